@@ -12,7 +12,7 @@ import featqual
 from benchmarks.pairs import speech
 from benchmarks.simulation import CLASSES, Population, called_worse, design_of, estimates
 from featqual.execution.pool import Pool, threads
-from featqual.results import Estimate
+from featqual.record.results import Estimate
 from featqual.statistics.comparison import any_beats_chance
 
 TRIALS = 200

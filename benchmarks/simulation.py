@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 import featqual
-from featqual.corpus.sample import Instance, Sample
+from featqual.components.table import Column, Table
 from featqual.execution.pool import Pool
-from featqual.results import Estimate
+from featqual.record.results import Estimate
 from featqual.scoring.design import Design
 from featqual.scoring.evaluation import evaluate
 from featqual.scoring.scope import Normalising
@@ -20,13 +20,11 @@ CLASS_MEANS = np.random.default_rng(0).standard_normal((CLASSES, WIDTH))
 
 
 def design_of(labels, speakers, seed: int = 0, items=None) -> Design:
-    items = [None] * len(labels) if items is None else items
-    instances = [
-        Instance(str(index), f"{label:03}", "", 0, 1, f"{speaker:03}", item)
-        for index, (label, speaker, item) in enumerate(zip(labels, speakers, items, strict=True))
-    ]
-    sample = Sample("", True, 8000, instances, {}, {}, len(instances), [], {}, "", "", [], {})
-    return Design.of(sample, "speaker", 10, seed)
+    columns = {"id": range(len(labels)), "label": labels, "speaker": speakers} | (
+        {} if items is None else {"item": items}
+    )
+    table = Table({name: Column.of(f"{each:0>3}" for each in values) for name, values in columns.items()})
+    return Design.of(table, "speaker", 10, seed)
 
 
 def estimates(components, sequences, design: Design, pool: Pool) -> list[Estimate]:

@@ -3,29 +3,32 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from featqual.arrays import Array, Sequences, SequenceSource
-from featqual.compiler import jit
-from featqual.components.base import Component, Context, option
+from featqual.components.arrays import Array, Sequences, SequenceSource
+from featqual.components.base import Component, Context
 from featqual.components.classifiers import Classifier, DistanceClassifier
+from featqual.components.compiler import jit
+from featqual.components.errors import InputError, PluginError
 from featqual.components.features import FeatureSystem, Frames, Recording
+from featqual.components.frontend import FrontEnd
 from featqual.components.metrics import CorpusMetric, ErrorMetric, Executor, PairMetric, Score, Trial
 from featqual.components.normalisers import Normaliser
+from featqual.components.options import option
 from featqual.components.pairs import PairComponent, PairKernel
-from featqual.components.readers import CorpusReader
-from featqual.errors import InputError, PluginError
-from featqual.frontend import FrontEnd
-from featqual.hookspecs import hookimpl
+from featqual.components.table import Column, Table
+from featqual.reading.reader import CorpusReader
+from featqual.record.results import Experiment
 from featqual.registry import create
-from featqual.results import Experiment
+from featqual.registry.hookspecs import hookimpl
 from featqual.version import __version__
 
 if TYPE_CHECKING:
     from featqual.api import extract, run, study
-    from featqual.store.hdf5 import load
+    from featqual.record.hdf5 import load
 
 __all__ = [
     "Array",
     "Classifier",
+    "Column",
     "Component",
     "Context",
     "CorpusMetric",
@@ -47,6 +50,7 @@ __all__ = [
     "Score",
     "SequenceSource",
     "Sequences",
+    "Table",
     "Trial",
     "__version__",
     "create",
@@ -60,7 +64,7 @@ __all__ = [
 ]
 
 # Imported on first use, so that `--help` and plugins do not pay for the whole engine.
-_LATE = {"extract": "api", "run": "api", "study": "api", "load": "store.hdf5"}
+_LATE = {"extract": "api", "run": "api", "study": "api", "load": "record.hdf5"}
 
 
 def __getattr__(name: str) -> Any:

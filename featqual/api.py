@@ -1,21 +1,21 @@
 """`featqual.run`, `featqual.study` and `featqual.extract`. Every flag of the command is a keyword here."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import fields
 from pathlib import Path
 from typing import Any, Literal
 
+from featqual.components.errors import InputError, suggest
+from featqual.components.options import Given, describe_options
 from featqual.corpus.options import CorpusOptions
-from featqual.errors import InputError, suggest
-from featqual.experiment import runner
-from featqual.experiment.export import export
-from featqual.experiment.options import ExperimentOptions, OutputOptions, WorkOptions
+from featqual.procedures import metric_study, runner, trace_study
+from featqual.procedures.export import export
+from featqual.procedures.options import ExperimentOptions, OutputOptions, WorkOptions
+from featqual.record.results import Experiment
 from featqual.registry.resolution import Choices
-from featqual.results import Experiment
-from featqual.studies import metrics as metric_study
-from featqual.studies import traces as trace_study
 
-PAPERS: dict[str, Callable[[runner.Request], Experiment]] = {
+RUN_OPTIONS = CorpusOptions, ExperimentOptions, WorkOptions, OutputOptions
+ALIASES = {"normalizers": "normalisers", "plugin": "plugins"}
+PAPERS: dict[str, Callable[[Given], Experiment]] = {
     "lileikyte": metric_study.study,
     "cabral": trace_study.study,
 }
@@ -42,7 +42,7 @@ def run(
         "classifiers": classifiers,
         "normalisers": normalisers,
     }
-    return runner.run(_request({"corpus": corpus, **chosen, **options}))
+    return runner.run(_given({"corpus": corpus, **chosen, **options}, *RUN_OPTIONS))
 
 
 def study(
@@ -51,7 +51,7 @@ def study(
     """Repeat a paper's experiment on a corpus, and store it. It takes the options of `run`."""
     if paper not in PAPERS:
         raise InputError(f"There is no study of the paper '{paper}'. {suggest(paper, PAPERS)}")
-    return PAPERS[paper](_request({"corpus": corpus, **options}))
+    return PAPERS[paper](_given({"corpus": corpus, **options}, *RUN_OPTIONS))
 
 
 def extract(
@@ -63,26 +63,19 @@ def extract(
     **options: Any,
 ) -> list[Path]:
     """Write one front end's frames, as an .npz of `values` and `times` per recording, below `out`."""
-    corpus_options, work = _shared_out({"corpus": corpus, **options}, CorpusOptions, WorkOptions)
-    return export(features, Path(out).expanduser(), corpus_options, work, force=force)
+    given = {**_given({"corpus": corpus, **options}, CorpusOptions, WorkOptions), "features": features}
+    return export(given, Path(out).expanduser(), force=force)
 
 
-def _request(options: dict[str, Any]) -> runner.Request:
-    for alias, name in {"normalizers": "normalisers", "plugin": "plugins"}.items():
-        if alias in options:
-            options[name] = options.pop(alias)
-    # A generator of components would be spent by its first reader.
-    options = {name: list(value) if isinstance(value, Iterator) else value for name, value in options.items()}
-    return runner.Request(*_shared_out(options, CorpusOptions, ExperimentOptions, WorkOptions, OutputOptions))
-
-
-def _shared_out(options: dict[str, Any], *holders: Any) -> list[Any]:
-    """Each options dataclass, from the keywords that are its fields."""
-    known = [each.name for holder in holders for each in fields(holder)]
+def _given(options: Given, *holders: type) -> Given:
+    """The keywords that have a value, each an option of one of the holders."""
+    known = [name for holder in holders for name in describe_options(holder)]
+    options = {ALIASES.get(name, name): value for name, value in options.items()}
     if unknown := [name for name in options if name not in known]:
         raise InputError(f"There is no option '{unknown[0]}'. {suggest(unknown[0], known)}")
-    given = {name: value for name, value in options.items() if value is not None}
-    return [
-        holder(**{each.name: given[each.name] for each in fields(holder) if each.name in given})
-        for holder in holders
-    ]
+    # A generator of components would be spent by its first reader.
+    return {
+        name: list(value) if isinstance(value, Iterator) else value
+        for name, value in options.items()
+        if value is not None
+    }

@@ -2,7 +2,7 @@
 
 import typer
 
-from featqual.store.cache import Cache, Entry
+from featqual.cache.entries import Cache, Entry
 
 app = typer.Typer(help="Show or clear the cache of features and results.", rich_markup_mode=None)
 

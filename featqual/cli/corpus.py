@@ -1,6 +1,5 @@
 """`featqual corpus`."""
 
-import dataclasses
 import json
 import sys
 from typing import Annotated, Literal
@@ -8,8 +7,9 @@ from typing import Annotated, Literal
 import typer
 
 from featqual.cli.flags import PluginFiles, with_flags
-from featqual.corpus.options import CorpusOptions, ReadingOptions, corpus_names
-from featqual.errors import InputError, suggest
+from featqual.components.errors import InputError, suggest
+from featqual.components.options import Given
+from featqual.corpus.options import ReadingOptions, corpus_names
 
 app = typer.Typer(help="List, inspect and download corpora.", no_args_is_help=True, rich_markup_mode=None)
 Format = Annotated[Literal["table", "json"], typer.Option("--format", help="How to print it.")]
@@ -23,7 +23,7 @@ def _complete(incomplete: str) -> list[str]:
 def list_corpora(format: Format = "table") -> None:
     """The named corpora, and which of them are on this machine."""
     from featqual.corpus.catalogue import Catalogue
-    from featqual.corpus.display import print_catalogue
+    from featqual.report.corpus import print_catalogue
 
     catalogue = Catalogue.load()
     if format == "json":
@@ -33,9 +33,9 @@ def list_corpora(format: Format = "table") -> None:
 
 
 @app.command()
-@with_flags
+@with_flags(ReadingOptions)
 def show(
-    options: ReadingOptions,
+    given: Given,
     corpus: Annotated[
         str | None, typer.Argument(help="A name, a folder or a manifest.", autocompletion=_complete)
     ] = None,
@@ -43,14 +43,14 @@ def show(
     format: Format = "table",
 ) -> None:
     """A corpus's classes, speakers, durations and rates, and what is left out. Decodes no audio."""
-    from featqual.corpus.display import print_summary
     from featqual.corpus.inventory import take_inventory
-    from featqual.corpus.settings import settle
+    from featqual.corpus.settings import find_corpus
     from featqual.corpus.summary import summarise
     from featqual.execution.pool import threads
     from featqual.registry import Registry
+    from featqual.report.corpus import print_summary
 
-    settings = settle(CorpusOptions(corpus=corpus, **dataclasses.asdict(options)))
+    settings = find_corpus({**given, "corpus": corpus})
     with threads(1) as pool:  # soundfile opens one file at a time, whatever the number of threads
         inventory = take_inventory(settings, Registry(plugin or ()).require_files(), pool)
     if not len(inventory.table):
@@ -67,9 +67,9 @@ def fetch(
     name: Annotated[str, typer.Argument(help="As `corpus list` shows it.", autocompletion=_complete)],
 ) -> None:
     """Download an open corpus into FEATQUAL_DATA, and verify its checksum."""
+    from featqual.components.wording import visible
     from featqual.corpus import fetching
     from featqual.corpus.catalogue import Catalogue
-    from featqual.text import visible
 
     catalogue = Catalogue.load()
     entry = catalogue.find(name)

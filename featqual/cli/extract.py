@@ -1,26 +1,25 @@
 """`featqual extract`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from featqual.cli.flags import with_flags
+from featqual.components.options import Given, option
 from featqual.corpus.options import CorpusOptions
-from featqual.experiment.options import FEATURES_FLAG, WorkOptions
+from featqual.procedures.options import WorkOptions, components_flag
 
 
 @dataclass(frozen=True)
 class FrontEndOptions:
-    features: Annotated[str, replace(FEATURES_FLAG, help="One front end.", default="mfcc")] = "mfcc"
+    features: str = option("mfcc", "One front end.", components_flag("features", "mfcc"))
 
 
-@with_flags
+@with_flags(FrontEndOptions, CorpusOptions, WorkOptions)
 def extract(
-    front_end: FrontEndOptions,
-    corpus: CorpusOptions,
-    work: WorkOptions,
+    given: Given,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write in.")],
     force: Annotated[bool, typer.Option("--force", help="Replace files that exist.")] = False,
 ) -> None:
@@ -28,7 +27,7 @@ def extract(
 
     Each recording with a usable instance gets an .npz of values and times. --per-class defaults to all.
     """
-    from featqual.experiment.export import export
+    from featqual.procedures.export import export
 
-    written = export(front_end.features, out, corpus, work, force=force)
+    written = export(given, out, force=force)
     print(f"Wrote {len(written):,} files below {out}.")

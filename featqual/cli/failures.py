@@ -6,8 +6,8 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from featqual.errors import InputError, PluginError
-from featqual.text import visible
+from featqual.components.errors import InputError, PluginError
+from featqual.components.wording import visible
 
 INTERRUPTED = 130
 

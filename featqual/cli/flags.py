@@ -1,17 +1,14 @@
-"""Turns a command's options dataclasses into flags."""
+"""Turns options dataclasses into a command's flags."""
 
-import dataclasses
-import functools
 import inspect
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, get_args, get_type_hints
+from typing import Annotated, Any, get_origin
 
 import typer
 
-from featqual.errors import InputError
-from featqual.flags import Flag
-from featqual.registry.options import Option, alternatives, from_text
+from featqual.components.options import Flag, Option, describe_options
 
 Command = Callable[..., None]
 PluginFiles = Annotated[
@@ -20,71 +17,49 @@ PluginFiles = Annotated[
 ]
 
 
-def with_flags(command: Command) -> Command:
-    """Replace each dataclass parameter by one flag per field. The command still gets the dataclass."""
-    hints = get_type_hints(command, include_extras=True)
-    holders: dict[str, Any] = {name: hint for name, hint in hints.items() if dataclasses.is_dataclass(hint)}
-    plain = [each for each in inspect.signature(command).parameters.values() if each.name not in holders]
-    flags = [_parameter(holder, *field) for holder in holders.values() for field in _fields(holder)]
+def with_flags(*holders: type) -> Callable[[Command], Command]:
+    """Give a command one flag for each field. Its first parameter gets those that were typed, unchecked."""
+    options = {name: (each, holder) for holder in holders for name, each in describe_options(holder).items()}
 
-    @functools.wraps(command)
-    def with_holders(**given: Any) -> None:
-        built = {name: _build(holder, given) for name, holder in holders.items()}
-        command(**built, **given)
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def with_given(**typed: Any) -> None:
+            given = {name: value for name in options if (value := typed.pop(name)) is not None}
+            # A switch flips its field's default.
+            flipped = {name: options[name][0].default == "false" for name in given if given[name] is True}
+            command(given | flipped, **typed)
 
-    parameters = [*flags, *(each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in plain)]
-    with_holders.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    with_holders.__annotations__ = {each.name: each.annotation for each in parameters}
-    return with_holders
+        own = list(inspect.signature(command).parameters.values())[1:]
+        parameters = [
+            *(_parameter(*each) for each in options.values()),
+            *(each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in own),
+        ]
+        with_given.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        with_given.__annotations__ = {each.name: each.annotation for each in parameters}
+        return with_given
 
-
-@functools.cache
-def _fields(holder: Any) -> list[tuple[str, Any, Flag]]:
-    return [
-        (name, get_args(hint)[0], get_args(hint)[1])
-        for name, hint in get_type_hints(holder, include_extras=True).items()
-    ]
+    return decorate
 
 
-def _parameter(holder: Any, name: str, hint: Any, flag: Flag) -> inspect.Parameter:
+def _parameter(option: Option, holder: type) -> inspect.Parameter:
+    flag = option.flag or Flag()
+
     def complete(incomplete: str) -> list[str]:
         done, comma, _ = incomplete.rpartition(",")
         offers = (done + comma + each for each in (flag.complete() if flag.complete else ()))
         return [offer for offer in offers if offer.startswith(incomplete)]
 
-    option = typer.Option(
-        *flag.spellings(name),
-        help=flag.help,
+    is_switch, repeats = option.kinds == (bool,), get_origin(option.kinds[0]) is tuple
+    plain_default = not (is_switch or repeats or option.default == "none") and option.default
+    declaration = typer.Option(
+        *option.spellings,
+        help=option.help,
         metavar=flag.metavar,
-        show_default=flag.default or False,
+        show_default=flag.default or plain_default or False,
         autocompletion=complete if flag.complete else None,
         rich_help_panel=holder.__name__.removesuffix("Options"),
     )
-    typed = bool if bool in alternatives(hint) else list[str] | None if flag.many else str | None
-    default = False if typed is bool else None
+    typed = bool | None if is_switch else list[str] | None if repeats else str | None
     return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[typed, option]
+        option.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[typed, declaration]
     )
-
-
-def _build(holder: Any, given: dict[str, Any]) -> Any:
-    values = {}
-    for name, hint, flag in _fields(holder):
-        value = given.pop(name)
-        if value is True:  # a switch flips its field's default
-            values[name] = not getattr(holder, name)
-        elif isinstance(value, str):
-            values[name] = _convert(flag.spellings(name)[0], value, hint)
-        elif value:
-            values[name] = value
-    return holder(**values)
-
-
-def _convert(spelling: str, text: str, hint: Any) -> Any:
-    kinds = [kind for kind in alternatives(hint) if kind is not type(None)]
-    hint = functools.reduce(lambda union, kind: union | kind, kinds)
-    try:
-        return from_text(text, hint)
-    except ValueError:
-        accepts = Option(spelling, hint, None, "", None, None).accepts
-        raise InputError(f"{spelling} must be {accepts}, not '{text}'.") from None

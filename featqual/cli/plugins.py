@@ -14,10 +14,10 @@ import typer
 
 from featqual.cli.flags import PluginFiles
 from featqual.components.base import Component
-from featqual.errors import InputError
-from featqual.frontend import Processing
+from featqual.components.errors import InputError
+from featqual.components.frontend import Processing
+from featqual.components.wording import visible
 from featqual.registry import KINDS, Kind, Problem, Registry, describe_options
-from featqual.text import visible
 
 app = typer.Typer(help="List, describe and check components. Alone, it lists them.")
 
@@ -86,10 +86,9 @@ def check(
     pattern: Annotated[str | None, typer.Option(metavar="P", help="That corpus's pattern.")] = None,
 ) -> None:
     """Run the conformance checks. The exit status is 1 if any fails."""
-    from featqual.corpus.options import CorpusOptions
     from featqual.testing.runner import cases, findings
 
-    planned = list(cases(names or (), _files(context, plugin), CorpusOptions(corpus=corpus, pattern=pattern)))
+    planned = list(cases(names or (), _files(context, plugin), {"corpus": corpus, "pattern": pattern}))
     totals: Counter[str] = Counter()
     for (kind, name), own in groupby(planned, lambda case: (case.kind, case.component)):
         found = list(findings(own))

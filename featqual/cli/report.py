@@ -34,9 +34,9 @@ def report(
     force: Annotated[bool, typer.Option("--force", help="Replace a report or figures that exist.")] = False,
 ) -> None:
     """Show a stored experiment, or compare several."""
+    from featqual.components.wording import visible
+    from featqual.record.runs import newest_run
     from featqual.report import render, saving, show
-    from featqual.store.runs import newest_run
-    from featqual.text import visible
 
     if out is not None:
         saving.check_file(out, force=force)

@@ -4,9 +4,11 @@ from typing import Annotated, Literal
 
 import typer
 
+import featqual
 from featqual.cli.flags import with_flags
+from featqual.components.options import Given
 from featqual.corpus.options import CorpusOptions
-from featqual.experiment.options import ExperimentOptions, OutputOptions, WorkOptions
+from featqual.procedures.options import ExperimentOptions, OutputOptions, WorkOptions
 
 Format = Annotated[
     Literal["table", "json"], typer.Option(case_sensitive=False, help="How to print the result.")
@@ -17,38 +19,22 @@ Paper = Annotated[
 ]
 
 
-@with_flags
-def run(
-    experiment: ExperimentOptions,
-    corpus: CorpusOptions,
-    output: OutputOptions,
-    work: WorkOptions,
-    format: Format = "table",
-) -> None:
+@with_flags(ExperimentOptions, CorpusOptions, OutputOptions, WorkOptions)
+def run(given: Given, format: Format = "table") -> None:
     """Compare front ends on a corpus, and store the result."""
-    from featqual.experiment import runner
     from featqual.report import show
 
-    show(runner.run(runner.Request(corpus, experiment, work, output)), format)
+    show(featqual.run(**given), format)
 
 
-@with_flags
-def study(
-    experiment: ExperimentOptions,
-    corpus: CorpusOptions,
-    output: OutputOptions,
-    work: WorkOptions,
-    paper: Paper = "lileikyte",
-    format: Format = "table",
-) -> None:
+@with_flags(ExperimentOptions, CorpusOptions, OutputOptions, WorkOptions)
+def study(given: Given, paper: Paper = "lileikyte", format: Format = "table") -> None:
     """Repeat a paper's experiment on a corpus.
 
     The paper's settings replace the defaults below. lileikyte: --metric q1,q2,q3,q4,q5, on two disjoint
     sets of --per-class instances. cabral: --features mfcc:order=8:hop=0.001 --folds 2 --per-class all
     --by multiclass.
     """
-    from featqual.api import PAPERS
-    from featqual.experiment.runner import Request
     from featqual.report import show
 
-    show(PAPERS[paper](Request(corpus, experiment, work, output)), format)
+    show(featqual.study(paper=paper, **given), format)

@@ -1,25 +1,10 @@
 """What every component shares: a name, checked options and a fingerprint."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import ClassVar, TypeVar
+from dataclasses import dataclass
+from typing import ClassVar
 
-from featqual.arrays import Array
-
-Value = TypeVar("Value")
-
-
-def option(
-    default: Value,
-    help: str = "",
-    *,
-    minimum: float | None = None,
-    maximum: float | None = None,
-    kw_only: bool = False,
-) -> Value:
-    """A dataclass field with help text and an inclusive range."""
-    metadata = {"help": help, "minimum": minimum, "maximum": maximum}
-    return field(default=default, metadata=metadata, kw_only=kw_only)
+from featqual.components.arrays import Array
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
-from featqual.arrays import Array
-from featqual.components.base import Component, Context, option
+from featqual.components.arrays import Array
+from featqual.components.base import Component, Context
+from featqual.components.errors import InputError
+from featqual.components.options import option
 from featqual.components.pairs import PairComponent
-from featqual.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any, ClassVar, Literal, Self
 
-from featqual.arrays import Array
+from featqual.components.arrays import Array
 from featqual.components.base import Component
 
 Cmvn = Literal["none", "recording", "speaker", "corpus"]

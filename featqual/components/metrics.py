@@ -7,7 +7,7 @@ from typing import ClassVar, Protocol, TypeVar
 
 import numpy as np
 
-from featqual.arrays import Array, SequenceSource
+from featqual.components.arrays import Array, SequenceSource
 from featqual.components.base import Component
 from featqual.components.pairs import PairComponent
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from featqual.arrays import Array
+from featqual.components.arrays import Array
 from featqual.components.base import Component, Context
 
 

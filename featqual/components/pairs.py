@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from featqual.arrays import Array, Sequences
+from featqual.components.arrays import Array, Sequences
 from featqual.components.base import Component
-from featqual.errors import blame
+from featqual.components.errors import blame
 
 
 class PairKernel:

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
+from featqual.components.errors import InputError, suggest
 from featqual.corpus.options import CorpusOptions
-from featqual.corpus.text import TextFile
-from featqual.errors import InputError, suggest
+from featqual.reading.textfile import TextFile
 
 FILE_NAME = "corpora.toml"
 BUILT_IN_MAPS = ("timit-39", "no-stress")
+PATH_OPTIONS = ("path", "audio", "annotations", "map", "noise")
 DESCRIPTIVE = ("path", "about", "licence", "url", "sha256")
 EXPERIMENT_OPTIONS = ("split", "folds", "snr", "noise", "by")
 """An entry may set these too. The experiment checks them."""
@@ -136,7 +137,7 @@ class Catalogue:
                 raise InputError(f"{file}: [{name}] has no option '{key}'. {way_out}")
             if key in DESCRIPTIVE and not isinstance(value, str):
                 raise InputError(f"{file}: {key} of [{name}] must be text. Put it in quotes.")
-            is_path = key in ("path", "audio", "annotations") or (key == "map" and value not in BUILT_IN_MAPS)
+            is_path = key in PATH_OPTIONS and str(value).lower() not in (*BUILT_IN_MAPS, "white")
             if is_path and isinstance(value, str):
                 if "\0" in value or not value.isprintable():
                     raise InputError(f"{file}: {key} of [{name}] has a \\ escape. Put it in single quotes.")

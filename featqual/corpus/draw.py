@@ -1,29 +1,28 @@
 """From options to a checked sample."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from featqual.arrays import Array
+from featqual.components.arrays import Array
+from featqual.components.errors import InputError
+from featqual.components.table import Column
+from featqual.components.table import Table as InstanceTable
+from featqual.components.wording import listed
+from featqual.corpus.check.decoding import Listener
 from featqual.corpus.inventory import Inventory, take_inventory
-from featqual.corpus.listening import Listener
-from featqual.corpus.options import CorpusOptions
-from featqual.corpus.sample import Instance, Sample
+from featqual.corpus.sample import Sample
 from featqual.corpus.sampling import deal, queues, take
-from featqual.corpus.settings import settle
+from featqual.corpus.settings import Settings
 from featqual.corpus.table import Table
-from featqual.errors import InputError
 from featqual.execution.pool import Pool
 from featqual.registry import Registry
-from featqual.text import listed
 
 
 def draw(
-    options: CorpusOptions, registry: Registry, pool: Pool, *, sets: int = 1, split_by_speaker: bool = True
+    settings: Settings, registry: Registry, pool: Pool, *, sets: int = 1, split_by_speaker: bool = True
 ) -> list[Sample]:
     """Disjoint samples with the same classes, of up to `per_class` instances each."""
     least = 2 * sets
-    inventory = take_inventory(settle(options), registry, pool, least=least)
+    inventory = take_inventory(settings, registry, pool, least=least)
     table, ledger = inventory.table, inventory.ledger
     _require_classes(inventory, table, 2, split_by_speaker)
     _refuse_long_instances(inventory)
@@ -41,9 +40,8 @@ def draw(
     return [_sample(listener, np.concatenate(share), int(usable.sum())) for share in shares]
 
 
-def every_recording(options: CorpusOptions, registry: Registry, pool: Pool) -> Sample:
+def every_recording(settings: Settings, registry: Registry, pool: Pool) -> Sample:
     """All usable instances, however few their classes. Duplicates stay, since a run may need either."""
-    settings = replace(settle(options), per_class="all") if options.per_class is None else settle(options)
     inventory = take_inventory(settings, registry, pool, least=1)
     _require_classes(inventory, inventory.table, 1)
     listener = Listener(inventory, _common_rate(inventory), pool)
@@ -130,15 +128,14 @@ def _sample(listener: Listener, rows: Array, available: int) -> Sample:
     table, ledger, settings = inventory.table[rows], inventory.ledger, inventory.settings
     keys = listener.keys(rows)
     recordings = [listener.recordings[key] for key in keys]
-    columns = zip(
-        ledger.instance_ids(table),
-        table.label.texts(),
-        recordings,
-        table.start.tolist(),
-        table.end.tolist(),
-        table.speaker.texts(),
-        table.item.texts(),
-        strict=True,
+    instances = InstanceTable(
+        {
+            "id": Column.of(ledger.instance_ids(table)),
+            "recording": Column.of(each.id for each in recordings),
+            "start": table.start,
+            "end": np.minimum(table.end, [each.duration for each in recordings]),
+            **{name: getattr(table, name) for name in ("label", "speaker", "item")},
+        }
     )
     in_force = {
         "reader": settings.reader or inventory.reader.name,
@@ -150,12 +147,7 @@ def _sample(listener: Listener, rows: Array, available: int) -> Sample:
         name=settings.name,
         synthetic=inventory.reader.synthetic,
         rate=listener.rate,
-        instances=[
-            Instance(
-                id, label, recording.id, start, min(end, recording.duration), speaker or None, item or None
-            )
-            for id, label, recording, start, end, speaker, item in columns
-        ],
+        instances=instances,
         recordings={recording.id: recording for recording in recordings},
         digests={listener.recordings[key].id: listener.digests[key] for key in dict.fromkeys(keys)},
         available=available,

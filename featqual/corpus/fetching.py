@@ -10,9 +10,9 @@ from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
+from featqual.components.errors import InputError
 from featqual.corpus.catalogue import Entry
-from featqual.errors import InputError
-from featqual.progress import Display
+from featqual.execution.progress import Display
 
 TIMEOUT = 60
 

@@ -6,21 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from featqual.components.readers import CorpusReader
+from featqual.components.errors import InputError, suggest
+from featqual.components.table import Column
+from featqual.components.wording import listed
 from featqual.corpus.labels import SILENCE, label_map, names
 from featqual.corpus.ledger import Ledger
 from featqual.corpus.pattern import Pattern
 from featqual.corpus.recognition import choose_reader, read_segments
 from featqual.corpus.settings import Settings
-from featqual.corpus.source import NO_AUDIO, Source
 from featqual.corpus.speakers import filter_speakers, find_speakers
-from featqual.corpus.table import Column, Table
+from featqual.corpus.table import Table
 from featqual.corpus.tiers import choose_tier
 from featqual.corpus.timing import Headers, check_times, read_headers, settle_channels
-from featqual.errors import InputError, suggest
 from featqual.execution.pool import Pool
+from featqual.reading.reader import CorpusReader
+from featqual.reading.source import NO_AUDIO, Source
 from featqual.registry import Registry
-from featqual.text import listed
 
 
 @dataclass(frozen=True)

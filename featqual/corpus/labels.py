@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 
-from featqual.corpus.files import canonical
+from featqual.components.errors import InputError
+from featqual.components.wording import listed
 from featqual.corpus.settings import Settings
-from featqual.corpus.text import TextFile
-from featqual.errors import InputError
+from featqual.reading.files import canonical
+from featqual.reading.textfile import TextFile
 from featqual.registry.syntax import split
-from featqual.text import listed
 
 SILENCE = frozenset(("", "sil", "sp", "spn", "pau", "h#", "<unk>", "<sil>", "<eps>", "!sil"))
 """In any letter case."""
@@ -25,10 +25,10 @@ HEADERS = (("from", "to"), ("old", "new"), ("source", "target"))
 Rows = dict[int, list[str]]
 
 
-def names(typed: list[str] | None, known: Collection[str]) -> list[str]:
+def names(typed: Iterable[str], known: Collection[str]) -> list[str]:
     """Each item is a name, or a list of them with commas, where double quotes protect a comma."""
     found = []
-    for item in map(canonical, typed or ()):
+    for item in map(canonical, typed):
         parts = [item] if item in known else filter(None, split(item, ","))
         found += [part if part in known else part.removeprefix('"').removesuffix('"') for part in parts]
     return list(dict.fromkeys(found))

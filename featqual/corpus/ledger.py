@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from featqual.arrays import Array
-from featqual.corpus.audio import AudioError
-from featqual.corpus.files import below
-from featqual.corpus.source import NO_AUDIO
+from featqual.components.arrays import Array
+from featqual.components.errors import InputError
+from featqual.corpus.sample import Dropped
 from featqual.corpus.table import Table
-from featqual.errors import InputError
-from featqual.results import Dropped
+from featqual.reading.audio import AudioError
+from featqual.reading.files import below
+from featqual.reading.source import NO_AUDIO
 
 MOST_LISTED = 1000
 

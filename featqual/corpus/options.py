@@ -1,15 +1,15 @@
 """The options that choose a corpus and a sample of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-from featqual.components.readers import TimeUnit
-from featqual.flags import Flag
+from featqual.components.options import Flag, option
+from featqual.reading.reader import TimeUnit
+from featqual.registry import Registry
 
-Names = str | Sequence[str] | None
-"""A list, or one text with commas."""
+Names = tuple[str, ...]
+"""Each item may hold several, with commas."""
 
 
 def corpus_names() -> list[str]:
@@ -18,60 +18,60 @@ def corpus_names() -> list[str]:
     return list(Catalogue.load().entries)
 
 
-def _reader_names() -> list[str]:
-    from featqual.registry import Registry
-
-    return list(Registry().components["reader"])
-
-
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class ReadingOptions:
     """The options that say what a corpus holds, whatever sample is then taken of it."""
 
-    reader: Annotated[
-        str | None, Flag("The corpus's format.", "NAME", "recognised", complete=_reader_names)
-    ] = None
-    audio: Annotated[str | Path | None, Flag("Where the audio is, if not in the corpus.", "PATH")] = None
-    annotations: Annotated[
-        str | Path | None, Flag("Where the annotations are, if not in the corpus.", "PATH")
-    ] = None
-    pattern: Annotated[
-        str | None, Flag("Where label, speaker and item sit in a path: '{label}_{speaker}_{take}.wav'.", "P")
-    ] = None
-    tier: Annotated[
-        str | None, Flag("The annotation tier, or several by glob.", "NAME", "phones, or the only one")
-    ] = None
-    time_unit: Annotated[
-        TimeUnit | None, Flag("The unit of the annotations' times.", "s|ms|100ns|samples", "the format's")
-    ] = None
-    encoding: Annotated[
-        str | None, Flag("The annotations' encoding, such as cp1252.", "NAME", "UTF-8 or UTF-16")
-    ] = None
-    map: Annotated[
-        str | Path | Mapping[str, str] | None,
-        Flag("Merge labels.", "timit-39|no-stress|FILE", complete=lambda: ("timit-39", "no-stress")),
-    ] = None
-    silence: Annotated[Names, Flag("More labels to leave out as silence.", "A,B", many=True)] = None
-    speakers: Annotated[Names, Flag("Only these speakers; globs work.", "A,B", many=True)] = None
-    exclude_speakers: Annotated[Names, Flag("Not these speakers; globs work.", "A,B", many=True)] = None
-    channel: Annotated[int | None, Flag("Use one channel, counted from 1.", "N", "their mean")] = None
-    classes: Annotated[Names, Flag("Only these classes.", "A,B", many=True)] = None
-    top: Annotated[int | None, Flag("Only the N most frequent classes.", "N")] = None
-    min_duration: Annotated[float | None, Flag("Leave out shorter instances.", "SECONDS", "0.02")] = None
+    reader: str | None = option(
+        None,
+        "The corpus's format.",
+        Flag("NAME", "recognised", complete=lambda: Registry().components["reader"]),
+    )
+    audio: str | None = option(None, "Where the audio is, if not in the corpus.", Flag("PATH"))
+    annotations: str | None = option(None, "Where the annotations are, if not in the corpus.", Flag("PATH"))
+    pattern: str | None = option(
+        None, "Where label, speaker and item sit in a path: '{label}_{speaker}_{take}.wav'.", Flag("P")
+    )
+    tier: str | None = option(
+        None, "The annotation tier, or several by glob.", Flag("NAME", "phones, or the only one")
+    )
+    time_unit: TimeUnit | None = option(
+        None, "The unit of the annotations' times.", Flag("s|ms|100ns|samples", "the format's")
+    )
+    encoding: str | None = option(
+        None, "The annotations' encoding, such as cp1252.", Flag("NAME", "UTF-8 or UTF-16")
+    )
+    map: str | Mapping[str, str] | None = option(
+        None, "Merge labels.", Flag("timit-39|no-stress|FILE", complete=lambda: ("timit-39", "no-stress"))
+    )
+    silence: Names = option((), "More labels to leave out as silence.", Flag("A,B"))
+    speakers: Names = option((), "Only these speakers; globs work.", Flag("A,B"))
+    exclude_speakers: Names = option((), "Not these speakers; globs work.", Flag("A,B"))
+    channel: int | None = option(
+        None, "Use one channel, counted from 1.", Flag("N", "their mean"), minimum=1, maximum=1024
+    )
+    classes: Names = option((), "Only these classes.", Flag("A,B"))
+    top: int | None = option(None, "Only the N most frequent classes.", Flag("N"), minimum=1, maximum=10**9)
+    min_duration: float = option(0.02, "Leave out shorter instances.", Flag("SECONDS"), minimum=0)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class CorpusOptions(ReadingOptions):
-    """Each is a keyword of `featqual.run` and a flag. `None` defers to `corpora.toml`, then the default."""
+    """Each is a keyword of `featqual.run`, a flag, and a key of `corpora.toml`."""
 
-    corpus: Annotated[
-        str | Path | None,
-        Flag("A name in corpora.toml, a folder or a manifest.", "NAME|PATH", "demo", complete=corpus_names),
-    ] = None
-    per_class: Annotated[
-        int | Literal["all"] | None, Flag("Instances per class, balanced over speakers.", "N|all", "100")
-    ] = None
-    seed: Annotated[int | None, Flag("Seeds the sample, folds, noise and training.", "N", "0")] = None
-    rate: Annotated[int | None, Flag("Resample all audio to this rate.", "HZ", "the lowest")] = None
-    max_duration: Annotated[float | None, Flag("Refuse longer instances.", "SECONDS", "60")] = None
-    skip_bad: Annotated[bool, Flag("Leave out corrupt and missing audio files, and list them.")] = False
+    corpus: str | None = option(
+        None,
+        "A name in corpora.toml, a folder or a manifest.",
+        Flag("NAME|PATH", "demo", complete=corpus_names),
+    )
+    per_class: int | Literal["all"] = option(
+        100, "Instances per class, balanced over speakers.", Flag("N|all"), minimum=2, maximum=10**9
+    )
+    seed: int = option(
+        0, "Seeds the sample, folds, noise and training.", Flag("N"), minimum=0, maximum=2**63 - 1
+    )
+    rate: int | None = option(
+        None, "Resample all audio to this rate.", Flag("HZ", "the lowest"), minimum=1000, maximum=768_000
+    )
+    max_duration: float = option(60.0, "Refuse longer instances.", Flag("SECONDS"), minimum=0)
+    skip_bad: bool = option(False, "Leave out corrupt and missing audio files, and list them.", Flag())

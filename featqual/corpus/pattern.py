@@ -2,8 +2,8 @@
 
 import re
 
-from featqual.corpus.files import canonical
-from featqual.errors import InputError
+from featqual.components.errors import InputError
+from featqual.reading.files import canonical
 
 FIELDS = ("label", "speaker", "item")
 MOST_FIELDS = 8

@@ -5,12 +5,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import cast
 
-from featqual.components.readers import CorpusReader
+from featqual.components.errors import InputError, PluginError
 from featqual.corpus.pattern import Pattern
 from featqual.corpus.settings import Settings
-from featqual.corpus.source import Source
 from featqual.corpus.table import Table
-from featqual.errors import InputError, PluginError
+from featqual.reading.reader import CorpusReader
+from featqual.reading.source import Source
 from featqual.registry import Registry, create, describe_options
 
 PLAIN = "folder"

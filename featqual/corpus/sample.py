@@ -3,20 +3,13 @@
 from dataclasses import dataclass
 
 from featqual.components.features import Recording
-from featqual.results import Dropped
+from featqual.components.table import Table
 
 
 @dataclass(frozen=True, slots=True)
-class Instance:
-    """A labelled stretch of one recording, in seconds."""
-
+class Dropped:
     id: str
-    label: str
-    recording: str
-    start: float
-    end: float
-    speaker: str | None = None
-    item: str | None = None
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -26,8 +19,8 @@ class Sample:
     name: str
     synthetic: bool
     rate: int
-    instances: list[Instance]
-    """Ordered by recording id, then by time."""
+    instances: Table
+    """Ordered by recording id, then by time. It has id, label, speaker, item, recording, start and end."""
     recordings: dict[str, Recording]
     """By id; only those that hold an instance."""
     digests: dict[str, str]
@@ -44,3 +37,7 @@ class Sample:
     """Sentences for the report, such as that rates were mixed."""
     options: dict[str, object]
     """Every corpus option in force, as JSON values."""
+
+    @property
+    def has_speakers(self) -> bool:
+        return bool(self.instances.text("speaker").where(bool).any())

@@ -4,8 +4,8 @@ import hashlib
 
 import numpy as np
 
-from featqual.arrays import Array
-from featqual.corpus.listening import Listener
+from featqual.components.arrays import Array
+from featqual.corpus.check.decoding import Listener
 from featqual.corpus.table import Table
 
 

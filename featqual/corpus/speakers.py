@@ -10,15 +10,16 @@ from functools import partial
 
 import numpy as np
 
-from featqual.components.readers import CorpusReader
+from featqual.components.errors import InputError, suggest
+from featqual.components.table import Column
 from featqual.corpus.labels import names
 from featqual.corpus.ledger import Ledger
 from featqual.corpus.pattern import Pattern
 from featqual.corpus.settings import Settings
-from featqual.corpus.source import NO_AUDIO
-from featqual.corpus.table import Column, Table
+from featqual.corpus.table import Table
 from featqual.corpus.tiers import tier_speakers
-from featqual.errors import InputError, suggest
+from featqual.reading.reader import CorpusReader
+from featqual.reading.source import NO_AUDIO
 
 # Matched against the ends of whole paths, so that any part of such a corpus is known too.
 LAYOUTS = {

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from featqual.arrays import Array
+from featqual.components.arrays import Array
+from featqual.components.table import Column
 from featqual.corpus.inventory import Inventory
-from featqual.corpus.table import Column
 
 
 def summarise(inventory: Inventory) -> dict[str, Any]:

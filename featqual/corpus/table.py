@@ -9,55 +9,12 @@ from typing import Self
 
 import numpy as np
 
-from featqual.arrays import Array
-from featqual.components.readers import Segment
-from featqual.corpus.files import canonical
+from featqual.components.arrays import Array
+from featqual.components.table import Column
+from featqual.reading.files import canonical
+from featqual.reading.reader import Segment
 
 CHUNK = 4096
-
-
-@dataclass(frozen=True)
-class Column:
-    """Text that repeats: row i holds `names[codes[i]]`. Names are sorted, so codes sort as text does."""
-
-    names: list[str]
-    codes: Array
-
-    @classmethod
-    def of(cls, names: list[str], codes: Array) -> Self:
-        """From names in any order, which may repeat."""
-        distinct = sorted(set(names))
-        place = {name: code for code, name in enumerate(distinct)}
-        return cls(distinct, np.fromiter(map(place.__getitem__, names), np.int32, len(names))[codes])
-
-    def renamed(self, rename: Callable[[str], str]) -> "Column":
-        return Column.of(list(map(rename, self.names)), self.codes)
-
-    def where(self, test: Callable[[str], object]) -> Array:
-        """A mask of the rows whose text passes."""
-        mask: Array = np.array([bool(test(name)) for name in self.names], bool)[self.codes]
-        return mask
-
-    def otherwise(self, other: "Column") -> "Column":
-        """This text, or the other column's where this is empty."""
-        codes = np.where(self.where(bool), self.codes, other.codes + len(self.names))
-        return Column.of(self.names + other.names, codes)
-
-    def counts(self) -> dict[str, int]:
-        """How many rows hold each name that any does."""
-        counts = np.bincount(self.codes, minlength=len(self.names)).tolist()
-        return {name: count for name, count in zip(self.names, counts, strict=True) if count}
-
-    def kinds_of(self, other: "Column") -> Array:
-        """For each name: how many different names the other column has in its rows."""
-        pairs = np.unique(self.codes.astype(np.int64) * len(other.names) + other.codes)
-        return np.bincount(pairs // len(other.names), minlength=len(self.names))
-
-    def texts(self) -> list[str]:
-        return list(map(self.names.__getitem__, self.codes.tolist()))
-
-    def __getitem__(self, rows: Array) -> "Column":
-        return Column(self.names, self.codes[rows])
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,12 @@
 import re
 from fnmatch import fnmatchcase
 
-from featqual.corpus.files import canonical
+from featqual.components.errors import InputError
+from featqual.components.table import Column
+from featqual.components.wording import listed
 from featqual.corpus.ledger import Ledger
-from featqual.corpus.table import Column, Table
-from featqual.errors import InputError
-from featqual.text import listed
+from featqual.corpus.table import Table
+from featqual.reading.files import canonical
 
 DEFAULT = "phones"
 # The Montreal Forced Aligner's `anna - phones`, and ELAN's custom of `ph@anna`.

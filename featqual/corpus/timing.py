@@ -5,16 +5,16 @@ from functools import partial
 
 import numpy as np
 
-from featqual.arrays import Array
-from featqual.components.readers import CorpusReader, TimeUnit
-from featqual.corpus.audio import SLACK, AudioError, Header
+from featqual.components.arrays import Array
+from featqual.components.errors import InputError
+from featqual.components.wording import listed
 from featqual.corpus.ledger import Ledger
 from featqual.corpus.settings import Settings
-from featqual.corpus.source import NO_AUDIO
 from featqual.corpus.table import Table
-from featqual.errors import InputError
 from featqual.execution.pool import Pool
-from featqual.text import listed
+from featqual.reading.audio import SLACK, AudioError, Header
+from featqual.reading.reader import CorpusReader, TimeUnit
+from featqual.reading.source import NO_AUDIO
 
 BATCH = 2048
 TOLERANCE = 1e-6

@@ -12,11 +12,11 @@ from importlib import import_module
 from typing import Any
 
 from featqual.components.base import Component
-from featqual.errors import InputError
+from featqual.components.errors import InputError
 from featqual.execution.pool import Pool, one_blas_thread, worker_count
-from featqual.progress import Display
+from featqual.execution.progress import Display
 from featqual.registry.files import MODULE_PREFIX
-from featqual.store.sources import package_digest
+from featqual.registry.sources import package_digest
 
 CONNECT_SECONDS = 10
 WAY_OUT = "Install the same code on every worker, and restart it."

@@ -8,8 +8,8 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
-from featqual.errors import InputError
-from featqual.progress import Display
+from featqual.components.errors import InputError
+from featqual.execution.progress import Display
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")

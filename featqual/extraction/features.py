@@ -4,17 +4,17 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from featqual.arrays import Array, Sequences, offsets_of
+from featqual.cache.entries import Cache
+from featqual.cache.keys import Key, Keys, combine
+from featqual.cache.spool import Spool, SpooledSequences
+from featqual.components.arrays import Array, Sequences, offsets_of
+from featqual.components.errors import PluginError
+from featqual.components.frontend import FrontEnd
 from featqual.corpus.sample import Sample
-from featqual.errors import PluginError
 from featqual.execution.pool import Pool
 from featqual.extraction.cmvn import Standardiser
 from featqual.extraction.noise import Condition
 from featqual.extraction.shards import Cuts, Shard, ShardTask, affordable_groups, goes_by_spans, shards_of
-from featqual.frontend import FrontEnd
-from featqual.store.cache import Cache
-from featqual.store.keys import Key, Keys, combine
-from featqual.store.spool import Spool, SpooledSequences
 
 
 class Collector:
@@ -62,7 +62,9 @@ class Extraction:
                 self._collect(shards_of(self.sample, by_spans=by_spans), alike, condition)
         for each in collectors:
             if each.front_end.standardised:
-                each.sequences.rewrite(Standardiser(each.front_end, self.sample, each.moments).apply_to_batch)
+                each.sequences.rewrite(
+                    Standardiser(each.front_end, self.sample.instances, each.moments).apply_to_batch
+                )
         return [each.sequences for each in collectors]
 
     def _collect(self, shards: list[Shard], collectors: list[Collector], condition: Condition) -> None:

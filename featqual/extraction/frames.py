@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from featqual.arrays import Array, run_indices
+from featqual.cache.keys import has_plain_options
+from featqual.components.arrays import Array, run_indices
+from featqual.components.errors import PluginError, blame
 from featqual.components.features import FeatureSystem, Frames, Recording
-from featqual.errors import PluginError, blame
-from featqual.frontend import Assembly, FrontEnd
+from featqual.components.frontend import Assembly, FrontEnd
 from featqual.registry import spelling
-from featqual.store.keys import has_plain_options
 
 TOLERANCE_SECONDS = 1e-6
 

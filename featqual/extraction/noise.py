@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from featqual.arrays import Array
+from featqual.cache.keys import digest
+from featqual.components.arrays import Array
+from featqual.components.errors import InputError
 from featqual.components.features import Recording
-from featqual.corpus.audio import audio_files, read_audio
-from featqual.errors import InputError
-from featqual.store.keys import digest
-from featqual.store.sources import file_digest
+from featqual.reading.audio import audio_files, read_audio
+from featqual.registry.sources import file_digest
 
 SNR_LIMIT = 100
 TRIES = 100

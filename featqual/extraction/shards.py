@@ -6,13 +6,13 @@ from itertools import groupby
 
 import numpy as np
 
-from featqual.arrays import Array
+from featqual.cache.keys import digest
+from featqual.components.arrays import Array
 from featqual.components.features import Recording
+from featqual.components.frontend import FrontEnd
 from featqual.corpus.sample import Sample
 from featqual.extraction.frames import Extractor, cut
 from featqual.extraction.noise import Condition
-from featqual.frontend import FrontEnd
-from featqual.store.keys import digest
 
 SHARD_SECONDS = 60.0
 BULKY_BYTES_PER_SECOND = 50_000
@@ -82,9 +82,10 @@ def shards_of(sample: Sample, *, by_spans: bool) -> list[Shard]:
 
 
 def _pieces(sample: Sample, by_spans: bool) -> Iterator[Piece]:
-    spans = np.array([(instance.start, instance.end) for instance in sample.instances], np.float64)
+    table = sample.instances
+    spans, ids = np.column_stack([table.numbers("start"), table.numbers("end")]), table.text("id").texts()
     first = 0
-    for name, run in groupby(instance.recording for instance in sample.instances):
+    for name, run in groupby(table.text("recording").texts()):
         recording, count = sample.recordings[name], len(list(run))
         parts = [spans[first : first + count]]
         in_parts = by_spans and recording.duration > SHARD_SECONDS
@@ -92,11 +93,7 @@ def _pieces(sample: Sample, by_spans: bool) -> Iterator[Piece]:
             covered = np.cumsum(np.diff(parts[0]) + SPAN_MARGIN_SECONDS)
             parts = np.split(parts[0], np.flatnonzero(np.diff(covered // SHARD_SECONDS)) + 1)
         for part in parts:
-            where = (
-                sample.instances[first].id
-                if len(part) == 1
-                else f"{name} (instance {sample.instances[first].id} on)"
-            )
+            where = ids[first] if len(part) == 1 else f"{name} (instance {ids[first]} on)"
             heard = replace(recording, spans=part) if by_spans else recording
             yield Piece(heard, first, part, where, SHARD_SECONDS if in_parts else recording.duration)
             first += len(part)

@@ -1,7 +1,7 @@
 """Discovery of plugins, and from `mfcc:order=8` to a component."""
 
+from featqual.components.options import describe_options, spelling
 from featqual.registry.discovery import KINDS, Kind, Problem, Registry
-from featqual.registry.options import describe_options, spelling
 from featqual.registry.resolution import Named, create, resolve
 
 __all__ = [

@@ -10,14 +10,14 @@ from typing import Literal, cast
 
 import pluggy
 
-from featqual import hookspecs
 from featqual.components.base import Component
 from featqual.components.classifiers import Classifier, DistanceClassifier
+from featqual.components.errors import InputError, suggest
 from featqual.components.features import FeatureSystem
 from featqual.components.metrics import CorpusMetric, ErrorMetric, PairMetric
 from featqual.components.normalisers import Normaliser
-from featqual.components.readers import CorpusReader
-from featqual.errors import InputError, suggest
+from featqual.reading.reader import CorpusReader
+from featqual.registry import hookspecs
 from featqual.registry.files import import_file
 
 Kind = Literal["features", "metric", "classifier", "normaliser", "reader"]

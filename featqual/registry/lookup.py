@@ -1,7 +1,7 @@
 """From a name, whatever its kind, to the components that it means."""
 
 from featqual.components.base import Component
-from featqual.errors import InputError, suggest
+from featqual.components.errors import InputError, suggest
 from featqual.registry.discovery import Kind, Registry
 
 Entry = tuple[Kind, type[Component]]

@@ -1,21 +1,22 @@
 """From what a user typed or passed to components, each under the name that reports show."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar, cast, overload
 
 from featqual.components.base import Component
+from featqual.components.errors import InputError, suggest
 from featqual.components.features import FeatureSystem
+from featqual.components.frontend import FrontEnd, Part, Processing
 from featqual.components.normalisers import Normaliser
-from featqual.errors import InputError, suggest
-from featqual.frontend import FrontEnd, Part, Processing
+from featqual.components.options import converted, describe_options, spelling
 from featqual.registry.discovery import KINDS, Kind, Registry, flaw
-from featqual.registry.options import build, describe_options, spelling
 from featqual.registry.syntax import Spec, split
 
 Held = TypeVar("Held", covariant=True)
+Built = TypeVar("Built")
 Choice = str | Component | type[Component]
 Choices = Choice | Iterable[Choice]
 
@@ -73,6 +74,22 @@ def _part(spec: Spec, registry: Registry) -> Part:
     with blamed_on(spec):
         processing = build(Processing, {key: text for key, text in spec.options.items() if key not in own})
         return Part(build(holder, own, also_known=shared), processing)
+
+
+def build(holder: type[Built], typed: Mapping[str, str], also_known: tuple[str, ...] = ()) -> Built:
+    """A dataclass from its options as typed."""
+    options = describe_options(holder)
+    given = {key.lower(): text.replace('"', "") for key, text in typed.items()}
+    if unknown := [key for key in typed if key.lower() not in options]:
+        way_out = suggest(unknown[0].lower(), [*options, *also_known])
+        raise InputError(f"there is no option '{unknown[0]}'. {way_out}")
+    try:
+        return holder(**converted(holder, given))
+    except TypeError:
+        for key, option in options.items():
+            if option.default is None and key not in given:
+                raise InputError(f"{option.name} is required. Add :{option.name}=…") from None
+        raise
 
 
 def _from_object(kind: Kind, choice: object) -> Named[Component]:

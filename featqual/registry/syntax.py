@@ -5,7 +5,7 @@ import math
 import re
 from dataclasses import dataclass
 
-from featqual.errors import InputError
+from featqual.components.errors import InputError
 
 MOST_IN_RANGE = 1000
 
@@ -15,10 +15,6 @@ def split(text: str, separator: str) -> list[str]:
     if text.count('"') % 2:
         raise InputError(f"'{text}' has a double quote that is never closed.")
     return [part.strip() for part in re.split(rf'{re.escape(separator)}(?=(?:[^"]*"[^"]*")*[^"]*$)', text)]
-
-
-def quote(value: str) -> str:
-    return f'"{value}"' if re.search(r"[,:+]", value) else value
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Literal, get_args
 
-from featqual.errors import InputError, suggest
+from featqual.components.errors import InputError, suggest
+from featqual.record.results import Experiment
 from featqual.report.blocks import Detail
-from featqual.results import Experiment
 
 Format = Literal["table", "json", "csv", "markdown", "latex", "html"]
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from featqual.record.results import Experiment
 from featqual.report.blocks import Block, Facts, Paragraph
 from featqual.report.entries import Entry, abbreviations, entries_of, grouped
 from featqual.report.labels import short_labels
 from featqual.report.scores import INTERVALS, measure_tables
 from featqual.report.setting import SYNTHETIC, components, corpus_name, option_text
-from featqual.results import Experiment
 
 
 def tags(experiments: Sequence[Experiment]) -> list[str]:

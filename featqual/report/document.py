@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
+from featqual.record.results import CorpusInfo, Estimate, Experiment, MetricStudy, Result, TraceStudy
 from featqual.report.entries import hardest_pairs
-from featqual.results import CorpusInfo, Estimate, Experiment, MetricStudy, Result, TraceStudy
 
 HARDEST = 3
 

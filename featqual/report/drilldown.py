@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from featqual.arrays import Array
+from featqual.components.arrays import Array
+from featqual.record.results import Result
 from featqual.report.blocks import Block, Column, Paragraph, Table
 from featqual.report.document import HARDEST
 from featqual.report.entries import Entry, grouped, hardest_pairs, key_columns, names, ranked, shared_measure
 from featqual.report.text import direction, figures, is_error, number_column
-from featqual.results import Result
 
 # More than these is neither read nor quick to lay out. CSV and JSON have no limit.
 MOST_PAIR_ROWS = 1000

@@ -6,10 +6,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from featqual.record.results import Experiment, Result, TraceStudy
 from featqual.report.blocks import Column
 from featqual.report.labels import elided, short_labels
 from featqual.report.text import condition_name
-from featqual.results import Experiment, Result, TraceStudy
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)

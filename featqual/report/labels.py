@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from featqual.errors import InputError
+from featqual.components.errors import InputError
 from featqual.registry.syntax import Spec, split
 
 LONG_RUN = 18

@@ -5,8 +5,8 @@ from itertools import compress
 
 from rich.cells import cell_len
 
+from featqual.components.wording import visible
 from featqual.report.blocks import Column, Table
-from featqual.text import visible
 
 GAP = 2
 COMFORTABLE_TEXT = 26

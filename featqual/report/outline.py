@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from featqual.record.results import Experiment
 from featqual.report.blocks import Block, Detail, Facts, Heading, Paragraph, Verbatim
 from featqual.report.comparison import comparison, tags
 from featqual.report.drilldown import accuracy_tables, confusion_tables, hardest_table, pair_tables
@@ -9,7 +10,6 @@ from featqual.report.entries import abbreviations, entries_of
 from featqual.report.scores import agreement_table, measure_tables, ranking_table
 from featqual.report.setting import SYNTHETIC, corpus_facts, options_in_force
 from featqual.report.studies import study_blocks
-from featqual.results import Experiment
 
 
 def outline(experiments: Sequence[Experiment], detail: Detail) -> list[Block]:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import h5py
 
-from featqual.errors import InputError
+from featqual.cache.atomic import check_destination, write_atomically
+from featqual.components.errors import InputError
+from featqual.record.results import Experiment
 from featqual.report import Format
-from featqual.results import Experiment
-from featqual.store.atomic import check_destination, write_atomically
 
 _ENDINGS: dict[str, Format] = {
     ".json": "json",

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
+from featqual.record.results import Experiment
 from featqual.report.blocks import Column, Table
 from featqual.report.entries import Entry, grouped, key_columns, ranked, shared_measure
 from featqual.report.text import UNDEFINED, direction, estimate_column, is_error
-from featqual.results import Experiment
 
 INTERVALS = "Brackets hold 95 % intervals."
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from featqual.components.wording import counted
+from featqual.record.results import Experiment
 from featqual.registry.syntax import Spec
 from featqual.report.blocks import Facts
 from featqual.report.entries import grouped
 from featqual.report.labels import parts
-from featqual.results import Experiment
-from featqual.text import counted
 
 SYNTHETIC = "This corpus is synthetic: its results say nothing about real speech."
 

@@ -2,12 +2,12 @@
 
 import math
 
+from featqual.record.results import Experiment, MetricStudy, TraceStudy
 from featqual.report.blocks import Block, Column, Paragraph, Table
 from featqual.report.document import accuracy
 from featqual.report.drilldown import accuracy_table
 from featqual.report.labels import short_labels
 from featqual.report.text import estimate_column, number_column
-from featqual.results import Experiment, MetricStudy, TraceStudy
 
 
 def study_blocks(experiment: Experiment) -> list[Block]:

@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 
+from featqual.record.results import Estimate, Result
 from featqual.report.blocks import Column
-from featqual.results import Estimate, Result
 
 UNDEFINED = "n/a"
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from featqual.arrays import Array
+from featqual.components.arrays import Array
 from featqual.components.classifiers import DistanceClassifier
 from featqual.components.metrics import PairMetric
 from featqual.components.pairs import PairComponent

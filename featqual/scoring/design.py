@@ -1,15 +1,14 @@
 """Who is tested against whom: folds, the jackknife's units, and training splits."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from featqual.arrays import Array
-from featqual.corpus.sample import Sample
-from featqual.errors import InputError
+from featqual.components.arrays import Array
+from featqual.components.errors import InputError
+from featqual.components.table import Table
 
 FEWEST_SPEAKER_UNITS = 5
 GROUP_UNITS = 10
@@ -54,20 +53,19 @@ class Design:
     seed: int
 
     @classmethod
-    def of(cls, sample: Sample, split: str, folds: int, seed: int) -> "Design":
-        instances = sample.instances
-        classes, label = _coded([each.label for each in instances])
-        speakers, speaker = _coded([each.speaker for each in instances])
+    def of(cls, instances: Table, split: str, folds: int, seed: int) -> "Design":
+        classes, label = instances.text("label").known()
+        speakers, speaker = instances.text("speaker").known()
         random = np.random.default_rng(seed)
         by_speaker = split == "speaker" and len(speakers) > 1
         dealt = _deal(folds, random.permutation(len(label)), speaker, label)
         groups = _deal(GROUP_UNITS, random.permutation(len(label)), label, speaker)
         many = len(speakers) >= FEWEST_SPEAKER_UNITS
         codes = Codes(
-            id=np.array([each.id for each in instances], object),
+            id=np.array(instances.text("id").texts(), object),
             label=label,
             speaker=speaker,
-            item=_coded([each.item for each in instances])[1],
+            item=instances.text("item").known()[1],
             fold=speaker % min(folds, len(speakers)) if by_speaker else dealt,
             unit=speaker if many else groups,
         )
@@ -136,12 +134,6 @@ class Design:
                 f"in {self.fold_count} folds by {self.split}). "
                 f"{way_out}{', or leave {item} out of --pattern' if items else ''}."
             )
-
-
-def _coded(names: Sequence[str | None]) -> tuple[list[str], Array]:
-    known = sorted({name for name in names if name is not None})
-    code: dict[str | None, int] = {name: index for index, name in enumerate(known)}
-    return known, np.array([code.get(name, -1) for name in names], np.int32)
 
 
 def _deal(hands: int, *keys: Array) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from featqual.arrays import SequenceSource
+from featqual.components.arrays import SequenceSource
 from featqual.components.classifiers import Classifier, DistanceClassifier
 from featqual.components.metrics import CorpusMetric, PairMetric
 from featqual.execution.pool import Pool

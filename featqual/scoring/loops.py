@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from featqual.arrays import Array
-from featqual.compiler import jit
+from featqual.components.arrays import Array
+from featqual.components.compiler import jit
 
 NO_UNIT = -1
 

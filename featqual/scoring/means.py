@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from featqual.arrays import Array
+from featqual.components.arrays import Array
 from featqual.components.metrics import PairMetric
 from featqual.scoring import loops
 from featqual.scoring.design import Codes, Design

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from featqual.arrays import Array
+from featqual.components.arrays import Array
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,14 @@ from functools import partial
 
 import numpy as np
 
-from featqual.arrays import Array, Sequences, SequenceSource
+from featqual.cache.spool import Spool, SpooledSequences, batches
+from featqual.components.arrays import Array, Sequences, SequenceSource
+from featqual.components.errors import PluginError, blame
 from featqual.components.normalisers import Normaliser
-from featqual.errors import PluginError, blame
 from featqual.execution.pool import Pool
 from featqual.scoring.design import Design, Split
 from featqual.scoring.tiles import Side
 from featqual.scoring.training import Lesson, require_finite, train, trainable
-from featqual.store.spool import Spool, SpooledSequences, batches
 
 
 @dataclass(frozen=True)

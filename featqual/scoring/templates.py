@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from featqual.arrays import Array
+from featqual.components.arrays import Array
 
 # Minimax centres minimise no common objective, so reassignment can cycle.
 MAX_ROUNDS = 20

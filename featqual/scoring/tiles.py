@@ -7,9 +7,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from featqual.arrays import Array, Sequences, SequenceSource, offsets_of
+from featqual.components.arrays import Array, Sequences, SequenceSource, offsets_of
+from featqual.components.errors import PluginError, blame
 from featqual.components.pairs import PairComponent, PairKernel
-from featqual.errors import PluginError, blame
 from featqual.execution.pool import Pool
 from featqual.scoring.design import Codes
 

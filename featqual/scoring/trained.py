@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from featqual.arrays import Array, Sequences
+from featqual.components.arrays import Array, Sequences
 from featqual.components.classifiers import Classifier, DistanceClassifier
-from featqual.errors import PluginError, blame
+from featqual.components.errors import PluginError, blame
 from featqual.execution.pool import Pool
 from featqual.scoring.design import Codes, Design, Split
 from featqual.scoring.nearest import Nearest, Offers, errors

@@ -9,9 +9,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from featqual.arrays import Array, Sequences, SequenceSource
+from featqual.components.arrays import Array, Sequences, SequenceSource
 from featqual.components.base import Component, Context
-from featqual.errors import PluginError
+from featqual.components.errors import PluginError
 from featqual.execution.pool import Pool
 from featqual.scoring.design import Design, Split
 

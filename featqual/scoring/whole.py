@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from featqual.components.errors import PluginError, blame
 from featqual.components.metrics import CorpusMetric, Score, Trial
-from featqual.errors import PluginError, blame
 from featqual.execution.pool import Pool
 from featqual.scoring.design import Design
 from featqual.scoring.outcome import Outcome, defined_mean

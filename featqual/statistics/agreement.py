@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from featqual.arrays import Array
-from featqual.results import Agreement, Result, Verdict
+from featqual.components.arrays import Array
+from featqual.components.wording import listed
+from featqual.record.results import Agreement, Result, Verdict
 from featqual.statistics.verdict import system_name
-from featqual.text import listed
 
 FEWEST_SYSTEMS = 3
 LEAST_AGREEMENT = 0.7

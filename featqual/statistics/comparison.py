@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from featqual.results import Estimate
+from featqual.record.results import Estimate
 from featqual.statistics.intervals import comparable_replicates, standard_error, variance
 from featqual.statistics.quantiles import best_of, student, studentised_range
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from featqual.arrays import Array
-from featqual.results import Estimate
+from featqual.components.arrays import Array
+from featqual.record.results import Estimate
 from featqual.statistics.quantiles import student
 
 UNSEEN_TRAINING_FACTOR = 2

@@ -6,9 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from featqual.results import CorpusInfo, Estimate, Result, Verdict
+from featqual.components.wording import listed
+from featqual.record.results import CorpusInfo, Estimate, Result, Verdict
 from featqual.statistics.comparison import any_beats_chance, too_close
-from featqual.text import listed
 
 
 def system_name(features: str, normaliser: str) -> str:

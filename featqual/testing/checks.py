@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from featqual.arrays import Array, Sequences
+from featqual.components.arrays import Array, Sequences
 from featqual.components.features import Recording
-from featqual.corpus.audio import SLACK
-from featqual.corpus.source import Source
-from featqual.frontend import Processing
+from featqual.components.frontend import Processing
+from featqual.reading.audio import SLACK
+from featqual.reading.source import Source
 from featqual.registry import describe_options
 from featqual.testing import samples
 from featqual.testing.findings import Failure, require, require_close

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from featqual.arrays import Array
+from featqual.components.arrays import Array
 
 
 @dataclass(frozen=True)

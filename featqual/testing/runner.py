@@ -10,9 +10,9 @@ from typing import Any, cast
 from threadpoolctl import threadpool_limits
 
 from featqual.components.base import Component
-from featqual.corpus.options import CorpusOptions
-from featqual.errors import InputError
-from featqual.frontend import FrontEnd
+from featqual.components.errors import InputError
+from featqual.components.frontend import FrontEnd
+from featqual.components.options import Given
 from featqual.registry import KINDS, Kind, Problem, Registry, describe_options, resolve
 from featqual.registry.lookup import everything, find
 from featqual.registry.resolution import Choice
@@ -66,7 +66,7 @@ def check(*components: Choice, plugins: Files = (), **corpus: Any) -> list[Findi
     With none, it is those of the `plugins` files, or else every installed one. Corpus readers, and feature
     systems that read no audio, are tried on `corpus=`, with any `pattern=`.
     """
-    return list(findings(cases(components, plugins, CorpusOptions(**corpus))))
+    return list(findings(cases(components, plugins, corpus)))
 
 
 def parametrize_with_checks(*components: Choice, plugins: Files = (), **corpus: Any) -> Any:
@@ -78,7 +78,7 @@ def parametrize_with_checks(*components: Choice, plugins: Files = (), **corpus: 
     """
     import pytest
 
-    found = list(cases(components, plugins, CorpusOptions(**corpus)))
+    found = list(cases(components, plugins, corpus))
     names = [f"{case.kind}-{case.component}-{case.check}".replace(" ", "_") for case in found]
     return pytest.mark.parametrize("check", found, ids=names)
 
@@ -93,7 +93,7 @@ def findings(found: Iterable[Case]) -> Iterator[Finding]:
                 stopped = case.kind, case.component
 
 
-def cases(choices: Iterable[Choice], plugins: Files, corpus: CorpusOptions) -> Iterator[Case]:
+def cases(choices: Iterable[Choice], plugins: Files, corpus: Given) -> Iterator[Case]:
     files = [str(file) for file in plugins]
     registry = Registry(files)
     named = list(choices)
@@ -114,16 +114,16 @@ def cases(choices: Iterable[Choice], plugins: Files, corpus: CorpusOptions) -> I
             yield from _with_options(choice, registry, corpus)
 
 
-def _by_default(
-    kind: Kind, holder: type[Component], registry: Registry, corpus: CorpusOptions
-) -> Iterable[Case]:
+def _by_default(kind: Kind, holder: type[Component], registry: Registry, corpus: Given) -> Iterable[Case]:
     """A fingerprint says that it reads something, perhaps a model to download, so the user must say what."""
     name = holder.name.lower()
     try:
         options = describe_options(cast(type, holder)).values()
         wanted = [option.name for option in options if option.default is None]
         if not wanted and holder.fingerprint is not Component.fingerprint:
-            wanted = [option.name for option in options if option.hint not in (bool, int, float)][:1]
+            wanted = [option.name for option in options if option.kinds not in ((bool,), (int,), (float,))][
+                :1
+            ]
         if wanted:
             example = ":".join([name, *(f"{option}=…" for option in wanted)])
             raise Skip(f"it is checked only when given options, as in {example}")
@@ -132,7 +132,7 @@ def _by_default(
         return [Case(kind, name, "defaults", partial(_raise, error))]
 
 
-def _with_options(text: str, registry: Registry, corpus: CorpusOptions) -> list[Case]:
+def _with_options(text: str, registry: Registry, corpus: Given) -> list[Case]:
     """Where kinds share the name, the options say which is meant."""
     found: list[Case] = []
     refusals = []
@@ -146,7 +146,7 @@ def _with_options(text: str, registry: Registry, corpus: CorpusOptions) -> list[
     return found
 
 
-def _checks(kind: Kind, choice: Choice, registry: Registry, corpus: CorpusOptions) -> Iterator[Case]:
+def _checks(kind: Kind, choice: Choice, registry: Registry, corpus: Given) -> Iterator[Case]:
     for named in resolve(kind, choice, registry):
         held = named.component
         for component in [part.system for part in held.parts] if isinstance(held, FrontEnd) else [held]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from featqual.arrays import Array, Sequences
+from featqual.components.arrays import Array, Sequences
 from featqual.components.features import Recording
 from featqual.components.metrics import Answer, Task, Trial
 

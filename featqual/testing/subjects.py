@@ -1,7 +1,7 @@
 """How each kind of component is called, so that most checks need not know the kind."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
@@ -9,20 +9,20 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from featqual.arrays import Array, Sequences
+from featqual.components.arrays import Array, Sequences
 from featqual.components.base import Component, Context
 from featqual.components.classifiers import Classifier
+from featqual.components.errors import InputError
 from featqual.components.features import FeatureSystem, Frames, Recording
 from featqual.components.metrics import CorpusMetric, ErrorMetric, PairMetric, Score
 from featqual.components.normalisers import Normaliser
+from featqual.components.options import Given
 from featqual.components.pairs import PairComponent
-from featqual.components.readers import CorpusReader, Segment
 from featqual.corpus.draw import every_recording
-from featqual.corpus.options import CorpusOptions
-from featqual.corpus.settings import settle
-from featqual.corpus.source import Source
-from featqual.errors import InputError
+from featqual.corpus.settings import find_corpus
 from featqual.execution.pool import threads
+from featqual.reading.reader import CorpusReader, Segment
+from featqual.reading.source import Source
 from featqual.registry import Registry, create
 from featqual.testing import samples
 from featqual.testing.findings import Skip, require, require_shape
@@ -39,7 +39,7 @@ class Subject(ABC):
     base: ClassVar[type[Component]]
     component: Any
     registry: Registry
-    corpus: CorpusOptions
+    corpus: Given
 
     def inputs(self, *, awkward: bool = False) -> dict[str, Any]:
         """Fresh input for `answer`, by what it is."""
@@ -76,11 +76,11 @@ class Features(Subject):
     def _stored(self) -> dict[str, Recording]:
         """Features that come from elsewhere exist only for the recordings of some real corpus."""
         with threads() as pool:
-            sample = every_recording(replace(self.corpus, per_class=2), self.registry, pool)
+            sample = every_recording(find_corpus({**self.corpus, "per_class": 2}), self.registry, pool)
         try:
             self.component.check(list(sample.recordings.values()))
         except InputError as error:
-            if self.corpus.corpus is None:
+            if self.corpus.get("corpus") is None:
                 first = str(error).partition("\n")[0]
                 raise Skip(f"name its recordings with --corpus, as {sample.name} fails: {first}") from error
             raise
@@ -159,13 +159,13 @@ class Reading(Subject):
     base = CorpusReader
 
     def inputs(self, *, awkward: bool = False) -> dict[str, Path]:
-        if self.corpus.corpus is None and not self.component.synthetic:
+        if self.corpus.get("corpus") is None and not self.component.synthetic:
             raise Skip("it needs files in its format. Name them with --corpus")
-        path = Path(self.component.name) if self.component.synthetic else settle(self.corpus).path
+        path = Path(self.component.name) if self.component.synthetic else find_corpus(self.corpus).path
         return {str(path): path}
 
     def segments(self, path: Path) -> list[Segment]:
-        source = Source(path, pattern=self.corpus.pattern)
+        source = Source(path, pattern=self.corpus.get("pattern"))
         source.chosen = True
         found = list(self.component.read(source))
         require(found, "read gave no segment")
@@ -195,6 +195,6 @@ class Borrowing(Subject):
         return subject_for(classifier, self.registry, self.corpus)
 
 
-def subject_for(component: Component, registry: Registry, corpus: CorpusOptions) -> Subject:
+def subject_for(component: Component, registry: Registry, corpus: Given) -> Subject:
     kinds = (Features, Pairs, WholeSample, Trained, Resampling, Reading, Borrowing)
     return next(kind for kind in kinds if isinstance(component, kind.base))(component, registry, corpus)

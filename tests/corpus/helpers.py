@@ -13,8 +13,7 @@ import soundfile
 from featqual import InputError
 from featqual.corpus.draw import draw
 from featqual.corpus.inventory import take_inventory
-from featqual.corpus.options import CorpusOptions
-from featqual.corpus.settings import settle
+from featqual.corpus.settings import find_corpus
 from featqual.execution.pool import threads
 from featqual.registry import Registry
 from tests.support import cli
@@ -49,7 +48,7 @@ def words(folder="c", labels="ab", speakers=("ann", "bob"), takes=2):
 
 def samples(*, sets=1, split_by_speaker=True, jobs=1, **options):
     with threads(jobs) as pool:
-        return draw(CorpusOptions(**options), registry(), pool, sets=sets, split_by_speaker=split_by_speaker)
+        return draw(find_corpus(options), registry(), pool, sets=sets, split_by_speaker=split_by_speaker)
 
 
 def sample(**options):
@@ -59,7 +58,7 @@ def sample(**options):
 def inventory(corpus, **options):
     """With every class, however small."""
     with threads(1) as pool:
-        return take_inventory(settle(CorpusOptions(corpus=corpus, **options)), registry(), pool, least=1)
+        return take_inventory(find_corpus(dict(corpus=corpus, **options)), registry(), pool, least=1)
 
 
 def rows(corpus, **options):

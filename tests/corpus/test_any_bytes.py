@@ -11,9 +11,8 @@ from pympi import Eaf
 
 from featqual import InputError
 from featqual.corpus.inventory import take_inventory
-from featqual.corpus.options import CorpusOptions
 from featqual.corpus.recognition import choose_reader, read_segments
-from featqual.corpus.settings import settle
+from featqual.corpus.settings import find_corpus
 from featqual.corpus.summary import summarise
 from featqual.execution.pool import threads
 from featqual.reading import Source
@@ -104,7 +103,7 @@ def pool():
 
 def whole_way(pool, **options):
     try:
-        inventory = take_inventory(settle(CorpusOptions(**options)), registry(), pool, least=1)
+        inventory = take_inventory(find_corpus(options), registry(), pool, least=1)
     except InputError as error:
         return str(error)
     json.dumps(summarise(inventory), allow_nan=False, ensure_ascii=False).encode()
@@ -127,7 +126,7 @@ def test_annotations(name, reader, text, pool):
 
     def action():
         source = Source(corpus)
-        chosen = choose_reader(settle(CorpusOptions(corpus=corpus, reader=reader)), source, None, registry())
+        chosen = choose_reader(find_corpus({"corpus": corpus, "reader": reader}), source, None, registry())
         try:
             read_segments(chosen, source)
         except InputError as error:

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import featqual
-from featqual.corpus import audio
-from featqual.corpus.audio import audio_files, read_audio
+from featqual.reading import audio
+from featqual.reading.audio import audio_files, read_audio
 from tests.corpus.helpers import noise, reasons, refusal, sample, shown, sound, words, write
 
 
@@ -176,7 +176,7 @@ def test_only_sampled_recordings_are_decoded_and_each_once(monkeypatch):
 
 
 def test_recordings_travel_and_are_not_held_past_the_limit(monkeypatch, tmp_path):
-    monkeypatch.setattr("featqual.corpus.listening.MOST_HELD", 1000)
+    monkeypatch.setattr("featqual.corpus.check.decoding.MOST_HELD", 1000)
     recording = sample(**words()).recordings["a_ann_0.wav"]
     assert recording.held is None
     monkeypatch.chdir(tmp_path.parent)

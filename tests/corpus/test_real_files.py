@@ -2,7 +2,7 @@
 
 import pytest
 
-from featqual.corpus.audio import read_audio
+from featqual.reading.audio import read_audio
 from tests.corpus.helpers import inventory, refusal, rows, sound
 from tests.support import shared
 

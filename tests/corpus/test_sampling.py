@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from featqual.corpus.draw import every_recording
 from featqual.corpus.options import CorpusOptions
 from featqual.corpus.sampling import deal, queues
+from featqual.corpus.settings import find_corpus
 from featqual.corpus.table import Table
 from featqual.execution.pool import threads
 from featqual.reading import Segment
@@ -123,7 +124,7 @@ def test_every_recording_needs_no_second_class_and_takes_all():
     sound("c/z_ann_copy.wav", noise("c/a_ann_0.wav"))
     sound("c/a_ann_zero.wav", np.zeros(800))
     with threads(1) as pool:
-        found = every_recording(CorpusOptions(**options), registry(), pool)
+        found = every_recording(find_corpus(options), registry(), pool)
     assert len(found.recordings) == 103 and reasons(found) == {"a_ann_zero.wav": "all-zero audio"}
 
 

@@ -10,9 +10,9 @@ import pytest
 import soundfile
 
 import featqual
-from featqual.experiment import computation
+from featqual.cache.entries import Cache
 from featqual.extraction.shards import ShardTask
-from featqual.store.cache import Cache
+from featqual.procedures import computation
 from tests.engine.tones import RATE, figures, flags, tone
 from tests.support import cli, process
 

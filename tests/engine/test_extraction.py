@@ -12,10 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import featqual
+from featqual.cache import spool
 from featqual.extraction import shards
 from featqual.extraction.frames import cut
 from featqual.extraction.noise import conditions
-from featqual.store import spool
 from tests.engine.tones import RATE, figures, values
 
 

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 import featqual
-from featqual.results import FORMAT_VERSION, Dropped
-from featqual.store.hdf5 import save
+from featqual.record.hdf5 import save
+from featqual.record.results import FORMAT_VERSION, Dropped
 from tests.support import cli
 
 FIXTURES = Path(__file__).with_name("formats")

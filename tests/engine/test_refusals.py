@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import featqual
-from featqual.experiment import limits
+from featqual.procedures import limits
 from tests.engine.tones import PATTERN, flags, write_tones
 from tests.support import cli
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import featqual
-from featqual.studies.metrics import win_shares
+from featqual.procedures.metric_study import win_shares
 from tests.engine.tones import flags, write_tones
 from tests.support import cli
 

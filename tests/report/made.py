@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from featqual.results import (
+from featqual.record.results import (
     Agreement,
     CorpusInfo,
     Dropped,

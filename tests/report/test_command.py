@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import featqual
+from featqual.record.hdf5 import save
 from featqual.report import render
-from featqual.store.hdf5 import save
 from tests.report import made
 from tests.support import cli, process
 

@@ -8,9 +8,9 @@ from xml.etree import ElementTree
 import matplotlib
 import pytest
 
+from featqual.components.wording import visible
 from featqual.report import notebook_html, render
 from featqual.report.figures import files
-from featqual.text import visible
 from tests.report import made
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
+from featqual.components.wording import visible
 from featqual.report import render
 from featqual.report.labels import short_labels
 from featqual.report.text import figures, wrap
-from featqual.text import visible
 from tests.report import made
 
 TEXT_FORMATS = ["table", "csv", "markdown", "latex"]

@@ -14,11 +14,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from featqual.components.wording import visible
 from featqual.report import render
 from featqual.report.formats import markdown
 from featqual.report.formats.csv import as_text
 from featqual.report.formats.tex_fonts import TIPA
-from featqual.text import visible
 from tests.report import made
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])

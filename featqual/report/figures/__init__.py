@@ -9,12 +9,12 @@ from typing import Any
 
 import matplotlib.style
 
+from featqual.record.results import Experiment
 from featqual.report.blocks import Picture
 from featqual.report.comparison import tags
 from featqual.report.entries import entries_of
 from featqual.report.figures import curves, intervals, matrices, scatters
 from featqual.report.figures.canvas import STYLE, Chart
-from featqual.results import Experiment
 
 _DRAWINGS = [
     intervals.ranking,

@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.lines import Line2D
 
+from featqual.components.wording import visible
+from featqual.record.results import Experiment, Result
 from featqual.report.setting import corpus_name
 from featqual.report.text import direction, is_error, wrap
-from featqual.results import Experiment, Result
-from featqual.text import visible
 
 # DejaVu ships with matplotlib and covers IPA. The others, where installed, fill in Chinese and Japanese.
 _WIDER_FONTS = {"Noto Sans CJK JP", "Noto Sans CJK SC", "Arial Unicode MS", "Microsoft YaHei", "Yu Gothic"}

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
+from featqual.record.results import Experiment, Result
 from featqual.registry.syntax import Spec
 from featqual.report.entries import Entry, grouped, names
 from featqual.report.figures import canvas
@@ -14,7 +15,6 @@ from featqual.report.figures.canvas import Chart
 from featqual.report.labels import parts
 from featqual.report.setting import corpus_name
 from featqual.report.text import condition_name, is_error
-from featqual.results import Experiment, Result
 
 MOST_WITH_BANDS = 3
 CAPTION = f"The best rows come first in the key. Up to {MOST_WITH_BANDS} curves get bands: 95 % intervals."

@@ -8,15 +8,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from featqual.arrays import Array
+from featqual.components.arrays import Array
+from featqual.components.wording import counted
+from featqual.record.results import Estimate, Experiment
 from featqual.report.comparison import merged_entries, tags
 from featqual.report.entries import Entry, abbreviations, grouped, names, ranked, shared_measure
 from featqual.report.figures import canvas
 from featqual.report.figures.canvas import CHARACTER, COLOURS, LINE, WIDTH, Chart
 from featqual.report.setting import corpus_name
 from featqual.report.text import UNDEFINED, figures
-from featqual.results import Estimate, Experiment
-from featqual.text import counted
 
 LEADING = {"color": COLOURS[0], "marker": "o"}
 BEHIND = {"color": "#666666", "marker": "o", "markerfacecolor": "white"}

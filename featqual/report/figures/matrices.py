@@ -8,13 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Normalize, PowerNorm
 from matplotlib.figure import Figure
 
-from featqual.arrays import Array
+from featqual.components.arrays import Array
+from featqual.components.wording import counted, visible
+from featqual.record.results import Experiment
 from featqual.report.drilldown import MOST_CLASSES_IN_MATRIX, recognising
 from featqual.report.entries import Entry, hardest_pairs, names, ranked, shared_measure
 from featqual.report.figures import canvas
 from featqual.report.figures.canvas import CHARACTER, LINE, Chart
-from featqual.results import Experiment
-from featqual.text import counted, visible
 
 MOST_CLASSES_WITH_NUMBERS = 14
 LONGEST_TICK = 24

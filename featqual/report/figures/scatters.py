@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from featqual.arrays import Array
+from featqual.components.arrays import Array
+from featqual.components.wording import counted, visible
+from featqual.record.results import Experiment
 from featqual.report.entries import Entry, grouped, names
 from featqual.report.figures import canvas
 from featqual.report.figures.canvas import COLOURS, MARKERS, Chart
 from featqual.report.scores import correlation
 from featqual.report.setting import corpus_name
-from featqual.results import Experiment
-from featqual.text import counted, visible
 
 MOST_CLASSES = len(COLOURS) * len(MARKERS)
 MOST_VIEWS = 4

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from featqual.components.wording import visible
+from featqual.record.results import Experiment
 from featqual.report.blocks import Detail
 from featqual.report.document import document
-from featqual.results import Experiment
-from featqual.text import visible
 
 Row = dict[str, Any]
 

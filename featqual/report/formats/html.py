@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import jinja2
 
+from featqual.components.wording import visible
+from featqual.record.results import Experiment
 from featqual.report import outline
 from featqual.report.blocks import Block, Detail, Facts, Heading, Picture, Verbatim
 from featqual.report.comparison import comparison, tags
@@ -12,8 +14,6 @@ from featqual.report.drilldown import accuracy_tables, confusion_tables, pair_ta
 from featqual.report.entries import entries_of
 from featqual.report.setting import corpus_name, option_text
 from featqual.report.text import pieces
-from featqual.results import Experiment
-from featqual.text import visible
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("featqual.report"),

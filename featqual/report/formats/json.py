@@ -3,10 +3,10 @@
 import json
 from collections.abc import Sequence
 
+from featqual.record.results import Experiment
 from featqual.report.blocks import Detail
 from featqual.report.comparison import differences, same_instances
 from featqual.report.document import document
-from featqual.results import Experiment
 
 
 def render(experiments: Sequence[Experiment], detail: Detail) -> str:

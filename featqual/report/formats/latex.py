@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 
+from featqual.components.wording import visible
+from featqual.record.results import Experiment
 from featqual.report.blocks import Block, Column, Detail, Facts, Heading, Paragraph, Table, Verbatim
 from featqual.report.formats.tex_fonts import fonts_for
 from featqual.report.layout import fitted
 from featqual.report.outline import outline
 from featqual.report.text import pieces, wrap
-from featqual.results import Experiment
-from featqual.text import visible
 
 PAGE_COLUMNS = 92
 PAGE_LINES = 52

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from featqual.components.wording import visible
+from featqual.record.results import Experiment
 from featqual.report.blocks import Block, Detail, Facts, Heading, Paragraph, Table, Verbatim
 from featqual.report.outline import outline
-from featqual.results import Experiment
-from featqual.text import visible
 
 # GitHub finds maths and emoji even behind a backslash, but not in a code span.
 _SPECIAL = re.compile(r"(?P<code>(?:\$[\w$]*|:[\w+-]+:)+)|[\\*_<>|&~#`]|\[(?![-\d.e+]+, [-\d.e+]+\](?!\())")

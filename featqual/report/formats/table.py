@@ -9,12 +9,12 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from featqual.components.wording import visible
+from featqual.record.results import Experiment
 from featqual.report.blocks import Block, Detail, Facts, Heading, Paragraph, Table, Verbatim
 from featqual.report.layout import GAP, fitted
 from featqual.report.outline import outline
 from featqual.report.text import wrap
-from featqual.results import Experiment
-from featqual.text import visible
 
 PLAIN_WIDTH = 80
 WIDEST_PROSE = 100

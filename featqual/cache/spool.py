@@ -1,0 +1,87 @@
+"""Every instance's frames, in a temporary file once they outgrow a little memory."""
+
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from featqual.components.arrays import Array, Sequences, SequenceSource, offsets_of
+
+MEMORY_BYTES = 64 << 20
+BATCH_BYTES = 16 << 20
+
+
+class Spool:
+    """An append-only file with no name, so that nothing is left behind however the process ends."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.SpooledTemporaryFile(MEMORY_BYTES)  # noqa: SIM115 (closed by `close`)
+        self._lock = threading.Lock()
+
+    def append(self, values: Array) -> int:
+        """Returns where the bytes start."""
+        with self._lock:
+            start = self._file.seek(0, 2)
+            try:
+                self._file.write(np.ascontiguousarray(values).data)
+                self._file.flush()
+            except OSError as error:
+                where = tempfile.gettempdir()
+                raise OSError(f"Cannot keep features in {where}: {error.strerror}. Set TMPDIR.") from error
+        return start
+
+    def read_into(self, start: int, values: Array) -> None:
+        with self._lock:
+            self._file.seek(start)
+            self._file.readinto(values.data.cast("B"))
+
+    def close(self) -> None:
+        try:
+            self._file.close()
+        except OSError:  # a full disk fails the last flush too, and `append` has said so
+            return
+
+
+class SpooledSequences:
+    """A `SequenceSource` in a spool. The first sequences put in it fix its width and type."""
+
+    def __init__(self, spool: Spool, count: int) -> None:
+        self._spool = spool
+        self._starts = np.zeros(count, np.int64)
+        self._dtype = np.dtype(np.float32)
+        self.lengths = np.zeros(count, np.int64)
+        self.width = 0
+
+    def put(self, indices: Array, sequences: Sequences) -> None:
+        if not self.width:
+            self.width, self._dtype = sequences.width, sequences.values.dtype
+        start = self._spool.append(sequences.values.astype(self._dtype, copy=False))
+        self._starts[indices] = start + sequences.offsets[:-1] * self._frame_bytes
+        self.lengths[indices] = sequences.lengths
+
+    def take(self, indices: Array) -> Sequences:
+        starts, lengths = self._starts[indices], self.lengths[indices]
+        offsets = offsets_of(lengths)
+        values = np.empty((offsets[-1], self.width), self._dtype)
+        if len(indices):
+            jumps = np.flatnonzero(starts[1:] != (starts + lengths * self._frame_bytes)[:-1]) + 1
+            for first, last in pairwise([0, *jumps.tolist(), len(indices)]):
+                self._spool.read_into(int(starts[first]), values[offsets[first] : offsets[last]])
+        return Sequences(values, offsets)
+
+    def rewrite(self, change: Callable[[Array, Sequences], Sequences]) -> None:
+        """Replace every sequence by what `change` makes of a batch's indices and sequences."""
+        for indices in batches(self, np.arange(len(self.lengths))):
+            self.put(indices, change(indices, self.take(indices)))
+
+    @property
+    def _frame_bytes(self) -> int:
+        return self.width * self._dtype.itemsize
+
+
+def batches(source: SequenceSource, indices: Array, most: int = 2048) -> Iterator[Array]:
+    """The indices in runs whose frames are small enough to hold at once."""
+    sizes = np.maximum(source.lengths[indices] * source.width * 4, BATCH_BYTES // most)
+    yield from np.split(indices, np.flatnonzero(np.diff(offsets_of(sizes)[:-1] // BATCH_BYTES)) + 1)

@@ -1,0 +1,103 @@
+"""Array types, and many variable-length sequences held as one array."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol, Self, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from featqual.components.errors import InputError
+
+Array = NDArray[Any]
+
+
+def offsets_of(lengths: Array) -> Array:
+    """Where each of consecutive runs starts, then where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def run_indices(starts: Array, lengths: Array) -> Array:
+    """The ranges start, start + 1, ... of each given length, one after another."""
+    offsets = offsets_of(lengths)
+    indices: Array = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+    return indices
+
+
+def _flattened(sequences: "Sequence[Array] | Array") -> tuple[Array, Array]:
+    if isinstance(sequences, np.ndarray) and sequences.ndim == 3:
+        count, length, width = sequences.shape
+        return sequences.reshape(count * length, width), np.full(count, length)
+    arrays = [array[:, None] if array.ndim == 1 else array for array in map(np.asarray, sequences)]
+    values = np.concatenate(arrays) if arrays else np.empty((0, 1))
+    if values.ndim != 2:
+        raise ValueError(values.shape)
+    return values, np.array([len(array) for array in arrays], np.int64)
+
+
+class Sequences(Sequence[Array]):
+    """A list of (T, p) arrays, packed so that a kernel can take them all at once.
+
+    Sequence i is `values[offsets[i]:offsets[i + 1]]`. `values` is C-contiguous, float32 or float64.
+    Treat it as read-only: other components see the same array. `names`, if known, are for messages.
+    """
+
+    def __init__(self, values: Array, offsets: Array, names: Sequence[str] = ()) -> None:
+        self.values = values
+        self.offsets = offsets
+        self.names = names
+
+    @classmethod
+    def pack(cls, sequences: "Sequence[Array] | Array") -> Self:
+        """Pack (T, p) arrays or one (n, T, p) array. A one-dimensional sequence counts as (T, 1)."""
+        if isinstance(sequences, cls):
+            return sequences
+        try:
+            values, lengths = _flattened(sequences)
+            dtype = np.float32 if values.dtype == np.float32 else np.float64
+            return cls(np.ascontiguousarray(values, dtype), offsets_of(lengths))
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                "Instances must be (frames, dimensions) arrays of numbers, all of one width."
+            ) from error
+
+    @property
+    def lengths(self) -> Array:
+        return np.diff(self.offsets)
+
+    @property
+    def width(self) -> int:
+        return int(self.values.shape[1])
+
+    def take(self, indices: Array) -> "Sequences":
+        """A copy of these sequences, in this order."""
+        lengths = self.lengths[indices]
+        return Sequences(self.values[run_indices(self.offsets[indices], lengths)], offsets_of(lengths))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __iter__(self) -> Iterator[Array]:
+        bounds = self.offsets.tolist()
+        return map(self.values.__getitem__, map(slice, bounds, bounds[1:]))
+
+    @overload
+    def __getitem__(self, index: int) -> Array: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Sequences": ...
+    def __getitem__(self, index: int | slice) -> "Array | Sequences":
+        if isinstance(index, slice):
+            return self.take(np.arange(len(self))[index])
+        index = range(len(self))[index]
+        return self.values[self.offsets[index] : self.offsets[index + 1]]
+
+
+class SequenceSource(Protocol):
+    """Every instance's frames, which may lie on disk: take a few at a time. `Sequences` is one."""
+
+    @property
+    def lengths(self) -> Array: ...
+    @property
+    def width(self) -> int: ...
+    def take(self, indices: Array) -> Sequences: ...

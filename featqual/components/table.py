@@ -1,0 +1,103 @@
+"""The table of instances: named columns of text or numbers, small and quick to filter at a million rows."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from featqual.components.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Text that repeats: row i holds `names[codes[i]]`, and the empty text is an unknown value.
+
+    Names are sorted, so codes sort as text does. Some names may be in no row.
+    """
+
+    names: list[str]
+    codes: Array
+
+    @classmethod
+    def of(cls, texts: Iterable[str], codes: Array | None = None) -> Self:
+        """From each row's text; or from texts in any order, which may repeat, and each row's index."""
+        texts = list(texts)
+        names = sorted(set(texts))
+        place = {name: code for code, name in enumerate(names)}
+        recoded = np.fromiter(map(place.__getitem__, texts), np.int32, len(texts))
+        return cls(names, recoded if codes is None else recoded[codes])
+
+    def renamed(self, rename: Callable[[str], str]) -> "Column":
+        return Column.of(map(rename, self.names), self.codes)
+
+    def where(self, test: Callable[[str], object]) -> Array:
+        """A mask of the rows whose text passes."""
+        mask: Array = np.array([bool(test(name)) for name in self.names], bool)[self.codes]
+        return mask
+
+    def otherwise(self, other: "Column") -> "Column":
+        """This text, or the other column's where this is unknown."""
+        codes = np.where(self.where(bool), self.codes, other.codes + len(self.names))
+        return Column.of(self.names + other.names, codes)
+
+    def counts(self) -> dict[str, int]:
+        """How many rows hold each name that any does."""
+        counts = np.bincount(self.codes, minlength=len(self.names)).tolist()
+        return {name: count for name, count in zip(self.names, counts, strict=True) if count}
+
+    def known(self) -> tuple[list[str], Array]:
+        """The known values that some row holds, and each row's index into them; -1 where unknown."""
+        names = [name for name in self.counts() if name]
+        place = {name: code for code, name in enumerate(names)}
+        return names, np.array([place.get(name, -1) for name in self.names], np.int32)[self.codes]
+
+    def kinds_of(self, other: "Column") -> Array:
+        """For each name: how many different names the other column has in its rows."""
+        pairs = np.unique(self.codes.astype(np.int64) * len(other.names) + other.codes)
+        return np.bincount(pairs // len(other.names), minlength=len(self.names))
+
+    def texts(self) -> list[str]:
+        return list(map(self.names.__getitem__, self.codes.tolist()))
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: Array) -> "Column":
+        return Column(self.names, self.codes[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """One row for each instance. A stage reads the columns that it needs, and carries the rest along."""
+
+    columns: Mapping[str, Column | Array]
+
+    def text(self, name: str) -> Column:
+        """A column as text. One that the table lacks is unknown in every row."""
+        column = self.columns.get(name)
+        if column is None:
+            return Column([""], np.zeros(len(self), np.int32))
+        if isinstance(column, Column):
+            return column
+        values, codes = np.unique(column, return_inverse=True)
+        return Column.of((f"{value:.10g}" if value == value else "" for value in values.tolist()), codes)
+
+    def numbers(self, name: str) -> Array:
+        column = self.columns[name]
+        if isinstance(column, Column):
+            raise TypeError(f"the column {name} holds text")
+        return column
+
+    def with_columns(self, **columns: Column | Array) -> "Table":
+        return Table({**self.columns, **columns})
+
+    def __getitem__(self, rows: Array) -> "Table":
+        """The rows at these indices, or under this mask."""
+        return Table({name: column[rows] for name, column in self.columns.items()})
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.columns)
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))

@@ -1,0 +1,1 @@
+"""What only a corpus's audio can show."""

@@ -1,1 +1,0 @@
-"""A whole experiment: from options to a stored result."""

@@ -1,0 +1,75 @@
+"""Finding files, and naming them. Paths stay strings, which are several times faster to take apart."""
+
+import errno
+import os
+import unicodedata
+from pathlib import Path
+
+from featqual.components.errors import InputError
+
+
+def walk(folder: Path) -> list[str]:
+    """The absolute path of every file below a folder, sorted, without hidden files and archive debris.
+
+    Links are followed, but no folder is entered twice. These are strings, since a `Path` costs more to
+    make than a file does to list.
+    """
+    top = folder.resolve()
+    seen = {_identity(above) for above in top.parents}
+    files: list[str] = []
+    pending, linked = [absolute(folder)], list[str]()
+    while pending or linked:
+        current = (pending or linked).pop()  # links come last, so that a folder keeps its real name
+        try:
+            if (identity := _identity(current)) in seen:
+                continue
+            seen.add(identity)
+            with os.scandir(current) as listing:
+                entries = [each for each in listing if each.name[0] != "." and each.name != "__MACOSX"]
+        except OSError as error:
+            if os.path.basename(current) == "lost+found":
+                continue
+            raise InputError(f"Cannot list {current}: {error.strerror}. Check its permissions.") from error
+        for entry in sorted(entries, key=lambda entry: entry.name, reverse=True):
+            try:
+                if entry.is_dir():
+                    (linked if entry.is_symlink() else pending).append(entry.path)
+                elif entry.is_file() or not os.path.exists(entry.path):  # a dead link is a missing file
+                    files.append(entry.path)
+            except OSError as error:
+                if error.errno != errno.ELOOP:
+                    files.append(entry.path)
+    return sorted(files)
+
+
+def _identity(folder: str | Path) -> tuple[int, int]:
+    status = os.stat(folder)
+    return status.st_dev, status.st_ino
+
+
+def absolute(path: str | Path) -> str:
+    """Links stay as they are, since the names in a path may carry labels and speakers."""
+    return os.path.abspath(path)
+
+
+def suffix(path: str) -> str:
+    """In lower case, with its dot."""
+    name = path[path.rfind(os.sep) + 1 :]
+    return name[name.rfind(".") :].lower() if "." in name else ""
+
+
+def stem(path: str) -> str:
+    name = path[path.rfind(os.sep) + 1 :]
+    return canonical(name.rpartition(".")[0] or name)
+
+
+def below(path: str, folder: str) -> str:
+    """The part of a path that is below a folder, with `/`; all of it if it is not below."""
+    return canonical(path.removeprefix(folder.rstrip(os.sep) + os.sep).replace(os.sep, "/"))
+
+
+def canonical(text: str) -> str:
+    """One spelling of text that looks the same, and that any output can encode."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", text).encode(errors="backslashreplace").decode()

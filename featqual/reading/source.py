@@ -1,0 +1,197 @@
+"""What a reader is given: the corpus's files, and the way from an annotation to its audio."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from featqual.components.errors import InputError
+from featqual.components.wording import listed
+from featqual.reading.audio import SUFFIXES
+from featqual.reading.files import absolute, below, canonical, stem, suffix, walk
+from featqual.reading.textfile import TextFile, peek
+
+MOST_PEEKS = 50
+RECIPE_DEPTH = 3
+NO_AUDIO = ".(audio)"
+"""Ends the path that stands for audio that was not found, which the core then reports as missing."""
+
+
+class Source:
+    """A corpus on disk. Paths are absolute strings, and folders are listed once, when first needed."""
+
+    def __init__(
+        self,
+        path: str | Path,
+        *,
+        audio: str | Path | None = None,
+        annotations: str | Path | None = None,
+        encoding: str | None = None,
+        pattern: str | None = None,
+    ) -> None:
+        self.path = absolute(annotations or path)
+        """The folder of annotations, or the one file that the user named."""
+        self.is_file = os.path.isfile(self.path)
+        self.folder = _folder_of(self.path)
+        self.audio_folder = _folder_of(absolute(audio or path))
+        self.pattern = pattern
+        self.chosen = False
+        """True once the reader is settled. A file that the user named then counts whatever its suffix."""
+        self.notes: list[str] = []
+        """Sentences for the report."""
+        self.unused: dict[str, str] = {}
+        """Why each of these audio files gave no segment, as in "has no annotation"."""
+        self._audio_given = audio is not None
+        self._only_audio = absolute(audio) if audio and os.path.isfile(audio) else None
+        self._encoding = encoding
+        self._listings: dict[str, dict[str, list[str]]] = {}
+        self._found: dict[tuple[str, str], str] = {}
+        self._moved: dict[tuple[str, str], str] = {}
+
+    def files(self, *suffixes: str) -> list[str]:
+        """The annotation files with these suffixes, which are given in lower case."""
+        if self.is_file:
+            return [self.path] if self.chosen or suffix(self.path) in suffixes else []
+        return self._listed(self.folder, suffixes)
+
+    def peek(self, file: str) -> str:
+        """How a file starts, for telling its format."""
+        return peek(file)
+
+    def starts_like(self, files: Iterable[str], form: str) -> bool:
+        """Whether any of the first few files has text at its start that this regular expression matches."""
+        return any(re.match(form, peek(file)) for file, _ in zip(files, range(MOST_PEEKS), strict=False))
+
+    def text(self, file: str) -> TextFile:
+        return TextFile(file, self._encoding)
+
+    @cached_property
+    def audio_files(self) -> list[str]:
+        return [self._only_audio] if self._only_audio else self._listed(self.audio_folder, SUFFIXES)
+
+    def is_audio(self, path: str) -> bool:
+        return suffix(path) in SUFFIXES and os.path.isfile(path)
+
+    def audio_at(self, path: str, file: str) -> str:
+        """The audio at a path that `file` gives: relative to `--audio`, to that file or to a folder above."""
+        if (path, file) not in self._found:
+            self._found[path, file] = self._search(path.strip().replace("\\", "/"), file)
+        return self._found[path, file]
+
+    def audio_named(self, name: str) -> str:
+        """The audio with this name, in which `_` or `-` may join folders: `bdl_a1` finds `bdl/a1.wav`."""
+        if (name, "") not in self._found:
+            path = name.replace("\\", "/")
+            self._found[name, ""] = self._by_ending(path, "", moved=True) or self._one(path, [])
+        return self._found[name, ""]
+
+    def paired(self, files: list[str]) -> Iterator[tuple[str, str, str]]:
+        """For annotations of one recording each: the file, its audio, and the tier in its name, if any.
+
+        They pair by name and by the folders that both sides have: `lab/bdl/a.lab` with `wav/bdl/a.wav`.
+        Without audio called `a_words`, `a_words.lab` is the tier `words` of `a.wav`.
+        """
+        audio = [(path, _folders(path, self.audio_folder)) for path in self.audio_files]
+        labelled = [(file, _folders(file, self.folder)) for file in files]
+        common = {name for _, names in audio for name in names}
+        common &= {name for _, names in labelled for name in names}
+        places = defaultdict(list)
+        for path, names in audio:
+            places[*filter(common.__contains__, names), stem(path).lower()].append(path)
+        claims: dict[tuple[str, str, str], str] = {}
+        for file, names in labelled:
+            place, name, tier = tuple(filter(common.__contains__, names)), stem(file), ""
+            if (*place, name.lower()) not in places and (
+                parts := re.fullmatch(r"(.+)[._-]([^\W\d_]+)", name)
+            ):
+                name, tier = parts.groups() if (*place, parts[1].lower()) in places else (name, "")
+            found = places.get((*place, name.lower()), [])
+            found = [path for path in found if stem(path) == name] or found
+            found = [path for path in found if os.path.dirname(path) == os.path.dirname(file)] or found
+            path = self._one(os.path.join(*names, name), found)
+            if (rival := claims.setdefault((path, tier, suffix(file)), file)) != file:
+                raise InputError(f"{rival} and {file} both label {path}. Choose one set with --annotations.")
+            yield file, path, tier
+        if not self.is_file:
+            used = {os.path.splitext(path)[0] for path, _, _ in claims} | {path for path, _, _ in claims}
+            spare = (path for path in self.audio_files if os.path.splitext(path)[0] not in used)
+            self.unused |= dict.fromkeys(spare, "has no annotation")
+
+    def _one(self, name: str, candidates: list[str]) -> str:
+        if self._only_audio:
+            return self._only_audio
+        if not candidates:
+            return os.path.join(self.audio_folder, name + NO_AUDIO)
+        if len(candidates) == 1:
+            return candidates[0]
+        if len({os.path.splitext(path)[0] for path in candidates}) > 1:
+            named = listed(below(path, self.audio_folder) for path in candidates)
+            raise InputError(f"The recording '{name}' could be any of {named}. Narrow it down with --audio.")
+        return min(candidates, key=lambda path: SUFFIXES.index(suffix(path)))
+
+    def _search(self, path: str, file: str) -> str:
+        folder = self.audio_folder if self._audio_given else os.path.dirname(file)
+        if os.path.lexists(direct := os.path.normpath(os.path.join(folder, path))):
+            return direct
+        # Kaldi and lhotse write paths from a recipe's folder, which holds the data folder.
+        above = () if self._audio_given or "/" not in path else Path(folder).parents[:RECIPE_DEPTH]
+        places = (
+            os.path.normpath(os.path.join(base, path)) for base in (self.audio_folder, *map(str, above))
+        )
+        if found := next(filter(os.path.lexists, places), None):
+            return found
+        if os.path.isabs(path) and not self._audio_given:
+            return direct
+        return self._by_ending(path, file, moved=self._audio_given) or direct
+
+    def _by_ending(self, path: str, file: str, *, moved: bool) -> str | None:
+        """Audio whose name is in another Unicode form or has another suffix, or that has moved."""
+        parts = _without_suffix(path).split("/")
+        for first in range(len(parts) if moved else 1):
+            ending = "/".join(parts[first:])
+            found = self._by_name.get(ending, [])
+            if first:  # the rest must be a whole path below the folder, or slt/a could stand for bdl/a
+                found = [
+                    each for each in found if len(_folders(each, self.audio_folder)) == ending.count("/")
+                ]
+            if found:
+                audio = self._one(ending, found)
+                if first and (rival := self._moved.setdefault((audio, file), path)) != path:
+                    raise InputError(
+                        f"Both {rival} and {path} lead to {audio}. Give a higher folder as --audio."
+                    )
+                return audio
+        return None
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        """Audio under its bare name, then under that name with more and more of its folders."""
+        bare, joined = defaultdict(list), defaultdict(list)
+        for path in self.audio_files:
+            parts = [*_folders(path, self.audio_folder), stem(path)]
+            bare[parts[-1]].append(path)
+            for first in range(len(parts) - 1):
+                for joint in "/_-":
+                    joined[joint.join(parts[first:])].append(path)
+        return {**joined, **bare}
+
+    def _listed(self, folder: str, suffixes: Iterable[str]) -> list[str]:
+        if folder not in self._listings:
+            self._listings[folder] = defaultdict(list)
+            for file in walk(Path(folder)):
+                self._listings[folder][suffix(file)].append(file)
+        return sorted(file for each in suffixes for file in self._listings[folder][each])
+
+
+def _without_suffix(path: str) -> str:
+    return canonical(path[: -len(suffix(path))] if suffix(path) in SUFFIXES else path)
+
+
+def _folder_of(path: str) -> str:
+    return os.path.dirname(path) if os.path.isfile(path) else path
+
+
+def _folders(path: str, top: str) -> list[str]:
+    return below(path, top).split("/")[:-1]

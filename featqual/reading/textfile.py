@@ -1,0 +1,131 @@
+"""Text files as people and spreadsheets save them, with refusals that name the file and line."""
+
+import csv
+import gzip
+import itertools
+import json
+import math
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from featqual.components.errors import InputError
+
+BLOCK = 2**16
+CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):(\d\d?(?:[.,]\d+)?)", re.ASCII)
+GROUPED = re.compile(r"\d{1,3}(?:([ .,'’\xa0\u202f])\d{3})(?:\1\d{3})*(?:(?!\1)[.,](\d+))?", re.ASCII)
+"""Digits in threes, as in 1,234.5 and 1.234,5."""
+EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+
+
+def _read(path: str | Path, most: int = -1) -> bytes:
+    try:
+        with (gzip.open if str(path).lower().endswith(".gz") else open)(path, "rb") as file:
+            return file.read(most)
+    except (OSError, EOFError, zlib.error) as error:
+        problem = getattr(error, "strerror", None) or error
+        raise InputError(f"Cannot read {path}: {problem}. Check the file and its permissions.") from error
+
+
+def peek(path: str) -> str:
+    """Nothing, if the file cannot be read: it may well be no part of the corpus."""
+    try:
+        data = _read(path, 8192)
+    except InputError:
+        return ""
+    return _one_newline(data.decode(json.detect_encoding(data), "replace"))
+
+
+def _one_newline(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+class TextFile:
+    """A file's text, with every line ending as `\\n`. Lines are counted from 1."""
+
+    def __init__(self, path: str | Path, encoding: str | None = None) -> None:
+        self.path = str(path)
+        self._decimal_mark = ""
+        data = _read(path)
+        found = json.detect_encoding(data)  # tells the Unicode encodings apart, and nothing else
+        try:
+            self.text = _one_newline(data.decode(encoding if encoding and found == "utf-8" else found))
+        except UnicodeError as error:
+            line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            raise self.refusal(
+                line,
+                f"this is not {encoding or 'UTF-8 or UTF-16'} text. Save it as UTF-8, or name its "
+                "--encoding, such as cp1252 for Western European Windows.",
+            ) from None
+
+    def refusal(self, line: int, message: str) -> InputError:
+        return InputError(f"{self.path}, line {line}: {message}")
+
+    def unexpected(self, line: int, form: str) -> InputError:
+        """The refusal of a line that does not have this form."""
+        found = self.text.split("\n", line)[line - 1].strip()
+        return self.refusal(line, f"expected {form}, but found '{found[:80]}'. Correct or delete the line.")
+
+    def _split(self) -> Iterator[str]:
+        """A block at a time, since a list of all lines would be twice the size of the text."""
+        start = 0
+        while (end := self.text.find("\n", start + BLOCK)) >= 0:
+            yield from self.text[start:end].split("\n")
+            start = end + 1
+        yield from self.text[start:].split("\n")
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line that is not blank, stripped, with its number."""
+        for number, line in enumerate(self._split(), 1):
+            if stripped := line.strip():
+                yield number, stripped
+
+    def rows(self, delimiter: str, first: int = 1) -> Iterator[tuple[int, list[str]]]:
+        """Each row of a CSV table that is not empty, from line `first` on, with its line's number."""
+        reader = csv.reader(
+            itertools.islice(self._split(), first - 1, None), delimiter=delimiter, skipinitialspace=True
+        )
+        line = first
+        try:
+            for cells in reader:
+                after = first + reader.line_num
+                if after > line + 1 and any(cell.count(delimiter) >= len(cells) - 1 for cell in cells):
+                    raise csv.Error("a double quote takes in the rows that follow")
+                if any(cells):
+                    yield line, cells
+                line = after
+        except csv.Error as error:
+            way_out = 'Close the quote, or write a label such as "a as """a".'
+            raise self.refusal(line, f"this is not CSV ({error}). {way_out}") from None
+
+    def time(self, text: str, line: int) -> float:
+        """A time with a decimal point or comma, or as on a clock (1:02.5)."""
+        try:
+            value, mark = float(text), "." if "." in text else ""
+        except ValueError:
+            value, mark = _local_number(text.strip())
+        if not math.isfinite(value):
+            raise self.refusal(line, f"'{text[:40]}' is not a time. Write a number, such as 1.25.")
+        if mark and mark != self._decimal_mark:
+            if self._decimal_mark and EITHER_WAY.fullmatch(text.strip()):
+                raise self.refusal(
+                    line,
+                    f"'{text}' is ambiguous, since earlier times have '{self._decimal_mark}' as their "
+                    "decimal mark. Write times with one decimal mark and no thousands separator.",
+                )
+            self._decimal_mark = self._decimal_mark or mark
+        return value
+
+
+def _local_number(text: str) -> tuple[float, str]:
+    """The value, or NaN, and the decimal mark if that is in doubt."""
+    try:
+        return float(text.replace(",", ".").replace("−", "-")), "," if "," in text else ""
+    except ValueError:
+        if clock := CLOCK.fullmatch(text):
+            return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", ".")), ""
+        if grouped := GROUPED.fullmatch(text):
+            digits = text[: grouped.start(2) - 1] if grouped[2] else text
+            return float(f"{digits.replace(grouped[1], '')}.{grouped[2] or 0}"), ""
+        return math.nan, ""

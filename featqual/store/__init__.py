@@ -1,1 +1,0 @@
-"""Everything that featqual writes to disk: experiment files and the cache."""
