@@ -1,8 +1,23 @@
 """What a corpus reader is written with."""
 
+from featqual.components.table import Column, Table
 from featqual.reading.audio import Header
-from featqual.reading.reader import CorpusReader, Segment, TimeUnit
-from featqual.reading.source import Source
+from featqual.reading.files import walk
+from featqual.reading.reader import CorpusReader, TimeUnit
+from featqual.reading.segments import Segment, segments_of
+from featqual.reading.source import NO_AUDIO, Source
 from featqual.reading.textfile import TextFile
 
-__all__ = ["CorpusReader", "Header", "Segment", "Source", "TextFile", "TimeUnit"]
+__all__ = [
+    "NO_AUDIO",
+    "Column",
+    "CorpusReader",
+    "Header",
+    "Segment",
+    "Source",
+    "Table",
+    "TextFile",
+    "TimeUnit",
+    "segments_of",
+    "walk",
+]

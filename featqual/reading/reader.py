@@ -1,33 +1,19 @@
 """Corpus readers: files in, labelled segments out."""
 
-import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal
 
 from featqual.components.arrays import Array
 from featqual.components.base import Component
+from featqual.components.table import Table
 from featqual.reading import audio
+from featqual.reading.segments import Segment as Segment
+from featqual.reading.segments import table_of
 from featqual.reading.source import Source
 
 TimeUnit = Literal["s", "ms", "100ns", "samples"]
-
-
-class Segment(NamedTuple):
-    """A label on a stretch of audio; by default, on all of it. Text that is unknown is empty."""
-
-    audio: str
-    """The audio file's absolute path, as the methods of `Source` give it."""
-    label: str
-    start: float = 0.0
-    end: float = math.inf
-    """In the reader's `time_unit`, like `start`. Infinity is the recording's end, and NaN is no time."""
-    speaker: str = ""
-    item: str = ""
-    tier: str = ""
-    channel: int = 0
-    """Counted from 1; 0 is the mean of all."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +31,8 @@ class CorpusReader(Component, ABC):
     """Whether a segment without a speaker takes one from the layout `{speaker}/FILE`."""
     synthetic: ClassVar[bool] = False
     """True if the audio is not real speech, which every report then says."""
+    as_published: ClassVar[bool] = False
+    """True for a benchmark's own list, from which no rule on copies, overlaps, padding or length may take."""
 
     def recognises(self, source: Source) -> bool:
         """Whether the source holds this format. Every reader is asked, so look at little."""
@@ -53,6 +41,14 @@ class CorpusReader(Component, ABC):
     @abstractmethod
     def read(self, source: Source) -> Iterable[Segment]:
         """Every segment of every tier. Raise `InputError`, with file and line, for what cannot be read."""
+
+    def table(self, source: Source) -> Table:
+        """The same as columns, which is what the core asks for. Override it to read many rows at once."""
+        return table_of(self.read(source))
+
+    def defaults(self, source: Source) -> Mapping[str, object]:
+        """Options of a run that the layout asks for, such as its `split`. The user's own override them."""
+        return {}
 
     def header(self, path: str) -> audio.Header:
         """Override this and `decode` if the audio is not in files that soundfile reads."""

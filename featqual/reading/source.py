@@ -3,9 +3,10 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from featqual.components.errors import InputError
 from featqual.components.wording import listed
@@ -30,6 +31,8 @@ class Source:
         annotations: str | Path | None = None,
         encoding: str | None = None,
         pattern: str | None = None,
+        columns: Mapping[str, str] | None = None,
+        frame: Any = None,
     ) -> None:
         self.path = absolute(annotations or path)
         """The folder of annotations, or the one file that the user named."""
@@ -37,6 +40,10 @@ class Source:
         self.folder = _folder_of(self.path)
         self.audio_folder = _folder_of(absolute(audio or path))
         self.pattern = pattern
+        self.columns = dict(columns or {})
+        """For each role that `--columns` gives, the column's name."""
+        self.frame = frame
+        """A DataFrame that stands for a manifest in the folder."""
         self.chosen = False
         """True once the reader is settled. A file that the user named then counts whatever its suffix."""
         self.notes: list[str] = []
