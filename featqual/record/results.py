@@ -178,8 +178,8 @@ class Provenance:
 
 
 @dataclass(frozen=True, repr=False)
-class Experiment:
-    """What `featqual.run` and `featqual.load` return."""
+class Record:
+    """All that a run found."""
 
     path: Path
     corpus: CorpusInfo
@@ -193,6 +193,11 @@ class Experiment:
     """Sentences that every report shows."""
     study: MetricStudy | TraceStudy | None = None
     format_version: int = FORMAT_VERSION
+
+
+@dataclass(frozen=True, repr=False)
+class Experiment(Record):
+    """What `featqual.run` and `featqual.load` return."""
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON document."""

@@ -10,15 +10,13 @@ from importlib import import_module
 from typing import Literal, get_args
 
 from featqual.components.errors import InputError, suggest
-from featqual.record.results import Experiment
+from featqual.record.results import Record
 from featqual.report.blocks import Detail
 
 Format = Literal["table", "json", "csv", "markdown", "latex", "html"]
 
 
-def render(
-    experiments: Sequence[Experiment], format: str, *, pairs: bool = False, classes: bool = False
-) -> str:
+def render(experiments: Sequence[Record], format: str, *, pairs: bool = False, classes: bool = False) -> str:
     """The report on one experiment, or the comparison of several, as text without colour."""
     if format not in get_args(Format):
         raise InputError(f"Unknown format '{format}'. {suggest(format, get_args(Format))}")
@@ -30,10 +28,10 @@ def render(
 
 
 def show(
-    experiments: Experiment | Sequence[Experiment], format: str, *, pairs: bool = False, classes: bool = False
+    experiments: Record | Sequence[Record], format: str, *, pairs: bool = False, classes: bool = False
 ) -> None:
     """Print the report to stdout."""
-    several = [experiments] if isinstance(experiments, Experiment) else experiments
+    several = [experiments] if isinstance(experiments, Record) else experiments
     if format == "table":
         from featqual.report.formats import table
 
@@ -45,7 +43,7 @@ def show(
     sys.stdout.write(text)
 
 
-def notebook_html(experiment: Experiment) -> str:
+def notebook_html(experiment: Record) -> str:
     """The verdict and the tables, as a fragment for a notebook's cell."""
     from featqual.report.formats.html import fragment
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from featqual.record.results import Experiment
+from featqual.record.results import Record
 from featqual.report.blocks import Block, Facts, Paragraph
 from featqual.report.entries import Entry, abbreviations, entries_of, grouped
 from featqual.report.labels import short_labels
@@ -10,13 +10,13 @@ from featqual.report.scores import INTERVALS, measure_tables
 from featqual.report.setting import SYNTHETIC, components, corpus_name, option_text
 
 
-def tags(experiments: Sequence[Experiment]) -> list[str]:
+def tags(experiments: Sequence[Record]) -> list[str]:
     """A, B, C and so on; numbers where letters would run out."""
     count = len(experiments)
     return [chr(ord("A") + index) if count <= 26 else str(index + 1) for index in range(count)]
 
 
-def merged_entries(experiments: Sequence[Experiment]) -> list[Entry]:
+def merged_entries(experiments: Sequence[Record]) -> list[Entry]:
     """The entries of all, with those of one system together."""
     short = short_labels(result.features for each in experiments for result in each.results)
     entries = [
@@ -30,11 +30,11 @@ def merged_entries(experiments: Sequence[Experiment]) -> list[Entry]:
     return [entry for system in systems.values() for entry in system]
 
 
-def same_instances(experiments: Sequence[Experiment]) -> bool:
+def same_instances(experiments: Sequence[Record]) -> bool:
     return len({experiment.corpus.digest for experiment in experiments}) == 1
 
 
-def differences(experiments: Sequence[Experiment]) -> dict[str, list[str | None]]:
+def differences(experiments: Sequence[Record]) -> dict[str, list[str | None]]:
     """Each setting that differs, with its value in each experiment; `None` where it has no such setting."""
     settings = list(map(_settings, experiments))
     names = dict.fromkeys(name for each in settings for name in each)
@@ -42,7 +42,7 @@ def differences(experiments: Sequence[Experiment]) -> dict[str, list[str | None]
     return {name: row for name, row in values.items() if len(set(row) - {None}) > 1}
 
 
-def _settings(experiment: Experiment) -> dict[str, str]:
+def _settings(experiment: Record) -> dict[str, str]:
     corpus, provenance = experiment.corpus, experiment.provenance
     settings = {
         "corpus": corpus_name(experiment),
@@ -65,7 +65,7 @@ def _settings(experiment: Experiment) -> dict[str, str]:
     return {name: option_text(value) for name, value in settings.items()}
 
 
-def comparison(experiments: Sequence[Experiment]) -> list[Block]:
+def comparison(experiments: Sequence[Record]) -> list[Block]:
     letters = tags(experiments)
     if same_instances(experiments):
         basis = "These experiments scored the same instances."

@@ -3,13 +3,13 @@
 import math
 from typing import Any
 
-from featqual.record.results import CorpusInfo, Estimate, Experiment, MetricStudy, Result, TraceStudy
+from featqual.record.results import CorpusInfo, Estimate, MetricStudy, Record, Result, TraceStudy
 from featqual.report.entries import hardest_pairs
 
 HARDEST = 3
 
 
-def document(experiment: Experiment, *, pairs: bool = False, classes: bool = False) -> dict[str, Any]:
+def document(experiment: Record, *, pairs: bool = False, classes: bool = False) -> dict[str, Any]:
     """`pairs` adds each result's value for every class pair, and `classes` its confusion matrix."""
     verdict, results, provenance = experiment.verdict, experiment.results, experiment.provenance
     labels = experiment.corpus.classes

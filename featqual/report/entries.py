@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from featqual.record.results import Experiment, Result, TraceStudy
+from featqual.record.results import Record, Result, TraceStudy
 from featqual.report.blocks import Column
 from featqual.report.labels import elided, short_labels
 from featqual.report.text import condition_name
@@ -46,7 +46,7 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
     return dict(groups)
 
 
-def entries_of(experiment: Experiment, run: str = "", short: dict[str, str] | None = None) -> list[Entry]:
+def entries_of(experiment: Record, run: str = "", short: dict[str, str] | None = None) -> list[Entry]:
     """The best system first; within a system, the order of the run."""
     results, verdict = experiment.results, experiment.verdict
     short = short or short_labels(result.features for result in results)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from featqual.record.results import Experiment
+from featqual.record.results import Record
 from featqual.report.blocks import Block, Detail, Facts, Heading, Paragraph, Verbatim
 from featqual.report.comparison import comparison, tags
 from featqual.report.drilldown import accuracy_tables, confusion_tables, hardest_table, pair_tables
@@ -12,7 +12,7 @@ from featqual.report.setting import SYNTHETIC, corpus_facts, options_in_force
 from featqual.report.studies import study_blocks
 
 
-def outline(experiments: Sequence[Experiment], detail: Detail) -> list[Block]:
+def outline(experiments: Sequence[Record], detail: Detail) -> list[Block]:
     if len(experiments) == 1:
         (only,) = experiments
         return [*verdict(only), *ranking(only), *other_measures(only), *_particulars(only, detail)]
@@ -22,16 +22,16 @@ def outline(experiments: Sequence[Experiment], detail: Detail) -> list[Block]:
     return blocks
 
 
-def _particulars(experiment: Experiment, detail: Detail) -> list[Block]:
+def _particulars(experiment: Record, detail: Detail) -> list[Block]:
     return [*drill_down(experiment, detail), *background(experiment), *closing(experiment)]
 
 
-def verdict(experiment: Experiment) -> list[Block]:
+def verdict(experiment: Record) -> list[Block]:
     warning = [Paragraph(SYNTHETIC)] if experiment.corpus.synthetic else []
     return [Paragraph(experiment.verdict.sentence, strong=True), *warning]
 
 
-def ranking(experiment: Experiment) -> list[Block]:
+def ranking(experiment: Record) -> list[Block]:
     entries = entries_of(experiment)
     return [
         *ranking_table(experiment, entries),
@@ -40,7 +40,7 @@ def ranking(experiment: Experiment) -> list[Block]:
     ]
 
 
-def other_measures(experiment: Experiment) -> list[Block]:
+def other_measures(experiment: Record) -> list[Block]:
     entries = entries_of(experiment)
     first = experiment.results[0].condition
     others = [entry for entry in entries if not entry.rank]
@@ -53,15 +53,15 @@ def other_measures(experiment: Experiment) -> list[Block]:
     ]
 
 
-def drill_down(experiment: Experiment, detail: Detail) -> list[Block]:
+def drill_down(experiment: Record, detail: Detail) -> list[Block]:
     asked = [pair_tables] * detail.pairs + [accuracy_tables, confusion_tables] * detail.classes
     return [block for tables in asked for block in tables(experiment.corpus.classes, entries_of(experiment))]
 
 
-def background(experiment: Experiment) -> list[Block]:
+def background(experiment: Record) -> list[Block]:
     notes = [Paragraph(f"Note: {note}") for note in experiment.notes]
     return [Facts("Data", corpus_facts(experiment)), *notes]
 
 
-def closing(experiment: Experiment) -> list[Block]:
+def closing(experiment: Record) -> list[Block]:
     return [*options_in_force(experiment), Verbatim("File", str(experiment.path))]

@@ -8,7 +8,7 @@ import h5py
 
 from featqual.cache.atomic import check_destination, write_atomically
 from featqual.components.errors import InputError
-from featqual.record.results import Experiment
+from featqual.record.results import Record
 from featqual.report import Format
 
 _ENDINGS: dict[str, Format] = {
@@ -46,7 +46,7 @@ def check_folder(folder: Path) -> None:
         ) from error
 
 
-def figure_files(experiments: Sequence[Experiment], folder: Path, format: str) -> dict[Path, bytes]:
+def figure_files(experiments: Sequence[Record], folder: Path, format: str) -> dict[Path, bytes]:
     from featqual.report.figures import files
 
     pictures = files(experiments, format)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from featqual.record.results import Experiment
+from featqual.record.results import Record
 from featqual.report.blocks import Column, Table
 from featqual.report.entries import Entry, grouped, key_columns, ranked, shared_measure
 from featqual.report.text import UNDEFINED, direction, estimate_column, is_error
@@ -11,7 +11,7 @@ from featqual.report.text import UNDEFINED, direction, estimate_column, is_error
 INTERVALS = "Brackets hold 95 % intervals."
 
 
-def ranking_table(experiment: Experiment, entries: Sequence[Entry]) -> list[Table]:
+def ranking_table(experiment: Record, entries: Sequence[Entry]) -> list[Table]:
     rows = ranked(entries)
     if not rows:
         return []
@@ -44,7 +44,7 @@ def measure_tables(entries: Sequence[Entry], suffix: str = "") -> list[Table]:
     return tables
 
 
-def agreement_table(experiment: Experiment) -> list[Table]:
+def agreement_table(experiment: Record) -> list[Table]:
     if not experiment.agreement:
         return []
     classifiers = list(grouped(experiment.agreement, lambda each: each.classifier))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from featqual.components.wording import counted
-from featqual.record.results import Experiment
+from featqual.record.results import Record
 from featqual.registry.syntax import Spec
 from featqual.report.blocks import Facts
 from featqual.report.entries import grouped
@@ -12,11 +12,11 @@ from featqual.report.labels import parts
 SYNTHETIC = "This corpus is synthetic: its results say nothing about real speech."
 
 
-def corpus_name(experiment: Experiment) -> str:
+def corpus_name(experiment: Record) -> str:
     return experiment.corpus.name + (" (synthetic)" if experiment.corpus.synthetic else "")
 
 
-def corpus_facts(experiment: Experiment) -> list[tuple[str, str]]:
+def corpus_facts(experiment: Record) -> list[tuple[str, str]]:
     corpus = experiment.corpus
     content = [
         f"{len(experiment.instances.id):,} of {counted(corpus.available, 'instance')}",
@@ -36,7 +36,7 @@ def corpus_facts(experiment: Experiment) -> list[tuple[str, str]]:
     return facts
 
 
-def components(experiment: Experiment) -> list[tuple[str, Spec, Spec]]:
+def components(experiment: Record) -> list[tuple[str, Spec, Spec]]:
     """Every component, and every part of a join: its name, and it as typed and with all its options."""
     found = []
     for labels in experiment.provenance.components.values():
@@ -46,7 +46,7 @@ def components(experiment: Experiment) -> list[tuple[str, Spec, Spec]]:
     return found
 
 
-def options_in_force(experiment: Experiment) -> list[Facts]:
+def options_in_force(experiment: Record) -> list[Facts]:
     """One line for components that differ only in the values typed, such as a range.
 
     After the first line of a name, each gives only what differs from it.

@@ -2,7 +2,7 @@
 
 import math
 
-from featqual.record.results import Experiment, MetricStudy, TraceStudy
+from featqual.record.results import MetricStudy, Record, TraceStudy
 from featqual.report.blocks import Block, Column, Paragraph, Table
 from featqual.report.document import accuracy
 from featqual.report.drilldown import accuracy_table
@@ -10,7 +10,7 @@ from featqual.report.labels import short_labels
 from featqual.report.text import estimate_column, number_column
 
 
-def study_blocks(experiment: Experiment) -> list[Block]:
+def study_blocks(experiment: Record) -> list[Block]:
     study = experiment.study
     if study is None:
         return []
@@ -19,7 +19,7 @@ def study_blocks(experiment: Experiment) -> list[Block]:
     return [Paragraph(study.sentence, strong=True), *_trace_tables(study, experiment)]
 
 
-def _metric_tables(study: MetricStudy, experiment: Experiment) -> list[Table]:
+def _metric_tables(study: MetricStudy, experiment: Record) -> list[Table]:
     short = short_labels([*study.metric_wins, *(result.features for result in experiment.results)])
 
     def keys(labels: list[str]) -> list[Column]:
@@ -58,7 +58,7 @@ def _metric_tables(study: MetricStudy, experiment: Experiment) -> list[Table]:
     ]
 
 
-def _trace_tables(study: TraceStudy, experiment: Experiment) -> list[Table]:
+def _trace_tables(study: TraceStudy, experiment: Record) -> list[Table]:
     results = [experiment.results[index] for index in study.systems.values()]
     keys = [Column(["system"], list(study.systems))]
     scores = [

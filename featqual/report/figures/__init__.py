@@ -9,7 +9,7 @@ from typing import Any
 
 import matplotlib.style
 
-from featqual.record.results import Experiment
+from featqual.record.results import Record
 from featqual.report.blocks import Picture
 from featqual.report.comparison import tags
 from featqual.report.entries import entries_of
@@ -30,16 +30,16 @@ _DRAWINGS = [
 _METADATA = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
-def pictures(experiment: Experiment, format: str) -> list[Picture]:
+def pictures(experiment: Record, format: str) -> list[Picture]:
     entries = entries_of(experiment)
     return _saved((chart for draw in _DRAWINGS for chart in draw(experiment, entries)), format)
 
 
-def compared_pictures(experiments: Sequence[Experiment], format: str) -> list[Picture]:
+def compared_pictures(experiments: Sequence[Record], format: str) -> list[Picture]:
     return _saved(intervals.side_by_side(experiments), format)
 
 
-def files(experiments: Sequence[Experiment], format: str) -> dict[str, Picture]:
+def files(experiments: Sequence[Record], format: str) -> dict[str, Picture]:
     """Every figure by its file name, which holds only letters, digits and dashes."""
     several = len(experiments) > 1
     named = [(picture.name, picture) for picture in compared_pictures(experiments, format)] if several else []

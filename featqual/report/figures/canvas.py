@@ -10,7 +10,7 @@ from matplotlib.font_manager import fontManager
 from matplotlib.lines import Line2D
 
 from featqual.components.wording import visible
-from featqual.record.results import Experiment, Result
+from featqual.record.results import Record, Result
 from featqual.report.setting import corpus_name
 from featqual.report.text import direction, is_error, wrap
 
@@ -60,7 +60,7 @@ def depth(text: str) -> int:
     return text.count("\n") + 1
 
 
-def subject(experiment: Experiment) -> str:
+def subject(experiment: Record) -> str:
     """The corpus, and the noise where the first condition has any."""
     first = experiment.results[0].condition
     return corpus_name(experiment) + ("" if first == "clean" else f" at {first} dB SNR")

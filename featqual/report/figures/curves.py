@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from featqual.record.results import Experiment, Result
+from featqual.record.results import Record, Result
 from featqual.registry.syntax import Spec
 from featqual.report.entries import Entry, grouped, names
 from featqual.report.figures import canvas
@@ -27,7 +27,7 @@ class Point(NamedTuple):
     result: Result
 
 
-def sweeps(experiment: Experiment, entries: Sequence[Entry]) -> Iterator[Chart]:
+def sweeps(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
     first = experiment.results[0].condition
     found = [each for entry in entries if entry.result.condition == first for each in _swept(entry)]
     for (name, option), group in grouped(found, lambda each: each[0]).items():
@@ -69,7 +69,7 @@ def _number(text: str) -> float:
         return math.nan
 
 
-def noise(experiment: Experiment, entries: Sequence[Entry]) -> Iterator[Chart]:
+def noise(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
     conditions = sorted(
         {result.condition for result in experiment.results},
         key=lambda condition: -math.inf if condition == "clean" else -float(condition),

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from featqual.components.arrays import Array
 from featqual.components.wording import counted
-from featqual.record.results import Estimate, Experiment
+from featqual.record.results import Estimate, Record
 from featqual.report.comparison import merged_entries, tags
 from featqual.report.entries import Entry, abbreviations, grouped, names, ranked, shared_measure
 from featqual.report.figures import canvas
@@ -33,7 +33,7 @@ class Panel(NamedTuple):
     estimates: list[Estimate | None]
 
 
-def ranking(experiment: Experiment, entries: Sequence[Entry]) -> Iterator[Chart]:
+def ranking(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
     if not (rows := ranked(entries)):
         return
     corpus = experiment.corpus
@@ -50,7 +50,7 @@ def ranking(experiment: Experiment, entries: Sequence[Entry]) -> Iterator[Chart]
     yield Chart("ranking", " ".join([BARS, *[paired] * (len(rows) > 1), *abbreviations(rows)]), figure)
 
 
-def metrics(experiment: Experiment, entries: Sequence[Entry]) -> Iterator[Chart]:
+def metrics(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
     first = experiment.results[0].condition
     shown = [each for each in entries if each.result.kind == "metric" and each.result.condition == first]
     shown = [entry for entry in shown if not entry.rank]
@@ -68,7 +68,7 @@ def metrics(experiment: Experiment, entries: Sequence[Entry]) -> Iterator[Chart]
         yield Chart("metrics", f"Rows are in the order of the ranking. {BARS}", figure)
 
 
-def side_by_side(experiments: Sequence[Experiment]) -> Iterator[Chart]:
+def side_by_side(experiments: Sequence[Record]) -> Iterator[Chart]:
     """A chart for each measure that more than one experiment has."""
     letters = tags(experiments)
     keys = [

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from featqual.components.arrays import Array
 from featqual.components.wording import counted, visible
-from featqual.record.results import Experiment
+from featqual.record.results import Record
 from featqual.report.drilldown import MOST_CLASSES_IN_MATRIX, recognising
 from featqual.report.entries import Entry, hardest_pairs, names, ranked, shared_measure
 from featqual.report.figures import canvas
@@ -20,7 +20,7 @@ MOST_CLASSES_WITH_NUMBERS = 14
 LONGEST_TICK = 24
 
 
-def class_pairs(experiment: Experiment, entries: Sequence[Entry]) -> Iterator[Chart]:
+def class_pairs(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
     if not (rows := ranked(entries)):
         return
     shown, kept, extent = _selection(experiment, rows)
@@ -44,7 +44,7 @@ def class_pairs(experiment: Experiment, entries: Sequence[Entry]) -> Iterator[Ch
     )
 
 
-def confusion(experiment: Experiment, entries: Sequence[Entry]) -> Iterator[Chart]:
+def confusion(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
     first = experiment.results[0].condition
     if not (rows := [entry for entry in recognising(entries) if entry.result.condition == first]):
         return
@@ -64,7 +64,7 @@ def confusion(experiment: Experiment, entries: Sequence[Entry]) -> Iterator[Char
     yield Chart("confusion", f"The diagonal is each class's accuracy. {extent}".strip(), figure)
 
 
-def _selection(experiment: Experiment, rows: list[Entry]) -> tuple[list[Entry], list[int], str]:
+def _selection(experiment: Record, rows: list[Entry]) -> tuple[list[Entry], list[int], str]:
     """The rows and the classes that fit in a figure, and a sentence on what does not."""
     count = len(experiment.corpus.classes)
     shown = rows[: 6 if count <= MOST_CLASSES_WITH_NUMBERS else 1]

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from featqual.components.arrays import Array
 from featqual.components.wording import counted, visible
-from featqual.record.results import Experiment
+from featqual.record.results import Record
 from featqual.report.entries import Entry, grouped, names
 from featqual.report.figures import canvas
 from featqual.report.figures.canvas import COLOURS, MARKERS, Chart
@@ -18,7 +18,7 @@ MOST_CLASSES = len(COLOURS) * len(MARKERS)
 MOST_VIEWS = 4
 
 
-def agreement(experiment: Experiment, entries: Sequence[Entry]) -> Iterator[Chart]:
+def agreement(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
     first = experiment.results[0].condition
     measures = grouped(
         (entry for entry in entries if entry.result.condition == first), lambda entry: entry.result.measure
@@ -50,7 +50,7 @@ def agreement(experiment: Experiment, entries: Sequence[Entry]) -> Iterator[Char
         yield Chart(f"agreement-{classifier}", caption, figure)
 
 
-def view(experiment: Experiment, entries: Sequence[Entry]) -> Iterator[Chart]:
+def view(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
     stored = experiment.view
     front_ends = {
         each.result.features: each.front_end for each in entries if each.result.features in stored.features

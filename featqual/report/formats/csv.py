@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from featqual.components.wording import visible
-from featqual.record.results import Experiment
+from featqual.record.results import Record
 from featqual.report.blocks import Detail
 from featqual.report.document import document
 
@@ -29,7 +29,7 @@ _NOT_KEPT_AS_TEXT = re.compile(
 )
 
 
-def render(experiments: Sequence[Experiment], detail: Detail) -> str:
+def render(experiments: Sequence[Record], detail: Detail) -> str:
     rows = [row for experiment in experiments for row in _rows(experiment, detail)]
     used = {name for row in rows for name in row}
     columns = [name for name in _COLUMNS if name in used or name.startswith("multiclass")]
@@ -46,7 +46,7 @@ def as_text(label: str) -> str:
     return "'" + shown if _NOT_KEPT_AS_TEXT.match(shown) else shown
 
 
-def _rows(experiment: Experiment, detail: Detail) -> Iterator[Row]:
+def _rows(experiment: Record, detail: Detail) -> Iterator[Row]:
     content = document(experiment, pairs=detail.pairs, classes=detail.classes)
     corpus, verdict = experiment.corpus, experiment.verdict
     source = {"corpus": as_text(corpus.name), "synthetic": corpus.synthetic, "file": as_text(content["path"])}

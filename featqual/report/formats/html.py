@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import jinja2
 
 from featqual.components.wording import visible
-from featqual.record.results import Experiment
+from featqual.record.results import Record
 from featqual.report import outline
 from featqual.report.blocks import Block, Detail, Facts, Heading, Picture, Verbatim
 from featqual.report.comparison import comparison, tags
@@ -32,7 +32,7 @@ _TEMPLATES.filters |= {
 }
 
 
-def render(experiments: Sequence[Experiment], detail: Detail) -> str:
+def render(experiments: Sequence[Record], detail: Detail) -> str:
     from featqual.report.figures import compared_pictures, pictures
 
     blocks: list[Block | Picture] = []
@@ -46,12 +46,12 @@ def render(experiments: Sequence[Experiment], detail: Detail) -> str:
     return _TEMPLATES.get_template("page.html").render(title=f"Front ends on {title}", blocks=blocks)
 
 
-def fragment(experiment: Experiment) -> str:
+def fragment(experiment: Record) -> str:
     return _TEMPLATES.get_template("fragment.html").render(blocks=outline.outline([experiment], Detail()))
 
 
 def _sections(
-    experiment: Experiment, pictures: list[Picture], detail: Detail
+    experiment: Record, pictures: list[Picture], detail: Detail
 ) -> dict[str, list[Block | Picture]]:
     labels, entries, provenance = experiment.corpus.classes, entries_of(experiment), experiment.provenance
     return {

@@ -3,13 +3,13 @@
 import json
 from collections.abc import Sequence
 
-from featqual.record.results import Experiment
+from featqual.record.results import Record
 from featqual.report.blocks import Detail
 from featqual.report.comparison import differences, same_instances
 from featqual.report.document import document
 
 
-def render(experiments: Sequence[Experiment], detail: Detail) -> str:
+def render(experiments: Sequence[Record], detail: Detail) -> str:
     documents = [document(each, pairs=detail.pairs, classes=detail.classes) for each in experiments]
     content = documents[0]
     if len(documents) > 1:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from featqual.components.wording import visible
-from featqual.record.results import Experiment
+from featqual.record.results import Record
 from featqual.report.blocks import Block, Column, Detail, Facts, Heading, Paragraph, Table, Verbatim
 from featqual.report.formats.tex_fonts import fonts_for
 from featqual.report.layout import fitted
@@ -39,7 +39,7 @@ _PREAMBLE = r"""\documentclass{article}
 \raggedright"""
 
 
-def render(experiments: Sequence[Experiment], detail: Detail) -> str:
+def render(experiments: Sequence[Record], detail: Detail) -> str:
     body = "\n\n".join(map(_block, outline(experiments, detail)))
     return "\n".join([_PREAMBLE, fonts_for(body), r"\begin{document}", "", body, "", r"\end{document}", ""])
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from featqual.components.wording import visible
-from featqual.record.results import Experiment
+from featqual.record.results import Record
 from featqual.report.blocks import Block, Detail, Facts, Heading, Paragraph, Table, Verbatim
 from featqual.report.outline import outline
 
@@ -12,7 +12,7 @@ from featqual.report.outline import outline
 _SPECIAL = re.compile(r"(?P<code>(?:\$[\w$]*|:[\w+-]+:)+)|[\\*_<>|&~#`]|\[(?![-\d.e+]+, [-\d.e+]+\](?!\())")
 
 
-def render(experiments: Sequence[Experiment], detail: Detail) -> str:
+def render(experiments: Sequence[Record], detail: Detail) -> str:
     return "\n\n".join(map(_block, outline(experiments, detail))) + "\n"
 
 

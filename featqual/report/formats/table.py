@@ -10,7 +10,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from featqual.components.wording import visible
-from featqual.record.results import Experiment
+from featqual.record.results import Record
 from featqual.report.blocks import Block, Detail, Facts, Heading, Paragraph, Table, Verbatim
 from featqual.report.layout import GAP, fitted
 from featqual.report.outline import outline
@@ -20,7 +20,7 @@ PLAIN_WIDTH = 80
 WIDEST_PROSE = 100
 
 
-def render(experiments: Sequence[Experiment], detail: Detail) -> str:
+def render(experiments: Sequence[Record], detail: Detail) -> str:
     console = Console(
         file=(buffer := io.StringIO()),
         width=PLAIN_WIDTH,
@@ -32,7 +32,7 @@ def render(experiments: Sequence[Experiment], detail: Detail) -> str:
     return buffer.getvalue()
 
 
-def show(experiments: Sequence[Experiment], detail: Detail) -> None:
+def show(experiments: Sequence[Record], detail: Detail) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label that its encoding lacks is no failure
     _print(Console(), outline(experiments, detail))
