@@ -1,0 +1,34 @@
+"""Conditions: what a channel, a room or noise does to audio before any front end hears it."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from featqual.components.arrays import Array
+from featqual.components.base import Component
+
+
+@dataclass(frozen=True)
+class ConditionContext:
+    """What a condition may know besides the audio."""
+
+    rng: np.random.Generator
+    """Seeded by the run's seed and the recording. Draw every random number from it."""
+    speech: Array
+    """(m, 2) start and end of every label but silence, in seconds from the first sample of the audio.
+
+    They may overlap, reach outside the audio, or be none at all.
+    """
+
+
+@dataclass(frozen=True)
+class Condition(Component, ABC):
+    """A change to the audio. Write `apply`; the core adds seeds, chains and the cache."""
+
+    @abstractmethod
+    def apply(self, audio: Array, rate: int, context: ConditionContext) -> Array:
+        """Mono samples of the same length as `audio`, and in time with it, so that labels still hold.
+
+        Leave `audio` as it is. Called from several threads at once.
+        """

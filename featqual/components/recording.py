@@ -1,0 +1,80 @@
+"""A recording as front ends and conditions receive it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import numpy as np
+
+from featqual.components.arrays import Array
+
+
+@dataclass(eq=False)
+class Recording:
+    """One audio file of a corpus, decoded on demand. All times are in seconds from the file's start."""
+
+    id: str
+    """Its path below the corpus folder, with `/` and its extension."""
+    path: Path
+    rate: int
+    """The rate of `audio`, which is the run's common rate."""
+    duration: float
+    """Of the whole file, even where `audio` is only a part of it."""
+    load: Callable[[], Array]
+    """Decodes `audio` afresh. Picklable."""
+    held: Array | None = None
+    """The samples, if they are already decoded."""
+    spans: Array | None = None
+    """(m, 2) start and end times that will be cut, or None if every frame is needed.
+
+    A costly system may leave out the frames that are more than two frames away from all of them.
+    """
+    start: float = 0.0
+    """The time of the first sample of `audio`: above 0 where padding was cut, and in an excerpt."""
+    stop: float | None = None
+    """The time at which `audio` ends, if that is before the file does. Read it as `end`."""
+    speech: Array = field(default_factory=lambda: np.empty((0, 2)))
+    """(m, 2) start and end times of every label but silence, whichever classes are chosen."""
+    load_part: Callable[[int, int], Array] | None = None
+    """Decodes `audio[first:last]` without the rest. Picklable."""
+
+    @property
+    def audio(self) -> Array:
+        """Mono float32 samples in [-1, 1]. Treat them as read-only: other systems hear the same array."""
+        if self.held is None:
+            self.held = self.load()
+        return self.held
+
+    @property
+    def end(self) -> float:
+        """The time at which `audio` ends."""
+        return self.duration if self.stop is None else self.stop
+
+    @property
+    def relative_path(self) -> PurePosixPath:
+        """`id` as a path that stays inside any folder, even if a manifest named audio outside its own."""
+        parts = PurePosixPath(self.id).parts
+        return PurePosixPath(*(part for part in parts if part not in ("/", "..") and part[-1] != ":"))
+
+    def excerpt(self, start: float, end: float) -> "Recording":
+        """The samples of `audio` that lie nearest to these times, as a recording that decodes only them."""
+        first, last = (
+            round((min(max(time, self.start), self.end) - self.start) * self.rate) for time in (start, end)
+        )
+        return replace(
+            self,
+            load=partial(self.load_part or partial(_part_of, self.load), first, last),
+            load_part=None,
+            held=None if self.held is None else self.held[first:last],
+            start=self.start + first / self.rate,
+            stop=self.start + last / self.rate,
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "held": None}
+
+
+def _part_of(load: Callable[[], Array], first: int, last: int) -> Array:
+    return load()[first:last]
