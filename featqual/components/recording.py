@@ -21,7 +21,7 @@ class Recording:
     rate: int
     """The rate of `audio`, which is the run's common rate."""
     duration: float
-    """Of the whole file, even where `audio` is only a part of it."""
+    """Of the whole file, even where `audio` is only a part of it. Infinite if there is no audio file."""
     load: Callable[[], Array]
     """Decodes `audio` afresh. Picklable."""
     held: Array | None = None
@@ -39,6 +39,10 @@ class Recording:
     """(m, 2) start and end times of every label but silence, whichever classes are chosen."""
     load_part: Callable[[int, int], Array] | None = None
     """Decodes `audio[first:last]` without the rest. Picklable."""
+    channel: int | None = None
+    """The file's channel that `audio` holds, counted from 1; None is the mix of all."""
+    names: tuple[tuple[str, float, float], ...] = ()
+    """Each name that the corpus gives it or a stretch of it, such as a Kaldi utterance, with its times."""
 
     @property
     def audio(self) -> Array:
