@@ -7,7 +7,7 @@ from featqual.components.arrays import Array, Sequences, SequenceSource
 from featqual.components.base import Component, Context
 from featqual.components.classifiers import Classifier, DistanceClassifier
 from featqual.components.compiler import jit
-from featqual.components.errors import InputError, PluginError
+from featqual.components.errors import InputError, PluginError, suggest
 from featqual.components.features import FeatureSystem, Frames, Recording
 from featqual.components.frontend import FrontEnd
 from featqual.components.metrics import CorpusMetric, ErrorMetric, Executor, PairMetric, Score, Trial
@@ -15,6 +15,7 @@ from featqual.components.normalisers import Normaliser
 from featqual.components.options import option
 from featqual.components.pairs import PairComponent, PairKernel
 from featqual.components.table import Column, Table
+from featqual.components.wording import counted, listed
 from featqual.reading.reader import CorpusReader
 from featqual.record.results import Experiment
 from featqual.registry import create
@@ -53,14 +54,17 @@ __all__ = [
     "Table",
     "Trial",
     "__version__",
+    "counted",
     "create",
     "extract",
     "hookimpl",
     "jit",
+    "listed",
     "load",
     "option",
     "run",
     "study",
+    "suggest",
 ]
 
 # Imported on first use, so that `--help` and plugins do not pay for the whole engine.

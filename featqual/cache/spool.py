@@ -54,6 +54,10 @@ class SpooledSequences:
         self.lengths = np.zeros(count, np.int64)
         self.width = 0
 
+    @property
+    def discrete(self) -> bool:
+        return self._dtype.kind == "i"
+
     def put(self, indices: Array, sequences: Sequences) -> None:
         if not self.width:
             self.width, self._dtype = sequences.width, sequences.values.dtype

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from featqual.components.errors import InputError
 
 Array = NDArray[Any]
+MOST_STREAMS = 32
 
 
 def offsets_of(lengths: Array) -> Array:
@@ -25,6 +26,27 @@ def run_indices(starts: Array, lengths: Array) -> Array:
     return indices
 
 
+def as_frames(values: Array, discrete: bool | None = None) -> Array:
+    """The type in which a run holds frames: int32 for units, else float32 or float64.
+
+    Unless `discrete` says, units are non-negative integers in at most `MOST_STREAMS` columns.
+    """
+    if discrete is None:
+        narrow = values.ndim < 2 or values.shape[1] <= MOST_STREAMS
+        discrete = values.dtype.kind in "iu" and narrow and values.min(initial=0) >= 0
+    if not discrete:
+        return (
+            values
+            if values.dtype == np.float32
+            else values.astype(np.float64, casting="same_kind", copy=False)
+        )
+    with np.errstate(invalid="ignore"):
+        units = values.astype(np.int32, copy=False)
+    if units.min(initial=0) < 0 or not np.array_equal(units, values):
+        raise ValueError("units must be whole numbers from 0 to 2,147,483,647")
+    return units
+
+
 def _flattened(sequences: "Sequence[Array] | Array") -> tuple[Array, Array]:
     if isinstance(sequences, np.ndarray) and sequences.ndim == 3:
         count, length, width = sequences.shape
@@ -39,7 +61,8 @@ def _flattened(sequences: "Sequence[Array] | Array") -> tuple[Array, Array]:
 class Sequences(Sequence[Array]):
     """A list of (T, p) arrays, packed so that a kernel can take them all at once.
 
-    Sequence i is `values[offsets[i]:offsets[i + 1]]`. `values` is C-contiguous, float32 or float64.
+    Sequence i is `values[offsets[i]:offsets[i + 1]]`. `values` is C-contiguous: float32 or float64, or
+    int32 for discrete units, with one stream a column.
     Treat it as read-only: other components see the same array. `names`, if known, are for messages.
     """
 
@@ -49,14 +72,17 @@ class Sequences(Sequence[Array]):
         self.names = names
 
     @classmethod
-    def pack(cls, sequences: "Sequence[Array] | Array") -> Self:
-        """Pack (T, p) arrays or one (n, T, p) array. A one-dimensional sequence counts as (T, 1)."""
+    def pack(cls, sequences: "Sequence[Array] | Array", *, discrete: bool = False) -> Self:
+        """Pack (T, p) arrays or one (n, T, p) array. A one-dimensional sequence counts as (T, 1).
+
+        int32 arrays hold units, as they do in a run. Other integers do so only with `discrete`.
+        """
         if isinstance(sequences, cls):
             return sequences
         try:
             values, lengths = _flattened(sequences)
-            dtype = np.float32 if values.dtype == np.float32 else np.float64
-            return cls(np.ascontiguousarray(values, dtype), offsets_of(lengths))
+            dtype = values.dtype if values.dtype in (np.float32, np.int32) else np.float64
+            return cls(np.ascontiguousarray(values, np.int32 if discrete else dtype), offsets_of(lengths))
         except (TypeError, ValueError) as error:
             raise InputError(
                 "Instances must be (frames, dimensions) arrays of numbers, all of one width."
@@ -69,6 +95,11 @@ class Sequences(Sequence[Array]):
     @property
     def width(self) -> int:
         return int(self.values.shape[1])
+
+    @property
+    def discrete(self) -> bool:
+        """True if frames are units: categories, whose numbers mean nothing."""
+        return self.values.dtype.kind == "i"
 
     def take(self, indices: Array) -> "Sequences":
         """A copy of these sequences, in this order."""
@@ -100,4 +131,7 @@ class SequenceSource(Protocol):
     def lengths(self) -> Array: ...
     @property
     def width(self) -> int: ...
+    @property
+    def discrete(self) -> bool: ...
+
     def take(self, indices: Array) -> Sequences: ...

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from featqual.components.arrays import Array
+from featqual.components.options import spelling
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class Component:
         `None` says that this cannot be known, and keeps the component's results out of the cache.
         """
         return ""
+
+    def notation(self, *, defaults: bool = True) -> str:
+        """`name:key=value…` with every option, or only those that differ from their default."""
+        return spelling(self, defaults=defaults)
 
 
 def _ignore(share: float) -> None:

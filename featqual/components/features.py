@@ -1,7 +1,7 @@
 """Feature systems: audio in, frames out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any, ClassVar, Literal, Self
@@ -9,12 +9,15 @@ from typing import Any, ClassVar, Literal, Self
 from featqual.components.arrays import Array
 from featqual.components.base import Component
 
-Cmvn = Literal["none", "recording", "speaker", "corpus"]
+Cmvn = Literal["none", "recording", "speaker", "corpus", "scale"]
 
 
 @dataclass(frozen=True)
 class Frames:
-    """`values` is (T, p); `times` is (T,), each frame's centre in seconds, increasing."""
+    """`values` is (T, p); `times` is (T,), each frame's centre in seconds, increasing.
+
+    Non-negative integers in at most 32 columns are discrete units, one stream a column.
+    """
 
     values: Array
     times: Array
@@ -68,12 +71,29 @@ class FeatureSystem(Component, ABC):
 
     @abstractmethod
     def extract(self, audio: Array, rate: int) -> Frames:
-        """At least two frames for mono `audio`. Called from several threads at once."""
+        """At least one frame for mono `audio`. Called from several threads at once."""
 
     @classmethod
     def extract_all(cls, systems: Sequence[Self], recording: Recording) -> list[Frames]:
         """Frames for each of the run's systems of this class. Override it to share work between them."""
         return [system.extract(recording.audio.copy(), recording.rate) for system in systems]
+
+    @classmethod
+    def extract_batch(
+        cls, systems: Sequence[Self], recordings: Sequence[Recording]
+    ) -> Iterable[list[Frames]]:
+        """`extract_all` for each recording of about a minute of audio. Override it to fill a GPU."""
+        return (cls.extract_all(systems, recording) for recording in recordings)
+
+    @property
+    def discrete(self) -> bool | None:
+        """Whether its frames are units. With None, their type tells: see `Frames`."""
+        return None
+
+    def prepare(self, recordings: Sequence[Recording]) -> Self:
+        """The component that the run will use, with whatever only these recordings can tell filled in."""
+        self.check(recordings)
+        return self
 
     def check(self, recordings: Sequence[Recording]) -> None:
         """Raise `InputError`, before any work, if these options cannot serve the run's recordings.

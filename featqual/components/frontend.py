@@ -12,7 +12,7 @@ import numpy as np
 
 from featqual.components.arrays import Array
 from featqual.components.features import Cmvn, FeatureSystem, Frames
-from featqual.components.options import option, spelling
+from featqual.components.options import option
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class FrontEnd(FeatureSystem):
     def standardised(self) -> bool:
         return any(part.processing.cmvn not in (None, "none") for part in self.parts)
 
-    def spelling(self, *, defaults: bool = True) -> str:
+    def notation(self, *, defaults: bool = True) -> str:
         def settings(processing: Processing) -> Iterable[str]:
             if defaults or processing.deltas:
                 yield f"deltas={processing.deltas}"
@@ -104,9 +104,11 @@ class FrontEnd(FeatureSystem):
                 yield f"cmvn={processing.cmvn}"
 
         return "+".join(
-            ":".join([spelling(part.system, defaults=defaults), *settings(part.processing)])
+            ":".join([part.system.notation(defaults=defaults), *settings(part.processing)])
             for part in self.parts
         )
+
+    spelling = notation
 
     def assemble(self, extracted: Sequence[Frames]) -> Assembly:
         """Append deltas to each part's frames and join them."""

@@ -21,6 +21,8 @@ Value = TypeVar("Value")
 Given = Mapping[str, Any]
 """Options by name, as a user gave them: text or Python values, not yet checked."""
 
+FURTHER = "further"
+"""A component's field of this name takes the options that are no field, as (key, text) pairs."""
 TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 NOUNS: dict[object, str] = {
     bool: "true or false",
@@ -184,7 +186,7 @@ def _options(holder: type) -> dict[str, Option]:
             },
         )
         for field in sorted(dataclasses.fields(holder), key=lambda field: field.kw_only is True)
-        if field.init and field.name != "name"
+        if field.init and field.name not in ("name", FURTHER)
     }
 
 
@@ -199,9 +201,10 @@ def converted(holder: type, given: Given, called: str | None = None) -> dict[str
 
 def values_of(holder: Any) -> dict[str, Any]:
     """Every option of a component or of a command, as JSON values."""
-    return {
-        each.name: _as_json(getattr(holder, each.name)) for each in describe_options(type(holder)).values()
-    }
+    options = describe_options(type(holder)).values()
+    return {each.name: _as_json(getattr(holder, each.name)) for each in options} | dict(
+        getattr(holder, FURTHER, ())
+    )
 
 
 def _as_json(value: Any) -> Any:
@@ -223,4 +226,5 @@ def spelling(component: Any, *, defaults: bool = True) -> str:
         for option in describe_options(type(component)).values()
         if (text := to_text(getattr(component, option.name))) != option.default or defaults
     ]
-    return ":".join([component.name.lower(), *settings])
+    further = (f"{key}={to_text(text)}" for key, text in getattr(component, FURTHER, ()))
+    return ":".join([component.name.lower(), *settings, *further])

@@ -30,7 +30,7 @@ class Collector:
         values = cuts["values"]
         if self.sequences.width not in (0, values.shape[1]):
             raise PluginError(
-                f"{self.front_end.spelling(defaults=False)} returned {values.shape[1]} dimensions, "
+                f"{self.front_end.notation(defaults=False)} returned {values.shape[1]} dimensions, "
                 f"after {self.sequences.width} for other recordings, for {shard.pieces[0].name}."
             )
         self.sequences.put(shard.indices, Sequences(values, offsets_of(cuts["lengths"])))

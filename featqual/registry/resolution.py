@@ -11,7 +11,7 @@ from featqual.components.errors import InputError, suggest
 from featqual.components.features import FeatureSystem
 from featqual.components.frontend import FrontEnd, Part, Processing
 from featqual.components.normalisers import Normaliser
-from featqual.components.options import converted, describe_options, spelling
+from featqual.components.options import FURTHER, converted, describe_options
 from featqual.registry.discovery import KINDS, Kind, Registry, flaw
 from featqual.registry.syntax import Spec, split
 
@@ -64,7 +64,10 @@ def _from_spec(kind: Kind, spec: Spec, registry: Registry) -> Named[Component]:
 
 def _front_ends(text: str, registry: Registry) -> Iterator[Named[FrontEnd]]:
     for specs in itertools.product(*(Spec.parse(part).expand() for part in split(text, "+"))):
-        yield Named("+".join(map(str, specs)), FrontEnd(tuple(_part(spec, registry) for spec in specs)))
+        label, parts = "+".join(map(str, specs)), tuple(_part(spec, registry) for spec in specs)
+        with blamed_on(label):
+            front_end = FrontEnd(parts)
+        yield Named(label, front_end)
 
 
 def _part(spec: Spec, registry: Registry) -> Part:
@@ -79,12 +82,14 @@ def _part(spec: Spec, registry: Registry) -> Part:
 def build(holder: type[Built], typed: Mapping[str, str], also_known: tuple[str, ...] = ()) -> Built:
     """A dataclass from its options as typed."""
     options = describe_options(holder)
-    given = {key.lower(): text.replace('"', "") for key, text in typed.items()}
-    if unknown := [key for key in typed if key.lower() not in options]:
-        way_out = suggest(unknown[0].lower(), [*options, *also_known])
-        raise InputError(f"there is no option '{unknown[0]}'. {way_out}")
+    texts = {key: text.replace('"', "") for key, text in typed.items()}
+    given = {key.lower(): text for key, text in texts.items()}
+    further = tuple((key, text) for key, text in texts.items() if key.lower() not in options)
+    if further and not hasattr(holder, FURTHER):
+        way_out = suggest(further[0][0].lower(), [*options, *also_known])
+        raise InputError(f"there is no option '{further[0][0]}'. {way_out}")
     try:
-        return holder(**converted(holder, given))
+        return holder(**converted(holder, given), **({FURTHER: further} if further else {}))
     except TypeError:
         for key, option in options.items():
             if option.default is None and key not in given:
@@ -96,14 +101,14 @@ def _from_object(kind: Kind, choice: object) -> Named[Component]:
     if reason := flaw(kind, choice if isinstance(choice, type) else type(choice)):
         raise InputError(f"Cannot use this as a {KINDS[kind].noun}: {reason}.")
     component = cast(Component, choice() if isinstance(choice, type) else choice)
-    if isinstance(component, FrontEnd):
-        return Named(component.spelling(defaults=False), component)
-    label = spelling(component, defaults=False)
+    if isinstance(component, FeatureSystem) and not isinstance(component, FrontEnd):
+        component = FrontEnd((Part(component),))
+    label = component.notation(defaults=False)
+    parts = component.parts if isinstance(component, FrontEnd) else ()
     with blamed_on(label):
-        for option in describe_options(type(component)).values():
-            option.check(getattr(component, option.name))
-    if isinstance(component, FeatureSystem):
-        return Named(label, FrontEnd((Part(component),)))
+        for holder in [each for part in parts for each in (part.system, part.processing)] or [component]:
+            for option in describe_options(type(holder)).values():
+                option.check(getattr(holder, option.name))
     return Named(label, component)
 
 

@@ -1,4 +1,4 @@
-"""The notation `name:key=value:key=1..3`, with `,` between components and `+` between joined ones."""
+"""The notation `name:key=value:key=1..3:key=a|b`, with `,` between components and `+` between joined ones."""
 
 import itertools
 import math
@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from featqual.components.errors import InputError
 
 MOST_IN_RANGE = 1000
+_DRIVE = re.compile(r"=([A-Za-z]:[\\/][^:|]*)")
+"""A Windows path needs no quotes."""
 
 
 def split(text: str, separator: str) -> list[str]:
@@ -26,14 +28,14 @@ class Spec:
 
     @classmethod
     def parse(cls, text: str) -> "Spec":
-        name, *settings = split(text, ":")
+        name, *settings = split(_DRIVE.sub(r'="\1"', text) if '"' not in text else text, ":")
         options: dict[str, str] = {}
         for setting in settings:
             key, equals, value = (part.strip() for part in setting.partition("="))
             if not equals or not key:
                 raise InputError(
                     f"'{setting}' in '{text}' is not key=value. Write options as name:key=value, "
-                    "and put double quotes around a value that holds , : or +."
+                    "and put double quotes around a value that holds , : | or +."
                 )
             if key.lower() in map(str.lower, options):
                 raise InputError(f"'{text}' sets {key} twice. Keep one.")
@@ -41,23 +43,34 @@ class Spec:
         return cls(name.lower(), options)
 
     def expand(self) -> list["Spec"]:
-        """One spec for each combination of the values in its ranges."""
-        choices = [self._values(key) for key in self.options]
+        """One spec for each combination of the values in its ranges and lists."""
+        choices = [self.values(key) for key in self.options]
         if (count := math.prod(map(len, choices))) > MOST_IN_RANGE:
-            raise InputError(f"'{self}' expands to {count} rows; the limit is {MOST_IN_RANGE}. Narrow it.")
+            raise self._too_many(count)
         return [
-            Spec(self.name, dict(zip(self.options, map(str, values), strict=True)))
+            Spec(self.name, dict(zip(self.options, values, strict=True)))
             for values in itertools.product(*choices)
         ]
 
-    def _values(self, key: str) -> range | list[str]:
-        bounds = re.fullmatch(r"(-?\d{1,9})\.\.(-?\d{1,9})", self.options[key])
+    def values(self, key: str) -> list[str]:
+        """What an option's ranges and lists hold."""
+        return list(
+            dict.fromkeys(each for text in split(self.options[key], "|") for each in self._range(text))
+        )
+
+    def _range(self, text: str) -> list[str]:
+        bounds = re.fullmatch(r"(-?\d{1,9})\.\.(-?\d{1,9})", text)
         if not bounds:
-            return [self.options[key]]
+            return [text]
         first, last = int(bounds[1]), int(bounds[2])
         if first > last:
-            raise InputError(f"The range in '{self}' is empty. Write {key}={last}..{first}.")
-        return range(first, last + 1)
+            raise InputError(f"The range in '{self}' is empty. Write {last}..{first}.")
+        if last - first >= MOST_IN_RANGE:
+            raise self._too_many(last - first + 1)
+        return list(map(str, range(first, last + 1)))
+
+    def _too_many(self, count: int) -> InputError:
+        return InputError(f"'{self}' expands to {count} rows; the limit is {MOST_IN_RANGE}. Narrow it.")
 
     def __str__(self) -> str:
         return ":".join([self.name, *(f"{key}={value}" for key, value in self.options.items())])

@@ -46,7 +46,7 @@ def work(monkeypatch):
     extract, evaluate = ShardTask.run, computation.evaluate
 
     def extracting(task):
-        done.update(each.spelling(defaults=False).split(":")[0] for each in task.front_ends)
+        done.update(each.notation(defaults=False).split(":")[0] for each in task.front_ends)
         return extract(task)
 
     def evaluating(components, *rest):
