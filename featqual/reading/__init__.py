@@ -1,11 +1,12 @@
 """What a corpus reader is written with."""
 
 from featqual.components.table import Column, Table
-from featqual.reading.audio import Header
+from featqual.reading.audio import Header, audio_files, read_audio, resample
 from featqual.reading.files import walk
 from featqual.reading.reader import CorpusReader, TimeUnit
 from featqual.reading.segments import Segment, segments_of
 from featqual.reading.source import NO_AUDIO, Source
+from featqual.reading.tablefile import TableFile, plain_name
 from featqual.reading.textfile import TextFile
 
 __all__ = [
@@ -16,8 +17,13 @@ __all__ = [
     "Segment",
     "Source",
     "Table",
+    "TableFile",
     "TextFile",
     "TimeUnit",
+    "audio_files",
+    "plain_name",
+    "read_audio",
+    "resample",
     "segments_of",
     "walk",
 ]

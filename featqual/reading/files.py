@@ -73,3 +73,8 @@ def canonical(text: str) -> str:
     if text.isascii():
         return text
     return unicodedata.normalize("NFC", text).encode(errors="backslashreplace").decode()
+
+
+def tidy(text: str) -> str:
+    """A label or a name as it is compared."""
+    return canonical(text.strip())

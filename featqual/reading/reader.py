@@ -50,6 +50,13 @@ class CorpusReader(Component, ABC):
         """Options of a run that the layout asks for, such as its `split`. The user's own override them."""
         return {}
 
+    def names(self, source: Source) -> Iterable[Segment]:
+        """Names that the corpus gives to recordings or stretches of them, as labels, with times in seconds.
+
+        Features that another program computed may be kept under these names, as Kaldi's are.
+        """
+        return ()
+
     def header(self, path: str) -> audio.Header:
         """Override this and `decode` if the audio is not in files that soundfile reads."""
         return audio.header(path)

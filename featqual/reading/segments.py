@@ -11,7 +11,7 @@ import numpy as np
 
 from featqual.components.arrays import Array
 from featqual.components.table import Column, Table
-from featqual.reading.files import canonical
+from featqual.reading.files import tidy
 
 CHUNK = 4096
 NUMBERS = {"start": np.float64, "end": np.float64, "channel": np.int32}
@@ -36,10 +36,6 @@ class Segment(NamedTuple):
 
 
 FIELDS = Segment._fields[:-1]
-
-
-def tidy(text: str) -> str:
-    return canonical(text.strip())
 
 
 def table_of(segments: Iterable[Segment]) -> Table:

@@ -44,6 +44,8 @@ class Source:
         """For each role that `--columns` gives, the column's name."""
         self.frame = frame
         """A DataFrame that stands for a manifest in the folder."""
+        self.ignored: set[str] = set()
+        """Files that other options name, such as `--metadata`, and so are no annotations."""
         self.chosen = False
         """True once the reader is settled. A file that the user named then counts whatever its suffix."""
         self.notes: list[str] = []
@@ -61,7 +63,7 @@ class Source:
         """The annotation files with these suffixes, which are given in lower case."""
         if self.is_file:
             return [self.path] if self.chosen or suffix(self.path) in suffixes else []
-        return self._listed(self.folder, suffixes)
+        return [file for file in self._listed(self.folder, suffixes) if file not in self.ignored]
 
     def peek(self, file: str) -> str:
         """How a file starts, for telling its format."""

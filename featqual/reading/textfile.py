@@ -9,14 +9,14 @@ import re
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from featqual.components.errors import InputError
+from featqual.reading.numbers import Numbers
 
 BLOCK = 2**16
-CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):(\d\d?(?:[.,]\d+)?)", re.ASCII)
-GROUPED = re.compile(r"\d{1,3}(?:([ .,'’\xa0\u202f])\d{3})(?:\1\d{3})*(?:(?!\1)[.,](\d+))?", re.ASCII)
-"""Digits in threes, as in 1,234.5 and 1.234,5."""
-EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+PEEK = 2**13
+VALUE = re.compile(r"\S")
 
 
 def _read(path: str | Path, most: int = -1) -> bytes:
@@ -31,7 +31,7 @@ def _read(path: str | Path, most: int = -1) -> bytes:
 def peek(path: str) -> str:
     """Nothing, if the file cannot be read: it may well be no part of the corpus."""
     try:
-        data = _read(path, 8192)
+        data = _read(path, PEEK)
     except InputError:
         return ""
     return _one_newline(data.decode(json.detect_encoding(data), "replace"))
@@ -46,7 +46,7 @@ class TextFile:
 
     def __init__(self, path: str | Path, encoding: str | None = None) -> None:
         self.path = str(path)
-        self._decimal_mark = ""
+        self._numbers = Numbers()
         data = _read(path)
         found = json.detect_encoding(data)  # tells the Unicode encodings apart, and nothing else
         try:
@@ -102,30 +102,22 @@ class TextFile:
     def time(self, text: str, line: int) -> float:
         """A time with a decimal point or comma, or as on a clock (1:02.5)."""
         try:
-            value, mark = float(text), "." if "." in text else ""
-        except ValueError:
-            value, mark = _local_number(text.strip())
+            value = self._numbers.read(text)
+        except ValueError as error:
+            raise self.refusal(line, str(error)) from None
         if not math.isfinite(value):
             raise self.refusal(line, f"'{text[:40]}' is not a time. Write a number, such as 1.25.")
-        if mark and mark != self._decimal_mark:
-            if self._decimal_mark and EITHER_WAY.fullmatch(text.strip()):
-                raise self.refusal(
-                    line,
-                    f"'{text}' is ambiguous, since earlier times have '{self._decimal_mark}' as their "
-                    "decimal mark. Write times with one decimal mark and no thousands separator.",
-                )
-            self._decimal_mark = self._decimal_mark or mark
         return value
 
-
-def _local_number(text: str) -> tuple[float, str]:
-    """The value, or NaN, and the decimal mark if that is in doubt."""
-    try:
-        return float(text.replace(",", ".").replace("−", "-")), "," if "," in text else ""
-    except ValueError:
-        if clock := CLOCK.fullmatch(text):
-            return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", ".")), ""
-        if grouped := GROUPED.fullmatch(text):
-            digits = text[: grouped.start(2) - 1] if grouped[2] else text
-            return float(f"{digits.replace(grouped[1], '')}.{grouped[2] or 0}"), ""
-        return math.nan, ""
+    def records(self) -> Iterator[tuple[int, Any]]:
+        """Each JSON value in the file, with its line: the only one, or those of JSON lines."""
+        decode, place, line = json.JSONDecoder().raw_decode, 0, 1
+        while found := VALUE.search(self.text, place):
+            line += self.text.count("\n", place, found.start())
+            try:
+                value, place = decode(self.text, found.start())
+            except (ValueError, RecursionError) as error:
+                problem = f"this is not JSON ({getattr(error, 'msg', 'too large')}). Is the file cut off?"
+                raise self.refusal(getattr(error, "lineno", line), problem) from None
+            yield line, value
+            line += self.text.count("\n", found.start(), place)

@@ -41,6 +41,10 @@ class Kaldi(CorpusReader):
             )
             raise file.refusal(line, f"no audio is listed for '{name}'. Run utils/fix_data_dir.sh.")
 
+    def names(self, source: Source) -> Iterator[Segment]:
+        for name, (audio, channel, start, end, _) in named_stretches(source).items():
+            yield Segment(audio, name, start, end, channel=channel)
+
 
 def named_stretches(source: Source) -> dict[str, Utterance]:
     """Every utterance and recording of a data folder, if the source is one."""

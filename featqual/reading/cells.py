@@ -1,0 +1,210 @@
+"""The cells of a table in each kind of file, read by pandas."""
+
+import csv
+import io
+import itertools
+import re
+import statistics
+import warnings
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from featqual.components.arrays import Array
+from featqual.components.errors import InputError
+from featqual.components.wording import listed
+from featqual.reading.textfile import TextFile
+
+HeaderScore = Callable[[list[str]], float]
+"""How much a row looks like the header; 0 if it cannot be."""
+FIRST_ROWS = 40
+"""The header is among these."""
+SEPARATORS = "\t;|,"
+"""The comma comes last, since it may be a decimal mark."""
+BATCH = 2**14
+FIRST_LINES = re.compile(rf"(?:.*\n){{0,{FIRST_ROWS}}}.*")
+OPEN_QUOTE = 'a double quote takes in the rows that follow. Close it, or write a label such as "a as """a".'
+
+
+class Cells(NamedTuple):
+    header: list[str] | None
+    rows: Array
+    """(rows, columns) of `str`, below the header."""
+    lines: Array
+    """Where each row is in the file, counted from 1."""
+
+
+def header_row(rows: list[list[str]], score: HeaderScore | None) -> int | None:
+    """The best row; or, with nothing to go by, the first that is as full as most. Above it is a title."""
+    if score:
+        scores = [score(row) if any(row) else 0 for row in rows]
+    else:
+        filled = [1 + sum(map(bool, row[1:])) if any(row) else 0 for row in rows]  # an index has no name
+        scores = [count >= statistics.median_low(filter(None, filled)) if count else 0 for count in filled]
+    return scores.index(max(scores)) if any(scores) else None
+
+
+def first_rows(text: str) -> tuple[str, list[list[str]]]:
+    """The separator that splits most of the first lines alike, or else a space; and those lines' cells."""
+    found = FIRST_LINES.match(text)
+    lines = found[0].replace("\0", "").split("\n") if found else []
+
+    def split(separator: str) -> list[list[str]]:
+        texts = (line.replace("\t", " ").strip() if separator == " " else line for line in lines)
+        readers = (csv.reader([text[:100_000]], delimiter=separator, skipinitialspace=True) for text in texts)
+        return [[cell.strip() for cell in next(reader)] for reader in readers]
+
+    def agreement(separator: str) -> int:
+        widths = Counter(len(row) for row in split(separator) if len(row) > 1)
+        return widths.total() + max(widths.values(), default=0)
+
+    present = [separator for separator in SEPARATORS if any(separator in line for line in lines)]
+    best = max(present, key=agreement, default=" ")
+    if best != " " and agreement(best) < agreement(" ") / 2:
+        best = " "
+    return best, split(best)
+
+
+def separated_cells(file: TextFile, score: HeaderScore | None) -> Cells:
+    import pandas as pd
+
+    separator, first = first_rows(file.text)
+    place = header_row(first, score)
+    skipped = 0 if place is None else place + 1
+    body = "".join(file.text.split("\n", skipped)[skipped:])
+    width = max(map(len, first[place:]), default=1)
+    if "\0" in body:
+        raise file.refusal(
+            file.text.count("\n", 0, file.text.index("\0")) + 1, "this is not text. Save it as CSV."
+        )
+    quoted = '"' in body and not (separator == "\t" and _has_bare_quotes(body))
+    try:
+        rows = pd.read_csv(
+            io.BytesIO(b"\n" + body.encode()),  # pandas would take a long first row to hold an index
+            sep=r"\s+" if separator == " " else separator,
+            names=range(width + 1),
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        ).to_numpy()[1:]
+    except pd.errors.ParserError as error:
+        if found := re.search(r"in line (\d+)", str(error)):
+            raise file.refusal(skipped + int(found[1]) - 1, too_many_cells(width)) from None
+        found = re.search(r"at row (\d+)", str(error))
+        raise file.refusal(skipped + (int(found[1]) if found else 1), OPEN_QUOTE) from None
+    lines = np.arange(len(rows)) + skipped + 1
+    if quoted and len(rows) < body.count("\n") + (body[-1] != "\n"):
+        for row, cells in enumerate(rows.tolist()):
+            for cell in (cell for cell in cells if "\n" in cell):
+                if cell.count(separator) >= width - 1:
+                    raise file.refusal(lines[row], OPEN_QUOTE)
+                lines[row + 1 :] += cell.count("\n")
+    if place is None:
+        return Cells(None, rows, lines)
+    # R's write.table numbers the rows, and leaves that column out of the header.
+    numbered = len(first[place]) == width - 1 and all(
+        len(row) == width and row[0].isdigit() and row[-1] for row in first[skipped:-1] if row
+    )
+    return Cells([""] * numbered + first[place], rows, lines)
+
+
+def too_many_cells(width: int) -> str:
+    return f"expected {width} cells, but found more. Put quotes around any that holds a separator."
+
+
+def _has_bare_quotes(body: str) -> bool:
+    """Whether a cell opens a quote that it does not close, though each line is a whole row."""
+    opened = re.search(r'(?m)(?:^|\t)"(?!(?:[^"\t\n]|"")*"(?:\t|$))', body)
+    return bool(opened) and len({line.count("\t") for line in body.split("\n") if line.strip()}) == 1
+
+
+def json_cells(file: TextFile) -> Cells:
+    """JSON lines, a list of records, records under their keys, or columns as pandas writes them."""
+    import pandas as pd
+
+    records = file.records()
+    frames, lines = [], list[int]()
+    while batch := list(itertools.islice(records, BATCH)):
+        if len(batch) == 1 and not frames:
+            batch = [(batch[0][0], record) for record in _records_in(batch[0][1])]
+        for line, record in batch:
+            if not isinstance(record, dict):
+                raise file.refusal(line, 'expected a record for each row, such as {"path": "a.wav", ...}.')
+        lines += (line for line, _ in batch)
+        frames.append(pd.DataFrame([_flat(record) for _, record in batch], dtype=object))
+    return frame_cells(pd.concat(frames))._replace(lines=np.array(lines, int))
+
+
+def _records_in(value: Any) -> list[Any]:
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else [value]
+    members = list(value.values())
+    if all(isinstance(each, dict) for each in members):
+        if not all(key.isdigit() for each in members for key in each):
+            return [{"id": key} | each for key, each in value.items()]
+        members = [list(each.values()) for each in members]
+    if all(isinstance(each, list) for each in members) and len(members) > 1 and "data" not in value:
+        return [dict(zip(value, row, strict=False)) for row in itertools.zip_longest(*members)]
+    tables = [each for each in members if isinstance(each, list) and each and isinstance(each[0], dict)]
+    return tables[0] if len(tables) == 1 else [value]
+
+
+def _flat(record: dict[str, Any]) -> dict[str, Any]:
+    """`{"wav": {"file": ...}}` has the column `wav.file`."""
+    if dict not in map(type, record.values()):
+        return record
+    flat = {}
+    for key, value in record.items():
+        flat |= (
+            {f"{key}.{inner}": value[inner] for inner in value} if isinstance(value, dict) else {key: value}
+        )
+    return flat
+
+
+def workbook_cells(path: str, score: HeaderScore | None) -> Cells:
+    """Of the sheet with the best header."""
+    import pandas as pd
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # openpyxl warns of styles that it does not know
+            if path.lower().endswith(".parquet"):
+                return frame_cells(pd.read_parquet(path))
+            sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False)
+    except Exception as error:  # whatever zipfile and the XML parser raise, or a missing optional package
+        problem = str(error).partition("\n")[0].rstrip(".")
+        raise InputError(f"Cannot read {path} ({problem}). Save it as .xlsx or CSV.") from error
+    found: dict[str, tuple[float, Cells]] = {}
+    for name, sheet in sheets.items():
+        _, rows, lines = frame_cells(sheet)
+        first = [[cell.strip() for cell in row] for row in rows[:FIRST_ROWS].tolist()]
+        if (place := header_row(first, score)) is not None:
+            cells = Cells(first[place], rows[place + 1 :], lines[place + 1 :])
+            found[name] = score(first[place]) if score else 0, cells
+        elif len(rows):
+            found[name] = 0, Cells(None, rows, lines)
+    best, cells = max(found.values(), key=lambda each: each[0], default=(0, frame_cells(pd.DataFrame())))
+    if best and len(equal := [name for name in found if found[name][0] == best]) > 1:
+        raise InputError(f"{path} has such a table on the sheets {listed(equal)}. Keep one, or join them.")
+    return cells
+
+
+def frame_cells(frame: Any) -> Cells:
+    """Values as a CSV file would hold them. A whole number is the same text whatever its type."""
+    import pandas as pd
+
+    if any(frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    rows = np.empty(frame.shape, object)
+    for place in range(frame.shape[1]):
+        column = frame.iloc[:, place]
+        try:
+            codes, values = pd.factorize(column)
+        except TypeError:  # lists and the like
+            codes, values = pd.factorize(column.map(str, na_action="ignore"))
+        texts = [str(each).removesuffix(".0") if isinstance(each, float) else str(each) for each in values]
+        rows[:, place] = np.array([*texts, ""], object)[codes]
+    return Cells([str(name).strip() for name in frame.columns], rows, np.arange(len(rows)) + 1)

@@ -1,0 +1,135 @@
+"""The one reader of tables: CSV and its kin, JSON, JSON lines, workbooks and DataFrames."""
+
+import math
+import os
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from featqual.components.arrays import Array
+from featqual.components.errors import InputError
+from featqual.components.table import Column
+from featqual.reading import cells
+from featqual.reading.cells import HeaderScore
+from featqual.reading.files import suffix, tidy
+from featqual.reading.numbers import Numbers
+from featqual.reading.textfile import TextFile, peek
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
+JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+JSON_KEY = re.compile(r'"([^"\\\n]{1,100})"\s*:')
+NO_NUMBER = ("", "nan", "na", "n/a", "null", "none", "--undefined--")
+
+
+def plain_name(name: str) -> str:
+    """A column's name as it is compared: `Speaker ID` is `speaker_id`."""
+    return re.sub(r"[\s_.#'\"\ufeff-]", "", tidy(name)).casefold()
+
+
+class TableFile:
+    """A table as people and spreadsheets save it. Every cell is text until it is asked for as a number.
+
+    `header` scores the first rows, and the best is the header. If none scores, the columns are called `0`,
+    `1` and so on. Without `header`, it is the first full row. What is above the header is a title, and is
+    passed over, as are empty rows, comments and the header when it comes again.
+    """
+
+    SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".psv", ".json", ".jsonl", ".ndjson", *WORKBOOKS)
+
+    def __init__(self, source: Any, encoding: str | None = None, header: HeaderScore | None = None) -> None:
+        """`source` is a path or a DataFrame."""
+        self.path, self._row = "The DataFrame", "row"
+        if not isinstance(source, str | os.PathLike):
+            found = cells.frame_cells(source)
+        elif suffix(path := os.fspath(source)) in WORKBOOKS:
+            self.path, found = path, cells.workbook_cells(path, header)
+        else:
+            self.path, self._row, file = path, "line", TextFile(path, encoding)
+            found = cells.json_cells(file) if JSON.match(file.text) else cells.separated_cells(file, header)
+        filled = found.rows != ""
+        used = np.flatnonzero(filled.any(axis=0))
+        self.has_header = found.header is not None
+        self.names = list(map(tidy, found.header or map(str, range(used[-1] + 1 if len(used) else 0))))
+        kept = filled.any(axis=1)
+        if len(found.rows) and self.names:
+            self._drop_remarks(found.rows, filled, kept)
+        self._cells, self._lines = found.rows if kept.all() else found.rows[kept], found.lines[kept]
+        self._numbers = Numbers()
+        self.require(~filled[kept, len(self.names) :].any(axis=1), cells.too_many_cells(len(self.names)))
+
+    def _drop_remarks(self, rows: Array, filled: Array, kept: Array) -> None:
+        """Comments, and the header where two tables were joined."""
+        last, header = len(self.names) - 1, list(map(plain_name, self.names))
+        for row in np.flatnonzero(~filled[:, last] if last > 1 else kept):
+            kept[row] &= not rows[row, 0].startswith("# ")
+        for row in np.flatnonzero((rows[:, last] == self.names[last]) & self.has_header):
+            kept[row] &= list(map(plain_name, rows[row, : last + 1])) != header
+
+    @staticmethod
+    def header_of(path: str, header: HeaderScore | None = None) -> list[str]:
+        """The columns' names, from the file's start alone and without pandas; for JSON, every key there."""
+        if suffix(path) in WORKBOOKS:
+            table = TableFile(path, header=header)
+            return table.names if table.has_header else []
+        if JSON.match(start := peek(path)):
+            return list(dict.fromkeys(JSON_KEY.findall(start)))
+        rows = cells.first_rows(start)[1]
+        return [] if (place := cells.header_row(rows, header)) is None else rows[place]
+
+    def __len__(self) -> int:
+        return len(self._cells)
+
+    def named(self, *spellings: str) -> str | None:
+        """The column called by the first of these that any is, whatever its case, spaces and underscores."""
+        plain = {plain_name(name): name for name in self.names}
+        found = (each if each in self.names else plain.get(plain_name(each)) for each in spellings)
+        return next(filter(None, found), None)
+
+    def cells(self, column: str | int) -> Array:
+        """A column's cells as they were written, by its name or its place."""
+        if isinstance(column, str) and self.names.count(column) > 1:
+            raise InputError(f"{self.path}: two columns are called '{column}'. Rename one.")
+        return self._cells[:, self.names.index(column) if isinstance(column, str) else column]
+
+    def text(self, column: str | int) -> Column:
+        """Without surrounding spaces, and in one Unicode form."""
+        codes, texts = _factorised(self.cells(column))
+        return Column.of(map(tidy, texts), codes)
+
+    def numbers(self, column: str | int) -> Array:
+        """float64, with a decimal point or comma, or as on a clock (1:02.5). An empty cell is NaN."""
+        try:
+            values = self.cells(column).astype(np.float64)
+        except ValueError:
+            codes, texts = _factorised(self.cells(column))
+            return np.array([self._number(text, codes, code) for code, text in enumerate(texts)])[codes]
+        if not self._numbers.decimal_mark and (values != np.round(values)).any():
+            self._numbers.decimal_mark = "."
+        return values
+
+    def _number(self, text: str, codes: Array, code: int) -> float:
+        try:
+            value = self._numbers.read(text)
+            if math.isnan(value) and text.strip().lower() not in NO_NUMBER:
+                raise ValueError(f"'{text[:40]}' is not a number. Write one, such as 1.25.")
+        except ValueError as error:
+            raise self.refusal(int(np.argmax(codes == code)), str(error)) from None
+        return value
+
+    def refusal(self, row: int, message: str) -> InputError:
+        """Names the file, and the line of a row, which is counted from 0."""
+        return InputError(f"{self.path}, {self._row} {self._lines[row]}: {message}")
+
+    def require(self, passes: Array, message: str) -> None:
+        """Refuse the first row that does not pass."""
+        if not passes.all():
+            raise self.refusal(int(np.argmin(passes)), message)
+
+
+def _factorised(texts: Array) -> tuple[Array, Iterable[str]]:
+    import pandas as pd
+
+    codes, distinct = pd.factorize(texts)
+    return codes, distinct.tolist()
