@@ -11,7 +11,7 @@ import soundfile
 
 from benchmarks.timing import DATA, Cost, Row, measure, race, show
 from featqual.corpus.draw import draw
-from featqual.corpus.settings import find_corpus
+from featqual.corpus.find import find_corpus
 from featqual.execution.pool import threads
 from featqual.registry import Registry
 
@@ -118,7 +118,7 @@ def stage_rows() -> Iterator[Row]:
 
         def ours(name: str = name) -> int:
             with threads() as pool:
-                (sample,) = draw(find_corpus({"corpus": name, "per_class": "all"}), registry, pool)
+                (sample,) = draw(find_corpus({"corpus": name, "per_class": "all"}, registry), pool)
             return sum(len(recording.audio) for recording in sample.recordings.values())
 
         check = f"{'the same' if ours() == plain() else 'another'} number of samples"

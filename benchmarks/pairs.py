@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 import featqual
 from benchmarks.timing import Row, race, show
 from featqual.corpus.draw import draw
-from featqual.corpus.settings import find_corpus
+from featqual.corpus.find import find_corpus
 from featqual.execution.pool import threads
 from featqual.registry import Registry
 
@@ -28,7 +28,7 @@ class Speech(NamedTuple):
 def speech(corpus: str, **options) -> Speech:
     """The MFCC frames of a sample's instances, with their classes and speakers as codes."""
     with threads(1) as pool:
-        (sample,) = draw(find_corpus(dict(corpus=corpus, **options)), Registry(), pool)
+        (sample,) = draw(find_corpus(dict(corpus=corpus, **options), Registry()), pool)
     mfcc = featqual.create("features", "mfcc")
     frames = {name: mfcc.extract(each.audio, sample.rate) for name, each in sample.recordings.items()}
     sequences = []

@@ -22,7 +22,7 @@ def _complete(incomplete: str) -> list[str]:
 @app.command("list")
 def list_corpora(format: Format = "table") -> None:
     """The named corpora, and which of them are on this machine."""
-    from featqual.corpus.catalogue import Catalogue
+    from featqual.corpus.find.catalogue import Catalogue
     from featqual.report.corpus import print_catalogue
 
     catalogue = Catalogue.load()
@@ -43,19 +43,19 @@ def show(
     format: Format = "table",
 ) -> None:
     """A corpus's classes, speakers, durations and rates, and what is left out. Decodes no audio."""
-    from featqual.corpus.inventory import take_inventory
-    from featqual.corpus.settings import find_corpus
+    from featqual.corpus.find import find_corpus
+    from featqual.corpus.read import read_corpus
     from featqual.corpus.summary import summarise
     from featqual.execution.pool import threads
     from featqual.registry import Registry
     from featqual.report.corpus import print_summary
 
-    settings = find_corpus({**given, "corpus": corpus})
+    settings = find_corpus({**given, "corpus": corpus}, Registry(plugin or ()).require_files())
     with threads(1) as pool:  # soundfile opens one file at a time, whatever the number of threads
-        inventory = take_inventory(settings, Registry(plugin or ()).require_files(), pool)
-    if not len(inventory.table):
-        inventory.ledger.refuse_bad_files()
-    summary = summarise(inventory)
+        found = read_corpus(settings, pool)
+    if not len(found.table):
+        found.refuse_bad_files()
+    summary = summarise(found)
     if format == "json":
         print(json.dumps(summary, allow_nan=False))
     else:
@@ -68,8 +68,8 @@ def fetch(
 ) -> None:
     """Download an open corpus into FEATQUAL_DATA, and verify its checksum."""
     from featqual.components.wording import visible
-    from featqual.corpus import fetching
-    from featqual.corpus.catalogue import Catalogue
+    from featqual.corpus.find import fetching
+    from featqual.corpus.find.catalogue import Catalogue
 
     catalogue = Catalogue.load()
     entry = catalogue.find(name)
@@ -79,9 +79,6 @@ def fetch(
     if entry.present:
         print(visible(f"{entry.name} is here already. Use it with --corpus {entry.name}"), file=sys.stderr)
     else:
-        fetching.require_address(entry)
-        for line in (entry.about, f"Licence: {entry.licence or 'not stated'}", f"Downloading {entry.url}"):
-            print(visible(line), file=sys.stderr)
         fetching.fetch(entry)
     if not entry.built_in:
         print(visible(str(entry.location)))

@@ -1,6 +1,6 @@
 """The table of instances: named columns of text or numbers, small and quick to filter at a million rows."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -36,6 +36,10 @@ class Column:
         mask: Array = np.array([bool(test(name)) for name in self.names], bool)[self.codes]
         return mask
 
+    def among(self, names: Iterable[str]) -> Array:
+        """A mask of the rows that hold one of these names."""
+        return self.where(set(names).__contains__)
+
     def otherwise(self, other: "Column") -> "Column":
         """This text, or the other column's where this is unknown."""
         codes = np.where(self.where(bool), self.codes, other.codes + len(self.names))
@@ -46,11 +50,21 @@ class Column:
         counts = np.bincount(self.codes, minlength=len(self.names)).tolist()
         return {name: count for name, count in zip(self.names, counts, strict=True) if count}
 
+    def commonest(self) -> dict[str, int]:
+        """The same, from the commonest down; ties go by name."""
+        return dict(sorted(self.counts().items(), key=lambda pair: -pair[1]))
+
     def known(self) -> tuple[list[str], Array]:
         """The known values that some row holds, and each row's index into them; -1 where unknown."""
         names = [name for name in self.counts() if name]
         place = {name: code for code, name in enumerate(names)}
         return names, np.array([place.get(name, -1) for name in self.names], np.int32)[self.codes]
+
+    def groups(self) -> dict[str, Array]:
+        """The rows of each name that any row holds, in order."""
+        counts = self.counts()
+        rows = np.split(np.argsort(self.codes, kind="stable"), np.cumsum(list(counts.values()), dtype=int))
+        return dict(zip(counts, rows, strict=False))
 
     def kinds_of(self, other: "Column") -> Array:
         """For each name: how many different names the other column has in its rows."""
@@ -72,6 +86,22 @@ class Table:
     """One row for each instance. A stage reads the columns that it needs, and carries the rest along."""
 
     columns: Mapping[str, Column | Array]
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Table"]) -> Self:
+        """Text that some parts lack is unknown in their rows."""
+
+        def joined(name: str) -> Column | Array:
+            if all(isinstance(part.columns.get(name), np.ndarray) for part in parts):
+                return np.concatenate([part.numbers(name) for part in parts])
+            names: list[str] = []
+            codes = []
+            for column in (part.text(name) for part in parts):
+                codes.append(column.codes + len(names))
+                names += column.names
+            return Column.of(names, np.concatenate(codes))
+
+        return cls({name: joined(name) for name in dict.fromkeys(name for part in parts for name in part)})
 
     def text(self, name: str) -> Column:
         """A column as text. One that the table lacks is unknown in every row."""

@@ -1,1 +1,1 @@
-"""From a name or path to a checked sample of labelled instances."""
+"""From a name or path to one table of instances: find the corpus, read it, check its audio, and sample it."""

@@ -13,7 +13,7 @@ Names = tuple[str, ...]
 
 
 def corpus_names() -> list[str]:
-    from featqual.corpus.catalogue import Catalogue
+    from featqual.corpus.find.catalogue import Catalogue
 
     return list(Catalogue.load().entries)
 
@@ -67,6 +67,7 @@ class CorpusOptions(ReadingOptions):
     per_class: int | Literal["all"] = option(
         100, "Instances per class, balanced over speakers.", Flag("N|all"), minimum=2, maximum=10**9
     )
+    split: str = option("speaker", "What the folds keep apart.", Flag("speaker|instance|COLUMN"))
     seed: int = option(
         0, "Seeds the sample, folds, noise and training.", Flag("N"), minimum=0, maximum=2**63 - 1
     )

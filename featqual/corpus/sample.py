@@ -1,8 +1,9 @@
 """What the corpus stage hands to an experiment."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from featqual.components.features import Recording
+from featqual.components.arrays import Array
+from featqual.components.recording import Recording
 from featqual.components.table import Table
 
 
@@ -37,6 +38,14 @@ class Sample:
     """Sentences for the report, such as that rates were mixed."""
     options: dict[str, object]
     """Every corpus option in force, as JSON values."""
+    cautions: list[str] = field(default_factory=list)
+    """Sentences that must stand ahead of the figures."""
+    split: str = "speaker"
+    """What the folds keep apart: "speaker", "instance" or a column."""
+    tested: Array | None = None
+    """Under `--train` or `--test`, which instances are tested; the others are trained on."""
+    as_published: bool = False
+    """True for a benchmark's own list of instances, such as a .item file."""
 
     @property
     def has_speakers(self) -> bool:

@@ -6,50 +6,49 @@ import numpy as np
 
 from featqual.components.arrays import Array
 from featqual.components.table import Column
-from featqual.corpus.inventory import Inventory
+from featqual.corpus.read import Corpus
 
 
-def summarise(inventory: Inventory) -> dict[str, Any]:
+def summarise(corpus: Corpus) -> dict[str, Any]:
     """The `corpus` object of a run's JSON, with more on classes, speakers and audio."""
-    table, headers, ledger = inventory.table, inventory.headers, inventory.ledger
-    lengths = headers.ends(table) - table.start
-    used = np.flatnonzero(np.bincount(table.audio.codes))
-    rates, files = np.unique(headers.rate[used], return_counts=True)
-    notes = list(ledger.notes)
-    if ledger.bad:
+    table, settings, notes = corpus.table, corpus.settings, list(corpus.notes)
+    label, speaker, lengths = table.text("label"), table.text("speaker"), table.numbers("duration")
+    files = table[np.unique(table.text("audio").codes, return_index=True)[1]]
+    if corpus.bad_files:
         notes.append("A run refuses corrupt and missing audio files, unless given --skip-bad.")
-    if count := int((lengths > (limit := inventory.settings.max_duration)).sum()):
+    if count := int((lengths > (limit := settings.max_duration)).sum()):
         notes.append(f"A run refuses instances over {limit:g} s ({count:,} here); --max-duration lifts that.")
-    speakers = _groups(table.speaker, table.label, "classes", lengths) if inventory.speaker_source else {}
-    classes = _groups(table.label, table.speaker if speakers else None, "speakers", lengths)
+    speakers = _groups(speaker, label, "classes", lengths) if corpus.speaker_source else {}
+    classes = _groups(label, speaker, "speakers", lengths)
     return {
-        "name": inventory.settings.name,
+        "name": settings.name,
         "instances": len(table),
         "classes": list(classes),
         "speakers": list(speakers),
-        "dropped": [{"id": each.id, "reason": each.reason} for each in ledger.dropped],
-        "synthetic": inventory.reader.synthetic,
-        "left_out": dict(ledger.left_out),
-        "reader": inventory.reader.name,
-        "speaker_source": inventory.speaker_source,
-        "tier": inventory.tier or None,
-        "items": len(table.item.counts().keys() - {""}),
-        "recordings": len(used),
-        "seconds": float(headers.duration[used].sum()),
-        "rates": dict(zip(map(str, rates.tolist()), files.tolist(), strict=True)),
+        "dropped": [{"id": each.id, "reason": each.reason} for each in corpus.dropped],
+        "synthetic": settings.corpus_reader.synthetic,
+        "left_out": dict(corpus.left_out),
+        "reader": settings.corpus_reader.name,
+        "speaker_source": corpus.speaker_source,
+        "tier": corpus.tier or None,
+        "items": len(table.text("item").known()[0]),
+        "recordings": len(files),
+        "seconds": float(files.numbers("file_duration").sum()),
+        "rates": files.text("file_rate").counts(),
         "by_class": classes,
         "by_speaker": speakers,
         "notes": notes,
     }
 
 
-def _groups(group: Column, other: Column | None, noun: str, lengths: Array) -> dict[str, dict[str, float]]:
+def _groups(group: Column, other: Column, noun: str, lengths: Array) -> dict[str, dict[str, float]]:
     """For each name in a column: its instances, their lengths, and how many names of another they have."""
     counts = group.counts()
     sizes = np.array(list(counts.values()), int)
     firsts = np.cumsum(sizes) - sizes
     ordered = lengths[np.lexsort([lengths, group.codes])]
-    met = group.kinds_of(other) if other else np.zeros(len(group.names), int)
+    known = other.where(bool)
+    met = group[known].kinds_of(other[known])
     columns = {
         "instances": sizes,
         noun: met[np.unique(group.codes)],

@@ -13,8 +13,8 @@ from featqual.components.features import Recording
 from featqual.components.frontend import Assembly, FrontEnd
 from featqual.components.options import Given, converted
 from featqual.corpus.draw import every_recording
+from featqual.corpus.find import find_corpus
 from featqual.corpus.sample import Sample
-from featqual.corpus.settings import find_corpus
 from featqual.execution import open_pool
 from featqual.extraction.cmvn import Standardiser
 from featqual.extraction.frames import Extractor
@@ -50,7 +50,7 @@ def export(given: Given, folder: Path, *, force: bool) -> list[Path]:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give --out a folder.")
     with open_pool(work.jobs, work.scheduler, [part.system for part in named[0].component.parts]) as pool:
-        sample = every_recording(find_corpus({"per_class": "all", **given}), registry, pool)
+        sample = every_recording(find_corpus({"per_class": "all", **given}, registry), pool)
         front_end = settle(named[0], sample.has_speakers).component
         check_front_ends({named[0].label: front_end}, sample)
         paths, speaking = _paths(sample, folder, force), _first_instances(sample, front_end)

@@ -48,9 +48,6 @@ class ExperimentOptions:
     by: Literal["pair", "multiclass"] | None = option(
         None, "Which error the verdict rests on.", Flag("pair|multiclass", "pair")
     )
-    split: Literal["speaker", "instance"] = option(
-        "speaker", "What the folds keep apart.", Flag("speaker|instance")
-    )
     folds: int = option(10, "The most folds to use.", Flag("N"), minimum=2)
 
 

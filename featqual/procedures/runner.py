@@ -10,7 +10,7 @@ from featqual.cache.entries import Cache
 from featqual.cache.keys import Keys
 from featqual.components.options import Given, converted
 from featqual.corpus.draw import draw
-from featqual.corpus.settings import find_corpus
+from featqual.corpus.find import find_corpus
 from featqual.execution import open_pool
 from featqual.procedures import limits, provenance
 from featqual.procedures.computation import Computation
@@ -31,7 +31,7 @@ class Runner:
         self.work = WorkOptions(**converted(WorkOptions, given))
         self.output = OutputOptions(**converted(OutputOptions, given))
         self.registry = Registry(self.work.plugins).require_files()
-        self.corpus = find_corpus(given)
+        self.corpus = find_corpus(given, self.registry)
         defaults = converted(ExperimentOptions, self.corpus.defaults, self.corpus.defaults_called)
         self.options = ExperimentOptions(**defaults | converted(ExperimentOptions, given))
         check_destination(self._destination(""), force=self.output.force or self.output.out is None)
@@ -39,14 +39,14 @@ class Runner:
     @contextmanager
     def prepared(self, plan: Plan, *, sets: int = 1) -> Iterator[tuple[Plan, list[Computation]]]:
         """Draw and check the samples. Gives the plan as it applies to them, and the work on each."""
-        cache, split = Cache(), self.options.split
+        cache = Cache()
         with open_pool(self.work.jobs, self.work.scheduler, provenance.components_of(plan)) as pool:
-            samples = draw(self.corpus, self.registry, pool, sets=sets, split_by_speaker=split == "speaker")
+            samples = draw(self.corpus, pool, sets=sets)
             seed = self.corpus.seed
             plan = plan.settled(seed, has_speakers=samples[0].has_speakers)
             keys, computations = Keys(enabled=self.output.cache), []
             for sample in samples:
-                design = Design.of(sample.instances, split, self.options.folds, seed)
+                design = Design.of(sample.instances, sample.split, self.options.folds, seed)
                 limits.check(plan, sample, design, pool.workers if pool.local else 1)
                 computations.append(Computation(sample, design, pool, cache, keys))
             try:

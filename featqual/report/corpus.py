@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from featqual.components.wording import counted, listed, visible
-from featqual.corpus.catalogue import Catalogue, data_folder
+from featqual.corpus.find.catalogue import Catalogue, data_folder
 
 MOST_ROWS = {"class": 70, "speaker": 20}
 EXAMPLES = 3

@@ -19,7 +19,7 @@ from featqual.components.normalisers import Normaliser
 from featqual.components.options import Given
 from featqual.components.pairs import PairComponent
 from featqual.corpus.draw import every_recording
-from featqual.corpus.settings import find_corpus
+from featqual.corpus.find import find_corpus
 from featqual.execution.pool import threads
 from featqual.reading.reader import CorpusReader, Segment
 from featqual.reading.source import Source
@@ -76,7 +76,7 @@ class Features(Subject):
     def _stored(self) -> dict[str, Recording]:
         """Features that come from elsewhere exist only for the recordings of some real corpus."""
         with threads() as pool:
-            sample = every_recording(find_corpus({**self.corpus, "per_class": 2}), self.registry, pool)
+            sample = every_recording(find_corpus({**self.corpus, "per_class": 2}, self.registry), pool)
         try:
             self.component.check(list(sample.recordings.values()))
         except InputError as error:
@@ -161,7 +161,8 @@ class Reading(Subject):
     def inputs(self, *, awkward: bool = False) -> dict[str, Path]:
         if self.corpus.get("corpus") is None and not self.component.synthetic:
             raise Skip("it needs files in its format. Name them with --corpus")
-        path = Path(self.component.name) if self.component.synthetic else find_corpus(self.corpus).path
+        name = self.component.name
+        path = Path(name if self.component.synthetic else find_corpus(self.corpus, self.registry).source.path)
         return {str(path): path}
 
     def segments(self, path: Path) -> list[Segment]:

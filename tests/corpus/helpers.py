@@ -12,8 +12,8 @@ import soundfile
 
 from featqual import InputError
 from featqual.corpus.draw import draw
-from featqual.corpus.inventory import take_inventory
-from featqual.corpus.settings import find_corpus
+from featqual.corpus.find import find_corpus
+from featqual.corpus.read import read_corpus
 from featqual.execution.pool import threads
 from featqual.registry import Registry
 from tests.support import cli
@@ -46,9 +46,9 @@ def words(folder="c", labels="ab", speakers=("ann", "bob"), takes=2):
     return {"corpus": folder, "pattern": "{label}_{speaker}_{take}.wav"}
 
 
-def samples(*, sets=1, split_by_speaker=True, jobs=1, **options):
+def samples(*, sets=1, jobs=1, **options):
     with threads(jobs) as pool:
-        return draw(find_corpus(options), registry(), pool, sets=sets, split_by_speaker=split_by_speaker)
+        return draw(find_corpus(options, registry()), pool, sets=sets)
 
 
 def sample(**options):
@@ -58,16 +58,22 @@ def sample(**options):
 def inventory(corpus, **options):
     """With every class, however small."""
     with threads(1) as pool:
-        return take_inventory(find_corpus(dict(corpus=corpus, **options)), registry(), pool, least=1)
+        return read_corpus(find_corpus(dict(corpus=corpus, **options), registry()), pool, least=1)
 
 
 def rows(corpus, **options):
     """(label, start, end, speaker) of each instance."""
     found = inventory(corpus, **options)
-    found.ledger.refuse_bad_files()
+    found.refuse_bad_files()
     table = found.table
-    times = table.start.tolist(), found.headers.ends(table).tolist()
-    return list(zip(table.label.texts(), *times, table.speaker.texts(), strict=True))
+    times = table.numbers("start").tolist(), found.ends.tolist()
+    return list(zip(table.text("label").texts(), *times, table.text("speaker").texts(), strict=True))
+
+
+def texts(found, column, label=None):
+    """One column of a sample or of a corpus, for one class or for all."""
+    table = found.instances if hasattr(found, "instances") else found.table
+    return table.text(column)[table.text("label").where(lambda each: label in (None, each))].texts()
 
 
 def refusal(function, *arguments, **options):

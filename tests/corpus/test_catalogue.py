@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 import featqual
-from featqual.corpus.catalogue import Catalogue
+from featqual.corpus.find.catalogue import Catalogue
 from featqual.corpus.pattern import Pattern
 from tests.corpus.helpers import refusal, sample, shown, sound, words, write
 from tests.support import cli, shared

@@ -10,8 +10,7 @@ import numpy as np
 from featqual.components.arrays import Array
 from featqual.components.errors import InputError
 from featqual.components.features import Recording
-from featqual.corpus.inventory import Inventory
-from featqual.corpus.ledger import recording_id
+from featqual.components.table import Column, Table
 from featqual.execution.pool import Pool
 from featqual.reading.audio import mono, resample
 from featqual.reading.reader import CorpusReader
@@ -19,8 +18,6 @@ from featqual.reading.reader import CorpusReader
 MOST_HELD = 32_000_000
 """Samples kept in memory for the feature stage, at four bytes each."""
 BATCH_SAMPLES = 500_000
-Key = tuple[int, int]
-"""A recording: its audio's code, and its own channel."""
 
 
 @dataclass(frozen=True)
@@ -76,64 +73,86 @@ def _hear_batch(batch: list[tuple[Tape, list[tuple[float, float]]]], hold: bool)
     return answers
 
 
-class Listener:
-    """Remembers what it has heard of an inventory's rows."""
+@dataclass(frozen=True)
+class Checked:
+    instances: Table
+    recordings: dict[str, Recording]
+    digests: dict[str, str]
+    cautions: list[str]
+    notes: list[str]
 
-    def __init__(self, inventory: Inventory, rate: int, pool: Pool) -> None:
-        self.inventory = inventory
-        self.rate = rate
-        self.pool = pool
-        self.ends = inventory.headers.ends(inventory.table)
-        self.recordings: dict[Key, Recording] = {}
-        self.digests: dict[Key, str] = {}
-        self.hashes: dict[int, bytes] = {}
-        """By row, for those that hold sound."""
-        self.silent: list[int] = []
+
+class AudioCheck:
+    """Remembers what decoding has shown of a table's rows."""
+
+    def __init__(
+        self,
+        table: Table,
+        speech: Table,
+        reader: CorpusReader,
+        pool: Pool,
+        *,
+        rate: int,
+        keep_all: bool = False,
+        as_published: bool = False,
+        min_duration: float = 0.0,
+    ) -> None:
+        self.table, self.reader, self.pool, self.rate = table, reader, pool, rate
+        self.keep_all = keep_all or as_published
+        self.bad_files: dict[str, InputError] = {}
+        self.faults: dict[int, tuple[str, int | None]] = {}
+        self._recordings: dict[str, Recording] = {}
+        self._digests: dict[str, str] = {}
+        self._hashes: dict[int, bytes | None] = {}
         self._decoded = 0.0
 
-    def keys(self, rows: Array) -> list[Key]:
-        table = self.inventory.table
-        return list(zip(table.audio.codes[rows].tolist(), table.channel[rows].tolist(), strict=True))
+    def usable(self, rows: Array) -> Array:
+        self._decode(rows[~self.table.text("audio")[rows].among(self.bad_files)])
+        usable, originals = np.zeros(len(self.table), bool), dict[bytes, int]()
+        for row, digest in sorted(self._hashes.items()):
+            if digest is None:
+                self.faults[row] = "all-zero audio", None
+            elif originals.setdefault(digest, row) != row and not self.keep_all:
+                self.faults[row] = "duplicate", originals[digest]
+            else:
+                usable[row] = True
+        return usable
 
-    def hear(self, rows: Array) -> None:
-        table, headers = self.inventory.table, self.inventory.headers
-        wanted: dict[Key, list[int]] = {}
-        for key, row in zip(self.keys(rows), rows.tolist(), strict=True):
-            if table.audio.names[key[0]] not in self.inventory.ledger.bad:
-                wanted.setdefault(key, []).append(row)
-        codes = np.array([code for code, _ in wanted], int)
-        self._decoded += headers.duration[codes].sum() * self.rate
+    def finish(self, rows: Array, sides: Column | None) -> Checked:
+        table = self.table[rows]
+        names = table.text("recording").texts()
+        ends = np.minimum(table.numbers("end"), [self._recordings[name].duration for name in names])
+        recordings, digests = (
+            {name: each[name] for name in names} for each in (self._recordings, self._digests)
+        )
+        return Checked(table.with_columns(end=ends), recordings, digests, [], [])  # type: ignore[arg-type]
+
+    def _decode(self, rows: Array) -> None:
+        table, paths = self.table, self.table.text("audio")
+        wanted = {name: rows[own] for name, own in table.text("recording")[rows].groups().items()}
+        first = np.array([own[0] for own in wanted.values()], int)
+        rates, durations = table.numbers("file_rate")[first], table.numbers("file_duration")[first]
+        self._decoded += durations.sum() * self.rate
         hold = self.pool.local and self._decoded <= MOST_HELD
+        files = zip(
+            paths[first].texts(), table.numbers("channel")[first].tolist(), rates.tolist(), strict=True
+        )
+        spans = np.c_[table.numbers("start"), table.numbers("end")]
         tasks = [
-            (self._tape(key), [(table.start.item(row), self.ends.item(row)) for row in members])
-            for key, members in wanted.items()
+            (Tape(self.reader, *file, self.rate), spans[own].tolist())
+            for file, own in zip(files, wanted.values(), strict=True)
         ]
-        firsts = np.flatnonzero(np.diff(np.cumsum(headers.samples[codes]) // BATCH_SAMPLES, prepend=-1))
+        firsts = np.flatnonzero(np.diff(np.cumsum(durations * rates) // BATCH_SAMPLES, prepend=-1))
         batches = [tasks[first:last] for first, last in zip(firsts, [*firsts[1:], None], strict=False)]
         answers = self.pool.map(
             partial(_hear_batch, hold=hold), batches, total=len(batches), description="Decoding"
         )
         flat = (answer for batch in answers for answer in batch)
-        for (key, members), (tape, _), answer in zip(wanted.items(), tasks, flat, strict=True):
-            if isinstance(answer, InputError):
-                self.inventory.ledger.add_bad(tape.path, answer)
-            else:
-                self._remember(key, tape, members, answer)
-
-    def _tape(self, key: Key) -> Tape:
-        inventory, (code, channel) = self.inventory, key
-        path, own_rate = inventory.table.audio.names[code], inventory.headers.rate.item(code)
-        return Tape(inventory.reader, path, channel or inventory.settings.channel, own_rate, self.rate)
-
-    def _remember(self, key: Key, tape: Tape, rows: list[int], heard: Heard) -> None:
-        if key not in self.recordings:
-            name = recording_id(self.inventory.ledger.name(tape.path), key[1])
-            self.recordings[key] = Recording(
-                name, Path(tape.path), self.rate, heard.duration, tape.load, heard.samples
-            )
-            self.digests[key] = heard.digest
-        for row, digest in zip(rows, heard.spans, strict=True):
-            if digest is None:
-                self.silent.append(row)
-            else:
-                self.hashes[row] = digest
+        for (name, own), (tape, _), heard in zip(wanted.items(), tasks, flat, strict=True):
+            if isinstance(heard, InputError):
+                self.bad_files[tape.path] = heard
+                continue
+            recording = Recording(name, Path(tape.path), self.rate, heard.duration, tape.load, heard.samples)
+            self._recordings.setdefault(name, recording)
+            self._digests[name] = heard.digest
+            self._hashes.update(zip(own.tolist(), heard.spans, strict=True))

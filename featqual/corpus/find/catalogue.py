@@ -15,7 +15,7 @@ FILE_NAME = "corpora.toml"
 BUILT_IN_MAPS = ("timit-39", "no-stress")
 PATH_OPTIONS = ("path", "audio", "annotations", "map", "noise")
 DESCRIPTIVE = ("path", "about", "licence", "url", "sha256")
-EXPERIMENT_OPTIONS = ("split", "folds", "snr", "noise", "by")
+EXPERIMENT_OPTIONS = ("folds", "snr", "noise", "by")
 """An entry may set these too. The experiment checks them."""
 OPTIONS = tuple(each.name for each in fields(CorpusOptions) if each.name != "corpus")
 
@@ -88,8 +88,8 @@ class Catalogue:
     @classmethod
     def load(cls) -> Self:
         catalogue = cls()
-        packaged = Path(__file__).with_name(FILE_NAME)
-        catalogue._add(packaged if packaged.exists() else Path(__file__).parents[2] / FILE_NAME)
+        packaged = Path(__file__).parents[1] / FILE_NAME
+        catalogue._add(packaged if packaged.exists() else Path(__file__).parents[3] / FILE_NAME)
         if Path(FILE_NAME).is_file():
             catalogue._add(Path(FILE_NAME).absolute())
         return catalogue

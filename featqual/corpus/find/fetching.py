@@ -11,7 +11,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from featqual.components.errors import InputError
-from featqual.corpus.catalogue import Entry
+from featqual.components.wording import visible
+from featqual.corpus.find.catalogue import Entry
 from featqual.execution.progress import Display
 
 TIMEOUT = 60
@@ -38,7 +39,7 @@ class _Bar:
         self._stack.close()
 
 
-def require_address(entry: Entry) -> None:
+def fetch(entry: Entry) -> None:
     if not entry.url:
         raise InputError(
             f"'{entry.name}' cannot be fetched. {entry.about} `featqual corpus list` shows those that can."
@@ -47,10 +48,8 @@ def require_address(entry: Entry) -> None:
         raise InputError(
             f"{entry.file}: [{entry.name}] needs an http or https url, and the archive's sha256."
         )
-
-
-def fetch(entry: Entry) -> None:
-    require_address(entry)
+    for line in (entry.about, f"Licence: {entry.licence or 'not stated'}", f"Downloading {entry.url}"):
+        print(visible(line), file=sys.stderr)
     target = entry.location
     try:
         target.parent.mkdir(parents=True, exist_ok=True)

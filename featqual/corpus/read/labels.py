@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 
-from featqual.components.errors import InputError
+from featqual.components.errors import InputError, suggest
 from featqual.components.wording import listed
-from featqual.corpus.settings import Settings
+from featqual.corpus.find import Settings
+from featqual.corpus.read.corpus import Corpus
 from featqual.reading.files import canonical
 from featqual.reading.textfile import TextFile
 from featqual.registry.syntax import split
@@ -32,6 +33,24 @@ def names(typed: Iterable[str], known: Collection[str]) -> list[str]:
         parts = [item] if item in known else filter(None, split(item, ","))
         found += [part if part in known else part.removeprefix('"').removesuffix('"') for part in parts]
     return list(dict.fromkeys(found))
+
+
+def choose_labels(corpus: Corpus) -> None:
+    """Map the labels, then keep the chosen classes. A silence label stays only if it is chosen by name."""
+    settings, original = corpus.settings, corpus.table.text("label")
+    label = original.renamed(label_map(settings, original.counts()))
+    labels = label.counts()
+    silence = names(settings.silence, {*labels, *original.names})
+    silent = (
+        label.where(lambda name: name.lower() in SILENCE) | label.among(silence) | original.among(silence)
+    )
+    classes = names(settings.classes, labels)
+    if unknown := [name for name in classes if name not in labels]:
+        way_out = suggest(unknown[0], label[~silent].counts())
+        raise InputError(f"--classes: {settings.name} has no class '{unknown[0]}'. {way_out}")
+    corpus.left_out += {"silence": int((silent & ~label.among(classes)).sum())}
+    corpus.update(label=label)
+    corpus.keep(label.among(classes) if classes else ~silent)
 
 
 def label_map(settings: Settings, labels: Collection[str]) -> Callable[[str], str]:

@@ -4,10 +4,9 @@ import re
 from fnmatch import fnmatchcase
 
 from featqual.components.errors import InputError
-from featqual.components.table import Column
+from featqual.components.table import Column, Table
 from featqual.components.wording import listed
-from featqual.corpus.ledger import Ledger
-from featqual.corpus.table import Table
+from featqual.corpus.read.corpus import Corpus
 from featqual.reading.files import canonical
 
 DEFAULT = "phones"
@@ -23,33 +22,32 @@ def _part(tier: str, part: str) -> str:
     return found[part] if found else tier if part == "kind" else ""
 
 
-def choose_tier(table: Table, wanted: str | None, ledger: Ledger) -> tuple[Table, str]:
-    """The rows of the wanted tier, or else of `phones`, the unnamed one or the only one; and its name."""
-    tiers = list(table.tier.counts())
+def choose_tier(corpus: Corpus) -> None:
+    """Keep the wanted tier, or else `phones`, the unnamed one or the only one."""
+    wanted, column, recording = corpus.settings.tier, *map(corpus.table.text, ("tier", "recording"))
+    tiers = list(column.counts())
     kinds = {_part(tier, "kind") for tier in tiers}
     usual = min(kinds) if len(kinds) == 1 or ("" in kinds and DEFAULT not in kinds) else DEFAULT
-    name = canonical(wanted) if wanted else usual
-    chosen = (
+    corpus.tier = name = canonical(wanted) if wanted else usual
+    chosen = column.among(
         {tier for tier in tiers if name in (tier, _part(tier, "kind"))}
         or {tier for tier in tiers if _part(tier, "kind").lower() == name.lower()}
         or {tier for tier in tiers if tier and fnmatchcase(tier, name)}
     )
-    if not chosen:
-        named = listed((f"'{tier}'" for tier in tiers), 40)
+    if not chosen.any():
         if tiers == [""]:
             raise InputError(f"--tier {wanted}: this corpus has no tiers. Leave the option out.")
         problem = f"There is no tier '{name}'" if wanted else f"No tier is called '{DEFAULT}'"
-        raise InputError(f"{problem}. Choose with --tier from: {named}.")
-    if len(chosen) == len(tiers):
-        return table, name
-    kept = table[table.tier.where(chosen.__contains__)]
-    lacking = sorted(table.audio.counts().keys() - kept.audio.counts().keys())
-    ledger.add(map(ledger.name, lacking), "has nothing on the tier")
-    return kept, name
+        raise InputError(f"{problem}. Choose with --tier from: {listed(map(repr, tiers), 40)}.")
+    corpus.list_dropped(
+        sorted(recording.counts().keys() - recording[chosen].counts()), "has nothing on the tier"
+    )
+    corpus.keep(chosen)
 
 
 def tier_speakers(table: Table) -> Column:
     """The speaker that a tier names; or the tier itself, where several share a recording."""
-    named = table.tier.renamed(lambda tier: _part(tier, "speaker"))
-    shared = len(table.tier.counts()) > 1 and table.audio.kinds_of(table.tier).max() > 1
-    return named.otherwise(table.tier) if shared else named
+    tier = table.text("tier")
+    named = tier.renamed(lambda name: _part(name, "speaker"))
+    shared = len(tier.counts()) > 1 and table.text("audio").kinds_of(tier).max() > 1
+    return named.otherwise(tier) if shared else named

@@ -8,15 +8,19 @@ from typing import Any
 
 from featqual.components.errors import InputError, suggest
 from featqual.components.options import Given, converted, describe_options, values_of
-from featqual.corpus.catalogue import BUILT_IN_MAPS, Catalogue
+from featqual.corpus.find.catalogue import BUILT_IN_MAPS, Catalogue
+from featqual.corpus.find.readers import choose_reader
 from featqual.corpus.options import CorpusOptions
+from featqual.reading import CorpusReader, Source
 from featqual.reading.files import absolute
+from featqual.registry import Registry
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(CorpusOptions):
     name: str
-    path: Path
+    source: Source
+    corpus_reader: CorpusReader
     defaults: Given
     """What the corpus asks of the other stages, such as its `split`, unless the user gave another."""
     defaults_called: str | None = None
@@ -28,7 +32,7 @@ class Settings(CorpusOptions):
         }
 
 
-def find_corpus(given: Given) -> Settings:
+def find_corpus(given: Given, registry: Registry) -> Settings:
     """`given` may hold other stages' options too."""
     catalogue = Catalogue.load()
     corpus = catalogue.default if given.get("corpus") is None else given["corpus"]
@@ -50,7 +54,12 @@ def find_corpus(given: Given) -> Settings:
     values: dict[str, Any] = (
         _checked(defaults, called) | _checked(given) | {"corpus": entry.name if entry else absolute(path)}
     )
-    return Settings(name=name, path=path, defaults=defaults, defaults_called=called, **values)
+    source = Source(path, **{key: values.get(key) for key in ("audio", "annotations", "encoding", "pattern")})
+    reader = choose_reader(CorpusOptions(**values), source, registry)
+    source.chosen = True
+    return Settings(
+        name=name, source=source, corpus_reader=reader, defaults=defaults, defaults_called=called, **values
+    )
 
 
 def _checked(given: Given, called: str | None = None) -> dict[str, Any]:
