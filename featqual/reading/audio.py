@@ -1,105 +1,95 @@
-"""Audio files: their headers, and their samples as a run hears them."""
+"""Audio files: which they are, their headers, and their samples as a run hears them."""
 
+import math
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from featqual.components.arrays import Array
-from featqual.components.errors import InputError
+from featqual.reading.decoders import ENDLESS, SLACK, AudioError, Header, opened
 from featqual.reading.files import suffix, walk
 
+__all__ = ["SLACK", "AudioError", "Header"]
+
 SUFFIXES = (
-    *(".wav", ".flac", ".sph", ".nist", ".wv1", ".wv2", ".aiff", ".aif", ".aifc", ".au", ".snd"),
-    *(".caf", ".w64", ".rf64", ".ogg", ".oga", ".opus", ".mp3"),
+    *(".wav", ".wave", ".bwf", ".flac", ".sph", ".nist", ".wv1", ".wv2", ".aiff", ".aif", ".aifc", ".au"),
+    *(".snd", ".caf", ".w64", ".rf64", ".wv", ".ape", ".ogg", ".oga", ".opus", ".mp3", ".m4a", ".m4b"),
+    *(".aac", ".mka", ".weba", ".webm", ".wma", ".mp2", ".ac3", ".amr", ".3gp", ".mp4", ".m4v", ".mov"),
+    *(".mkv", ".avi", ".mpg", ".mpeg", ".mts", ".wmv", ".flv"),
 )
 """In order of preference, where one recording is there in two formats."""
-SLACK = 0.05
-"""How many seconds a time may lie outside its recording."""
-CUT_OFF = re.compile(r"data : (\d+) \(should be (\d+)\)")
-UNKNOWN_SIZE = 0x7FF00000
-"""Programs that write to a pipe declare this many bytes, or more."""
+HEADERLESS = (".raw", ".pcm", ".ul", ".al", ".ulaw", ".alaw", ".gsm", ".g722", ".vox", ".sln")
+SIGNATURES = re.compile(
+    rb"(RIFF|RF64)....(WAVE|AVI )|FORM....AIF|....ftyp(M4A|mp4|iso|qt|3gp)|fLaC|OggS|ID3[\2-\4]|NIST_1A|caff"
+    rb"|\.snd|\x1a\x45\xdf\xa3|#!AMR|\xff[\xf1\xf2\xf3\xf9\xfa\xfb\xe2\xe3]|ajkg|DSD |FORMDS16",
+    re.DOTALL,
+)
+CANCELLING = 0.75
+"""Channels are out of phase if their sum has under this share of the power that unrelated ones would give."""
 
 
-class Header(NamedTuple):
-    samples: int
-    """Per channel."""
-    rate: int
-    channels: int = 1
+def audio_files(folder: Path) -> list[Path]:
+    """Every file below a folder that has the extension of audio or video, sorted."""
+    return [Path(file) for file in walk(folder) if suffix(file) in SUFFIXES]
 
 
-class AudioError(InputError):
-    """One file cannot be used. `reason` reads on from its name."""
-
-    def __init__(self, path: str, reason: str) -> None:
-        super().__init__(path, reason)
-        self.reason = reason
-
-    def __str__(self) -> str:
-        return f"{self.args[0]} {self.reason}. Repair or replace it."
-
-
-@contextmanager
-def _opened(path: str) -> Iterator[Any]:
-    import soundfile
-
+def looks_like_audio(path: str) -> bool:
+    """By its first bytes, or by an extension that is usual for samples with no header."""
     try:
-        with soundfile.SoundFile(path if os.name == "nt" else os.fsencode(path)) as file:
-            yield file
-    # A damaged header may claim more samples than numpy can hold, and soundfile wants a rate for `.raw`.
-    except (soundfile.SoundFileError, ValueError, TypeError, MemoryError) as error:
-        if not os.path.exists(path):
-            raise AudioError(path, "is missing") from None
-        detail = str(getattr(error, "error_string", error)).removeprefix("Error : ").rstrip(".")
-        raise AudioError(path, f"cannot be decoded ({detail})") from None
+        with open(path, "rb") as file:
+            return suffix(path) in HEADERLESS or bool(SIGNATURES.match(file.read(16)))
+    except OSError:
+        return False
 
 
 def header(path: str) -> Header:
     """A file of no bytes has no samples, and no rate."""
     try:
-        with _opened(path) as file:
-            found, log = Header(file.frames, file.samplerate, file.channels), file.extra_info
+        with opened(path) as decoder:
+            return decoder.header()
     except AudioError:
         if os.path.isfile(path) and os.path.getsize(path) == 0:
             return Header(0, 0)
         raise
-    # libsndfile reads what is left of a WAV file that was cut off, and says so only in its log.
-    sizes = CUT_OFF.search(log)
-    if sizes and int(sizes[2]) + SLACK * found.rate < int(sizes[1]) < UNKNOWN_SIZE:
-        raise AudioError(path, "is shorter than its header says")
-    return found
 
 
-def decode(path: str) -> Array:
-    """(samples, channels) float32."""
-    with _opened(path) as file:
-        samples: Array = file.read(file.frames, dtype="float32", always_2d=True)
-        # An MP3's header holds only an estimate of its length.
-        whole = file.format == "MP3" or len(samples) >= file.frames - SLACK * file.samplerate
-    if not whole:
-        raise AudioError(path, "is shorter than its header says")
-    return samples
+def decode(path: str, first: int = 0, last: int = ENDLESS) -> Array:
+    """(samples, channels) float32, from the sample `first` up to `last`."""
+    with opened(path) as decoder:
+        blocks = list(decoder.blocks(first, last)) or [np.empty((0, 1), np.float32)]
+        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
 
 
-def mono(path: str, samples: Array, channel: int | None) -> Array:
+def covariance(samples: Array) -> Array:
+    """Between channels, summed over the samples, so that the blocks of a recording add up."""
+    centred = np.ascontiguousarray(samples.T)
+    centred = centred - centred.mean(axis=1, keepdims=True)
+    products: Array = centred @ centred.T
+    return products
+
+
+def channel_to_keep(covariance: Array) -> int | None:
+    """The loudest channel, counted from 1, if the channels would cancel in their mean."""
+    return (
+        int(covariance.diagonal().argmax()) + 1
+        if covariance.sum() < CANCELLING * covariance.trace()
+        else None
+    )
+
+
+def mono(samples: Array, channel: int | None) -> Array:
     """One channel, counted from 1, or the mean of all."""
     count = samples.shape[1]
-    if channel and channel > count:
-        raise AudioError(path, f"has no channel {channel}")
     if channel or count == 1:
-        mixed = np.ascontiguousarray(samples[:, (channel or 1) - 1], np.float32)
-    else:
-        mixed = sum(samples.T[1:], samples[:, 0]).astype(np.float32) / np.float32(count)
-    if not np.isfinite(mixed).all():
-        raise AudioError(path, "has NaN or infinite samples")
-    return mixed
+        return np.ascontiguousarray(samples[:, min(channel or 1, count) - 1], np.float32)
+    mean: Array = sum(samples.T[1:], samples[:, 0]).astype(np.float32) / np.float32(count)
+    return mean
 
 
 def resample(samples: Array, rate: int, wanted: int) -> Array:
+    """Mono samples at another rate, in time with the input."""
     if rate == wanted:
         return samples
     import soxr
@@ -108,11 +98,19 @@ def resample(samples: Array, rate: int, wanted: int) -> Array:
     return resampled
 
 
-def read_audio(path: Path, rate: int, channel: int | None = None) -> Array:
-    """Mono float32 samples at this rate."""
+def read_audio(
+    path: str | Path, rate: int, channel: int | None = None, start: float = 0.0, end: float = math.inf
+) -> Array:
+    """Mono float32 samples at this rate, from `start` to `end` seconds. Raises `InputError`."""
     name = os.fspath(path)
-    return resample(mono(name, decode(name), channel), header(name).rate, rate)
-
-
-def audio_files(folder: Path) -> list[Path]:
-    return [Path(file) for file in walk(folder) if suffix(file) in SUFFIXES]
+    found = header(name)
+    if channel and channel > found.channels:
+        raise AudioError(name, f"has no channel {channel}")
+    if not found.samples:
+        return np.empty(0, np.float32)
+    samples = decode(name, *(round(min(max(time, 0) * found.rate, ENDLESS)) for time in (start, end)))
+    if not np.isfinite(samples).all():
+        raise AudioError(name, "has NaN or infinite samples")
+    if not channel and samples.shape[1] > 1 and len(samples):
+        channel = channel_to_keep(covariance(samples))
+    return resample(mono(samples, channel), found.rate, rate)

@@ -1,0 +1,253 @@
+"""Two decoders behind one interface: libsndfile for the files that it reads whole, FFmpeg for the rest."""
+
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from featqual.components.arrays import Array
+from featqual.components.errors import InputError
+
+SLACK = 0.05
+"""How many seconds a time may lie outside its recording."""
+BLOCK = 1 << 21
+"""Samples of each channel that are decoded at a time."""
+ENDLESS = 1 << 62
+UNKNOWN_SIZE = 0x7FF00000
+"""Programs that write to a pipe declare this many bytes, or more."""
+CUT_OFF = re.compile(r"(?:data|SSND|Data Size|riff|Riff size) *: (\d+) \(should be (\d+)\)")
+ENDS_EARLY = "is shorter than its header says"
+CONTAINERS = "aac,ac3,aiff,amr,ape,asf,avi,caf,flac,flv,matroska,mov,mp3,mpeg,mpegts,nistsphere,ogg,wav,wv"
+"""All that FFmpeg may open. It knows playlists too, which would lead it to other files and to the network."""
+
+
+class Header(NamedTuple):
+    samples: int
+    """Per channel."""
+    rate: int
+    channels: int = 1
+
+
+class AudioError(InputError):
+    """One file cannot be used. `reason` reads on from its name."""
+
+    def __init__(self, path: str, reason: str) -> None:
+        super().__init__(path, reason)
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} {self.reason}. Repair or replace it."
+
+
+class Decoder(ABC):
+    """An open audio file. Ask it one thing: for its header, or for blocks."""
+
+    codec: str
+    """The name of its lossy codec, or "lossless"."""
+    rate: int
+
+    @abstractmethod
+    def header(self) -> Header:
+        """Refuses a file that can be seen, without decoding, to end early."""
+
+    @abstractmethod
+    def blocks(self, first: int = 0, last: int = ENDLESS) -> Iterator[Array]:
+        """These samples, as (samples, channels) float32 arrays."""
+
+
+class Libsndfile(Decoder):
+    def __init__(self, path: str, file: Any) -> None:
+        self.path, self.file, self.rate = path, file, file.samplerate
+        self.codec = _codec_name(file.subtype)
+
+    def header(self) -> Header:
+        if self._is_cut_off():
+            raise AudioError(self.path, ENDS_EARLY)
+        return Header(self.file.frames, self.rate, self.file.channels)
+
+    def _is_cut_off(self) -> bool:
+        """libsndfile reads what is left of such a file, and says so in its log at most."""
+        if sizes := CUT_OFF.search(self.file.extra_info):
+            return bool(int(sizes[2]) + SLACK * self.rate < int(sizes[1]) < UNKNOWN_SIZE)
+        if self.file.format == "NIST":
+            with open(self.path, "rb") as raw:
+                count = re.search(rb"sample_count -i (\d+)", raw.read(1024))
+            return bool(count and self.file.frames + SLACK * self.rate < int(count[1]) // self.file.channels)
+        return self.file.format == "OGG" and _ends_within_a_page(self.path)
+
+    def blocks(self, first: int = 0, last: int = ENDLESS) -> Iterator[Array]:
+        last, at = min(last, self.file.frames), 0
+        if first and self.file.seekable():
+            at = self.file.seek(min(first, last))
+        while at < last:
+            block = np.empty((min(BLOCK, last - at), self.file.channels), np.float32)
+            count = self.file.buffer_read_into(block, "float32")
+            if not count:
+                break
+            if at + count > first:
+                yield block[max(first - at, 0) : count]
+            at += count
+        if at < last - SLACK * self.rate:
+            raise AudioError(self.path, ENDS_EARLY)
+
+
+class FFmpeg(Decoder):
+    def __init__(self, path: str, container: Any) -> None:
+        self.path, self.container = path, container
+        self.stream = container.streams.audio[0] if container.streams.audio else None
+        if self.stream is None or not self.stream.codec_context or not self.stream.rate:
+            raise AudioError(path, "holds no audio")
+        self.kind = container.format.name.split(",")[0]
+        self.rate = self.stream.rate
+        self.codec = _codec_name(self.stream.codec_context.codec.canonical_name)
+
+    def header(self) -> Header:
+        stream = self.stream
+        ends: dict[int, float] = {}
+        for packet in self.container.demux():
+            # A WAV file that declares no length always ends in a short packet.
+            if packet.is_corrupt and self.kind != "wav":
+                raise AudioError(self.path, ENDS_EARLY)
+            if packet.pts is not None:
+                ends[packet.stream.index] = packet.pts + (packet.duration or 0)
+        reached = max((end * self.container.streams[each].time_base for each, end in ends.items()), default=0)
+        # An MP3 file has a start time only if it declares its length. Other formats have only estimates.
+        declares = self.kind in ("mov", "matroska", "flac") or (self.kind == "mp3" and stream.start_time)
+        if declares and reached < (self.container.duration or 0) / 1e6 - 2 * SLACK:
+            raise AudioError(self.path, ENDS_EARLY)
+        if self.kind == "ogg" and _ends_within_a_page(self.path):
+            raise AudioError(self.path, ENDS_EARLY)
+        ticks = ends[stream.index] - (stream.start_time or 0) if stream.index in ends else stream.duration
+        if declares and stream.duration and (ticks - stream.duration) * stream.time_base < 4 * SLACK:
+            ticks = min(ticks, stream.duration)  # without what fills the last frame
+        return Header(round((ticks or 0) * stream.time_base * self.rate), self.rate, stream.channels)
+
+    def blocks(self, first: int = 0, last: int = ENDLESS) -> Iterator[Array]:
+        import av
+
+        stream = self.stream
+        if self.kind == "mov" and stream.duration:  # FFmpeg leaves in what fills the last frame
+            last = min(last, round(stream.duration * stream.time_base * self.rate))
+        at, frames = self._seek(first)
+        convert = av.AudioResampler("flt", stream.layout, self.rate)
+        queue = av.AudioFifo()
+        for frame in frames:
+            frame.pts = None
+            for converted in convert.resample(frame):
+                queue.write(converted)
+            if at + queue.samples >= last:
+                break
+            if queue.samples >= BLOCK:
+                block = _samples(queue.read())
+                if at + len(block) > first:
+                    yield block[max(first - at, 0) :]
+                at += len(block)
+        if queue.samples:
+            yield _samples(queue.read())[max(first - at, 0) : last - at]
+
+    def frames(self) -> Iterator[Any]:
+        import av
+
+        for packet in self.container.demux(self.stream):
+            try:
+                yield from packet.decode()
+            except av.InvalidDataError:
+                if self.kind != "mp3":  # in which tags may lie between the frames
+                    raise
+
+    def _seek(self, first: int) -> tuple[int, Iterator[Any]]:
+        """The frames from some sample at least a second before this one, for the decoder to settle."""
+        if first < BLOCK:
+            return 0, self.frames()
+        status = os.stat(self.path)
+        stamps, starts = _frame_index(self.path, status.st_size, status.st_mtime_ns)
+        if not (np.diff(stamps) > 0).all():
+            return 0, self.frames()
+        wanted = max(starts.searchsorted(first - self.rate, "right") - 1, 0)
+        self.container.seek(int(stamps[wanted]), stream=self.stream)
+        frames = self.frames()
+        for frame in frames:
+            if frame.pts == stamps[wanted]:
+                return int(starts[wanted]) + frame.samples, frames
+        self.container.seek(0)
+        return 0, self.frames()
+
+
+@lru_cache(maxsize=4)
+def _frame_index(path: str, *version: int) -> tuple[Array, Array]:
+    """Each frame's time stamp and first sample. Stamps alone are rounded, and may have gaps."""
+    with _ffmpeg(path) as decoder:
+        pairs = np.fromiter(((frame.pts or 0, frame.samples) for frame in decoder.frames()), (np.int64, 2))
+    return pairs[:, 0], np.cumsum(pairs[:, 1]) - pairs[:, 1]
+
+
+def _samples(frame: Any) -> Array:
+    samples: Array = frame.to_ndarray().reshape(frame.samples, -1)
+    return samples
+
+
+def _ends_within_a_page(path: str) -> bool:
+    """Ogg declares no length, but each page does (RFC 3533)."""
+    with open(path, "rb") as raw:
+        raw.seek(max(os.path.getsize(path) - 66_000, 0))
+        tail = raw.read()
+    page = tail[tail.rfind(b"OggS\0") :]
+    return len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
+
+
+def _codec_name(name: str) -> str:
+    """The same whichever decoder names it."""
+    name = name.lower().removeprefix("pcm_").replace("mulaw", "ulaw")
+    lossless = re.fullmatch(r"(?:[suf]?(?:16|24|32|64).*|float|double|flac|alac.*|wavpack|ape|shorten)", name)
+    return "lossless" if lossless else "8-bit" if name in ("u8", "s8") else name
+
+
+@contextmanager
+def _ffmpeg(path: str) -> Iterator[FFmpeg]:
+    import av
+
+    options = {"format_whitelist": CONTAINERS}
+    try:
+        # From a descriptor, so that the content decides the format and no name is taken for an address.
+        with (
+            open(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb") as raw,
+            av.open(raw, "r", container_options=options, metadata_errors="ignore") as container,
+        ):
+            yield FFmpeg(path, container)
+    except (MemoryError, InputError):
+        raise
+    except FileNotFoundError:
+        raise AudioError(path, "is missing") from None
+    except (av.FFmpegError, OSError, ValueError) as error:
+        raise AudioError(path, f"cannot be decoded ({getattr(error, 'strerror', error)})") from None
+
+
+@contextmanager
+def opened(path: str) -> Iterator[Decoder]:
+    """Whichever decoder reads all of the file. Failures in the block become `AudioError`s too."""
+    import soundfile
+
+    file = None
+    # libsndfile stops at an MP3's estimated length, after printing warnings, and wants a rate for `.raw`.
+    if not path.lower().endswith((".mp3", ".raw")):
+        with suppress(soundfile.SoundFileError):
+            file = soundfile.SoundFile(path if os.name == "nt" else os.fsencode(path))
+    try:
+        if file is not None and 0 < file.frames < ENDLESS and file.format != "MP3":
+            yield Libsndfile(path, file)
+        else:
+            with _ffmpeg(path) as decoder:
+                yield decoder
+    except soundfile.LibsndfileError as error:
+        detail = error.error_string.removeprefix("Error : ").rstrip(".")
+        raise AudioError(path, f"cannot be decoded ({detail})") from None
+    except MemoryError:
+        raise MemoryError(f"Out of memory while decoding {path}. Lower --jobs, or free some.") from None
+    finally:
+        if file is not None:
+            file.close()
