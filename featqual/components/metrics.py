@@ -2,14 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Protocol, TypeVar
 
 import numpy as np
 
 from featqual.components.arrays import Array, SequenceSource
-from featqual.components.base import Component
+from featqual.components.measures import Measure
 from featqual.components.pairs import PairComponent
+from featqual.components.table import Table
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
@@ -19,11 +20,7 @@ Answer = TypeVar("Answer")
 class PairMetric(PairComponent):
     """A score of two instances of different classes, averaged per class pair. Write `score`."""
 
-    higher_is_better: ClassVar[bool]
-    is_share: ClassVar[bool] = False
-    """True if it lies in [0, 1], so that its interval does too."""
-    may_be_undefined: ClassVar[bool] = False
-    """True if NaN means that a pair has no value: it is then left out and counted, and is no fault."""
+    scored_as = "pair metric"
 
     @abstractmethod
     def score(self, a: Array, b: Array) -> float:
@@ -63,10 +60,20 @@ class Trial:
     """-1 where unknown."""
     folds: Array
     units: Array
-    """What the jackknife drops: speakers, or seeded groups of instances."""
+    """The jackknife group, such as the speaker, that each is dropped with; -1 is never dropped."""
     class_count: int
     unit_count: int
     executor: Executor
+    instances: Table = field(default_factory=lambda: Table({}))
+    """Every column of the instances, such as `previous`, `next` and `duration`."""
+    seed: int = 0
+
+    @property
+    def origins(self) -> Array:
+        """Instances that share a code other than -1 hold the same sound, and should not be compared."""
+        if "origin" not in self.instances.columns:
+            return np.full(len(self.labels), -1, np.int32)
+        return self.instances.text("origin").known()[1]
 
     def without(self, unit: int) -> "Trial":
         return replace(self, members=self.members[self.units[self.members] != unit])
@@ -81,17 +88,15 @@ class Score:
     """(unit_count,): the value with each unit dropped."""
     pairs: Array | None = None
     """(class_count, class_count), symmetric: the value per class pair, if there is one."""
+    chance: float | None = None
+    """The value with shuffled labels, where the metric has no fixed `chance`."""
 
 
 @dataclass(frozen=True)
-class CorpusMetric(Component, ABC):
+class CorpusMetric(Measure, ABC):
     """A score of the whole sample. Write `score`."""
 
-    higher_is_better: ClassVar[bool]
-    is_share: ClassVar[bool] = False
-    """True if it lies in [0, 1], so that its interval does too."""
-    chance: ClassVar[float | None] = None
-    """The value of features that know nothing of the classes, if it is fixed."""
+    scored_as = "corpus metric"
 
     @abstractmethod
     def score(self, trial: Trial) -> float:
@@ -102,12 +107,15 @@ class CorpusMetric(Component, ABC):
         replicates = [self.score(trial.without(unit)) for unit in range(trial.unit_count)]
         return Score(self.score(trial), np.array(replicates, float))
 
-    def check(self, labels: Array, speakers: Array) -> None:
-        """Raise `InputError`, before any work, if a sample with these codes cannot be scored."""
-
 
 @dataclass(frozen=True)
-class ErrorMetric(Component):
+class ErrorMetric(Measure):
     """A metric that is the pair error of a classifier, as n3 is of `knn`. Name the `classifier`."""
 
+    scored_as = "error metric"
+    higher_is_better = False
     classifier: ClassVar[str]
+
+    @property
+    def error_of(self) -> str:
+        return self.classifier

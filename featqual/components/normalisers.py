@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from featqual.components.arrays import Array
-from featqual.components.base import Component, Context
+from featqual.components.base import Context
+from featqual.components.measures import FrameConsumer
 
 
 @dataclass(frozen=True)
-class Normaliser(Component, ABC):
+class Normaliser(FrameConsumer, ABC):
     """Write `transform`, and `fit` too if it is trained."""
 
     @abstractmethod

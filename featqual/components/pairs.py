@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from featqual.components.arrays import Array, Sequences
-from featqual.components.base import Component
 from featqual.components.errors import blame
+from featqual.components.measures import Measure, overrides
 
 
 class PairKernel:
@@ -38,21 +38,22 @@ class PairKernel:
         """A (rows, columns) matrix per component. Only cells that are true in its `wanted` are read."""
         return [
             component.pair_loop(rows, columns, mask)
-            if type(component).pairwise is PairComponent.pairwise
+            if component.written_by_pair
             else component.pairwise([a.copy() for a in rows], [b.copy() for b in columns])
             for component, mask in zip(self.components, wanted, strict=True)
         ]
 
 
 @dataclass(frozen=True)
-class PairComponent(Component, ABC):
+class PairComponent(Measure, ABC):
     """A function of two instances."""
 
+    depends_on_scale = True
     kernel: ClassVar[type[PairKernel]] = PairKernel
     symmetric: ClassVar[bool] = False
     """True if swapping the two instances changes nothing, which halves the work."""
-    fixed_length: ClassVar[bool] = False
-    """True if all instances must have the same number of frames. With no normaliser they get `pool`."""
+    may_be_undefined: ClassVar[bool] = False
+    """True if NaN means that a pair has no value: it is then left out and counted, and is no fault."""
 
     @abstractmethod
     def pair(self, a: Array, b: Array) -> float:
@@ -60,11 +61,16 @@ class PairComponent(Component, ABC):
 
     def pairwise(self, rows: Sequence[Array], columns: Sequence[Array]) -> Array:
         """The value for every row against every column, on one thread."""
-        wanted = np.ones((len(rows), len(columns)), bool)
+        return self.matrix(rows, columns, np.ones((len(rows), len(columns)), bool))
+
+    def matrix(
+        self, rows: Sequence[Array], columns: Sequence[Array], wanted: Array, origin: Array | None = None
+    ) -> Array:
+        """One tile from the class's `kernel`, on one thread. Only cells that are true in `wanted` are set."""
         if self.kernel is PairKernel or not wanted.size:
             return self.pair_loop(rows, columns, wanted)
         packed = Sequences.pack(rows)
-        kernel = self.kernel([self], PairKernel.origin_of(packed.values))
+        kernel = self.kernel([self], self.kernel.origin_of(packed.values) if origin is None else origin)
         prepared = kernel.prepare(packed)
         others = prepared if columns is rows else kernel.prepare(Sequences.pack(columns))
         return kernel.tile(prepared, others, [wanted])[0]
@@ -83,3 +89,22 @@ class PairComponent(Component, ABC):
                 with blame(self.name, f"{down.names[row]} and {across.names[column]}"):
                     raise
         return matrix
+
+    @property
+    def kernel_in_force(self) -> type[PairKernel]:
+        """`kernel`, unless a subclass has changed what is computed since that was named."""
+        return PairKernel if self._replaced_since("kernel") else self.kernel
+
+    @property
+    def symmetric_in_force(self) -> bool:
+        """`symmetric`, with the same proviso."""
+        return self.symmetric and not self._replaced_since("symmetric", "kernel")
+
+    @property
+    def written_by_pair(self) -> bool:
+        """True if no `pairwise` of its own stands for its `score` or `distance`."""
+        inherited = type(self).pairwise is PairComponent.pairwise
+        return inherited or any(overrides(self, method, "pairwise") for method in ("score", "distance"))
+
+    def _replaced_since(self, *declarations: str) -> bool:
+        return any(overrides(self, method, *declarations) for method in ("score", "distance", "pairwise"))

@@ -1,0 +1,74 @@
+"""What every metric and classifier declares, so that nothing above needs to ask which kind it is."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+from featqual.components.arrays import Array
+from featqual.components.base import Component
+
+
+@dataclass(frozen=True)
+class FrameConsumer(Component):
+    """A measure or a normaliser: it is given a front end's frames."""
+
+    reads: ClassVar[Literal["values", "units", "both"]] = "values"
+    """Whether it treats real-valued frames rightly, or discrete units, or both."""
+
+    @property
+    def trained(self) -> bool:
+        """True if it is fitted to each fold's training side."""
+        return False
+
+    def objection(self, discrete: bool) -> str | None:
+        """Why it cannot take discrete units (or real values, if not `discrete`); None if it can."""
+        if discrete and self.reads == "values":
+            return f"{self.name} treats frames as magnitudes, and units are categories"
+        if not discrete and self.reads == "units":
+            return f"{self.name} needs discrete units, such as those of kmeans=100"
+        return None
+
+
+@dataclass(frozen=True)
+class Measure(FrameConsumer):
+    """A metric or a classifier."""
+
+    scored_as: ClassVar[Literal["pair metric", "corpus metric", "distance", "fit", "error metric"]]
+    """Set by the base class of each kind."""
+    higher_is_better: ClassVar[bool]
+    is_share: ClassVar[bool] = False
+    """True if it lies in [0, 1], so that its interval does too."""
+    chance: ClassVar[float | None] = None
+    """The value of features that know nothing of the classes, if it is fixed."""
+    fixed_length: ClassVar[bool] = False
+    """True if all instances must have the same number of frames. With no normaliser they get `pool`."""
+    depends_on_scale: ClassVar[bool] = False
+    """True if stretching one dimension of the frames can change it. A verdict that rests on it says so."""
+    classifies: ClassVar[bool] = False
+    """True if it gives each instance a cost for each class, and its value is the two-class error."""
+    verdict_error: ClassVar[Literal["pair", "multiclass"]] = "pair"
+    """The error that a verdict on this classifier rests on, unless `--by` says otherwise."""
+    covers: ClassVar[Literal["sample", "labelled", "recordings"]] = "sample"
+    """What a corpus metric scores: the sample, all instances of its classes, or its whole recordings."""
+
+    @property
+    def error_of(self) -> str | None:
+        """The name of the classifier that is scored in its place, if there is one."""
+        return None
+
+    def check(self, labels: Array, speakers: Array) -> None:
+        """Raise `InputError`, before any work, if a sample with these codes cannot be scored."""
+
+
+def overrides(component: Component, method: str, *batch_forms: str) -> bool:
+    """True if a subclass has replaced a working `method` since the batch forms were written.
+
+    Those then no longer give what it gives, and must not be called in its place.
+    """
+    classes = [vars(each) for each in type(component).__mro__]
+    written = [
+        place
+        for place, names in enumerate(classes)
+        if method in names and not getattr(names[method], "__isabstractmethod__", False)
+    ]
+    batched = [place for place, names in enumerate(classes) if names.keys() & batch_forms]
+    return len(written) > 1 and written[0] < min(batched, default=len(classes))
