@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 from featqual.components.arrays import Array
 from featqual.components.base import Component
@@ -12,8 +12,7 @@ from featqual.reading import audio
 from featqual.reading.segments import Segment as Segment
 from featqual.reading.segments import table_of
 from featqual.reading.source import Source
-
-TimeUnit = Literal["s", "ms", "100ns", "samples"]
+from featqual.reading.source import TimeUnit as TimeUnit
 
 
 @dataclass(frozen=True)
@@ -36,6 +35,10 @@ class CorpusReader(Component, ABC):
 
     def recognises(self, source: Source) -> bool:
         """Whether the source holds this format. Every reader is asked, so look at little."""
+        return False
+
+    def accepts(self, source: Source) -> bool:
+        """Asked only if no reader recognises the source. For files that often lie beside other formats."""
         return False
 
     @abstractmethod

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from featqual.components.errors import InputError
 from featqual.components.wording import listed
@@ -14,6 +14,7 @@ from featqual.reading.audio import SUFFIXES
 from featqual.reading.files import absolute, below, canonical, stem, suffix, walk
 from featqual.reading.textfile import TextFile, peek
 
+TimeUnit = Literal["s", "ms", "100ns", "samples"]
 MOST_PEEKS = 50
 RECIPE_DEPTH = 3
 NO_AUDIO = ".(audio)"
@@ -48,6 +49,8 @@ class Source:
         """Files that other options name, such as `--metadata`, and so are no annotations."""
         self.chosen = False
         """True once the reader is settled. A file that the user named then counts whatever its suffix."""
+        self.time_unit: TimeUnit | None = None
+        """A reader sets this where the files themselves tell their unit, and it is not the reader's usual one."""
         self.notes: list[str] = []
         """Sentences for the report."""
         self.unused: dict[str, str] = {}
