@@ -1,0 +1,102 @@
+"""Tells the same audio, at any gain, rate, codec or delay, from another take of the same word.
+
+A fingerprint is the spectrum of a whole stretch at steps of 5 Hz. At that resolution two takes have
+nothing in common but their outline, while copies agree even in phase.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from featqual.components.arrays import Array
+
+PERIOD = 0.2
+"""In seconds. It is a whole number of samples at every usual rate, so all rates share their frequencies."""
+FIRST_BIN, BINS = 60, 512
+"""From 300 to 2,860 Hz, which telephones and codecs keep best."""
+CONTEXT = 0.8
+"""A shorter instance is widened to this many seconds, since a few pitch periods are much like any others."""
+FADE = 0.05
+FLOOR = 1e-3
+"""A bin under this share of the largest is mostly rounding, or leakage from a pure tone."""
+LEAST_COHERENCE, LEAST_SUM = 0.55, 1.55
+"""Of coherence alone, and with correlation. Each runs from 0 to 1."""
+BITS, MOST_DIFFERENT_BITS = 256, 90
+ORDERS, WINDOW, MOST_CANDIDATES = 48, 3, 4
+
+
+def fingerprint(samples: Array, rate: int) -> Array:
+    """(2 × BINS,) float16: real and imaginary parts, alternating, relative to the largest."""
+    period, fade = round(PERIOD * rate), _fade(min(round(FADE * rate), len(samples) // 2))
+    padded = np.zeros(-(-len(samples) // period) * period, np.float32)
+    padded[: len(samples)] = samples
+    padded[: len(fade)] *= fade
+    padded[len(samples) - len(fade) : len(samples)] *= fade[::-1]
+    # The sum of the periods has the whole signal's spectrum, at every multiple of 1 / PERIOD.
+    parts = np.fft.rfft(padded.reshape(-1, period).sum(axis=0))[FIRST_BIN : FIRST_BIN + BINS].view(np.float32)
+    found = np.zeros(2 * BINS, np.float16)
+    found[: len(parts)] = parts / (np.abs(parts).max(initial=0) or 1)
+    return found
+
+
+@lru_cache(maxsize=64)
+def _fade(length: int) -> Array:
+    return np.sin(np.linspace(0, np.pi / 2, length, dtype=np.float32)) ** 2
+
+
+def _spectra(fingerprints: Array) -> Array:
+    return fingerprints.astype(np.float32).view(np.complex64)
+
+
+def likeness(first: Array, second: Array) -> tuple[Array, Array]:
+    """For pairs of fingerprints, at their best delay: coherence of phase over all bins, and correlation.
+
+    Takes of one steady sound correlate but are not coherent. Words in the same noise are the reverse.
+    """
+    one, other = _spectra(first), _spectra(second)
+    cross = one * other.conj()
+    phases = cross / np.maximum(np.abs(cross), FLOOR**2)
+    coherence, correlation = (np.abs(np.fft.ifft(each, 2048)).max(axis=1) * 2048 for each in (phases, cross))
+    energy = np.linalg.norm(one, axis=1) * np.linalg.norm(other, axis=1)
+    return coherence / BINS, correlation / np.maximum(energy, FLOOR)
+
+
+def same_audio(fingerprints: Array, pairs: Array) -> Array:
+    """Which of these (m, 2) pairs of rows are copies."""
+    same = np.zeros(len(pairs), bool)
+    for first in range(0, len(pairs), 512):
+        coherence, correlation = likeness(*fingerprints[pairs[first : first + 512].T])
+        same[first : first + 512] = (coherence > LEAST_COHERENCE) & (coherence + correlation > LEAST_SUM)
+    return same
+
+
+def candidates(fingerprints: Array, eligible: Callable[[Array, Array], Array]) -> Array:
+    """(m, 2) rows that may be copies, the earlier first, and a few for each row at most.
+
+    Each bit says whether the spectrum rises at one frequency. Rows that share most bits lie side by side
+    when they are sorted by some of them, so several such orders take the place of comparing all pairs.
+    """
+    count = len(fingerprints)
+    bits = np.empty((BITS, count), bool)
+    for first in range(0, count, 4096):
+        sizes = np.abs(_spectra(fingerprints[first : first + 4096]))
+        bits[:, first : first + 4096] = (sizes[:, 2 : BITS + 2] > sizes[:, :BITS]).T
+    words = np.ascontiguousarray(np.packbits(bits, axis=0).T).view(np.uint64).T
+    generator, found = np.random.default_rng(0), [np.empty((3, 0), int)]
+    for _ in range(ORDERS):
+        order = np.argsort(2.0 ** np.arange(24) @ bits[generator.permutation(BITS)[:24]], kind="stable")
+        ordered = np.take(words, order, axis=1)
+        for step in range(1, min(WINDOW + 1, count)):
+            different = np.bitwise_count(ordered[:, step:] ^ ordered[:, :-step]).sum(axis=0, dtype=np.int16)
+            near = np.flatnonzero(different <= MOST_DIFFERENT_BITS)
+            found.append(np.array([order[near], order[near + step], different[near]]))
+    one, other, different = np.concatenate(found, axis=1)
+    earlier, later = np.minimum(one, other), np.maximum(one, other)
+    _, ranked = np.unique((later * BITS + different) * count + earlier, return_index=True)
+    ranked = ranked[eligible(earlier[ranked], later[ranked])]
+    earlier, later = earlier[ranked], later[ranked]
+    nearest: Array = np.c_[earlier, later][
+        np.arange(len(later)) - later.searchsorted(later) < MOST_CANDIDATES
+    ]
+    return nearest
