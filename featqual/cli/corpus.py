@@ -2,13 +2,14 @@
 
 import json
 import sys
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from featqual.cli.flags import PluginFiles, with_flags
 from featqual.components.errors import InputError, suggest
-from featqual.components.options import Given
+from featqual.components.options import Given, describe_options
 from featqual.corpus.options import ReadingOptions, corpus_names
 
 app = typer.Typer(help="List, inspect and download corpora.", no_args_is_help=True, rich_markup_mode=None)
@@ -42,17 +43,24 @@ def show(
     plugin: PluginFiles = None,
     format: Format = "table",
 ) -> None:
-    """A corpus's classes, speakers, durations and rates, and what is left out. Decodes no audio."""
+    """A corpus's classes, speakers, columns and rates, and what is left out. Decodes no audio."""
     from featqual.corpus.find import find_corpus
     from featqual.corpus.read import read_corpus
     from featqual.corpus.summary import summarise
     from featqual.execution.pool import threads
+    from featqual.procedures.options import ExperimentOptions
     from featqual.registry import Registry
     from featqual.report.corpus import print_summary
 
     settings = find_corpus({**given, "corpus": corpus}, Registry(plugin or ()).require_files())
+    settings.require_known(describe_options(ExperimentOptions))
+    least = 1 if settings.corpus_reader.as_published else 2
+    # A benchmark's list of items, and Kaldi's features, come without their audio.
+    needs_audio = not (
+        settings.corpus_reader.as_published or Path(settings.source.folder, "feats.scp").exists()
+    )
     with threads(1) as pool:  # soundfile opens one file at a time, whatever the number of threads
-        found = read_corpus(settings, pool)
+        found = read_corpus(settings, pool, least=least, needs_audio=needs_audio)
     if not len(found.table):
         found.refuse_bad_files()
     summary = summarise(found)

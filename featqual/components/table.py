@@ -66,6 +66,10 @@ class Column:
         rows = np.split(np.argsort(self.codes, kind="stable"), np.cumsum(list(counts.values()), dtype=int))
         return dict(zip(counts, rows, strict=False))
 
+    def firsts(self) -> Array:
+        """The first row of each name that any row holds."""
+        return np.unique(self.codes, return_index=True)[1]
+
     def kinds_of(self, other: "Column") -> Array:
         """For each name: how many different names the other column has in its rows."""
         pairs = np.unique(self.codes.astype(np.int64) * len(other.names) + other.codes)

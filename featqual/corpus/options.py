@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from featqual.components.options import Flag, option
 from featqual.reading.reader import TimeUnit
@@ -10,6 +10,8 @@ from featqual.registry import Registry
 
 Names = tuple[str, ...]
 """Each item may hold several, with commas."""
+BUILT_IN_MAPS = ("timit-39", "no-stress")
+ROLES = ("path", "label", "speaker", "item", "start", "end", "duration", "tier", "channel", "origin")
 
 
 def corpus_names() -> list[str]:
@@ -30,7 +32,15 @@ class ReadingOptions:
     audio: str | None = option(None, "Where the audio is, if not in the corpus.", Flag("PATH"))
     annotations: str | None = option(None, "Where the annotations are, if not in the corpus.", Flag("PATH"))
     pattern: str | None = option(
-        None, "Where label, speaker and item sit in a path: '{label}_{speaker}_{take}.wav'.", Flag("P")
+        None,
+        "The fields of a path, as in '{label}_{speaker}_{take}.wav' or '{speaker:2}{label:1}*'.",
+        Flag("P"),
+    )
+    columns: Names = option(
+        (), "Give columns their roles, as in label=emotion,speaker=actor.", Flag("ROLE=COLUMN")
+    )
+    metadata: tuple[Any, ...] = option(
+        (), "A table of more columns, joined on its speaker, recording or path.", Flag("FILE")
     )
     tier: str | None = option(
         None, "The annotation tier, or several by glob.", Flag("NAME", "phones, or the only one")
@@ -42,7 +52,7 @@ class ReadingOptions:
         None, "The annotations' encoding, such as cp1252.", Flag("NAME", "UTF-8 or UTF-16")
     )
     map: str | Mapping[str, str] | None = option(
-        None, "Merge labels.", Flag("timit-39|no-stress|FILE", complete=lambda: ("timit-39", "no-stress"))
+        None, "Merge labels.", Flag("timit-39|no-stress|FILE", complete=lambda: BUILT_IN_MAPS)
     )
     silence: Names = option((), "More labels to leave out as silence.", Flag("A,B"))
     speakers: Names = option((), "Only these speakers; globs work.", Flag("A,B"))
@@ -51,6 +61,9 @@ class ReadingOptions:
         None, "Use one channel, counted from 1.", Flag("N", "their mean"), minimum=1, maximum=1024
     )
     classes: Names = option((), "Only these classes.", Flag("A,B"))
+    where: Names = option(
+        (), "Only instances that pass, as in 'sex=f', 'next!=r,l' or 'duration>=0.05'.", Flag("FILTER")
+    )
     top: int | None = option(None, "Only the N most frequent classes.", Flag("N"), minimum=1, maximum=10**9)
     min_duration: float = option(0.02, "Leave out shorter instances.", Flag("SECONDS"), minimum=0)
 
@@ -68,6 +81,8 @@ class CorpusOptions(ReadingOptions):
         100, "Instances per class, balanced over speakers.", Flag("N|all"), minimum=2, maximum=10**9
     )
     split: str = option("speaker", "What the folds keep apart.", Flag("speaker|instance|COLUMN"))
+    train: Names = option((), "One fold: train on these, as in 'sex=m'.", Flag("FILTER", "the rest"))
+    test: Names = option((), "One fold: test these, as in 'sex=f'.", Flag("FILTER", "the rest"))
     seed: int = option(
         0, "Seeds the sample, folds, noise and training.", Flag("N"), minimum=0, maximum=2**63 - 1
     )

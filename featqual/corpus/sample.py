@@ -1,5 +1,6 @@
 """What the corpus stage hands to an experiment."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from featqual.components.arrays import Array
@@ -21,7 +22,11 @@ class Sample:
     synthetic: bool
     rate: int
     instances: Table
-    """Ordered by recording id, then by time. It has id, label, speaker, item, recording, start and end."""
+    """Ordered by recording id, then by time.
+
+    It has id, label, speaker, item, recording, start, end, duration, previous, next and the corpus's own
+    columns. An instance that is all of a recording with no audio has an infinite end and duration.
+    """
     recordings: dict[str, Recording]
     """By id; only those that hold an instance."""
     digests: dict[str, str]
@@ -46,6 +51,12 @@ class Sample:
     """Under `--train` or `--test`, which instances are tested; the others are trained on."""
     as_published: bool = False
     """True for a benchmark's own list of instances, such as a .item file."""
+    of_all: Callable[[], "Sample"] | None = field(default=None, repr=False, compare=False)
+    """Makes `labelled()`, unless that is this sample."""
+
+    def labelled(self) -> "Sample":
+        """Every usable instance of these classes. It may decode audio, so the pool must still be open."""
+        return self.of_all() if self.of_all else self
 
     @property
     def has_speakers(self) -> bool:

@@ -12,21 +12,32 @@ from featqual.components.table import Table
 def queues(table: Table, seed: int) -> list[Array]:
     """Each class's rows in the order that samples take them: speakers take turns, each shuffled.
 
-    A class has a generator of its own, so its order does not depend on which other classes there are.
+    The two sides of `--train` and `--test` take turns too. A class has a generator of its own, so its order
+    does not depend on which other classes there are.
     """
     found = []
     for label, rows in table.text("label").groups().items():
         generator = np.random.default_rng([seed, int.from_bytes(hashlib.sha256(label.encode()).digest()[:8])])
-        shuffled = generator.permutation(rows)
-        speakers, speaker, counts = np.unique(
-            table.text("speaker").codes[shuffled], return_inverse=True, return_counts=True
-        )
-        turn = np.empty(len(rows), int)
-        turn[np.argsort(speaker, kind="stable")] = np.arange(len(rows)) - np.repeat(
-            np.cumsum(counts) - counts, counts
-        )
-        found.append(shuffled[np.lexsort([generator.permutation(len(speakers))[speaker], turn])])
+        rows = generator.permutation(rows)
+        speakers, speaker = np.unique(table.text("speaker").codes[rows], return_inverse=True)
+        side = _tested(table, rows)
+        order = np.lexsort([generator.permutation(len(speakers))[speaker], turns(2 * speaker + side)])
+        found.append(rows[order][np.lexsort([side[order], turns(side[order])])])
     return found
+
+
+def _tested(table: Table, rows: Array) -> Array:
+    return table.numbers("_tested")[rows].astype(int) if "_tested" in table.columns else np.zeros_like(rows)
+
+
+def turns(groups: Array) -> Array:
+    """How many of its group come before each."""
+    counts = np.bincount(groups)
+    earlier = np.empty(len(groups), int)
+    earlier[np.argsort(groups, kind="stable")] = np.arange(len(groups)) - np.repeat(
+        np.cumsum(counts) - counts, counts
+    )
+    return earlier
 
 
 def take(queued: list[Array], quota: int, check: Callable[[Array], Array]) -> list[Array]:
@@ -49,5 +60,5 @@ def take(queued: list[Array], quota: int, check: Callable[[Array], Array]) -> li
 
 def deal(table: Table, rows: Array, sets: int) -> list[Array]:
     """Share one class's rows out, so that each set gets as much of each speaker as the others."""
-    by_speaker = rows[np.argsort(table.text("speaker").codes[rows], kind="stable")]
+    by_speaker = rows[np.lexsort([table.text("speaker").codes[rows], _tested(table, rows)])]
     return [by_speaker[first::sets] for first in range(sets)]

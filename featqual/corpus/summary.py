@@ -1,22 +1,28 @@
 """What `featqual corpus show` says of a corpus, from its annotations and headers."""
 
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from featqual.components.arrays import Array
-from featqual.components.table import Column
+from featqual.components.table import Column, Table
 from featqual.corpus.read import Corpus
+from featqual.corpus.read.columns import visible_columns
+
+COMMONEST = 8
 
 
 def summarise(corpus: Corpus) -> dict[str, Any]:
     """The `corpus` object of a run's JSON, with more on classes, speakers and audio."""
-    table, settings, notes = corpus.table, corpus.settings, list(corpus.notes)
+    table, settings, notes = corpus.table, corpus.settings, [*corpus.cautions, *corpus.notes]
     label, speaker, lengths = table.text("label"), table.text("speaker"), table.numbers("duration")
-    files = table[np.unique(table.text("audio").codes, return_index=True)[1]]
+    files = table[table.text("audio").firsts()]
     if corpus.bad_files:
         notes.append("A run refuses corrupt and missing audio files, unless given --skip-bad.")
-    if count := int((lengths > (limit := settings.max_duration)).sum()):
+    if not corpus.has_audio:
+        notes.append("There is no audio, so a run needs --features precomputed:path=…, or else --audio.")
+    if count := int((np.isfinite(lengths) & (lengths > (limit := settings.max_duration))).sum()):
         notes.append(f"A run refuses instances over {limit:g} s ({count:,} here); --max-duration lifts that.")
     speakers = _groups(speaker, label, "classes", lengths) if corpus.speaker_source else {}
     classes = _groups(label, speaker, "speakers", lengths)
@@ -33,15 +39,28 @@ def summarise(corpus: Corpus) -> dict[str, Any]:
         "tier": corpus.tier or None,
         "items": len(table.text("item").known()[0]),
         "recordings": len(files),
-        "seconds": float(files.numbers("file_duration").sum()),
-        "rates": files.text("file_rate").counts(),
+        "seconds": float(files.numbers("file_duration").sum()) if corpus.has_audio else None,
+        "rates": files.text("file_rate").counts() if corpus.has_audio else {},
+        "columns": {
+            name: _column(table, name) for name in visible_columns(table) if name not in ("start", "end")
+        },
         "by_class": classes,
         "by_speaker": speakers,
         "notes": notes,
     }
 
 
-def _groups(group: Column, other: Column, noun: str, lengths: Array) -> dict[str, dict[str, float]]:
+def _column(table: Table, name: str) -> dict[str, Any]:
+    """How many values it has, and the commonest with their counts; for durations, their range."""
+    if name == "duration":
+        known = table.numbers(name)[np.isfinite(table.numbers(name))].tolist()
+        return {"least": min(known, default=None), "most": max(known, default=None)}
+    counts = table.text(name).commonest()
+    unknown = counts.pop("", 0)
+    return {"values": len(counts), "unknown": unknown, "commonest": dict(islice(counts.items(), COMMONEST))}
+
+
+def _groups(group: Column, other: Column, noun: str, lengths: Array) -> dict[str, dict[str, Any]]:
     """For each name in a column: its instances, their lengths, and how many names of another they have."""
     counts = group.counts()
     sizes = np.array(list(counts.values()), int)
@@ -56,5 +75,9 @@ def _groups(group: Column, other: Column, noun: str, lengths: Array) -> dict[str
         "median": ((ordered[firsts + (sizes - 1) // 2] + ordered[firsts + sizes // 2]) / 2).round(7),
         "longest": ordered[firsts + sizes - 1].round(7),
     }
-    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    # A whole recording with no audio has no known length.
+    rows = zip(
+        *([value if value < np.inf else None for value in each.tolist()] for each in columns.values()),
+        strict=True,
+    )
     return {name: dict(zip(columns, row, strict=True)) for name, row in zip(counts, rows, strict=True)}

@@ -3,21 +3,21 @@
 import os
 import re
 import tomllib
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from featqual.components.errors import InputError, suggest
-from featqual.corpus.options import CorpusOptions
+from featqual.components.errors import InputError
+from featqual.corpus.options import BUILT_IN_MAPS
 from featqual.reading.textfile import TextFile
 
 FILE_NAME = "corpora.toml"
-BUILT_IN_MAPS = ("timit-39", "no-stress")
-PATH_OPTIONS = ("path", "audio", "annotations", "map", "noise")
+PATH_OPTIONS = ("path", "audio", "annotations", "metadata", "map", "noise")
 DESCRIPTIVE = ("path", "about", "licence", "url", "sha256")
-EXPERIMENT_OPTIONS = ("folds", "snr", "noise", "by")
-"""An entry may set these too. The experiment checks them."""
-OPTIONS = tuple(each.name for each in fields(CorpusOptions) if each.name != "corpus")
+SPELLINGS = {"license": "licence", "normalizers": "normalisers", "normalizer": "normalisers"} | {
+    flag: f"{flag}s" for flag in ("metric", "classifier", "normaliser", "condition")
+}
+"""Other ways to write a key, such as a flag's singular."""
 
 
 def data_folder() -> Path:
@@ -94,11 +94,6 @@ class Catalogue:
             catalogue._add(Path(FILE_NAME).absolute())
         return catalogue
 
-    def chosen(self, corpus: str | Path | None) -> Entry | None:
-        """The entry that `--corpus` means, if it means one."""
-        name = self.default if corpus is None else corpus
-        return self.find(name) if isinstance(name, str) else None
-
     def find(self, name: str) -> Entry | None:
         """Names ignore letter case, unless two differ by nothing else."""
         alike = (entry for known, entry in self.entries.items() if known.lower() == name.lower())
@@ -125,25 +120,30 @@ class Catalogue:
 
     def _entry(self, name: str, table: dict[str, Any], file: Path) -> Entry:
         """An entry amends an earlier one of its name."""
-        values = {key.lower().replace("-", "_").replace("license", "licence"): table[key] for key in table}
-        for key, value in values.items():
-            if key not in (*DESCRIPTIVE, *OPTIONS, *EXPERIMENT_OPTIONS):
-                dotted = f'If [{name}.{key}] is its name, write ["{name}.{key}"].'
-                way_out = (
-                    dotted
-                    if isinstance(value, dict)
-                    else suggest(key, (*DESCRIPTIVE, *OPTIONS, *EXPERIMENT_OPTIONS))
+        values = {}
+        for written, value in table.items():
+            key = SPELLINGS.get(key := written.lower().replace("-", "_"), key)
+            called = f"{file}: {key} of [{name}]"
+            if isinstance(value, dict) and key not in ("map", "columns", "where", "train", "test"):
+                raise InputError(
+                    f'{called} is no option. If [{name}.{key}] is a name, write ["{name}.{key}"].'
                 )
-                raise InputError(f"{file}: [{name}] has no option '{key}'. {way_out}")
             if key in DESCRIPTIVE and not isinstance(value, str):
-                raise InputError(f"{file}: {key} of [{name}] must be text. Put it in quotes.")
-            is_path = key in PATH_OPTIONS and str(value).lower() not in (*BUILT_IN_MAPS, "white")
-            if is_path and isinstance(value, str):
-                if "\0" in value or not value.isprintable():
-                    raise InputError(f"{file}: {key} of [{name}] has a \\ escape. Put it in single quotes.")
-                values[key] = str(file.parent / os.path.expanduser(value.replace("\\", "/")))
+                raise InputError(f"{called} must be text. Put it in quotes.")
+            values[key] = _beside(file, value, called) if key in PATH_OPTIONS else value
         earlier = self.entries.get(name)
         if earlier is None or (earlier.built_in and "path" in values):
             earlier = Entry(name, file)
         described = {key: values.pop(key, getattr(earlier, key)) for key in DESCRIPTIVE}
         return Entry(name, file, earlier.options | values, **described)
+
+
+def _beside(file: Path, value: Any, called: str) -> Any:
+    """Paths in a catalogue are relative to it."""
+    if isinstance(value, list):
+        return [_beside(file, each, called) for each in value]
+    if not isinstance(value, str) or value.lower() in (*BUILT_IN_MAPS, "white"):
+        return value
+    if not value.isprintable():
+        raise InputError(f"{called} has a \\ escape. Put it in single quotes.")
+    return str(file.parent / os.path.expanduser(value.replace("\\", "/")))

@@ -18,7 +18,9 @@ def choose_reader(options: CorpusOptions, source: Source, registry: Registry) ->
     labelled_by_path = options.pattern and "label" in Pattern(options.pattern).fields
     needs_annotations = source.is_file or options.annotations
     if not options.reader and (needs_annotations or not labelled_by_path):
-        found = list(_recognising(source, registry))
+        found = list(_answering("recognises", source, registry)) or list(
+            _answering("accepts", source, registry)
+        )
         if len(found) > 1:
             raise InputError(
                 f"{source.path} could be read as {' or '.join(reader.name for reader in found)}. "
@@ -30,19 +32,20 @@ def choose_reader(options: CorpusOptions, source: Source, registry: Registry) ->
             raise InputError(f"{source.path} is empty. Export it again.")
         if needs_annotations:
             raise InputError(
-                f"No reader recognises {source.path}. Give a folder of audio, a table with the columns path "
-                f"and label, or a format with --reader: {', '.join(sorted(registry.components['reader']))}."
+                f"No reader recognises {source.path}. For a table, say what its columns are, as in "
+                "--columns path=file,label=word. Or name its format with --reader: "
+                f"{', '.join(sorted(registry.components['reader']))}."
             )
     return cast(CorpusReader, create("reader", options.reader or PLAIN, registry))
 
 
-def _recognising(source: Source, registry: Registry) -> Iterator[CorpusReader]:
+def _answering(question: str, source: Source, registry: Registry) -> Iterator[CorpusReader]:
     for name, holder in registry.components["reader"].items():
         if any(option.default is None for option in describe_options(cast(type, holder)).values()):
             continue  # it cannot be made until the user gives its options
         try:
             reader = cast(CorpusReader, holder())
-            if reader.recognises(source):
+            if getattr(reader, question)(source):
                 yield reader
         except InputError:
             raise

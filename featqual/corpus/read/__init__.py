@@ -5,44 +5,41 @@ import os
 import numpy as np
 
 from featqual.components.errors import InputError, blame
-from featqual.components.table import Column
-from featqual.components.wording import listed
 from featqual.corpus.find import Settings
 from featqual.corpus.pattern import Pattern
+from featqual.corpus.read.columns import apply_pattern, assign_roles
 from featqual.corpus.read.corpus import Corpus
+from featqual.corpus.read.filters import Filter, passing
 from featqual.corpus.read.labels import choose_labels
+from featqual.corpus.read.metadata import Metadata
 from featqual.corpus.read.speakers import choose_speakers, find_speakers
 from featqual.corpus.read.tiers import choose_tier
-from featqual.corpus.read.timing import check_times, choose_channels, read_headers
+from featqual.corpus.read.timing import check_times, choose_channels, is_missing, read_headers
 from featqual.execution.pool import Pool
-from featqual.reading.source import NO_AUDIO
+from featqual.reading import NO_AUDIO
 
 __all__ = ["Corpus", "read_corpus"]
 
+TIMED = ("start", "end", "duration", "channel")
+"""Columns that are known only once the headers are read."""
 
-def read_corpus(settings: Settings, pool: Pool, *, least: int = 2) -> Corpus:
+
+def read_corpus(settings: Settings, pool: Pool, *, least: int = 2, needs_audio: bool = True) -> Corpus:
     """Its table is ordered by recording and time. Classes with fewer than `least` instances are left out."""
-    source, reader = settings.source, settings.corpus_reader
-    with blame(f"The reader {reader.name}", source.path):
-        table = reader.table(source)
-    if not len(table):
-        raise InputError(
-            f"The {reader.name} reader finds no labelled audio in {source.path}. Check the path and --reader."
-        )
-    paths = table.text("audio")
-    corpus = Corpus(settings, _top_folder(source.audio_folder, paths.names), table, list(source.notes))
-    corpus.update(recording=paths.renamed(corpus.name))
-    for path in sorted(source.unused.keys() - paths.names):
-        corpus.list_dropped([corpus.name(path)], source.unused[path])
+    filters = [Filter.parse("--where", text) for text in settings.where]
+    corpus = _segments(settings, needs_audio)
     choose_tier(corpus)
-    if settings.pattern:
-        _apply_pattern(corpus, Pattern(settings.pattern))
-    find_speakers(corpus)
+    _add_columns(corpus)
     choose_labels(corpus)
+    # Filtering comes as early as it can, so that audio which is not wanted need not be there.
+    corpus.keep(
+        passing(corpus, [each for each in filters if each.column.lower() not in TIMED]), "filtered out"
+    )
     choose_speakers(corpus)
     read_headers(corpus, pool)
     choose_channels(corpus)
     check_times(corpus)
+    corpus.keep(passing(corpus, [each for each in filters if each.column.lower() in TIMED]), "filtered out")
     _put_in_order(corpus)
     label = corpus.table.text("label")
     corpus.drop(np.bincount(label.codes)[label.codes] < least, f"its class has fewer than {least} instances")
@@ -52,38 +49,74 @@ def read_corpus(settings: Settings, pool: Pool, *, least: int = 2) -> Corpus:
     return corpus
 
 
+def _segments(settings: Settings, needs_audio: bool) -> Corpus:
+    source, reader = settings.source, settings.corpus_reader
+    source.columns = settings.roles  # a reader takes away those that it applies
+    with blame(f"The reader {reader.name}", source.path):
+        table = reader.table(source)
+    if not len(table):
+        raise InputError(
+            f"The {reader.name} reader finds no labelled audio in {source.path}. Check the path and --reader."
+        )
+    paths = table.text("audio")
+    corpus = Corpus(
+        settings, _top_folder(source.audio_folder, paths.names), table, list(dict.fromkeys(source.notes))
+    )
+    corpus.has_audio = needs_audio or not all(is_missing(settings.decoder, path) for path in paths.names)
+    recording = paths.renamed(corpus.name)
+    corpus.update(
+        recording=recording
+        if corpus.has_audio
+        else recording.renamed(lambda name: name.removesuffix(NO_AUDIO))
+    )
+    for path in sorted(source.unused.keys() - paths.names):
+        corpus.list_dropped([corpus.name(path)], source.unused[path])
+    return corpus
+
+
 def _top_folder(folder: str, paths: list[str]) -> str:
     """The corpus folder; or, where a manifest points outside it, the nearest that holds all the audio."""
     common = os.path.commonpath([os.path.dirname(paths[0]), os.path.dirname(paths[-1])])  # they are sorted
     return folder if os.path.join(common, "").startswith(os.path.join(folder, "")) else common
 
 
-def _apply_pattern(corpus: Corpus, pattern: Pattern) -> None:
-    files = corpus.table.text("audio")
-    inside = corpus.folder == corpus.settings.source.audio_folder
-    paths = [corpus.name(path) if inside else path.replace(os.sep, "/") for path in files.names]
-    # Audio that was not found stays in, to be reported as missing and not as unmatched.
-    unfound = dict.fromkeys(pattern.fields, "?")
-    found = [pattern.match(path) or (unfound if path.endswith(NO_AUDIO) else {}) for path in paths]
-    matched = np.array(list(map(bool, found)))[files.codes]
-    if not matched.any():
-        raise InputError(
-            f"--pattern '{pattern.text}' matches no audio file in {corpus.folder}, where paths look like "
-            f"{listed(paths, 3)}. Write it to match how they end."
-        )
-    if doubtful := next(filter(pattern.is_ambiguous, paths), None):
-        reading = ", ".join(f"{field} '{name}'" for field, name in (pattern.match(doubtful) or {}).items())
-        corpus.notes.append(f"The pattern fits {doubtful} in more than one way; it was read as {reading}.")
-    for field in pattern.fields:
-        corpus.update(**{field: Column.of([each.get(field, "") for each in found], files.codes)})
-    corpus.drop(~matched, "does not match the pattern", whole_files=True)
+def _add_columns(corpus: Corpus) -> None:
+    """A table of recordings may name the speakers, and a table of speakers needs them, so it comes last."""
+    settings, roles = corpus.settings, dict(corpus.settings.source.columns)
+    if settings.pattern:
+        apply_pattern(corpus, Pattern(settings.pattern))
+    source = "the pattern" if "{speaker}" in (settings.source.pattern or "").lower() else ""
+    had_speakers = corpus.table.text("speaker").where(bool).any()
+    tables = [Metadata(each, corpus) for each in settings.metadata]
+    for table in tables:
+        if table.on != "speaker":
+            table.join(corpus)
+    source = source or ("" if had_speakers else "the metadata")
+    waiting = assign_roles(corpus, roles, last=False)
+    source = f"the column {roles['speaker']}" if "speaker" in roles.keys() - waiting else source
+    find_speakers(corpus, source or settings.corpus_reader.speaker_source)
+    for table in tables:
+        if table.on == "speaker":
+            table.join(corpus)
+    assign_roles(
+        corpus,
+        {
+            role: name
+            for role, name in waiting.items()
+            if not any(table.is_key(role, name) for table in tables)
+        },
+        last=True,
+    )
 
 
 def _put_in_order(corpus: Corpus) -> None:
-    """So that nothing depends on a reader or a file system, and with each stretch only once."""
+    """So that nothing depends on a reader or a file system, and with each labelled stretch only once."""
     table = corpus.table
     file = table.text("audio").renamed(corpus.name).codes
-    place = [corpus.ends, table.numbers("start"), table.numbers("channel"), file]
-    order = np.lexsort([table.text("speaker").codes, table.text("label").codes, *place])
+    keys = [table.text("label").codes, corpus.ends, table.numbers("start"), table.numbers("channel"), file]
+    order = np.lexsort([table.text("speaker").codes, *keys])
     corpus.table = table[order]
-    corpus.drop(np.logical_and.reduce([np.diff(key[order], prepend=-1) == 0 for key in place]), "duplicate")
+    if not corpus.settings.corpus_reader.as_published:
+        corpus.drop(
+            np.logical_and.reduce([np.diff(key[order], prepend=-1) == 0 for key in keys]), "duplicate"
+        )

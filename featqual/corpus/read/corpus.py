@@ -13,6 +13,7 @@ from featqual.components.table import Column, Table
 from featqual.components.wording import counted
 from featqual.corpus.find import Settings
 from featqual.corpus.sample import Dropped
+from featqual.reading import TimeUnit
 from featqual.reading.audio import AudioError
 from featqual.reading.files import below
 from featqual.reading.source import NO_AUDIO
@@ -27,6 +28,11 @@ class Corpus:
     """Recordings' ids are their paths below this."""
     table: Table
     notes: list[str]
+    cautions: list[str] = field(default_factory=list)
+    has_audio: bool = True
+    """False if none was found, and none is needed."""
+    speech: Table = field(default_factory=lambda: Table({}))
+    """Every labelled stretch but silence, whichever are chosen, with times as the reader gave them."""
     tier: str = ""
     speaker_source: str = ""
     dropped: list[Dropped] = field(default_factory=list)
@@ -36,6 +42,16 @@ class Corpus:
 
     def name(self, path: str) -> str:
         return below(path, self.folder)
+
+    def is_lost(self, path: str) -> bool:
+        """Whether this stands for audio that is needed and was not found."""
+        return self.has_audio and path.endswith(NO_AUDIO)
+
+    @property
+    def time_unit(self) -> TimeUnit:
+        return (
+            self.settings.time_unit or self.settings.source.time_unit or self.settings.corpus_reader.time_unit
+        )
 
     def update(self, **columns: Column | Array) -> None:
         self.table = self.table.with_columns(**columns)

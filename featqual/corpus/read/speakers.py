@@ -8,38 +8,48 @@ from functools import partial
 
 from featqual.components.errors import InputError, suggest
 from featqual.components.table import Column
+from featqual.components.wording import listed
 from featqual.corpus.read.corpus import Corpus
 from featqual.corpus.read.labels import names
 from featqual.corpus.read.tiers import tier_speakers
-from featqual.reading.source import NO_AUDIO
 
 FOLDERS = "the folders' names"
+SET = re.compile(
+    r"(?i)^(?:train(?:ing)?|test(?:ing)?|dev|eval|val|valid|validation)(?:[_-]?(?:set|data|clean|other))?/"
+)
+"""A folder that is a part of the corpus, and so no speaker."""
+CHANGED_SPEED = re.compile(r"^(?:(?:sp|tp|vp)\d+\.\d+[-_])+|(?:[-_](?:sp|tp|vp)\d+\.\d+)+$")
+"""How Kaldi, ESPnet and lhotse mark a copy at another speed, tempo or volume."""
+AUGMENTED = re.compile(
+    r"^(?:rev\d*|reverb|noise|music|babble)[-_]|[-_](?:rvb|rev\d+|reverb|noise|music|babble)$"
+)
+"""Kaldi's other copies. These are ordinary words, so they count only beside the name without them."""
 # Matched against the ends of whole paths, so that any part of such a corpus is known too.
 LAYOUTS = {
     "TIMIT": r"(?i)/dr[1-8]/(?P<speaker>[mf][a-z]{3}\d)/(?P<item>\w+)\.[^/]+$",
     "LibriSpeech": r"/(?P<speaker>\d+)/(\d+)/(?P=speaker)-\2-\d+\.[^/]+$",
-    "CMU ARCTIC": r"/cmu_us_(?P<speaker>\w+)_arctic/wav/(?P<item>\w+)\.wav$",
+    "CMU ARCTIC": r"/cmu_us_(?P<speaker>\w+)_arctic/wav/(?P<item>\w+)\.[^/]+$",
     "Buckeye": r"/(?P<speaker>s[0-4]\d)0\d[ab]\.wav$",
 }
 
 
-def find_speakers(corpus: Corpus) -> None:
-    """A known layout gives items too."""
+def find_speakers(corpus: Corpus, source: str) -> None:
+    """`source` gave those that the table has. A known layout gives items too."""
     reader = corpus.settings.corpus_reader
     path, recording, given = map(corpus.table.text, ("audio", "recording", "speaker"))
-    by_pattern = "{speaker}" in (corpus.settings.pattern or "").lower()
-    if not by_pattern:
-        _refuse_lookalikes(given.names, reader.speaker_source)
-    offers = {"the pattern" if by_pattern else reader.speaker_source: given}
+    offers = {source: given}
     offers["the tiers' names"] = tier_speakers(corpus.table)
-    found = [each for each in path.counts() if not each.endswith(NO_AUDIO)]
+    paths = [each for each in path.counts() if not corpus.is_lost(each)]
     for layout, form in LAYOUTS.items():
-        if found and all(_in_layout(form, "speaker", each) for each in found):
+        if paths and all(_in_layout(form, "speaker", each) for each in paths):
             offers[f"the {layout} layout"] = path.renamed(partial(_in_layout, form, "speaker"))
             items = path.renamed(partial(_in_layout, form, "item")).renamed(str.upper)
             corpus.update(item=corpus.table.text("item").otherwise(items))
     if reader.speakers_from_folders:
-        offers[FOLDERS] = recording.renamed(lambda name: name.rpartition("/")[0])
+        offers[FOLDERS] = recording.renamed(lambda name: SET.sub("", name).rpartition("/")[0])
+        sets = recording.renamed(lambda name: found[0][:-1] if (found := SET.match(name)) else "")
+        if sets.where(bool).any() and "set" not in corpus.table.columns:
+            corpus.update(set=sets)
     speaker, sources = given.renamed(lambda name: ""), []
     for source, offer in offers.items():
         if (learnt := offer.where(bool) & ~speaker.where(bool)).any():
@@ -47,21 +57,28 @@ def find_speakers(corpus: Corpus) -> None:
                 _refuse_deep_folders(corpus, recording[learnt])
             speaker = speaker.otherwise(offer)
             sources.append(source)
-    corpus.update(speaker=speaker)
+    corpus.update(speaker=_one_name_each(speaker, corpus))
     corpus.speaker_source = " and ".join(sources)
 
 
-def _refuse_lookalikes(speakers: list[str], source: str) -> None:
-    """One person under two spellings would be tested against their own voice."""
-    seen: dict[str, str] = {}
-    for name in filter(None, speakers):
-        if (
-            other := seen.setdefault(unicodedata.normalize("NFKC", name).casefold().strip("."), name)
-        ) != name:
-            raise InputError(
-                f"The speakers '{other}' and '{name}' (from {source}) look like one person. Spell them "
-                "alike, or make them differ by more than letter case."
-            )
+def person(name: str) -> str:
+    """What two spellings of one name share: letter case, separators and a number's zeros aside."""
+    name = unicodedata.normalize("NFKC", CHANGED_SPEED.sub("", name)).casefold()
+    return re.sub(r"[\s_.-]+", " ", re.sub(r"^0*(\d+)(?:\.0)?$", r"\1", name)).strip() or name
+
+
+def _one_name_each(speaker: Column, corpus: Corpus) -> Column:
+    """One person under two names would be tested against their own voice. The commonest name stays."""
+    names = {name: CHANGED_SPEED.sub("", name) or name for name in speaker.commonest()}
+    plain = set(names.values())
+    names = {
+        name: bare if (bare := AUGMENTED.sub("", short)) in plain else short for name, short in names.items()
+    }
+    usual: dict[str, str] = {}
+    names = {name: usual.setdefault(person(short), short) for name, short in names.items()}
+    if changed := [f"{name} is {kept}" for name, kept in sorted(names.items()) if name != kept]:
+        corpus.notes.append(f"Names that stand for one speaker were merged: {listed(changed, 4)}.")
+    return speaker.renamed(lambda name: names.get(name, name))
 
 
 def _in_layout(form: str, field: str, path: str) -> str:
@@ -70,7 +87,9 @@ def _in_layout(form: str, field: str, path: str) -> str:
 
 
 def _refuse_deep_folders(corpus: Corpus, recordings: Column) -> None:
-    deep = (name for name in recordings.counts() if name.count("/") > 1 and not name.endswith(NO_AUDIO))
+    deep = (
+        name for name in recordings.counts() if SET.sub("", name).count("/") > 1 and not corpus.is_lost(name)
+    )
     if name := next(deep, None):
         example = "/".join(["{speaker}", *["*"] * name.count("/")])
         raise InputError(
@@ -85,9 +104,7 @@ def choose_speakers(corpus: Corpus) -> None:
     settings, speaker, path = corpus.settings, *map(corpus.table.text, ("speaker", "audio"))
     if speakers := speaker.known()[0]:
         # Audio that was not found stays in, to be reported as missing.
-        corpus.drop(
-            ~speaker.where(bool) & ~path.where(lambda each: each.endswith(NO_AUDIO)), "has no speaker"
-        )
+        corpus.drop(~speaker.where(bool) & ~path.where(corpus.is_lost), "has no speaker")
     for option, typed in (
         ("--speakers", settings.speakers),
         ("--exclude-speakers", settings.exclude_speakers),

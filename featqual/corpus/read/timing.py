@@ -1,12 +1,14 @@
 """Checks segments against their recordings' headers."""
 
 import posixpath
+from collections import Counter
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from featqual.components.errors import InputError
-from featqual.components.table import Column
+from featqual.components.table import Column, Table
 from featqual.components.wording import listed
 from featqual.corpus.read.corpus import Corpus
 from featqual.execution.pool import Pool
@@ -17,6 +19,8 @@ from featqual.reading.source import NO_AUDIO
 BATCH = 2048
 TOLERANCE = 1e-6
 UNITS = {"s": "seconds", "ms": "milliseconds", "100ns": "units of 100 ns", "samples": "samples"}
+NOMINAL_RATE = 16_000
+"""Stands for a rate that is not known, where little or nothing depends on it."""
 PER_SECOND = {"s": 1.0, "ms": 1e3, "100ns": 1e7}
 
 
@@ -30,11 +34,26 @@ def _read_batch(reader: CorpusReader, paths: list[str]) -> list[Header | InputEr
     return answers
 
 
+def is_missing(reader: CorpusReader, path: str) -> bool:
+    return isinstance(answer := _read_batch(reader, [path])[0], AudioError) and answer.reason == "is missing"
+
+
 def read_headers(corpus: Corpus, pool: Pool) -> None:
     """Add file_duration, file_rate and file_channels, and keep the rows whose audio has some samples."""
+    if not corpus.has_audio:
+        if corpus.time_unit == "samples" and not corpus.settings.rate:
+            raise InputError("Times are in samples, and there is no audio to give their rate. Give --rate.")
+        unknown = {
+            "file_duration": np.inf,
+            "file_rate": corpus.settings.rate or NOMINAL_RATE,
+            "file_channels": 1024,
+        }
+        corpus.update(**{name: np.full(len(corpus.table), value) for name, value in unknown.items()})
+        corpus.update(channel=np.zeros(len(corpus.table), np.int32))
+        return
     paths, file = corpus.table.text("audio").known()
     batches = [paths[first : first + BATCH] for first in range(0, len(paths), BATCH)]
-    read = partial(_read_batch, corpus.settings.corpus_reader)
+    read = partial(_read_batch, corpus.settings.decoder)
     answers = pool.map(read, batches, total=len(batches), description="Headers")
     headers = []
     for path, answer in zip(paths, (answer for batch in answers for answer in batch), strict=True):
@@ -66,21 +85,28 @@ def choose_channels(corpus: Corpus) -> None:
         corpus.drop(own > available, "its recording has no such channel")
 
 
-def check_times(corpus: Corpus) -> None:
-    """Put times in seconds, and keep the rows that lie in their recordings and are long enough."""
-    settings, table = corpus.settings, corpus.table
-    unit = settings.time_unit or settings.corpus_reader.time_unit
-    per_second = PER_SECOND.get(unit) or table.numbers("file_rate")
+def put_in_seconds(corpus: Corpus) -> None:
+    table = corpus.table
+    per_second = PER_SECOND.get(corpus.time_unit) or table.numbers("file_rate")
     # Rounding makes the same times equal, whatever sums and units a format took them through.
     with np.errstate(over="ignore", invalid="ignore"):
         start, end = (np.round(table.numbers(name) / per_second, 7) for name in ("start", "end"))
     corpus.update(start=start, end=np.where(np.isinf(end), table.numbers("end"), end))
-    corpus.drop(np.isnan(start) | np.isnan(end), "has no times")
+
+
+def check_times(corpus: Corpus) -> None:
+    """Put times in seconds, and keep the rows that lie in their recordings and are long enough."""
+    put_in_seconds(corpus)
+    settings, unit = corpus.settings, corpus.time_unit
+    corpus.drop(
+        np.isnan(corpus.table.numbers("start")) | np.isnan(corpus.table.numbers("end")), "has no times"
+    )
     start, end, duration = map(corpus.table.numbers, ("start", "end", "file_duration"))
     timed, length = np.isfinite(end), corpus.ends - np.maximum(start, 0)
     backwards = end <= start
     outside = timed & (end > duration + SLACK + TOLERANCE) | (start < -SLACK - TOLERANCE)
-    short = (length < settings.min_duration - TOLERANCE) | (length <= 0)
+    shortest = 0 if settings.corpus_reader.as_published else settings.min_duration
+    short = (length < shortest - TOLERANCE) | (length <= 0)
     for fault, mask in (
         ("end before they start (is the end a duration?)", backwards),
         ("end after their recordings do", outside),
@@ -94,8 +120,21 @@ def check_times(corpus: Corpus) -> None:
             )
     corpus.list_dropped(corpus.ids(backwards), "does not end after it starts")
     corpus.list_dropped(corpus.ids(outside & ~backwards), "lies outside its recording")
-    corpus.list_dropped(
-        corpus.ids(short & ~outside & ~backwards), f"shorter than {settings.min_duration:g} s"
-    )
+    corpus.list_dropped(corpus.ids(short & ~outside & ~backwards), f"shorter than {shortest:g} s")
     corpus.update(start=np.maximum(start, 0), duration=length.round(7))
     corpus.keep(~(backwards | outside | short))
+
+
+def speech_in_seconds(corpus: Corpus) -> Table:
+    """The recording, start and end of all labelled speech in the files that are used, in order."""
+    table, speech = corpus.table, corpus.speech
+    row = np.full(len(table.text("audio").names), -1)
+    row[table.text("audio").codes] = np.arange(len(table))
+    files = row[speech.text("audio").codes]
+    headers = {name: table.numbers(name)[files] for name in ("file_duration", "file_rate", "file_channels")}
+    other = replace(corpus, table=speech.with_columns(**headers)[files >= 0], dropped=[], left_out=Counter())
+    choose_channels(other)
+    put_in_seconds(other)
+    other.update(start=np.maximum(other.table.numbers("start"), 0), end=other.ends)
+    other.keep(other.table.numbers("end") > other.table.numbers("start"))
+    return other.table[np.lexsort([other.table.numbers("start"), other.table.text("recording").codes])]

@@ -1,0 +1,156 @@
+"""`--metadata`: more columns, from a table with a row for each speaker or each recording."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from featqual.components.arrays import Array
+from featqual.components.errors import InputError
+from featqual.components.table import Column
+from featqual.components.wording import counted, listed
+from featqual.corpus.read.columns import RESERVED, column_called, spare_name, visible_columns
+from featqual.corpus.read.corpus import Corpus
+from featqual.corpus.read.speakers import person
+from featqual.reading import NO_AUDIO, TableFile
+from featqual.reading.audio import SUFFIXES
+from featqual.reading.files import canonical
+from featqual.reading.tablefile import plain_name
+
+KEYS = {
+    "path": (
+        *("path", "recording", "recording_id", "file", "file_name", "fname", "file_path"),
+        *("audio", "audio_path", "audio_file", "audio_filepath", "wav"),
+    ),
+    "speaker": (
+        *("speaker", "speaker_id", "spk", "spk_id", "client_id", "talker"),
+        *("participant", "participant_id", "subject", "subject_id"),
+    ),
+}
+"""What the column to join on may be called."""
+
+
+class Metadata:
+    def __init__(self, source: Any, corpus: Corpus) -> None:
+        roles = corpus.settings.roles
+        spellings = {role: [*filter(None, [roles.get(role)]), *names] for role, names in KEYS.items()}
+        telling = {plain_name(name) for names in spellings.values() for name in names}
+        others = set(map(plain_name, ["id", *visible_columns(corpus.table)]))
+        self.file = TableFile(
+            source,
+            corpus.settings.encoding,
+            lambda row: (
+                sum(2 * (cell in telling) + (cell in others) for cell in map(plain_name, row))
+                * (len(list(filter(None, row))) > 1)
+            ),
+        )
+        keys = {role: self.file.named(*names) for role, names in spellings.items()}
+        # Else any column that the corpus has too, such as the label; a JSON object's keys are called id.
+        keys |= {
+            name: self.file.named(name)
+            for name in visible_columns(corpus.table)
+            if name not in (*RESERVED, *keys)
+        }
+        keys["id"] = self.file.named("id")
+        self.on, self.key = next(((on, key) for on, key in keys.items() if key), ("", ""))
+        if not self.key:
+            has = f"It has {listed(self.file.names, 20)}" if self.file.has_header else "It has no such header"
+            raise InputError(
+                f"--metadata: {self.file.path} needs a column called speaker, recording or path. {has}. "
+                "Rename one, or name it as in --columns speaker=NAME."
+            )
+        if self.on == "id":
+            keys_found = _rows_by_path(corpus, self.file.text(self.key).names)[1]
+            self.on = "path" if (keys_found >= 0).any() else "speaker"
+
+    def is_key(self, role: str, name: str) -> bool:
+        """Whether this part of `--columns` only named the column to join on."""
+        return role == self.on and self.file.named(name) == self.key
+
+    def join(self, corpus: Corpus) -> None:
+        keys = self.file.text(self.key)
+        if self.on == "path":
+            own, place = _rows_by_path(corpus, keys.names)
+            same = keys.renamed(_bare)
+        else:
+            own, same = corpus.table.text(self.on), keys.renamed(person) if self.on == "speaker" else keys
+            places = {
+                person(name) if self.on == "speaker" else name: code for code, name in enumerate(keys.names)
+            }
+            wanted = map(person, own.names) if self.on == "speaker" else own.names
+            place = np.array([places.get(name, -1) if name else -1 for name in wanted], int)
+        lacking = own[place[own.codes] < 0].counts()
+        noun = "recording" if self.on == "path" else self.on
+        if len(lacking) == len(own.counts()):
+            known = listed(filter(None, map(corpus.name, lacking)), 3)
+            raise InputError(
+                f"--metadata: {self.file.path} names no {noun} of this corpus. Its column {self.key} has "
+                f"{listed(keys.names, 3) or 'nothing'}, and the corpus has {known or 'none: see --pattern'}."
+            )
+        if lacking:
+            corpus.notes.append(
+                f"{os.path.basename(self.file.path)} has no row for {counted(len(lacking), noun)}: "
+                f"{listed(map(corpus.name, lacking), 5)}."
+            )
+        group = np.full(len(keys.names) + 1, len(same.names))  # the last serves what has no row
+        group[keys.codes] = same.codes
+        for name in dict.fromkeys(self.file.names):
+            if name and name != self.key:
+                self._add(corpus, name, self._by_key(name, same)[group[place]][own.codes])
+
+    def _by_key(self, name: str, keys: Column) -> Column:
+        """A column's value for each key, and then an unknown one."""
+        column = self.file.text(name)
+        filled = column.where(bool) & keys.where(bool)
+        codes = np.full(len(keys.names) + 1, len(column.names))
+        codes[keys.codes[filled][::-1]] = column.codes[filled][::-1]
+        if (clash := filled & (codes[keys.codes] != column.codes)).any():
+            key = self.file.text(self.key)[clash].texts()[0]
+            raise self.file.refusal(
+                int(clash.argmax()), f"an earlier row gives '{key}' another {name}. Keep one row for each."
+            )
+        return Column.of([*column.names, ""], codes)
+
+    def _add(self, corpus: Corpus, name: str, column: Column) -> None:
+        """It fills the gaps of a column that the corpus has, if they agree elsewhere."""
+        table = corpus.table
+        is_speaker = name == self.file.named(*KEYS["speaker"][:5]) and self.on != "speaker"
+        name = column_called(table, "speaker" if is_speaker else name) or name
+        own = table.text(name)
+        merged = own.otherwise(column)
+        if name.lower() in RESERVED or (merged.codes != column.otherwise(own).codes).any():
+            taken, name, merged = name, spare_name(table, name), column
+            corpus.notes.append(f"The column {taken} of {os.path.basename(self.file.path)} is called {name}.")
+        corpus.update(**{name: merged})
+
+
+def _bare(path: str) -> str:
+    """Without its audio suffix, and with no step that leads up or nowhere."""
+    stem, extension = os.path.splitext(path)
+    parts = (stem if extension.lower() in (*SUFFIXES, NO_AUDIO) else path).replace("\\", "/").split("/")
+    return canonical("/".join(part for part in parts if part not in ("", ".", "..")))
+
+
+def _endings(path: str) -> Iterator[str]:
+    """From the whole path down to its last name."""
+    while path:
+        yield path
+        path = path.partition("/")[2]
+
+
+def _rows_by_path(corpus: Corpus, keys: list[str]) -> tuple[Column, Array]:
+    """The corpus's files, and the key of each: how its path ends, or else the only one that ends like it."""
+    files, whole = corpus.table.text("audio"), {_bare(key): code for code, key in enumerate(keys)}
+    place = [
+        next((whole[each] for each in _endings(_bare(path)) if each in whole), -1) for path in files.names
+    ]
+    if -1 in place:  # the table may have been made on another machine
+        ends: dict[str, int] = {}
+        for key, code in whole.items():
+            ends |= {ending: -1 if ending in ends else code for ending in _endings(key)}
+        place = [
+            ends.get(_bare(corpus.name(path)), -1) if code < 0 else code
+            for path, code in zip(files.names, place, strict=True)
+        ]
+    return files, np.array(place, int)
