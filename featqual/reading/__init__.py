@@ -1,7 +1,7 @@
 """What a corpus reader is written with."""
 
 from featqual.components.table import Column, Table
-from featqual.reading.audio import Header, audio_files, read_audio, resample
+from featqual.reading.audio import SUFFIXES, Header, audio_files, read_audio, resample
 from featqual.reading.files import walk
 from featqual.reading.reader import CorpusReader, TimeUnit
 from featqual.reading.segments import Segment, segments_of
@@ -11,6 +11,7 @@ from featqual.reading.textfile import TextFile
 
 __all__ = [
     "NO_AUDIO",
+    "SUFFIXES",
     "Column",
     "CorpusReader",
     "Header",

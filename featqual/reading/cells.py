@@ -79,7 +79,7 @@ def separated_cells(file: TextFile, score: HeaderScore | None) -> Cells:
         raise file.refusal(
             file.text.count("\n", 0, file.text.index("\0")) + 1, "this is not text. Save it as CSV."
         )
-    quoted = '"' in body and not (separator == "\t" and _has_bare_quotes(body))
+    quoted = '"' in body and not (separator in "\t " and _has_bare_quotes(body, separator))
     try:
         rows = pd.read_csv(
             io.BytesIO(b"\n" + body.encode()),  # pandas would take a long first row to hold an index
@@ -116,10 +116,10 @@ def too_many_cells(width: int) -> str:
     return f"expected {width} cells, but found more. Put quotes around any that holds a separator."
 
 
-def _has_bare_quotes(body: str) -> bool:
+def _has_bare_quotes(body: str, separator: str) -> bool:
     """Whether a cell opens a quote that it does not close, though each line is a whole row."""
-    opened = re.search(r'(?m)(?:^|\t)"(?!(?:[^"\t\n]|"")*"(?:\t|$))', body)
-    return bool(opened) and len({line.count("\t") for line in body.split("\n") if line.strip()}) == 1
+    opened = re.search(rf'(?m)(?:^|{separator})"(?!(?:[^"\n{separator}]|"")*"(?:{separator}|$))', body)
+    return bool(opened) and len({line.count(separator) for line in body.split("\n") if line.strip()}) == 1
 
 
 def json_cells(file: TextFile) -> Cells:
@@ -165,7 +165,7 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
     return flat
 
 
-def workbook_cells(path: str, score: HeaderScore | None) -> Cells:
+def workbook_cells(path: str, score: HeaderScore | None, most_rows: int | None = None) -> Cells:
     """Of the sheet with the best header."""
     import pandas as pd
 
@@ -173,7 +173,9 @@ def workbook_cells(path: str, score: HeaderScore | None) -> Cells:
         with warnings.catch_warnings(action="ignore"):  # openpyxl warns of styles that it does not know
             if path.lower().endswith(".parquet"):
                 return frame_cells(pd.read_parquet(path))
-            sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False)
+            sheets = pd.read_excel(
+                path, sheet_name=None, header=None, dtype=object, na_filter=False, nrows=most_rows
+            )
     except Exception as error:  # whatever zipfile and the XML parser raise, or a missing optional package
         problem = str(error).partition("\n")[0].rstrip(".")
         raise InputError(f"Cannot read {path} ({problem}). Save it as .xlsx or CSV.") from error

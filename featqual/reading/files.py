@@ -68,6 +68,11 @@ def below(path: str, folder: str) -> str:
     return canonical(path.removeprefix(folder.rstrip(os.sep) + os.sep).replace(os.sep, "/"))
 
 
+def folders_of(path: str, top: str) -> list[str]:
+    """The folders between `top` and a file."""
+    return below(path, top).split("/")[:-1]
+
+
 def canonical(text: str) -> str:
     """One spelling of text that looks the same, and that any output can encode."""
     if text.isascii():

@@ -10,8 +10,9 @@ from typing import Any, Literal
 
 from featqual.components.errors import InputError
 from featqual.components.wording import listed
-from featqual.reading.audio import SUFFIXES
-from featqual.reading.files import absolute, below, canonical, stem, suffix, walk
+from featqual.reading.audio import SUFFIXES, looks_like_audio
+from featqual.reading.files import absolute, below, canonical, folders_of, stem, suffix, walk
+from featqual.reading.pairing import MORE, Pairing
 from featqual.reading.textfile import TextFile, peek
 
 TimeUnit = Literal["s", "ms", "100ns", "samples"]
@@ -40,6 +41,7 @@ class Source:
         self.is_file = os.path.isfile(self.path)
         self.folder = _folder_of(self.path)
         self.audio_folder = _folder_of(absolute(audio or path))
+        self.encoding = encoding
         self.pattern = pattern
         self.columns = dict(columns or {})
         """For each role that `--columns` gives, the column's name."""
@@ -50,14 +52,13 @@ class Source:
         self.chosen = False
         """True once the reader is settled. A file that the user named then counts whatever its suffix."""
         self.time_unit: TimeUnit | None = None
-        """A reader sets this where the files themselves tell their unit, and it is not the reader's usual one."""
+        """A reader sets this where the files themselves tell their unit."""
         self.notes: list[str] = []
         """Sentences for the report."""
         self.unused: dict[str, str] = {}
         """Why each of these audio files gave no segment, as in "has no annotation"."""
         self._audio_given = audio is not None
         self._only_audio = absolute(audio) if audio and os.path.isfile(audio) else None
-        self._encoding = encoding
         self._listings: dict[str, dict[str, list[str]]] = {}
         self._found: dict[tuple[str, str], str] = {}
         self._moved: dict[tuple[str, str], str] = {}
@@ -70,18 +71,33 @@ class Source:
 
     def peek(self, file: str) -> str:
         """How a file starts, for telling its format."""
-        return peek(file)
+        return peek(file, self.encoding)
 
     def starts_like(self, files: Iterable[str], form: str) -> bool:
         """Whether any of the first few files has text at its start that this regular expression matches."""
         return any(re.match(form, peek(file)) for file, _ in zip(files, range(MOST_PEEKS), strict=False))
 
+    def files_like(self, form: str, *suffixes: str) -> list[str]:
+        """The files with these suffixes that start like this; or the one that the user named."""
+        return [file for file in self.files(*suffixes) if self.is_file or re.match(form, peek(file))]
+
+    def with_audio_in(self, folder: str) -> "Source":
+        """The source whose audio is in this folder, unless that is not there or the user gave `--audio`."""
+        return Source(self.path, audio=folder) if os.path.isdir(folder) and not self._audio_given else self
+
     def text(self, file: str) -> TextFile:
-        return TextFile(file, self._encoding)
+        return TextFile(file, self.encoding)
 
     @cached_property
     def audio_files(self) -> list[str]:
-        return [self._only_audio] if self._only_audio else self._listed(self.audio_folder, SUFFIXES)
+        if self._only_audio:
+            return [self._only_audio]
+        found = self._listed(self.audio_folder, SUFFIXES)
+        for ending, files in self._listings[self.audio_folder].items():
+            if files and ending not in SUFFIXES and (not ending or looks_like_audio(files[0])):
+                reason = "looks like audio, but its extension is not an audio file's"
+                self.unused |= dict.fromkeys(filter(looks_like_audio, files), reason)
+        return found
 
     def is_audio(self, path: str) -> bool:
         return suffix(path) in SUFFIXES and os.path.isfile(path)
@@ -105,29 +121,18 @@ class Source:
         They pair by name and by the folders that both sides have: `lab/bdl/a.lab` with `wav/bdl/a.wav`.
         Without audio called `a_words`, `a_words.lab` is the tier `words` of `a.wav`.
         """
-        audio = [(path, _folders(path, self.audio_folder)) for path in self.audio_files]
-        labelled = [(file, _folders(file, self.folder)) for file in files]
-        common = {name for _, names in audio for name in names}
-        common &= {name for _, names in labelled for name in names}
-        places = defaultdict(list)
-        for path, names in audio:
-            places[*filter(common.__contains__, names), stem(path).lower()].append(path)
+        pairing = Pairing(self.audio_files, self.audio_folder, files, self.folder)
         claims: dict[tuple[str, str, str], str] = {}
-        for file, names in labelled:
-            place, name, tier = tuple(filter(common.__contains__, names)), stem(file), ""
-            if (*place, name.lower()) not in places and (
-                parts := re.fullmatch(r"(.+)[._-]([^\W\d_]+)", name)
+        for file in files:
+            name, tier, found = pairing.candidates(file)
+            path = self._one(name, found)
+            if (rival := claims.setdefault((path, tier, suffix(file)), file)) != file and not MORE.search(
+                stem(file)
             ):
-                name, tier = parts.groups() if (*place, parts[1].lower()) in places else (name, "")
-            found = places.get((*place, name.lower()), [])
-            found = [path for path in found if stem(path) == name] or found
-            found = [path for path in found if os.path.dirname(path) == os.path.dirname(file)] or found
-            path = self._one(os.path.join(*names, name), found)
-            if (rival := claims.setdefault((path, tier, suffix(file)), file)) != file:
                 raise InputError(f"{rival} and {file} both label {path}. Choose one set with --annotations.")
             yield file, path, tier
-        if not self.is_file:
-            used = {os.path.splitext(path)[0] for path, _, _ in claims} | {path for path, _, _ in claims}
+        if files and not self.is_file:
+            used = {os.path.splitext(path)[0] for path, _, _ in claims}
             spare = (path for path in self.audio_files if os.path.splitext(path)[0] not in used)
             self.unused |= dict.fromkeys(spare, "has no annotation")
 
@@ -148,7 +153,8 @@ class Source:
         if os.path.lexists(direct := os.path.normpath(os.path.join(folder, path))):
             return direct
         # Kaldi and lhotse write paths from a recipe's folder, which holds the data folder.
-        above = () if self._audio_given or "/" not in path else Path(folder).parents[:RECIPE_DEPTH]
+        is_moved = self._audio_given and folder != os.path.dirname(file)
+        above = () if is_moved or "/" not in path else Path(folder).parents[:RECIPE_DEPTH]
         places = (
             os.path.normpath(os.path.join(base, path)) for base in (self.audio_folder, *map(str, above))
         )
@@ -166,7 +172,7 @@ class Source:
             found = self._by_name.get(ending, [])
             if first:  # the rest must be a whole path below the folder, or slt/a could stand for bdl/a
                 found = [
-                    each for each in found if len(_folders(each, self.audio_folder)) == ending.count("/")
+                    each for each in found if len(folders_of(each, self.audio_folder)) == ending.count("/")
                 ]
             if found:
                 audio = self._one(ending, found)
@@ -182,7 +188,7 @@ class Source:
         """Audio under its bare name, then under that name with more and more of its folders."""
         bare, joined = defaultdict(list), defaultdict(list)
         for path in self.audio_files:
-            parts = [*_folders(path, self.audio_folder), stem(path)]
+            parts = [*folders_of(path, self.audio_folder), stem(path)]
             bare[parts[-1]].append(path)
             for first in range(len(parts) - 1):
                 for joint in "/_-":
@@ -203,7 +209,3 @@ def _without_suffix(path: str) -> str:
 
 def _folder_of(path: str) -> str:
     return os.path.dirname(path) if os.path.isfile(path) else path
-
-
-def _folders(path: str, top: str) -> list[str]:
-    return below(path, top).split("/")[:-1]

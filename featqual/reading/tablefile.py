@@ -1,9 +1,9 @@
 """The one reader of tables: CSV and its kin, JSON, JSON lines, workbooks and DataFrames."""
 
+import contextlib
 import math
 import os
 import re
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -68,12 +68,13 @@ class TableFile:
             kept[row] &= list(map(plain_name, rows[row, : last + 1])) != header
 
     @staticmethod
-    def header_of(path: str, header: HeaderScore | None = None) -> list[str]:
+    def header_of(path: str, header: HeaderScore | None = None, encoding: str | None = None) -> list[str]:
         """The columns' names, from the file's start alone and without pandas; for JSON, every key there."""
         if suffix(path) in WORKBOOKS:
-            table = TableFile(path, header=header)
-            return table.names if table.has_header else []
-        if JSON.match(start := peek(path)):
+            with contextlib.suppress(InputError):
+                return cells.workbook_cells(path, header, cells.FIRST_ROWS).header or []
+            return []
+        if JSON.match(start := peek(path, encoding)):
             return list(dict.fromkeys(JSON_KEY.findall(start)))
         rows = cells.first_rows(start)[1]
         return [] if (place := cells.header_row(rows, header)) is None else rows[place]
@@ -93,9 +94,16 @@ class TableFile:
             raise InputError(f"{self.path}: two columns are called '{column}'. Rename one.")
         return self._cells[:, self.names.index(column) if isinstance(column, str) else column]
 
+    def distinct(self, column: str | int) -> tuple[Array, list[str]]:
+        """Each row's index into the column's different cells, and those."""
+        import pandas as pd
+
+        codes, texts = pd.factorize(self.cells(column))
+        return codes, texts.tolist()
+
     def text(self, column: str | int) -> Column:
         """Without surrounding spaces, and in one Unicode form."""
-        codes, texts = _factorised(self.cells(column))
+        codes, texts = self.distinct(column)
         return Column.of(map(tidy, texts), codes)
 
     def numbers(self, column: str | int) -> Array:
@@ -103,7 +111,7 @@ class TableFile:
         try:
             values = self.cells(column).astype(np.float64)
         except ValueError:
-            codes, texts = _factorised(self.cells(column))
+            codes, texts = self.distinct(column)
             return np.array([self._number(text, codes, code) for code, text in enumerate(texts)])[codes]
         if not self._numbers.decimal_mark and (values != np.round(values)).any():
             self._numbers.decimal_mark = "."
@@ -126,10 +134,3 @@ class TableFile:
         """Refuse the first row that does not pass."""
         if not passes.all():
             raise self.refusal(int(np.argmin(passes)), message)
-
-
-def _factorised(texts: Array) -> tuple[Array, Iterable[str]]:
-    import pandas as pd
-
-    codes, distinct = pd.factorize(texts)
-    return codes, distinct.tolist()

@@ -28,13 +28,18 @@ def _read(path: str | Path, most: int = -1) -> bytes:
         raise InputError(f"Cannot read {path}: {problem}. Check the file and its permissions.") from error
 
 
-def peek(path: str) -> str:
+def peek(path: str, encoding: str | None = None) -> str:
     """Nothing, if the file cannot be read: it may well be no part of the corpus."""
     try:
         data = _read(path, PEEK)
     except InputError:
         return ""
-    return _one_newline(data.decode(json.detect_encoding(data), "replace"))
+    return _one_newline(data.decode(_encoding_of(data, encoding), "replace"))
+
+
+def _encoding_of(data: bytes, named: str | None) -> str:
+    found = json.detect_encoding(data)  # tells the Unicode encodings apart, and nothing else
+    return named if named and found == "utf-8" else found
 
 
 def _one_newline(text: str) -> str:
@@ -48,9 +53,8 @@ class TextFile:
         self.path = str(path)
         self._numbers = Numbers()
         data = _read(path)
-        found = json.detect_encoding(data)  # tells the Unicode encodings apart, and nothing else
         try:
-            self.text = _one_newline(data.decode(encoding if encoding and found == "utf-8" else found))
+            self.text = _one_newline(data.decode(_encoding_of(data, encoding)))
         except UnicodeError as error:
             line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
             raise self.refusal(

@@ -3,32 +3,53 @@
 import re
 import shlex
 
-FILE = r"(?P<file>[^-\0][^\0]*)\0"
-SPH2PIPE_OPTIONS = r"(?:-p\0|-f\0(?:wav|rif)\0|-c\0[12]\0)*"
-FLAC_OPTIONS = r"(?:-[cds]+\0|--(?:decode|stdout|silent|totally-silent)\0)*"
-# Each word of a command ends with \0 here, so that a quoted path may hold spaces.
+# Each word of a command is followed by a space here, and a space within a word is a tab.
+FILE = r"(?P<file>-|pipe:0?|[^- ][^ ]*) "
+SPH2PIPE = r"(?:-p |-f (?:wav|rif|sph) |-c [12] )*"
+FLAC = r"(?:-[cdsf]+ |--(?:decode|stdout|silent|totally-silent) )*"
+SOX = r"-[qGRD] |-V\d? |--no-dither |--ignore-length |(?:-t|--type) (?!raw )\.?\w+ "
+SOX_OUTPUT = r"-[LBsu12] |(?:-[rcbe]|--rate|--channels|--bits|--encoding|--endian)[ =]?[\w.-]+ "
+SOX_EFFECT = r"rate (?:-\w )*(?:[\d.]+k? )?|remix (?:\d+|-) |channels \d |dither (?:-\w )?|downsample "
+FFMPEG = (
+    r"-(?:y|nostdin|hide_banner|nostats|vn|bitexact) |-(?:v|loglevel|threads|ar|ac|ab|b:a|sample_fmt) \w+ "
+    r"|-f (?!s16|f32)\w+ |-(?:acodec|c:a|codec:a) \w+ |-map 0:a(?::0)? |-map_channel 0\.0\.\d+ "
+    r"|-(?:af|filter:a) (?:pan=(?:mono|1c)\|c0=c\d+|aresample=\d+) "
+)
 DECODERS = {
-    "sph2pipe": re.compile(SPH2PIPE_OPTIONS + FILE + SPH2PIPE_OPTIONS),
-    "flac": re.compile(r"(?=(?:.*\0)?(?:-[cs]*d|--decode))" + FLAC_OPTIONS + FILE + FLAC_OPTIONS),
-    "sox": re.compile(r"(?:-t\0\w+\0)?" + FILE + r"-t\0\.?wav\0-\0"),
+    "cat": FILE,
+    "sph2pipe": SPH2PIPE + FILE + SPH2PIPE,
+    "flac": rf"(?=(?:.* )?(?:-[csf]*d|--decode)){FLAC}{FILE}{FLAC}",
+    "sox": rf"(?:{SOX})*{FILE}(?:{SOX}|{SOX_OUTPUT})*- (?:{SOX_EFFECT})*",
+    "ffmpeg": rf"(?:{FFMPEG})*-i {FILE}(?:{FFMPEG})*(?:-|pipe:1?|/dev/stdout) (?:{FFMPEG})*",
+}
+CHANNEL = {  # how each picks one, and what it calls the first
+    "sph2pipe": (r"-c ([12]) ", 1),
+    "sox": (r" remix (\d{1,3}) ", 1),
+    "ffmpeg": (r"(?: 0\.0\.|c0=c)(\d{1,3}) ", 0),
 }
 REFUSAL = (
-    "featqual never runs commands, and this one does more than decode a file with sph2pipe, flac -d or "
-    "sox FILE -t wav -. Write its output to a file, and give that file's path."
+    "featqual never runs commands, and this one does more than decode, resample or pick a channel with "
+    "sph2pipe, flac, sox or ffmpeg. Write its output to a file, and give that file's path."
 )
 
 
 def decoded_file(command: str) -> tuple[str, int] | None:
-    """The file and channel (0 for all) of a command that only decodes; None for any other."""
-    if re.search(r"[|;&<>`$\0]", command):
+    """The file and channel (0 for all) of a pipeline that only decodes; None for any other."""
+    command = re.sub(r" (?:2>|<) ?/dev/null\b", "", command)
+    if re.search(r"[;&<>`$\0]", command):
         return None
-    try:
-        program, *words = shlex.split(command)
-    except ValueError:
-        return None
-    form, line = DECODERS.get(program.rpartition("/")[2]), "".join(word + "\0" for word in words)
-    found = form and form.fullmatch(line)
-    if not found:
-        return None
-    channel = re.search(r"-c\0([12])\0", line) if form is DECODERS["sph2pipe"] else None
-    return found["file"], int(channel[1]) if channel else 0
+    path, channel = "", 0
+    for stage in re.split(r"\|(?!c0=)", command):
+        try:
+            program, *words = shlex.split(stage) if re.search(r"""['"\\]""", stage) else stage.split()
+        except ValueError:
+            return None
+        program, line = program.rpartition("/")[2], "".join(word.replace(" ", "\t") + " " for word in words)
+        found = re.fullmatch(DECODERS[program], line) if program in DECODERS else None
+        # The first stage reads a file, and each later one the stage before it.
+        if not found or bool(path) != bool(re.fullmatch("-|pipe:0?", found["file"])):
+            return None
+        path = path or found["file"].replace("\t", " ")
+        if program in CHANNEL and (picked := re.search(CHANNEL[program][0], line)):
+            channel = channel or int(picked[1]) + 1 - CHANNEL[program][1]
+    return path, channel

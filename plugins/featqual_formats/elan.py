@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
@@ -20,7 +21,9 @@ class Elan(CorpusReader):
     speaker_source = "the tiers' participants"
 
     def recognises(self, source: Source) -> bool:
-        return bool(source.files(".eaf"))
+        files = source.files(".eaf")
+        # DoReCo gives the same annotations as TextGrids too.
+        return bool(files) and not (Path(files[0]).name.startswith("doreco_") and source.files(".textgrid"))
 
     def read(self, source: Source) -> Iterator[Segment]:
         from pympi import Eaf

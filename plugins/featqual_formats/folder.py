@@ -1,11 +1,35 @@
 """Audio without annotations."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
-from featqual import InputError
-from featqual.reading import CorpusReader, Segment, Source
+from featqual import InputError, listed
+from featqual.reading import CorpusReader, Segment, Source, TableFile
+from featqual_formats.layouts import header_score, layout_of
+from featqual_formats.rows import unknown_roles
+
+SET = re.compile(
+    r"(?i)(?<![a-z])(?:train(?:ing)?|test(?:ing)?|valid(?:ation)?|val|dev(?:el|elopment)?|eval(?:uation)?|fold_?\d+)"
+    r"(?![a-z])"
+)
+"""A part of a corpus, which is no class."""
+SET_FOLDER = re.compile(
+    rf"(?i)(?:(?:audio|wav|data)[_ -])?{SET.pattern[4:]}(?:[_ -]?(?:set|data|audio|wav|\d+)s?)?"
+)
+# Corpora that are known by the ends of their paths.
+LAYOUTS = {
+    "Speech Commands": r"/(?P<label>[^/]+)/(?P<speaker>[^/]+)_nohash_\d+\.\w+$",
+    "ESC-50": r"/(?P<fold>[1-5])-(?P<origin>\d+)-[A-Z]-(?P<label>\d+)\.\w+$",
+    "ESC-10": r"/(?P<label>[^/]+)/(?P<fold>[1-5])-(?P<origin>\d+)-[A-Z]\.\w+$",
+    "UrbanSound8K": r"/fold(?P<fold>\d+)/(?P<origin>\d+)-(?P<label>\d)-\d+-\d+\.\w+$",
+}
+NO_CLASS = re.compile(r"/_(?:background_noise|silence|unknown)_/")
+ABOUT = re.compile(r"(?i)readme|licen[cs]e|copying|attribution|credits|(?:md5|sha\d*|check)sums|.*_list\.txt")
+"""Files that name recordings, and label none."""
 
 
 @dataclass(frozen=True)
@@ -13,36 +37,118 @@ class Folder(CorpusReader):
     """One instance per audio file, labelled by --pattern, or else by its folder: {label}/FILE."""
 
     name = "folder"
+    speaker_source = "the files' names"
     speakers_from_folders = False
+
+    def defaults(self, source: Source) -> Mapping[str, object]:
+        known = "" if _labelled_otherwise(source) else _known_layout(source)
+        return {"split": "fold"} if "<fold>" in known and "speaker" not in source.columns else {}
 
     def read(self, source: Source) -> Iterator[Segment]:
         if not source.audio_files:
+            odd = "".join(f" {path} {reason}." for path, reason in list(source.unused.items())[:1])
             raise InputError(
-                f"There is no audio in {source.audio_folder}. Give a folder of WAV, FLAC, SPHERE, MP3 or "
-                "Ogg files, or a manifest."
+                f"There is no audio in {source.audio_folder}.{odd} Give a folder of WAV, FLAC, MP3 or other "
+                "audio files, or a manifest."
             )
-        if "{label}" in (source.pattern or "").lower():
+        if _labelled_otherwise(source):
             return (Segment(path, "") for path in source.audio_files)
-        return self._by_folder(source)
+        if known := _known_layout(source):
+            return _by_layout(source, known)
+        _refuse_unread_labels(source)
+        return _by_folder(source)
 
-    def _by_folder(self, source: Source) -> Iterator[Segment]:
-        top = os.path.join(source.audio_folder, "")
-        for path in source.audio_files:
-            *folders, _ = path.removeprefix(top).split(os.sep)
-            if len(folders) > 1 or "{speaker}/" in (source.pattern or "").lower():
-                raise self._unlabelled(source, path.removeprefix(top))
-            if folders:
-                yield Segment(path, folders[0])
-            else:
-                source.unused[path] = "is not in a class's folder"
-        if len(source.unused) == len(source.audio_files):
-            raise self._unlabelled(source, source.audio_files[0].removeprefix(top))
 
-    def _unlabelled(self, source: Source, example: str) -> InputError:
-        extension = os.path.splitext(example)[1]
-        form = "{speaker}/{label}/{take}" if os.sep in example else "{label}_{speaker}_{take}"
-        return InputError(
-            f"{source.audio_folder} has no annotations that featqual recognises, and nothing says what the "
-            f"label of {example} is. Say where label and speaker sit in the path, as in "
-            f"--pattern '{form}{extension}', or where the labels are with --annotations."
+def _labelled_otherwise(source: Source) -> bool:
+    return bool(re.search(r"(?i)\{label[}:]", source.pattern or "")) or "label" in source.columns
+
+
+def _known_layout(source: Source) -> str:
+    paths = [path for path in map(_slashed, source.audio_files) if not NO_CLASS.search(path)]
+    return next((form for form in LAYOUTS.values() if paths and all(map(re.compile(form).search, paths))), "")
+
+
+def _slashed(path: str) -> str:
+    return path.replace(os.sep, "/")
+
+
+def _by_layout(source: Source, form: str) -> Iterator[Segment]:
+    sets = {  # Speech Commands lists its official sets
+        name: Path(file).name.removesuffix("_list.txt")
+        for file in source.files(".txt")
+        if file.endswith("_list.txt")
+        for _, name in source.text(file).lines()
+    }
+    for path in source.audio_files:
+        found = re.search(form, _slashed(path))
+        if not found or NO_CLASS.search(_slashed(path)):
+            source.unused[path] = "is not in a class's folder"
+            continue
+        columns = found.groupdict() | ({"set": sets.get(found[0][1:], "training")} if sets else {})
+        yield Segment(path, columns.pop("label"), speaker=columns.pop("speaker", ""), columns=columns)
+
+
+def _refuse_unread_labels(source: Source) -> None:
+    """Folders are as often speakers or days as classes, so no table may lie unread beside them."""
+    folders = {Path(path).stem: Path(path).parent.name for path in source.audio_files}
+    way_out = "If the folders are the classes, give --pattern '{label}/*'."
+    for path in source.files(*TableFile.SUFFIXES, ".lab"):
+        name, suffix = os.path.splitext(os.path.basename(path))
+        text = source.peek(path).strip()
+        if name in folders:
+            # Neither features nor a transcript that agrees with the folder says anything new.
+            if text.lower() != folders[name].lower() and re.search(r"[^\W\d_eE]", text.rpartition("\n")[2]):
+                raise InputError(
+                    f"{path} may hold the labels of its recording, but not in a form that featqual knows. If "
+                    f"it is a table, name its label, start and end with --columns. {way_out}"
+                )
+        elif text and not ABOUT.match(name + suffix):
+            names_audio = not folders.keys().isdisjoint(re.split(r"[\s\"',;|/\\.]+", text))
+            if suffix.lower() not in (".txt", ".lab", ".json") or (names_audio and len(text.split("\n")) > 1):
+                file = TableFile(path, source.encoding, partial(header_score, given=source.columns))
+                roles = layout_of(file.names).roles(file.names, source.columns)
+                raise InputError(f"{unknown_roles(file, roles)} {way_out}")
+
+
+def _by_folder(source: Source) -> Iterator[Segment]:
+    top = os.path.join(source.audio_folder, "")
+    places = {path: tuple(path.removeprefix(top).split(os.sep)[:-1]) for path in source.audio_files}
+    classes = _classes(set(places.values()) - {()}, source)
+    for path, folders in places.items():
+        if not folders and classes:
+            source.unused[path] = "is not in a class's folder"
+        elif folders not in classes or "{speaker}/" in (source.pattern or "").lower():
+            example = path.removeprefix(top)
+            form = "{speaker}/{label}/{take}" if folders else "{label}_{speaker}_{take}"
+            raise InputError(
+                f"{source.audio_folder} has no annotations that featqual recognises, and nothing says what "
+                f"the label of {example} is. Say where label and speaker sit in the path, as in "
+                f"--pattern '{form}{Path(path).suffix}', or where the labels are with --annotations."
+            )
+        else:
+            label, part = classes[folders]
+            yield Segment(path, label, columns={"set": part} if part else {})
+
+
+def _classes(places: set[tuple[str, ...]], source: Source) -> dict[tuple[str, ...], tuple[str, str]]:
+    """The label and the set of each folder that is LABEL, SET/LABEL or LABEL/SET."""
+    classes, way_out = {}, "Say where the label is with --pattern, or give a table of paths and labels."
+    for folders in places:
+        sets = [name for name in folders[-2:] if SET_FOLDER.fullmatch(name)]
+        if len(folders) == 1:
+            classes[folders] = folders[0], ""
+        elif sets and len({each[:-2] for each in places}) == 1:
+            classes[folders] = folders[-2] if folders[-1] == sets[0] else folders[-1], sets[0]
+    labels, parts = ({each[place] for each in classes.values()} for place in (0, 1))
+    named = sorted(filter(SET_FOLDER.fullmatch, labels))
+    if len(named) > 1 or (named and (len(labels) == 1 or named[0].lower().startswith(("train", "test")))):
+        raise InputError(
+            f"{source.audio_folder} has no labels: {listed(named)} would be parts of a corpus, and not "
+            f"classes. {way_out}"
         )
+    if len(parts) > 1 and len(labels) == len(classes):
+        raise InputError(
+            f"The folders in {listed(sorted(filter(None, parts)))} of {source.audio_folder} share no name, "
+            f"so they are more likely speakers than classes. {way_out}"
+        )
+    return classes

@@ -9,8 +9,8 @@ from featqual.reading import CorpusReader, Segment, Source, TextFile
 from featqual_formats.archives import tiered
 from featqual_formats.labels import WHOLE_TIMES, LabelFiles, interval, timed_lines
 
-IN_CONTEXT = re.compile(r"[^-+]+-([^+]+)\+.+")
-"""The triphone `l-p+r`, and the start of an HTS full-context label."""
+IN_CONTEXT = re.compile(r"(?:[^-+]+-)?([^+]+)\+.+")
+"""The triphone `l-p+r`, the biphone `p+r`, and the start of an HTS full-context label."""
 STATE = re.compile(r"(.+)\[(\d{1,3})\]")
 SCORE = re.compile(r"[-+]?\d*\.\d+(?:e[-+]?\d+)?|-\d+")
 
@@ -39,7 +39,8 @@ class Mlf(CorpusReader):
         return bool(source.files(".mlf"))
 
     def read(self, source: Source) -> Iterator[Segment]:
-        for file, tier in tiered(source, ".mlf"):
+        for path, tier in tiered(source, ".mlf"):
+            file = source.text(path)
             lines = (each for each in file.lines() if each[1] != "#!MLF!#")
             for line, text in lines:
                 named = re.fullmatch(r'"(?:\*[/\\])?([^"*?]+)"', text)
@@ -79,13 +80,27 @@ def _transcription(
             words.append(Segment(audio, word, start, end, "", "", f"{tier} words".strip()))
         elif words and phone not in ("sp", "sil"):
             words[-1] = words[-1]._replace(end=end)
-    yield from phones
+    yield from _without_contexts(phones)
     yield from words
+
+
+def _without_contexts(phones: list[Segment]) -> Iterator[Segment]:
+    """`l-p` is a biphone among triphones, or where it follows `l`. Elsewhere it is a name, as is `ax-h`."""
+    in_context = any(IN_CONTEXT.fullmatch(phone.label) for phone in phones)
+    before = "sil"
+    for phone in phones:
+        left, _, label = phone.label.partition("-")
+        if found := IN_CONTEXT.fullmatch(phone.label):
+            label = found[1]
+        elif not (left and label and (in_context or left == before)):
+            label = phone.label
+        before = before if label == "sp" else label
+        yield phone if label == phone.label else phone._replace(label=label)
 
 
 @lru_cache(maxsize=4096)
 def _names(text: str) -> tuple[str, int, str]:
-    """From `name [score] {auxname [auxscore]}`: the phone, its state (0 if it is whole), and the word."""
+    """From `name [score] {auxname [auxscore]}`: the model, its state (0 if it is whole), and the word."""
     tokens = re.findall(r'"(?:[^"\\]|\\.)+"(?!\S)|\S+', text) or [""]
     names = [_unescaped(tokens[0]), *(_unescaped(each) for each in tokens[1:] if not SCORE.fullmatch(each))]
     state = 0
@@ -95,8 +110,7 @@ def _names(text: str) -> tuple[str, int, str]:
             del names[1]
     elif re.fullmatch(r"s[2-9]", names[0]) and len(tokens) > 1:  # HVite -f names a model at its first state
         state, names = int(names[0][1]), names[1:] or [""]
-    centre = IN_CONTEXT.fullmatch(names[0])
-    return centre[1] if centre else names[0], state, "".join(names[1:2])
+    return names[0], state, "".join(names[1:2])
 
 
 def _unescaped(name: str) -> str:

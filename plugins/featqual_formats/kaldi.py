@@ -1,122 +1,183 @@
 """Kaldi's data folders."""
 
 import math
+import os
 import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
-from featqual import InputError
-from featqual.reading import CorpusReader, Segment, Source, TextFile
+from featqual import InputError, counted
+from featqual.reading import NO_AUDIO, CorpusReader, Segment, Source, TextFile
 from featqual_formats.commands import REFUSAL, decoded_file
 
-Utterance = tuple[str, int, float, float, str]
-"""Its audio, channel, start, end and speaker."""
+SPEED_COPY = re.compile(r"^sp\d\.\d+-")
+BOOKKEEPING = ("utt2spk", "spk2utt", "utt2dur", "utt2num_frames", "utt2num_samples", "utt2uniq")
+
+
+class Utterance(NamedTuple):
+    recording: str
+    start: float = 0.0
+    end: float = math.inf
+    channel: int = 0
+
+
+class DataFolder:
+    """The files of a data folder, any of which may be absent."""
+
+    def __init__(self, source: Source, folder: str) -> None:
+        self.source, self.folder = source, folder
+        self.has_audio = Path(folder, "wav.scp").exists() or not Path(folder, "feats.scp").exists()
+        self.passed_over: set[str] = set()
+        """Speed copies that exist only as commands, with their utterances."""
+
+    def open(self, name: str) -> TextFile | None:
+        path = Path(self.folder, name)
+        return self.source.text(str(path)) if path.is_file() else None
+
+    def table(self, name: str) -> dict[str, str]:
+        """Each line's value, by its key."""
+        table: dict[str, str] = {}
+        if file := self.open(name):
+            for line, text in file.lines():
+                key, *fields = text.split()
+                if key in table:
+                    raise file.refusal(line, f"'{key}' is listed twice. Keep one of the lines.")
+                table[key] = sys.intern(" ".join(fields))
+        return table
+
+    @cached_property
+    def recordings(self) -> dict[str, tuple[str, int]]:
+        """Each one's audio and channel."""
+        recordings: dict[str, tuple[str, int]] = {}
+        if file := self.open("wav.scp"):
+            for line, text in file.lines():
+                name, *rest = text.split(None, 1)
+                if not rest or name in recordings or re.search(r"\.ark:\d+$", text):
+                    raise file.unexpected(line, "a new recording's name and the path of its audio file")
+                if decoded := decoded_file(rest[0][:-1]) if text.endswith("|") else (rest[0], 0):
+                    recordings[name] = self.source.audio_at(decoded[0], file.path), decoded[1]
+                elif SPEED_COPY.match(name) and re.search(r" speed [\d.]+ *\|$", text):
+                    self.passed_over.add(name)
+                else:
+                    raise file.refusal(line, f"'{rest[0][:120]}' is a command. {REFUSAL}")
+        return recordings
+
+    @cached_property
+    def utterances(self) -> dict[str, Utterance]:
+        recordings, file = self.recordings, self.open("segments")
+        if file is None:
+            return {name: Utterance(name) for name in recordings or self.table("feats.scp")}
+        utterances = {}
+        for line, text in file.lines():
+            name, *fields = text.split()
+            if len(fields) != 3 and not (len(fields) == 4 and re.fullmatch("[0-9]{1,2}", fields[3])):
+                raise file.unexpected(line, "UTTERANCE RECORDING START END")
+            if fields[0] in self.passed_over:
+                self.passed_over.add(name)
+                continue
+            if recordings and fields[0] not in recordings:
+                raise file.refusal(line, f"wav.scp has no '{fields[0]}'. Run utils/fix_data_dir.sh.")
+            start, end = file.time(fields[1], line), file.time(fields[2], line)
+            channel = int(fields[3]) + 1 if len(fields) == 4 else 0
+            utterances[name] = Utterance(fields[0], start, math.inf if end == -1 else end, channel)
+        return utterances
+
+    @cached_property
+    def speakers(self) -> dict[str, str]:
+        speakers = self.table("utt2spk")
+        # Kaldi's way to say that speakers are unknown is to make each utterance its own.
+        return speakers if any(name != speaker for name, speaker in speakers.items()) else {}
+
+    @cached_property
+    def columns(self) -> dict[str, dict[str, str]]:
+        """What files such as utt2lang and spk2gender say of each utterance, and what it is a copy of."""
+        columns = {}
+        for name in sorted(os.listdir(self.folder)):
+            if re.fullmatch(r"(utt|spk)2\w+", name) and name not in BOOKKEEPING:
+                table = self.table(name)
+                of_speakers = {each: table.get(speaker, "") for each, speaker in self.speakers.items()}
+                columns[name[4:]] = table if name.startswith("utt") else of_speakers
+        names = self.utterances or self.speakers
+        copies = self.table("utt2uniq") or {
+            name: SPEED_COPY.sub("", name) for name in names if SPEED_COPY.match(name)
+        }
+        if copies:
+            columns["origin"] = {original: original for original in copies.values()} | copies
+        return columns
+
+    def stretch(self, name: str) -> Segment:
+        """An utterance or a recording, with its name as the label."""
+        recording, start, end, channel = self.utterances.get(name) or Utterance(name)
+        if self.has_audio:
+            audio, side = self.recordings.get(recording) or (self.source.audio_named(recording), 0)
+        else:  # each utterance is a matrix of its own
+            audio, side, start, end, channel = os.path.join(self.folder, name + NO_AUDIO), 0, 0.0, math.inf, 0
+        columns = {column: values.get(name, "") for column, values in self.columns.items()}
+        speaker = _person(self.speakers.get(name, ""), recording, audio)
+        return Segment(audio, name, start, end, speaker, "", "", channel or side, columns)
+
+    def names(self) -> Iterator[Segment]:
+        return map(self.stretch, dict.fromkeys((*self.utterances, *self.recordings)))
+
+    def note_what_was_passed_over(self) -> None:
+        if self.passed_over:
+            count = counted(len(self.passed_over - self.table("segments").keys()), "recording")
+            self.source.notes.append(f"Left out: {count} of wav.scp that sox would make at another speed.")
+
+
+def _person(speaker: str, recording: str, audio: str) -> str:
+    """Kaldi's LibriSpeech recipe makes each chapter a speaker, which would test people against themselves."""
+    if "-" not in speaker:
+        return speaker
+    *_, reader, chapter = speaker.split("-")
+    form = rf"(?:.*-)?{reader}-{chapter}-\d{{4}}" if (reader + chapter).isdigit() else "(?!)"
+    return (
+        reader
+        if f"/{reader}/{chapter}/{reader}-{chapter}-" in audio or re.fullmatch(form, recording)
+        else speaker
+    )
 
 
 @dataclass(frozen=True)
 class Kaldi(CorpusReader):
-    """A Kaldi data folder: wav.scp, text (the labels), and optionally segments and utt2spk."""
+    """A Kaldi data folder: wav.scp or feats.scp, text (the labels), and optionally segments and utt2spk."""
 
     name = "kaldi"
     speaker_source = "utt2spk"
     speakers_from_folders = False
 
     def recognises(self, source: Source) -> bool:
-        named = not source.is_file or Path(source.path).name in ("wav.scp", "text", "segments")
-        return named and Path(source.folder, "wav.scp").is_file()
+        return _holds(source, "wav.scp")
+
+    def accepts(self, source: Source) -> bool:
+        return _holds(source, "feats.scp") and (_holds(source, "text") or _holds(source, "utt2spk"))
 
     def read(self, source: Source) -> Iterator[Segment]:
-        recordings, file = _recordings(source), _open(source, "text")
-        if file is None:
-            raise InputError(f"{source.folder} has no file called text. Add one, of UTTERANCE LABEL lines.")
-        labels = _table(file)
-        for name, (audio, channel, start, end, speaker) in _utterances(source, recordings):
-            yield Segment(audio, labels.pop(name, ""), start, end, speaker, "", "", channel)
-        if labels:
+        data = DataFolder(source, source.folder)
+        file, labels = data.open("text"), data.table("text")
+        if file is None and "label" not in source.columns:
+            others = "".join(f", or give --columns label={name}" for name in list(data.columns)[:1])
+            raise InputError(
+                f"{source.folder} has no file called text. Add one, of UTTERANCE LABEL lines{others}."
+            )
+        for name in data.utterances:
+            audio, _, *rest = data.stretch(name)
+            yield Segment._make((audio, labels.pop(name, ""), *rest))
+        data.note_what_was_passed_over()
+        if file and data.has_audio and (unknown := labels.keys() - data.passed_over):
             line, name = next(
-                (line, key) for line, text in file.lines() if (key := text.split()[0]) in labels
+                (line, key) for line, text in file.lines() if (key := text.split()[0]) in unknown
             )
             raise file.refusal(line, f"no audio is listed for '{name}'. Run utils/fix_data_dir.sh.")
 
     def names(self, source: Source) -> Iterator[Segment]:
-        for name, (audio, channel, start, end, _) in named_stretches(source).items():
-            yield Segment(audio, name, start, end, channel=channel)
+        return DataFolder(source, source.folder).names()
 
 
-def named_stretches(source: Source) -> dict[str, Utterance]:
-    """Every utterance and recording of a data folder, if the source is one."""
-    if not Path(source.folder, "wav.scp").exists():
-        return {}
-    recordings = _recordings(source)
-    found = dict(_utterances(source, recordings))
-    voices: dict[tuple[str, int], set[str]] = {}
-    for audio, channel, _, _, speaker in found.values():
-        voices.setdefault((audio, channel), set()).add(speaker)
-    for name, recording in recordings.items():
-        heard = voices.get(recording, set())
-        found.setdefault(name, (*recording, 0.0, math.inf, min(heard) if len(heard) == 1 else ""))
-    return found
-
-
-def _open(source: Source, name: str) -> TextFile | None:
-    path = Path(source.folder, name)
-    return source.text(str(path)) if path.exists() else None
-
-
-def _table(file: TextFile) -> dict[str, str]:
-    """Each line's value, by its key."""
-    table: dict[str, str] = {}
-    for line, text in file.lines():
-        fields = text.split()
-        if fields[0] in table:
-            raise file.refusal(line, f"'{fields[0]}' is listed twice. Keep one of the lines.")
-        table[fields[0]] = sys.intern(fields[1]) if len(fields) == 2 else " ".join(fields[1:])
-    return table
-
-
-def _recordings(source: Source) -> dict[str, tuple[str, int]]:
-    """Each one's audio and channel."""
-    file = source.text(str(Path(source.folder, "wav.scp")))
-    recordings: dict[str, tuple[str, int]] = {}
-    for line, text in file.lines():
-        name, *rest = text.split(None, 1)
-        if not rest or name in recordings or re.search(r"\.ark:\d+$", text):
-            raise file.unexpected(line, "a new recording's name and the path of its audio file")
-        decoded = decoded_file(rest[0][:-1]) if text.endswith("|") else (rest[0], 0)
-        if decoded is None:
-            raise file.refusal(line, f"'{rest[0][:120]}' is a command. {REFUSAL}")
-        recordings[name] = source.audio_at(decoded[0], file.path), decoded[1]
-    return recordings
-
-
-def _utterances(source: Source, recordings: dict[str, tuple[str, int]]) -> Iterator[tuple[str, Utterance]]:
-    speakers = _table(file) if (file := _open(source, "utt2spk")) else {}
-    # Kaldi's way to say that speakers are unknown is to make each utterance its own.
-    if all(name == speaker for name, speaker in speakers.items()):
-        speakers = {}
-    file = _open(source, "segments")
-    if file is None:
-        for name, (audio, channel) in recordings.items():
-            yield name, (audio, channel, 0.0, math.inf, _person(speakers.get(name, ""), audio))
-        return
-    for line, text in file.lines():
-        fields = text.split()
-        if len(fields) != 4 and not (len(fields) == 5 and re.fullmatch("[0-9]{1,2}", fields[4])):
-            raise file.unexpected(line, "UTTERANCE RECORDING START END")
-        if fields[1] not in recordings:
-            raise file.refusal(line, f"wav.scp has no '{fields[1]}'. Run utils/fix_data_dir.sh.")
-        audio, channel = recordings[fields[1]]
-        start, end = file.time(fields[2], line), file.time(fields[3], line)
-        channel = int(fields[4]) + 1 if len(fields) == 5 else channel
-        speaker = _person(speakers.get(fields[0], ""), audio)
-        yield fields[0], (audio, channel, start, math.inf if end == -1 else end, speaker)
-
-
-@lru_cache(maxsize=1024)
-def _person(speaker: str, audio: str) -> str:
-    """Kaldi's LibriSpeech recipe makes each chapter a speaker, which would test people against themselves."""
-    *_, reader, chapter = ["", *speaker.split("-")]
-    return reader if reader and f"/{reader}/{chapter}/{reader}-{chapter}-" in audio else speaker
+def _holds(source: Source, name: str) -> bool:
+    named = not source.is_file or Path(source.path).name in ("wav.scp", "feats.scp", "text", "segments")
+    return named and Path(source.folder, name).is_file()

@@ -17,6 +17,10 @@ HAS_TIME = re.compile(r'"?-?[.,]?\d|[^\t]*\t\d')
 SEPARATED = re.compile(r"[\d.,E+-]+(;) ?[\d.,E+-]+(?:;|$)|[\d.E+-]+(,) ?[\d.E+-]+,")
 """A line that a spreadsheet saved as CSV."""
 FRACTION = r"\d+[.,]\d+(?:[eE][-+]?\d+)?"
+NO_TABLE = r"(?![^\W\d](?:[^\t\n]*\t[^\t\n]){3})"
+"""A header of more than three columns is that of a table, such as Raven's."""
+BARE_ROW = r"[\d.,]+([\t;,])[\d.,]+\1(?![-+.\d]+(?:[eE][-+]?\d+)?\s)[^\t;,\n]+\n"
+"""Two times and a label, with no header above them, as Charsiu writes."""
 TIERS = {".phn": "phones", ".phones": "phones", ".wrd": "words", ".words": "words"}
 
 
@@ -86,13 +90,15 @@ class Audacity(LabelFiles):
     name = "audacity"
     suffixes = (".txt", ".lab")
     # Whole numbers with spaces between them are TIMIT's transcripts or HTK's labels.
-    opening = TITLE + rf'"?(?:{FRACTION}"?[ \t;,]+"?\d|\d+"?[ \t;,]+"?{FRACTION}|\d{{1,4}}\t\d{{1,4}}\s)'
+    opening = (
+        NO_TABLE + TITLE + rf'"?(?:{FRACTION}"?[ \t;,]+"?\d|\d+"?[ \t;,]+"?{FRACTION}|\d{{1,4}}\t\d{{1,4}}\s)'
+    )
+
+    def accepts(self, source: Source) -> bool:
+        return source.starts_like(source.files(".tsv", ".csv"), BARE_ROW)
 
     def files(self, source: Source) -> list[str]:
-        files = source.files(*self.suffixes)
-        return (
-            files if source.is_file else [file for file in files if source.starts_like([file], self.opening)]
-        )
+        return source.files_like(self.opening, *self.suffixes) or source.files_like(BARE_ROW, ".tsv", ".csv")
 
     def segments(self, file: TextFile, audio: str, tier: str) -> Iterator[Segment]:
         for line, text in timed_lines(file):

@@ -1,15 +1,15 @@
 """lhotse's manifests, read as the JSON that they are, since lhotse itself needs torch."""
 
-import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from featqual.reading import CorpusReader, Segment, Source, TextFile
 from featqual_formats.commands import REFUSAL, decoded_file
+from featqual_formats.rows import RESERVED
 
 Record = dict[str, Any]
 Channels = dict[int, tuple[str, int]]
@@ -37,14 +37,13 @@ class Lhotse(CorpusReader):
         if "supervisions" in manifests:
             yield from _supervised(manifests, source)
             return
-        for file in map(source.text, manifests.get("cuts", ())):
-            for line, cut in _records(file):
-                with _checked(file, line):
-                    if "recording" not in cut:
-                        raise ValueError(f"this {cut.get('type', 'cut')} has no single recording")
-                    channels = _channels(cut["recording"], file, source)
-                    for supervision in cut["supervisions"]:
-                        yield from _segments(supervision, channels, float(cut["start"]))
+        for cut, path, checking in _records(manifests.get("cuts", ()), source):
+            with checking:
+                if "recording" not in cut:
+                    raise ValueError(f"this {cut.get('type', 'cut')} has no single recording")
+                channels = _channels(cut["recording"], path, source)
+                for supervision in cut["supervisions"]:
+                    yield from _segments(supervision, channels, float(cut["start"]))
 
 
 def _manifests(source: Source) -> dict[str, list[str]]:
@@ -61,44 +60,44 @@ def _manifests(source: Source) -> dict[str, list[str]]:
 
 def _supervised(manifests: dict[str, list[str]], source: Source) -> Iterator[Segment]:
     recordings: dict[str, Channels] = {}
-    for file in map(source.text, manifests.get("recordings", ())):
-        for line, recording in _records(file):
-            with _checked(file, line):
-                channels = _channels(recording, file, source)
-                if recordings.setdefault(recording["id"], channels) != channels:
-                    raise ValueError(f"another recording is called '{recording['id']}' too")
-    for file in map(source.text, manifests["supervisions"]):
-        for line, supervision in _records(file):
-            with _checked(file, line):
-                name = supervision["recording_id"]
-                if name not in recordings:
-                    recordings[name] = {side: (source.audio_named(name), side + 1) for side in range(8)}
-                yield from _segments(supervision, recordings[name], 0.0)
+    for recording, path, checking in _records(manifests.get("recordings", ()), source):
+        with checking:
+            channels = _channels(recording, path, source)
+            if recordings.setdefault(recording["id"], channels) != channels:
+                raise ValueError(f"another recording is called '{recording['id']}' too")
+    for supervision, _, checking in _records(manifests["supervisions"], source):
+        with checking:
+            name = supervision["recording_id"]
+            if name not in recordings:
+                recordings[name] = {side: (source.audio_named(name), side + 1) for side in range(8)}
+            yield from _segments(supervision, recordings[name], 0.0)
 
 
-def _records(file: TextFile) -> Iterator[tuple[int, Record]]:
-    is_list = re.match(r"\s*\[", file.text)
-    for line, text in [(1, file.text)] if is_list else file.lines():
-        try:
-            parsed = json.loads(text)
-        except (ValueError, RecursionError) as error:
-            at = line + getattr(error, "lineno", 1) - 1
-            raise file.refusal(at, "this is not JSON. Write the manifest again with lhotse.") from error
-        yield from ((line, record) for record in (parsed if is_list else [parsed]))
+def _records(
+    paths: Iterable[str], source: Source
+) -> Iterator[tuple[Record, str, AbstractContextManager[None]]]:
+    """Each record, its file, and a context in which a fault in it is refused."""
+    for file in map(source.text, paths):
+        for line, value in file.records():
+            for record in value if isinstance(value, list) else [value]:
+                yield (
+                    record,
+                    file.path,
+                    checked(file, line, "Only plain lhotse manifests of audio files can be read."),
+                )
 
 
 @contextmanager
-def _checked(file: TextFile, line: int) -> Iterator[None]:
+def checked(file: TextFile, line: int, way_out: str) -> Iterator[None]:
+    """Refuses JSON that lacks what is looked up in it."""
     try:
         yield
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         problem = f"there is no {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
-        raise file.refusal(
-            line, f"{problem}. Only plain lhotse manifests of audio files can be read."
-        ) from error
+        raise file.refusal(line, f"{problem}. {way_out}") from error
 
 
-def _channels(recording: Record, file: TextFile, source: Source) -> Channels:
+def _channels(recording: Record, path: str, source: Source) -> Channels:
     if any(transform["name"] != "Resample" for transform in recording.get("transforms") or ()):
         raise ValueError("this recording is perturbed, so its times are not those of its file")
     channels = {}
@@ -108,7 +107,7 @@ def _channels(recording: Record, file: TextFile, source: Source) -> Channels:
         decoded = decoded_file(each["source"]) if each["type"] == "command" else (each["source"], 0)
         if decoded is None:
             raise ValueError(REFUSAL)
-        audio, several = source.audio_at(decoded[0], file.path), len(each["channels"]) > 1
+        audio, several = source.audio_at(decoded[0], path), len(each["channels"]) > 1
         for place, channel in enumerate(each["channels"], 1):
             channels[channel] = audio, place if several else decoded[1]
     return channels
@@ -121,14 +120,21 @@ def _segments(supervision: Record, channels: Channels, offset: float) -> Iterato
         raise ValueError("this supervision spans several files")
     audio, channel = places[0][0], places[0][1] if len(places) == 1 else 0
     speaker = "" if supervision.get("speaker") is None else str(supervision["speaker"])
+    known = {name: supervision.get(name) for name in ("gender", "language")} | (
+        supervision.get("custom") or {}
+    )
+    columns = {name: str(value) for name, value in known.items() if isinstance(value, str | int | float)}
+    columns = {name + "_2" * (name in RESERVED): value for name, value in columns.items()}
     if supervision.get("text") is not None:
         start = offset + float(supervision["start"])
         end = start + float(supervision["duration"])
-        yield Segment(audio, str(supervision["text"]), start, end, speaker, "", "text", channel)
+        yield Segment(audio, str(supervision["text"]), start, end, speaker, "", "text", channel, columns)
     # An alignment's times count from the recording's start, even in a cut.
     for kind, items in (supervision.get("alignment") or {}).items():
         for item in items:
             named = isinstance(item, dict)
             label, start, duration = (item["symbol"], item["start"], item["duration"]) if named else item[:3]
             end = float(start) + float(duration)
-            yield Segment(audio, str(label), float(start), end, speaker, "", TIERS.get(kind, kind), channel)
+            yield Segment(
+                audio, str(label), float(start), end, speaker, "", TIERS.get(kind, kind), channel, columns
+            )

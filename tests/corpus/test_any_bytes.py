@@ -5,14 +5,14 @@ import re
 from pathlib import Path
 
 import pytest
+from featqual.corpus.inventory import take_inventory
+from featqual.corpus.recognition import choose_reader, read_segments
+from featqual.corpus.settings import find_corpus
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pympi import Eaf
 
 from featqual import InputError
-from featqual.corpus.inventory import take_inventory
-from featqual.corpus.recognition import choose_reader, read_segments
-from featqual.corpus.settings import find_corpus
 from featqual.corpus.summary import summarise
 from featqual.execution.pool import threads
 from featqual.reading import Source

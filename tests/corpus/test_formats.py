@@ -68,7 +68,7 @@ def test_elan_tiers_times_and_linked_audio():
     document.to_file("c/session.eaf")
     assert rows("c", tier="word") == [("ma", 0.3, 0.6, "Ann")]
     assert rows("c", tier="tone") == [("high", 0.3, 0.6, "Ann")]
-    assert inventory("c", tier="letters").ledger.left_out == {"has no times": 2}
+    assert inventory("c", tier="letters").left_out == {"has no times": 2}
     write("c/session.eaf", "<ANNOTATION_DOCUMENT>\n<HEADER>\n</TIER>")
     assert "session.eaf, line 3" in refusal(rows, "c")
 

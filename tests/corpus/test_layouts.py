@@ -46,8 +46,8 @@ def test_files_that_fit_the_pattern_badly_are_reported():
     sound("c/noise.wav")
     sound("c/thank_you_ann_1.wav")
     found = inventory(**options)
-    assert reasons(found.ledger) == {"noise.wav": "does not match the pattern"}
-    assert "label 'thank', speaker 'you'" in found.ledger.notes[0]
+    assert reasons(found) == {"noise.wav": "does not match the pattern"}
+    assert "label 'thank', speaker 'you'" in found.notes[0]
     assert "a_ann_0.wav" in refusal(inventory, "c", pattern="{label}-{speaker}.wav")
 
 
@@ -55,7 +55,7 @@ def test_plain_folders_are_classes_and_nothing_else_is_guessed():
     for name in ("c/a/1", "c/b/1", "c/stray", "flat/a_1", "deep/ann/a/1"):
         sound(f"{name}.wav")
     assert rows("c") == [("a", 0, 0.1, ""), ("b", 0, 0.1, "")]
-    assert reasons(inventory("c").ledger) == {"stray.wav": "is not in a class's folder"}
+    assert reasons(inventory("c")) == {"stray.wav": "is not in a class's folder"}
     assert "--pattern" in refusal(rows, "flat") and "--pattern" in refusal(rows, "deep")
     assert "label of a/1.wav" in refusal(rows, "c", pattern="{speaker}/{item}.wav")
 
@@ -64,7 +64,7 @@ def test_folders_of_annotated_audio_are_speakers_but_sittings_are_not():
     labelled("c/ann/1", "c/bob/1", "flat/1", "deep/ann/monday/1")
     sound("c/bob/2.wav")
     assert [row[3] for row in rows("c")] == ["ann", "bob"]
-    assert reasons(inventory("c").ledger) == {"bob/2.wav": "has no annotation"}
+    assert reasons(inventory("c")) == {"bob/2.wav": "has no annotation"}
     assert inventory("flat").speaker_source == ""
     assert "--pattern '{speaker}/*/*'" in refusal(rows, "deep")
     assert rows("deep", pattern="{speaker}/*/*")[0][3] == "ann"
@@ -83,7 +83,7 @@ def test_known_layouts(stem, speaker, item):
     labelled(f"c/{stem}")
     for corpus in ("c", str(Path("c", stem).parent)):
         table = inventory(corpus).table
-        assert (table.speaker.texts(), table.item.texts()) == ([speaker], [item])
+        assert (table.text("speaker").texts(), table.text("item").texts()) == ([speaker], [item])
 
 
 def test_timit_with_twins_transcripts_and_a_table_is_still_timit():
@@ -95,7 +95,7 @@ def test_timit_with_twins_transcripts_and_a_table_is_still_timit():
     write("c/train_data.csv", "index,filename\n1,SA1.WAV\n")
     assert [row[0] for row in rows("c")] == ["ax-h", "tcl", "q", "zh"]
     assert [row[0] for row in rows("c", map="timit-39")] == ["ah", "sh"]
-    assert not inventory("c").ledger.dropped
+    assert not inventory("c").dropped
 
 
 def test_annotations_in_another_folder_never_take_another_speakers_audio():
@@ -127,7 +127,9 @@ def test_moved_audio_is_found_by_the_end_of_its_path():
     sound("new/bob/1.wav")
     write("m.csv", "path,label\nC:\\old\\ann\\1.wav,a\nC:\\old\\bob\\1.wav,b\n")
     assert "--audio" in refusal(rows, "m.csv")
-    assert [Path(path).parent.name for path in inventory("m.csv", audio="new").table.audio.texts()] == [
+    assert [
+        Path(path).parent.name for path in inventory("m.csv", audio="new").table.text("audio").texts()
+    ] == [
         "ann",
         "bob",
     ]
@@ -138,7 +140,7 @@ def test_ids_never_leave_their_folder():
     sound("audio/ann/1.wav")
     sound("audio/bob/1.wav")
     found = inventory(write("lists/m.csv", "path,label\n../audio/ann/1.wav,a\n../audio/bob/1.wav,a\n"))
-    assert found.ledger.instance_ids(found.table) == ["ann/1.wav", "bob/1.wav"]
+    assert found.ids(found.table) == ["ann/1.wav", "bob/1.wav"]
 
 
 def test_tiers():
@@ -146,7 +148,7 @@ def test_tiers():
     assert "--tier from: 'lyd' and 'ord'" in refusal(rows, "c")
     assert "no tier 'x'. Choose with --tier from: 'lyd' and 'ord'" in refusal(rows, "c", tier="x")
     labelled("c/2")
-    assert reasons(inventory("c", tier="ord").ledger) == {"2.wav": "has nothing on the tier"}
+    assert reasons(inventory("c", tier="ord")) == {"2.wav": "has nothing on the tier"}
     assert inventory("c").tier == "phones"
     assert "has no tiers" in refusal(rows, **words("plain"), tier="phones")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from featqual.corpus.labels import TIMIT_39
+from featqual.corpus.read.labels import TIMIT_39
 from featqual.reading import TextFile
 from tests.corpus.helpers import inventory, reasons, refusal, rows, shown, sound, write
 from tests.support import cli
@@ -75,9 +75,9 @@ def test_doubtful_columns_and_speakers():
     assert "two columns" in refusal(rows, write("m.csv", "path,label,label\nann/1.wav,a,b"))
     assert "start or an end" in refusal(rows, write("m.csv", "path,label,offset\nann/1.wav,a,1"))
     assert "'Ann' and 'ann'" in refusal(rows, write("m.csv", CLEAN + "ann/1.wav,a,Ann,0,1"))
-    assert "not used: who" in inventory(write("m.csv", "path,label,who\nann/1.wav,a,ann")).ledger.notes[0]
+    assert "not used: who" in inventory(write("m.csv", "path,label,who\nann/1.wav,a,ann")).notes[0]
     nameless = inventory(write("m.csv", CLEAN + "ann/1.wav,a,,0,1"))
-    assert reasons(nameless.ledger) == {"ann/1.wav@0-1": "has no speaker"}
+    assert reasons(nameless) == {"ann/1.wav@0-1": "has no speaker"}
 
 
 @pytest.mark.parametrize("text", ["1,234.5", "1.234,5", "1 234,5", "1'234.5", "1.2345E+03", "20:34,5"])
@@ -93,7 +93,7 @@ def test_times_are_clipped_or_dropped():
     good = [(0.28, 0.3), (0.5, 0.6), (0.6, 0.7), (-0.01, 0.1), (1.5, 2.05)]
     manifest = timed(*good, (1, 2.051), (1, 1), (0.9, 0.8), (0.5, 0.6), (1, 1.019))
     assert [row[1:3] for row in rows(manifest)] == [(0, 0.1), (0.28, 0.3), (0.5, 0.6), (0.6, 0.7), (1.5, 2)]
-    assert reasons(inventory(manifest).ledger) == {
+    assert reasons(inventory(manifest)) == {
         "ann/1.wav@1-2.051": "lies outside its recording",
         "ann/1.wav@1-1": "does not end after it starts",
         "ann/1.wav@0.9-0.8": "does not end after it starts",
@@ -147,7 +147,7 @@ def test_odd_labels_are_distinct_and_shown_as_typed():
 def test_silence():
     manifest = manifest_of(["", "sil", "SIL", "sp", "spn", "pau", "h#", "<unk>", "noise", "a"])
     assert [row[0] for row in rows(manifest)] == ["noise", "a"]
-    assert inventory(manifest, silence="noise").ledger.left_out == {"silence": 9}
+    assert inventory(manifest, silence="noise").left_out == {"silence": 9}
     assert [row[0] for row in rows(manifest, classes="sil,a")] == ["sil", "a"]
 
 

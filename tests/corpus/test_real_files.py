@@ -86,8 +86,8 @@ def test_derived_triphones_find_their_audio_and_speakers():
 def test_timit_layout_gives_speakers_items_and_both_tiers():
     found = inventory(shared("formats/timit_layout"))
     assert found.speaker_source == "the TIMIT layout"
-    assert list(found.table.speaker.counts()) == ["FSLT0", "MBDL0"]
-    assert list(found.table.item.counts()) == ["A0001", "A0002"]
+    assert list(found.table.text("speaker").counts()) == ["FSLT0", "MBDL0"]
+    assert list(found.table.text("item").counts()) == ["A0001", "A0002"]
     assert rows(shared("formats/timit_layout"), tier="words")[0] == ("author", 0.18, 0.63, "FSLT0")
 
 

@@ -1,0 +1,125 @@
+"""Which column of a table has which role: the usual names, and the layouts of particular tools."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from featqual.reading import TimeUnit, plain_name
+
+UNIT = re.compile(r"[ _(\[]+(ms|msecs?|milliseconds|s|secs?|seconds)[)\]]?$")
+# Each role's usual names, the best first.
+NAMES = {
+    "path": "path file_path audio_path wav_path file file_name audio audio_file wav audio_file_path fname "
+    "audio_file_name wav_file wav_file_name sound_file sound_files recording clip",
+    "label": "label class",
+    "start": "start start_time begin begin_time onset tmin xmin",
+    "end": "end end_time stop stop_time tmax xmax",
+    "duration": "duration dur",
+    "speaker": "speaker speaker_id spk spk_id talker participant participant_id speaker_name subject_id "
+    "client_id",
+    "item": "item item_id",
+    "tier": "tier",
+    "channel": "channel",
+    "previous": "previous prev_phone",
+    "next": "next next_phone",
+}
+OTHER_LABELS = (
+    "labels class_name category word words wrd keyword command digit phone phoneme phn ph vowel text "
+    "sentence transcript transcription annotation species common_name call_type emotion emo intent"
+)
+"""Any of these is the label if it is the only one."""
+
+
+@lru_cache(maxsize=4096)
+def key(name: str) -> str:
+    """`Begin Time (s)` is `begin_time`."""
+    return plain_name(UNIT.sub("", name.lower()[:100]))
+
+
+@dataclass(frozen=True)
+class Layout:
+    marks: str = ""
+    """Columns that together tell the layout."""
+    names: Mapping[str, str] = field(default_factory=dict)
+    """For these roles, the names to look for in place of the usual ones."""
+    audio: str = ""
+    """The folder of the audio, from the table's."""
+    whole: str = ""
+    """Among several such tables, the names of those that are the corpus."""
+    time_unit: TimeUnit | None = None
+    split: str = ""
+    """The column of its official folds."""
+
+    def roles(self, columns: Collection[str], given: Mapping[str, str]) -> dict[str, str]:
+        """Each role's column, where there is one. `given` is `--columns`."""
+        by_key = {key(column): column for column in reversed(list(columns))}
+        typed = {role: name if name in columns else by_key.get(key(name)) for role, name in given.items()}
+        roles = {role: column for role, column in typed.items() if column}
+        for role, names in {**NAMES, **self.names}.items():
+            found = [by_key[key(name)] for name in names.split() if key(name) in by_key]
+            if role not in given and (free := [name for name in found if name not in typed.values()]):
+                roles[role] = free[0]
+        if "label" not in roles.keys() | given.keys() and len(labels := possible_labels(columns)) == 1:
+            roles["label"] = labels[0]
+        return roles
+
+
+RAVEN = Layout(
+    "selection begin_time end_time",
+    {
+        "path": "begin_path begin_file",
+        "start": "begin_time",
+        "end": "end_time",
+        "label": "label class annotation",
+    },
+)
+PLAIN = Layout()
+LAYOUTS = {
+    "Common Voice": Layout(
+        "up_votes down_votes", {"label": "label sentence text"}, "clips", r"validated\.|cv-valid-"
+    ),
+    "ESC-50": Layout(
+        "filename fold category", {"label": "category", "origin": "src_file"}, "../audio", split="fold"
+    ),
+    "UrbanSound8K": Layout(
+        "slice_file_name fold",
+        # Its times are those in the source from which the clip was cut.
+        {"path": "slice_file_name", "label": "class class_id", "start": "", "end": "", "origin": "fs_id"},
+        "../audio",
+        split="fold",
+    ),
+    "NeMo": Layout("audio_filepath", {"label": "label class command text", "start": "start offset"}),
+    "SpeechBrain's stretches": Layout(
+        "wav.file", {"path": "wav.file", "start": "wav.start", "end": "wav.stop"}, time_unit="samples"
+    ),
+    "SpeechBrain": Layout("id wav start stop", time_unit="samples"),
+    "DoReCo": Layout("core_extended wd_id", {"label": "ph wd"}, whole=r".*_ph\."),
+    "ZeroSpeech": Layout("onset offset", {"label": "label class phone", "end": "end offset"}),
+    "Raven": RAVEN,
+    "Montreal Forced Aligner": Layout("begin end label type speaker", {"tier": "tier type"}),
+    "MAUS": Layout("begin duration token mau", {"label": "mau"}, time_unit="samples"),
+}
+KNOWN = {
+    key(name)
+    for names in (*NAMES.values(), OTHER_LABELS, *(layout.marks for layout in LAYOUTS.values()))
+    for name in names.split()
+}
+
+
+def layout_of(columns: Collection[str]) -> Layout:
+    keys = set(map(key, columns))
+    return next((each for each in LAYOUTS.values() if keys >= set(map(key, each.marks.split()))), PLAIN)
+
+
+def possible_labels(columns: Collection[str]) -> list[str]:
+    return [column for column in columns if key(column) in map(key, OTHER_LABELS.split())]
+
+
+def header_score(row: list[str], given: Mapping[str, str]) -> int:
+    """How many cells are known names. A row that names no audio and no time is no header."""
+    keys = {key(cell) for cell in row}
+    typed = {key(name) for name in given.values() if not name.isdigit()}
+    roles = layout_of(row).roles(row, {}) if keys & KNOWN else {}
+    is_header = keys & typed or "path" in roles or {"start", "end"} <= roles.keys() or "duration" in roles
+    return len(keys & (KNOWN | typed)) + ("path" in roles) if is_header else 0

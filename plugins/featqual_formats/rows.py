@@ -1,0 +1,199 @@
+"""From the rows of a table to segments, a column at a time."""
+
+import math
+import os
+import re
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+import numpy as np
+
+from featqual import Array, InputError, listed, suggest
+from featqual.reading import SUFFIXES, Column, Segment, Source, Table, TableFile
+from featqual_formats.layouts import PLAIN, RAVEN, UNIT, header_score, key, layout_of, possible_labels
+
+TEXT_ROLES = ("label", "speaker", "item", "tier", "previous", "next", "origin")
+RESERVED = {*Segment._fields, *TEXT_ROLES, "id", "path", "recording", "duration"}
+"""A table's own column of such a name is passed on as NAME_2, unless it has that role."""
+
+
+class Rows:
+    """One table, with the role of each column settled."""
+
+    def __init__(self, path: str, source: Source, given: Mapping[str, str]) -> None:
+        self.source, self.given = source, given
+        content = path if source.frame is None else source.frame
+        self.file = TableFile(content, source.encoding, partial(header_score, given=given))
+        self.layout = layout_of(self.file.names)
+        self.roles = self.layout.roles(self.file.names, given)
+        if self.layout is RAVEN:  # it always writes the column Annotation, filled or not
+            self.roles = RAVEN.roles([name for name in self.file.names if self._filled(name)], given)
+        for role in given.keys() & {"path", "start", "end"} - self.roles.keys():
+            way_out = suggest(given[role], filter(None, self.file.names))
+            raise InputError(f"--columns: {self.file.path} has no column '{given[role]}'. {way_out}")
+
+    def _filled(self, column: str) -> bool:
+        return bool(column) and (not len(self.file) or bool((self.file.cells(column) != "").any()))
+
+    def table(self, audio: Column) -> Table:
+        if "label" not in self.roles.keys() | self.given.keys():
+            raise unknown_roles(self.file, self.roles)
+        start, end = self._times(audio)
+        columns: dict[str, Column | Array] = {"audio": audio, "start": start, "end": end}
+        columns["channel"] = self._channels()
+        texts = {role: name for role, name in self.roles.items() if role in TEXT_ROLES}
+        columns |= {role: self.file.text(name) for role, name in texts.items()}
+        spare = [name for name in self.file.names if name and name not in self.roles.values()]
+        for name in (*texts.values(), *spare):
+            role = next((role for role in texts if texts[role] == name), None)
+            if name.lower() != role and self.file.names.count(name) == 1:
+                columns[name + "_2" * (name.lower() in RESERVED)] = (
+                    columns[role] if role else self.file.text(name)
+                )
+        if self.layout is RAVEN:  # a selection is listed once for each view
+            selections = np.c_[self.file.text(self.file.named("selection") or 0).codes, columns["channel"]]
+            return Table(columns)[
+                np.unique(np.c_[selections, audio.codes, start], axis=0, return_index=True)[1]
+            ]
+        return Table(columns)
+
+    def recordings(self, find: Callable[[str], str]) -> Column:
+        if "path" not in self.roles:
+            raise unknown_roles(self.file, self.roles)
+        codes, paths = self.file.distinct(self.roles["path"])
+        self.file.require(np.array([bool(path.strip()) for path in paths], bool)[codes], "expected a path.")
+        return Column.of(map(find, paths), codes)
+
+    def _time(self, role: str) -> Array:
+        """NaN where there is none. `start (ms)` means what it says."""
+        if role not in self.roles:
+            return np.full(len(self.file), math.nan)
+        times, unit = self.file.numbers(self.roles[role]), UNIT.search(self.roles[role].lower())
+        blank = np.flatnonzero(~np.isfinite(times))
+        for row, cell in zip(blank, self.file.cells(self.roles[role])[blank], strict=True):
+            if cell.strip():
+                raise self.file.refusal(row, f"'{cell[:40]}' is not a time. Write a number, such as 1.25.")
+        return times / 1000 if unit and unit[1].startswith("m") else times
+
+    def _times(self, audio: Column) -> tuple[Array, Array]:
+        start, end = self._time("start"), self._time("end")
+        if options := self.file.named("wav_opts"):  # SpeechBrain's first tables: `start:0 stop:16000`
+            column = self.file.text(options)
+            start, end = (_option(column, name) for name in ("start", "stop"))
+            self.source.time_unit = "samples"
+        self._refuse_doubtful_times(audio)
+        # Without a start, a duration only describes the file.
+        duration = self._time("duration") if "start" in self.roles else math.nan
+        if "start" in self.roles and "end" in self.roles:
+            whole = np.isnan(end) & ((start == 0) | np.isnan(start) | np.isfinite(duration))
+            self.file.require(whole | np.isfinite(start + end), "expected both a start and an end.")
+        self._tell_unit(start, end, duration)
+        end = np.where(np.isnan(end), start + duration, end)
+        if self.layout is RAVEN and (offset := self._named("file_offset")) and "start" not in self.given:
+            # Its begin and end run on through all the files that were open together.
+            start, end = self.file.numbers(offset), self.file.numbers(offset) + end - start
+        return np.where(np.isnan(start), 0.0, start), np.where(np.isnan(end), math.inf, end)
+
+    def _named(self, name: str) -> str | None:
+        return next((column for column in self.file.names if key(column) == key(name)), None)
+
+    def _tell_unit(self, start: Array, end: Array, duration: Array | float) -> None:
+        """Only whole numbers are samples or milliseconds, unless a duration shows them to be seconds."""
+        is_whisper = self.file.names == ["start", "end", "text"] and self.file.path.endswith(".tsv")
+        unit, times = "ms" if is_whisper else self.layout.time_unit, np.nan_to_num(np.r_[start, end])
+        if unit and times.any() and (times == times.round()).all() and not np.allclose(end - start, duration):
+            self.source.time_unit = unit
+
+    def _refuse_doubtful_times(self, audio: Column) -> None:
+        if self.given.keys() & {"start", "end"}:
+            return
+        offset, timed = self._named("offset"), self.roles.keys() & {"start", "end"}
+        if offset and offset not in self.roles.values() and len(timed) < 2:
+            raise InputError(
+                f"{self.file.path}: '{offset}' may be a start or an end. Give {flag(start=offset)} or "
+                f"{flag(end=offset)}."
+            )
+        if self.layout is RAVEN and len(audio.names) > 1 and not self._named("file_offset"):
+            raise InputError(
+                f"{self.file.path} covers several files, so its times run on from one to the next. Add the "
+                "measurement File Offset in Raven; or, if they do count from each file's start, give "
+                f"{flag(start=self.roles['start'])}."
+            )
+        if self.layout is PLAIN and "start" not in self.roles and 2 * len(audio.names) <= len(audio):
+            spare = [name for name in self.file.names if name and name not in self.roles.values()]
+            if len(times := [name for name in spare if _holds_times(self.file, name)]) > 1:
+                raise InputError(
+                    f"{self.file.path} has several rows for each recording, but no column called start. Say "
+                    f"which columns hold the times, as in {flag(start=times[0], end=times[1])}."
+                )
+
+    def _channels(self) -> Array:
+        if "channel" not in self.roles:
+            return np.zeros(len(self.file), np.int32)
+        column = self.file.text(self.roles["channel"])
+        counted = column.where(re.compile("|[1-9][0-9]{0,2}").fullmatch)
+        self.file.require(counted, "this is not a channel. Count from 1, or rename the column.")
+        channels: Array = np.array([int(name or 0) for name in column.names], np.int32)[column.codes]
+        return channels
+
+
+def _option(column: Column, name: str) -> Array:
+    found = (re.search(rf"\b{name}:(\d{{1,15}})", text) for text in column.names)
+    values: Array = np.array([float(each[1]) if each else math.nan for each in found])[column.codes]
+    return values
+
+
+def _holds_times(file: TableFile, column: str) -> bool:
+    first = file.cells(file.names.index(column))[:50]
+    return len(set(first)) > 1 and all(re.fullmatch(r"[\d.,:]+", cell.strip()) for cell in first)
+
+
+def flag(**columns: str) -> str:
+    return "--columns " + shlex.quote(",".join(f"{role}={name}" for role, name in columns.items()))
+
+
+def unknown_roles(file: TableFile, roles: Mapping[str, str]) -> InputError:
+    """The refusal of a table whose path or label is not known, with the likeliest `--columns`."""
+    titles = file.names
+    samples = [file.cells(place)[:1000].tolist() for place in range(len(titles))]
+    if not file.has_header and len(file) > 1 and not any(_is_audio(cells[0]) for cells in samples):
+        titles, samples = [cells[0].strip() for cells in samples], [cells[1:] for cells in samples]
+    values = {title: set(cells) for title, cells in zip(titles, samples, strict=True) if title}
+    guess = {}
+    if "path" not in roles and "start" not in roles:
+        guess["path"] = next((name for name in values if any(map(_is_audio, values[name]))), "COLUMN")
+    labels = possible_labels(titles)
+    if "label" not in roles:
+        free = (name for name in values if len(values[name]) > 1 and name not in (roles | guess).values())
+        guess["label"] = (labels or sorted(free, key=lambda name: len(values[name])) or ["COLUMN"])[0]
+    problem = f"nothing says which column is the {' and which the '.join(guess) or 'path'}"
+    if len(labels) > 1 and "label" in guess:
+        problem = f"any of {listed(labels)} may be the label"
+    return InputError(
+        f"{file.path}, line 1: {problem}. Its columns are {listed(values, 20) or 'none'}. Say which, as in "
+        f"{flag(**guess or {'path': 'COLUMN'})}; the other roles are speaker, item, start and end."
+    )
+
+
+def _is_audio(cell: str) -> bool:
+    return os.path.splitext(cell.strip())[1].lower() in SUFFIXES
+
+
+def same_text(text: str, count: int) -> Column:
+    return Column([text], np.zeros(count, np.int32))
+
+
+def joined(tables: Sequence[Table]) -> Table:
+    """The rows of all, with every field of a segment. A column that one lacks is unknown there."""
+    columns: dict[str, Column | Array] = {}
+    for name in dict.fromkeys((*Segment._fields[:-1], *(name for table in tables for name in table))):
+        if name in ("start", "end", "channel"):
+            columns[name] = np.concatenate([table.numbers(name) for table in tables] or [np.empty(0, int)])
+            continue
+        texts, codes = list[str](), [np.empty(0, np.int32)]
+        for column in (table.text(name) for table in tables):
+            codes.append(column.codes + len(texts))
+            texts += column.names
+        columns[name] = Column.of(texts, np.concatenate(codes))
+    return Table(columns)
