@@ -142,6 +142,10 @@ def json_cells(file: TextFile) -> Cells:
 def _records_in(value: Any) -> list[Any]:
     if not isinstance(value, dict):
         return value if isinstance(value, list) else [value]
+    if isinstance(value.get("columns"), list) and isinstance(rows := value.get("data"), list):
+        return [
+            dict(zip(map(str, value["columns"]), row, strict=False)) for row in rows if isinstance(row, list)
+        ]
     members = list(value.values())
     if all(isinstance(each, dict) for each in members):
         if not all(key.isdigit() for each in members for key in each):

@@ -132,7 +132,8 @@ class Source:
                 raise InputError(f"{rival} and {file} both label {path}. Choose one set with --annotations.")
             yield file, path, tier
         if files and not self.is_file:
-            used = {os.path.splitext(path)[0] for path, _, _ in claims}
+            used = {os.path.splitext(path)[0] for path, _, _ in claims} | {path for path, _, _ in claims}
+            # A recording's twin is a.flac beside a.wav, or a.WAV.wav.
             spare = (path for path in self.audio_files if os.path.splitext(path)[0] not in used)
             self.unused |= dict.fromkeys(spare, "has no annotation")
 

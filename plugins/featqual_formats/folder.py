@@ -104,7 +104,7 @@ def _refuse_unread_labels(source: Source) -> None:
                 )
         elif text and not ABOUT.match(name + suffix):
             names_audio = not folders.keys().isdisjoint(re.split(r"[\s\"',;|/\\.]+", text))
-            if suffix.lower() not in (".txt", ".lab", ".json") or (names_audio and len(text.split("\n")) > 1):
+            if suffix.lower() not in (".txt", ".lab", ".json") or names_audio:
                 file = TableFile(path, source.encoding, partial(header_score, given=source.columns))
                 roles = layout_of(file.names).roles(file.names, source.columns)
                 raise InputError(f"{unknown_roles(file, roles)} {way_out}")

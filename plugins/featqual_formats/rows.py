@@ -87,7 +87,7 @@ class Rows:
         duration = self._time("duration") if "start" in self.roles else math.nan
         if "start" in self.roles and "end" in self.roles:
             whole = np.isnan(end) & ((start == 0) | np.isnan(start) | np.isfinite(duration))
-            self.file.require(whole | np.isfinite(start + end), "expected both a start and an end.")
+            self.file.require(whole | np.isfinite(start + end), "'' is not a time. Give a start and an end.")
         self._tell_unit(start, end, duration)
         end = np.where(np.isnan(end), start + duration, end)
         if self.layout is RAVEN and (offset := self._named("file_offset")) and "start" not in self.given:

@@ -17,6 +17,7 @@ from tests.corpus.helpers import (
     shown,
     sound,
     textgrid,
+    texts,
     write,
 )
 from tests.support import ROOT
@@ -86,6 +87,12 @@ def test_htk_levels_contexts_and_states(text):
     write("c/1.lab", text)
     assert rows("c") == [("ay", 0, 0.2, ""), ("s", 0.2, 0.3, ""), ("k", 0.3, 0.5, "")]
     assert rows("c", tier="words") == [("ice", 0, 0.3, ""), ("cream", 0.3, 0.5, "")]
+
+
+@pytest.mark.parametrize("names", ["a+i a-i sp u", "a+i i+u u", "sil-a a-i sp i-u", "a+i a-i+u i-u"])
+def test_htk_biphones(names):
+    write("c/1.lab", "".join(f"{n}000000 {n + 1}000000 {name}\n" for n, name in enumerate(names.split())))
+    assert [row[0] for row in rows("c")] == ["a", "i", "u"]
 
 
 def test_htk_escapes_and_labels_that_only_look_special():
@@ -190,14 +197,60 @@ def test_kaldi_speakers_that_are_not_people():
         ("sph2pipe -f wav -t 1:2 a.sph", None),
         ("sox a.wav -t wav - speed 0.9", None),
         ("sox a.wav b.wav -t wav -", None),
-        ("sox a.wav -r 8000 -t wav -", None),
-        ("flac -cds a.flac | sox - -t wav -", None),
+        ("sox a.wav -r 8000 -c 1 -b 16 -e signed-integer -t wav -", ("a.wav", 0)),
+        ("sox -V1 -t sph a.sph -t wav - remix 2 rate -v 16k 2>/dev/null", ("a.sph", 2)),
+        ("sph2pipe -f wav -p -c 1 a.sph | sox -t wav - -r 16000 -t wav -", ("a.sph", 1)),
+        ("ffmpeg -v 8 -i a.m4a -f wav -acodec pcm_s16le - ", ("a.m4a", 0)),
+        ("ffmpeg -nostdin -i 'a b.mp4' -ar 16000 -map_channel 0.0.1 -f wav pipe:1", ("a b.mp4", 2)),
+        ('ffmpeg -i a.wav -af "pan=mono|c0=c0" -f wav -', ("a.wav", 1)),
+        ("ffmpeg -ss 1.5 -i a.mp3 -f wav -", None),
+        ("ffmpeg -i a.mp3 -t 2 -f wav -", None),
+        ("ffmpeg -i a.mp3 -af volume=2 -f wav -", None),
+        ("sox -r 9000 a.wav -t wav -", None),
+        ("sox a.wav -t wav - trim 0 1", None),
+        ("cat a.wav | sox --vol 1.2 -t wav - -t wav -", None),
+        ("cat a.wav | sox b.wav -t wav -", None),
         ("sox $HOME/a.wav -t wav -", None),
         ("", None),
     ],
 )
 def test_only_commands_that_just_decode_are_understood(command, expected):
     assert decoded_file(command) == expected
+
+
+def test_a_ctm_of_recordings_takes_its_speakers_from_the_utterances():
+    folder = kaldi(segments="u r 0 0.4\nv r 0.3 0.8", text="u x\nv y", utt2spk="u ann\nv bob")
+    marks = "r 1 0.1 0.1 a\nr 1 0.3 0.1 both\nr 1 0.5 0.1 b\nr 1 0.9 0.1 neither\n"
+    expected = [("a", 0.1, 0.2, "ann"), ("b", 0.5, 0.6, "bob")]
+    assert rows(write("data/train/ali.ctm", marks)) == expected
+    assert rows(folder, annotations=write("exp/ali/ctm", marks)) == expected
+    assert "2 labels in no single speaker's" in inventory("data/train/ali.ctm").notes[0]
+
+
+def test_a_ctm_of_files_and_sides():
+    sound("call.wav", np.c_[noise("left", 1), noise("right", 1)])
+    sides = "p sox call.wav -t wav - remix 1 |\nq sox call.wav -t wav - remix 2 |"
+    kaldi(wav_scp=sides, utt2spk="p ann\nq bob")
+    write("data/train/reco2file_and_channel", "p 4325 A\nq 4325 B\n")
+    found = inventory(write("data/train/a.ctm", "4325 B 0 0.1 b\n4325 A 0 0.1 a\n"))
+    assert texts(found, "speaker") == ["ann", "bob"] and found.table.numbers("channel").tolist() == [1, 2]
+
+
+def test_kaldi_speed_copies_share_their_speaker_and_origin():
+    sound("c/slow.wav")
+    scp = "r c/1.wav\nsp0.9-r c/slow.wav\nsp1.1-r sox -t wav c/1.wav -t wav - speed 1.1 |"
+    speakers = "r ann\nsp0.9-r sp0.9-ann\nsp1.1-r sp1.1-ann"
+    found = inventory(kaldi(wav_scp=scp, text="r a\nsp0.9-r a\nsp1.1-r a", utt2spk=speakers))
+    assert (texts(found, "speaker"), texts(found, "origin")) == (["ann", "ann"], ["r", "r"])
+    assert "1 recording of wav.scp" in found.notes[0]
+
+
+def test_kaldi_files_give_columns():
+    folder = kaldi(utt2spk="r ann", spk2gender="ann f", utt2lang="r cy")
+    Path(folder, "text").unlink()
+    assert "--columns label=" in refusal(rows, folder)
+    found = inventory(folder, columns="label=lang")
+    assert (texts(found, "label"), texts(found, "gender")) == (["cy"], ["f"])
 
 
 def test_a_command_is_never_run():
@@ -225,7 +278,7 @@ def test_lhotse_cuts_count_supervisions_from_their_own_start():
 def test_the_reader_in_the_manual_works_as_written():
     write(
         "mine.py",
-        (ROOT / "docs/corpora.md").read_text(encoding="utf-8").split("```python")[1].split("```")[0],
+        (ROOT / "docs/formats.md").read_text(encoding="utf-8").split("```python")[1].split("```")[0],
     )
     write("c/1.marks", "yes 0 0.2\nyes 0.2 0.5\n")
     assert shown("c", "--plugin", "mine.py")["by_class"]["yes"]["longest"] == 0.3

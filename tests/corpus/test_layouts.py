@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from featqual.corpus.pattern import Pattern
-from tests.corpus.helpers import inventory, reasons, refusal, rows, sound, textgrid, words, write
+from tests.corpus.helpers import inventory, reasons, refusal, rows, sound, textgrid, texts, words, write
 
 PHONES = {"phones": [(0.1, 0.3, "a")]}
 
@@ -58,6 +59,93 @@ def test_plain_folders_are_classes_and_nothing_else_is_guessed():
     assert reasons(inventory("c")) == {"stray.wav": "is not in a class's folder"}
     assert "--pattern" in refusal(rows, "flat") and "--pattern" in refusal(rows, "deep")
     assert "label of a/1.wav" in refusal(rows, "c", pattern="{speaker}/{item}.wav")
+
+
+def sounds(*stems):
+    for stem in stems:
+        sound(f"c/{stem}.wav")
+
+
+@pytest.mark.parametrize(
+    "folders", ["train test", "Training Validation", "train", "test extra", "fold1 fold2"]
+)
+def test_parts_of_a_corpus_are_no_classes(folders):
+    sounds(*(f"{folder}/1" for folder in folders.split()))
+    assert "parts of a corpus" in refusal(rows, "c")
+    assert len(rows("c", pattern="{label}/*")) == len(folders.split())
+
+
+@pytest.mark.parametrize("form", ["{set}/{label}/1", "data/{set}/{label}/1", "{label}/{set}/1"])
+def test_class_folders_within_sets(form):
+    sounds(*(form.format(set=part, label=label) for part in ("train", "dev") for label in "ab"))
+    found = inventory("c")
+    assert sorted(texts(found, "label")) == list("aabb") and texts(found, "set", "a") == ["dev", "train"]
+
+
+def test_folders_that_no_two_sets_share_are_no_classes():
+    sounds("train/ann/1", "train/bob/1", "test/cat/1")
+    assert "more likely speakers" in refusal(rows, "c")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "way_out"),
+    [
+        ("liste.csv", "Datei;Vokal\nann/1.wav;a\nbob/2.wav;i\n", "path=Datei,label=Vokal"),
+        ("meta/x.tsv", "file\tword\temotion\n1.wav\ta\tsad\n2.wav\ti\tsad\n", "label=word"),
+        ("all.txt", "ann/1.wav a\nbob/2.wav i\n", "path=0,label=1"),
+        ("x.jsonl", '{"f": "1.wav", "y": "a"}\n{"f": "2.wav", "y": "i"}\n', "path=f,label=y"),
+        ("x.json", '[{"f": "1.wav", "y": "a"}, {"f": "2.wav", "y": "i"}]', "path=f,label=y"),
+    ],
+)
+def test_folders_are_no_classes_while_a_table_lies_unread(name, text, way_out):
+    sounds("ann/1", "bob/2")
+    write(f"c/{name}", text)
+    message = refusal(rows, "c")
+    assert name in message and f"--columns {way_out};" in message
+    assert [row[0] for row in rows("c", columns=way_out)] == ["a", "i"]
+    assert [row[0] for row in rows("c", pattern="{label}/*")] == ["ann", "bob"]
+
+
+def test_files_that_label_nothing_leave_folders_as_classes():
+    sounds("yes/1", "no/2")
+    write("c/README.txt", "1.wav is by Ann\n2.wav is by Bob\n")
+    write("c/config.json", '{"rate": 8000}')
+    write("c/yes/1.txt", "Yes\n")
+    write("c/features/1.csv", "f1,f2\n0.5,1e-3\n")
+    assert len(rows("c", metadata=write("c/extra.csv", "path,age\nyes/1.wav,7\nno/2.wav,9\n"))) == 2
+    write("c/no/2.txt", "maybe\n")
+    assert "2.txt may hold the labels" in refusal(rows, "c", metadata="c/extra.csv")
+
+
+def test_speech_commands():
+    sounds("up/0a_nohash_0", "up/1b_nohash_0", "_background_noise_/pink", "_unknown_/bed_0a_nohash_0")
+    write("c/testing_list.txt", "up/1b_nohash_0.wav\n")
+    found = inventory("c")
+    assert (texts(found, "speaker"), texts(found, "set")) == (["0a", "1b"], ["training", "testing"])
+    assert len(found.dropped) == 2
+
+
+@pytest.mark.parametrize(
+    ("stem", "label"), [("audio/2-77-A-14", "14"), ("101 - Dog/2-77-A", "101 - Dog"), ("fold2/77-3-0-1", "3")]
+)
+def test_sounds_without_their_table_keep_their_folds(stem, label):
+    sounds(stem)
+    found = inventory("c")
+    assert [texts(found, name) for name in ("label", "fold", "origin")] == [[label], ["2"], ["77"]]
+    assert found.settings.split == "fold"
+
+
+def test_a_chapter_with_a_speakers_number():
+    for speaker, chapter in (("84", "121"), ("121", "7")):
+        sound(f"c/{speaker}/{chapter}/{speaker}-{chapter}-0000.flac", seconds=1)
+        textgrid(f"aligned/{speaker}/{speaker}-{chapter}-0000.TextGrid", PHONES)
+    assert [row[3] for row in rows("c", annotations="aligned")] == ["121", "84"]
+
+
+def test_audio_under_another_extension_is_listed():
+    sounds("a/1")
+    sound("c/a/2.bin", format="WAV")
+    assert "looks like audio" in reasons(inventory("c"))["a/2.bin"]
 
 
 def test_folders_of_annotated_audio_are_speakers_but_sittings_are_not():
@@ -140,7 +228,7 @@ def test_ids_never_leave_their_folder():
     sound("audio/ann/1.wav")
     sound("audio/bob/1.wav")
     found = inventory(write("lists/m.csv", "path,label\n../audio/ann/1.wav,a\n../audio/bob/1.wav,a\n"))
-    assert found.ids(found.table) == ["ann/1.wav", "bob/1.wav"]
+    assert found.ids(np.arange(2)) == ["ann/1.wav", "bob/1.wav"]
 
 
 def test_tiers():

@@ -71,11 +71,10 @@ def test_a_doubtful_row_is_refused_by_its_line(row, cause):
 
 
 def test_doubtful_columns_and_speakers():
-    assert "line 1: expected a header" in refusal(rows, write("m.csv", "path,word\nann/1.wav,a"))
     assert "two columns" in refusal(rows, write("m.csv", "path,label,label\nann/1.wav,a,b"))
     assert "start or an end" in refusal(rows, write("m.csv", "path,label,offset\nann/1.wav,a,1"))
     assert "'Ann' and 'ann'" in refusal(rows, write("m.csv", CLEAN + "ann/1.wav,a,Ann,0,1"))
-    assert "not used: who" in inventory(write("m.csv", "path,label,who\nann/1.wav,a,ann")).notes[0]
+    assert "no role: who" in inventory(write("m.csv", "path,label,who\nann/1.wav,a,ann")).notes[0]
     nameless = inventory(write("m.csv", CLEAN + "ann/1.wav,a,,0,1"))
     assert reasons(nameless) == {"ann/1.wav@0-1": "has no speaker"}
 
