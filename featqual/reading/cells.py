@@ -73,13 +73,15 @@ def separated_cells(file: TextFile, score: HeaderScore | None) -> Cells:
     separator, first = first_rows(file.text)
     place = header_row(first, score)
     skipped = 0 if place is None else place + 1
-    body = "".join(file.text.split("\n", skipped)[skipped:])
+    *head, body = (file.text + "\n").split("\n", skipped)
     width = max(map(len, first[place:]), default=1)
     if "\0" in body:
         raise file.refusal(
             file.text.count("\n", 0, file.text.index("\0")) + 1, "this is not text. Save it as CSV."
         )
-    quoted = '"' in body and not (separator in "\t " and _has_bare_quotes(body, separator))
+    # Tabs and spaces are often written with no quoting at all, and then a quote is part of its cell.
+    quoted = '"' in ("".join(head) if separator == " " else body)
+    quoted = quoted and not (separator == "\t" and _has_bare_quotes(body))
     try:
         rows = pd.read_csv(
             io.BytesIO(b"\n" + body.encode()),  # pandas would take a long first row to hold an index
@@ -97,7 +99,7 @@ def separated_cells(file: TextFile, score: HeaderScore | None) -> Cells:
         found = re.search(r"at row (\d+)", str(error))
         raise file.refusal(skipped + (int(found[1]) if found else 1), OPEN_QUOTE) from None
     lines = np.arange(len(rows)) + skipped + 1
-    if quoted and len(rows) < body.count("\n") + (body[-1] != "\n"):
+    if quoted and len(rows) < body.count("\n"):
         for row, cells in enumerate(rows.tolist()):
             for cell in (cell for cell in cells if "\n" in cell):
                 if cell.count(separator) >= width - 1:
@@ -116,10 +118,10 @@ def too_many_cells(width: int) -> str:
     return f"expected {width} cells, but found more. Put quotes around any that holds a separator."
 
 
-def _has_bare_quotes(body: str, separator: str) -> bool:
+def _has_bare_quotes(body: str) -> bool:
     """Whether a cell opens a quote that it does not close, though each line is a whole row."""
-    opened = re.search(rf'(?m)(?:^|{separator})"(?!(?:[^"\n{separator}]|"")*"(?:{separator}|$))', body)
-    return bool(opened) and len({line.count(separator) for line in body.split("\n") if line.strip()}) == 1
+    opened = re.search(r'(?m)(?:^|\t)"(?!(?:[^"\t\n]|"")*"(?:\t|$))', body)
+    return bool(opened) and len({line.count("\t") for line in body.split("\n") if line.strip()}) == 1
 
 
 def json_cells(file: TextFile) -> Cells:
@@ -127,7 +129,7 @@ def json_cells(file: TextFile) -> Cells:
     import pandas as pd
 
     records = file.records()
-    frames, lines = [], list[int]()
+    frames, lines = list[Any](), list[int]()
     while batch := list(itertools.islice(records, BATCH)):
         if len(batch) == 1 and not frames:
             batch = [(batch[0][0], record) for record in _records_in(batch[0][1])]
@@ -161,7 +163,7 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
     """`{"wav": {"file": ...}}` has the column `wav.file`."""
     if dict not in map(type, record.values()):
         return record
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in record.items():
         flat |= (
             {f"{key}.{inner}": value[inner] for inner in value} if isinstance(value, dict) else {key: value}

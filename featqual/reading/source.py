@@ -163,7 +163,7 @@ class Source:
             return found
         if os.path.isabs(path) and not self._audio_given:
             return direct
-        return self._by_ending(path, file, moved=self._audio_given) or direct
+        return self._by_ending(path.removeprefix("./"), file, moved=self._audio_given) or direct
 
     def _by_ending(self, path: str, file: str, *, moved: bool) -> str | None:
         """Audio whose name is in another Unicode form or has another suffix, or that has moved."""

@@ -77,7 +77,8 @@ class TableFile:
         if JSON.match(start := peek(path, encoding)):
             return list(dict.fromkeys(JSON_KEY.findall(start)))
         rows = cells.first_rows(start)[1]
-        return [] if (place := cells.header_row(rows, header)) is None else rows[place]
+        place = cells.header_row(rows, header)
+        return list(map(str, range(max(map(len, rows))))) if place is None else rows[place]
 
     def __len__(self) -> int:
         return len(self._cells)

@@ -132,7 +132,8 @@ def _by_folder(source: Source) -> Iterator[Segment]:
 
 def _classes(places: set[tuple[str, ...]], source: Source) -> dict[tuple[str, ...], tuple[str, str]]:
     """The label and the set of each folder that is LABEL, SET/LABEL or LABEL/SET."""
-    classes, way_out = {}, "Say where the label is with --pattern, or give a table of paths and labels."
+    classes: dict[tuple[str, ...], tuple[str, str]] = {}
+    way_out = "Say where the label is with --pattern, or give a table of paths and labels."
     for folders in places:
         sets = [name for name in folders[-2:] if SET_FOLDER.fullmatch(name)]
         if len(folders) == 1:

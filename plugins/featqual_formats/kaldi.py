@@ -59,7 +59,8 @@ class DataFolder:
                 if not rest or name in recordings or re.search(r"\.ark:\d+$", text):
                     raise file.unexpected(line, "a new recording's name and the path of its audio file")
                 if decoded := decoded_file(rest[0][:-1]) if text.endswith("|") else (rest[0], 0):
-                    recordings[name] = self.source.audio_at(decoded[0], file.path), decoded[1]
+                    path = decoded[0] if "/" in decoded[0] else f"./{decoded[0]}"  # from the recipe's folder
+                    recordings[name] = self.source.audio_at(path, file.path), decoded[1]
                 elif SPEED_COPY.match(name) and re.search(r" speed [\d.]+ *\|$", text):
                     self.passed_over.add(name)
                 else:

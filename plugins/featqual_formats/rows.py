@@ -71,7 +71,7 @@ class Rows:
             return np.full(len(self.file), math.nan)
         times, unit = self.file.numbers(self.roles[role]), UNIT.search(self.roles[role].lower())
         blank = np.flatnonzero(~np.isfinite(times))
-        for row, cell in zip(blank, self.file.cells(self.roles[role])[blank], strict=True):
+        for row, cell in zip(blank.tolist(), self.file.cells(self.roles[role])[blank], strict=True):
             if cell.strip():
                 raise self.file.refusal(row, f"'{cell[:40]}' is not a time. Write a number, such as 1.25.")
         return times / 1000 if unit and unit[1].startswith("m") else times
@@ -165,7 +165,7 @@ def unknown_roles(file: TableFile, roles: Mapping[str, str]) -> InputError:
         guess["path"] = next((name for name in values if any(map(_is_audio, values[name]))), "COLUMN")
     labels = possible_labels(titles)
     if "label" not in roles:
-        free = (name for name in values if len(values[name]) > 1 and name not in (roles | guess).values())
+        free = (name for name in values if len(values[name]) > 1 and name not in {**roles, **guess}.values())
         guess["label"] = (labels or sorted(free, key=lambda name: len(values[name])) or ["COLUMN"])[0]
     problem = f"nothing says which column is the {' and which the '.join(guess) or 'path'}"
     if len(labels) > 1 and "label" in guess:

@@ -172,9 +172,9 @@ class Intervals(Tables):
                 yield rows, rows.table(rows.recordings(partial(_moved_audio, source, path)))
         for path, audio, tier in source.paired([path for path in paths if path not in named]):
             rows = Rows(path, source, source.columns)
-            if count := len(rows.file):
-                table = rows.table(same_text(audio, count))
-                yield rows, table.with_columns(tier=table.text("tier").otherwise(same_text(tier, count)))
+            if len(rows.file):
+                table = rows.table(same_text(audio, len(rows.file)))
+                yield rows, table.with_columns(tier=table.text("tier").otherwise(same_text(tier, len(table))))
 
 
 def _moved_audio(source: Source, table: str, path: str) -> str:

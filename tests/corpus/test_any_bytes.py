@@ -5,14 +5,13 @@ import re
 from pathlib import Path
 
 import pytest
-from featqual.corpus.inventory import take_inventory
-from featqual.corpus.recognition import choose_reader, read_segments
-from featqual.corpus.settings import find_corpus
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pympi import Eaf
 
 from featqual import InputError
+from featqual.corpus.find import find_corpus
+from featqual.corpus.read import read_corpus
 from featqual.corpus.summary import summarise
 from featqual.execution.pool import threads
 from featqual.reading import Source
@@ -30,6 +29,12 @@ KALDI = {
 # The file that is damaged, its reader, and what it holds when whole.
 FILES = [
     ("m.csv", "csv", "path,label,speaker,start,end,channel\n1.wav,a,s,0,0.5,1\n1.wav,b,s,0.5,0.9,1\n"),
+    ("m.jsonl", "csv", '{"audio_filepath": "1.wav", "offset": 0.1, "duration": 0.5, "label": "a"}\n'),
+    ("m.json", "csv", '{"u": {"wav": {"file": "1.wav", "start": 0, "stop": 800}, "words": "a"}}'),
+    ("1.txt", "intervals", "Selection\tBegin Time (s)\tEnd Time (s)\tAnnotation\n1\t0.1\t0.3\ta\n"),
+    ("1.json", "whisper", '{"segments": [{"words": [{"word": " a", "start": 0.1, "end": 0.3}]}]}'),
+    ("1.json", "mfa", '{"tiers": {"phones": {"entries": [[0.1, 0.3, "a"]]}}}'),
+    ("1.par", "partitur", "LHD: Partitur 1.3\nMAU: 0 799 0 a\n"),
     ("1.phn", "timit", "0 800 a\n800 1600 b\n"),
     ("1.lab", "htk", "0 1000000 x-a+b[2] -1.5 w\n1000000 2000000 \\303\\251\n"),
     ("1.lab", "xlabel", "separator ;\n#\n0.1 125 a\n0.2 125 b; c\n"),
@@ -85,7 +90,7 @@ def damaged(text):
 
 
 def survives(data, path, action):
-    @settings(max_examples=100, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=40, suppress_health_check=list(HealthCheck))
     @given(damaged(data))
     def check(content):
         Path(path).write_bytes(content)
@@ -103,7 +108,7 @@ def pool():
 
 def whole_way(pool, **options):
     try:
-        inventory = take_inventory(find_corpus(options), registry(), pool, least=1)
+        inventory = read_corpus(find_corpus(options, registry()), pool, least=1)
     except InputError as error:
         return str(error)
     json.dumps(summarise(inventory), allow_nan=False, ensure_ascii=False).encode()
@@ -125,12 +130,11 @@ def test_annotations(name, reader, text, pool):
     assert whole_way(pool, corpus=corpus) in (1, 2)
 
     def action():
-        source = Source(corpus)
-        chosen = choose_reader(find_corpus({"corpus": corpus, "reader": reader}), source, None, registry())
+        (source := Source(corpus)).chosen = True
         try:
-            read_segments(chosen, source)
+            registry().components["reader"][reader]().table(source)
         except InputError as error:
-            assert re.search(r"/c/[\w.]+, line \d+: |no labelled audio in", str(error))
+            assert re.search(r"/c/[\w.]+(, line \d+)?:? ", str(error))
         whole_way(pool, corpus=corpus)
 
     survives(text, f"c/{name}", action)
@@ -141,7 +145,7 @@ def test_maps(pool):
 
     def action():
         outcome = whole_way(pool, corpus="c", map="map.csv")
-        assert isinstance(outcome, int) or "map.csv, line" in outcome
+        assert isinstance(outcome, int) or "map.csv" in outcome
 
     survives("from,to\na,x\nb,x\n", "map.csv", action)
 

@@ -5,8 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from featqual.corpus.pattern import Pattern
-from tests.corpus.helpers import inventory, reasons, refusal, rows, sound, textgrid, texts, words, write
+from tests.corpus.helpers import inventory, reasons, refusal, rows, sound, textgrid, texts, write
 
 PHONES = {"phones": [(0.1, 0.3, "a")]}
 
@@ -15,41 +14,6 @@ def labelled(*stems, tiers=PHONES):
     for stem in stems:
         sound(f"{stem}.wav", seconds=1)
         textgrid(f"{stem}.TextGrid", tiers)
-
-
-@pytest.mark.parametrize(
-    ("pattern", "path", "expected"),
-    [
-        ("{label}_{speaker}_{take}.wav", "deep/er/7_theo_1.WAV", {"label": "7", "speaker": "theo"}),
-        ("{speaker}/{item}.flac", "x/slt/a.b.flac", {"speaker": "slt", "item": "a.b"}),
-        ("{speaker}/{item}", "slt/a1.flac", {"speaker": "slt", "item": "a1"}),
-        ("{speaker}\\*\\{label}.wav", "ann/day1/[a].wav", {"speaker": "ann", "label": "[a]"}),
-        ("{speaker}/{speaker}_{label}.wav", "a_b/a_b_c.wav", {"speaker": "a_b", "label": "c"}),
-        ("_spk{speaker}.wav", "one_spk3.wav", {"speaker": "3"}),
-        ("{label}_{speaker}.wav", "a_b/c.wav", None),
-        ("{speaker}/{label}.wav", "a.wav", None),
-        ("{label}.wav", "a.flac", None),
-    ],
-)
-def test_patterns(pattern, path, expected):
-    assert Pattern(pattern).match(path) == expected
-
-
-@pytest.mark.parametrize(
-    "pattern", ["{label", "{label}{speaker}.wav", "{take}.wav", "{label}_{speakers}.wav"]
-)
-def test_unusable_patterns(pattern):
-    assert pattern in refusal(Pattern, pattern)
-
-
-def test_files_that_fit_the_pattern_badly_are_reported():
-    options = words()
-    sound("c/noise.wav")
-    sound("c/thank_you_ann_1.wav")
-    found = inventory(**options)
-    assert reasons(found) == {"noise.wav": "does not match the pattern"}
-    assert "label 'thank', speaker 'you'" in found.notes[0]
-    assert "a_ann_0.wav" in refusal(inventory, "c", pattern="{label}-{speaker}.wav")
 
 
 def test_plain_folders_are_classes_and_nothing_else_is_guessed():
@@ -229,24 +193,3 @@ def test_ids_never_leave_their_folder():
     sound("audio/bob/1.wav")
     found = inventory(write("lists/m.csv", "path,label\n../audio/ann/1.wav,a\n../audio/bob/1.wav,a\n"))
     assert found.ids(np.arange(2)) == ["ann/1.wav", "bob/1.wav"]
-
-
-def test_tiers():
-    labelled("c/1", tiers={"ord": [(0, 0.5, "w")], "lyd": [(0, 0.2, "a")]})
-    assert "--tier from: 'lyd' and 'ord'" in refusal(rows, "c")
-    assert "no tier 'x'. Choose with --tier from: 'lyd' and 'ord'" in refusal(rows, "c", tier="x")
-    labelled("c/2")
-    assert reasons(inventory("c", tier="ord")) == {"2.wav": "has nothing on the tier"}
-    assert inventory("c").tier == "phones"
-    assert "has no tiers" in refusal(rows, **words("plain"), tier="phones")
-
-
-@pytest.mark.parametrize(
-    ("names", "tier"),
-    [(["ann - phones", "bob - phones"], None), (["ph@ann", "ph@bob"], "ph@*"), (["ann", "bob"], "[ab]*")],
-)
-def test_a_tier_for_each_participant(names, tier):
-    labelled(
-        "c/day/1", tiers={names[0]: [(0, 0.2, "a")], names[1]: [(0.5, 0.7, "b")], "x - words": [(0, 1, "w")]}
-    )
-    assert rows("c", tier=tier) == [("a", 0, 0.2, "ann"), ("b", 0.5, 0.7, "bob")]

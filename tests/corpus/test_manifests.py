@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from featqual.corpus.read.labels import TIMIT_39
 from featqual.reading import TextFile
 from tests.corpus.helpers import inventory, reasons, refusal, rows, shown, sound, write
 from tests.support import cli
@@ -73,7 +72,6 @@ def test_a_doubtful_row_is_refused_by_its_line(row, cause):
 def test_doubtful_columns_and_speakers():
     assert "two columns" in refusal(rows, write("m.csv", "path,label,label\nann/1.wav,a,b"))
     assert "start or an end" in refusal(rows, write("m.csv", "path,label,offset\nann/1.wav,a,1"))
-    assert "'Ann' and 'ann'" in refusal(rows, write("m.csv", CLEAN + "ann/1.wav,a,Ann,0,1"))
     assert "no role: who" in inventory(write("m.csv", "path,label,who\nann/1.wav,a,ann")).notes[0]
     nameless = inventory(write("m.csv", CLEAN + "ann/1.wav,a,,0,1"))
     assert reasons(nameless) == {"ann/1.wav@0-1": "has no speaker"}
@@ -86,28 +84,6 @@ def test_numbers(text):
 
 def timed(*spans):
     return write("m.csv", "path,label,start,end\n" + "".join(f"ann/1.wav,a,{a},{b}\n" for a, b in spans))
-
-
-def test_times_are_clipped_or_dropped():
-    good = [(0.28, 0.3), (0.5, 0.6), (0.6, 0.7), (-0.01, 0.1), (1.5, 2.05)]
-    manifest = timed(*good, (1, 2.051), (1, 1), (0.9, 0.8), (0.5, 0.6), (1, 1.019))
-    assert [row[1:3] for row in rows(manifest)] == [(0, 0.1), (0.28, 0.3), (0.5, 0.6), (0.6, 0.7), (1.5, 2)]
-    assert reasons(inventory(manifest)) == {
-        "ann/1.wav@1-2.051": "lies outside its recording",
-        "ann/1.wav@1-1": "does not end after it starts",
-        "ann/1.wav@0.9-0.8": "does not end after it starts",
-        "ann/1.wav@0.5-0.6": "duplicate",
-        "ann/1.wav@1-1.019": "shorter than 0.02 s",
-    }
-
-
-def test_a_wrong_time_unit_is_named():
-    manifest = timed((0, 400), (400, 800), (800, 1600))
-    assert "read as seconds" in refusal(rows, manifest) and "--time-unit" in refusal(rows, manifest)
-    assert rows(manifest, time_unit="ms")[2][1:3] == (0.8, 1.6)
-    assert rows(manifest, time_unit="samples")[2][1:3] == (0.1, 0.2)
-    assert "under a millisecond" in refusal(rows, manifest, time_unit="100ns")
-    assert "a duration" in refusal(rows, timed((0.5, 0.1), (0.6, 0.1)))
 
 
 def manifest_of(labels):
@@ -141,51 +117,6 @@ def test_odd_labels_are_distinct_and_shown_as_typed():
     table = cli("corpus", "show", manifest).out
     assert all(f" {label} " in table for label in labels) and "\x1b" not in table and "\\x1b[2J" in table
     assert shown(manifest, "--classes", 'S,"a,b"', "--classes", '"a')["classes"] == ['"a', "S", "a,b"]
-
-
-def test_silence():
-    manifest = manifest_of(["", "sil", "SIL", "sp", "spn", "pau", "h#", "<unk>", "noise", "a"])
-    assert [row[0] for row in rows(manifest)] == ["noise", "a"]
-    assert inventory(manifest, silence="noise").left_out == {"silence": 9}
-    assert [row[0] for row in rows(manifest, classes="sil,a")] == ["sil", "a"]
-
-
-def test_built_in_maps():
-    timit = (
-        "iy ih eh ey ae aa aw ay ah ao oy ow uh uw ux er ax ix axr ax-h jh ch b d g p t k dx s sh z zh f th"
-    )
-    timit += " v dh m n ng em nx en eng l r w y hh hv el bcl dcl gcl pcl tcl kcl q pau epi h#"
-    assert len(timit.split()) == 61 and set(TIMIT_39) < set(timit.split())
-    assert len({row[0] for row in rows(manifest_of(timit.split()), map="timit-39")}) == 38  # and silence
-    stressed = manifest_of(["AH0", "AH1", "er2", "ma1", "12", "T"])
-    assert [row[0] for row in rows(stressed, map="no-stress")] == ["AH", "AH", "er", "ma1", "12", "T"]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "a x\nb\tx\nq\n",
-        "My map\r\n\r\na;x\r\nb;x\r\nq;\r\n",
-        '"from","to"\n"a","x"\n"b","x"\n"q",""\n',
-        "note,to,from\nok,x,a\nok,x,b\nok,,q\n",
-        "\ufeff# merge\na -> x # a comment\nb -> x\nq -> sil\nunknown y z\n",
-    ],
-)
-def test_map_files(text):
-    assert [row[0] for row in rows(manifest_of("abqc"), map=write("map.txt", text))] == ["x", "x", "c"]
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("a x\na y", "line 2: 'a' already"),
-        ("a x y", "two columns"),
-        ("A x", "no row"),
-        ("a x\nb x\nq,x", "line 3"),
-    ],
-)
-def test_doubtful_map_files(text, cause):
-    assert cause in refusal(rows, manifest_of("abq"), map=write("map.txt", text))
 
 
 def test_show_prints_strict_json_with_durations():

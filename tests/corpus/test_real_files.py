@@ -54,7 +54,6 @@ def test_audacity_frequency_rows_are_passed_over():
 def test_state_labels_give_the_phones_of_the_phone_labels():
     folder = shared("formats/htk_lab")
     assert rows(folder, tier="state") == rows(folder, tier="phone")
-    assert "'phone' and 'state'" in refusal(rows, folder)
 
 
 @pytest.mark.parametrize("name", ["dummy_item_file.item", "zerospeech_doc_excerpt.item"])

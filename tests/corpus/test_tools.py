@@ -305,7 +305,8 @@ def test_a_workbook_with_a_title_and_other_sheets():
 
 
 def test_an_item_file_gives_its_contexts_and_defaults():
-    item = '#file onset offset #phone prev-phone next-phone speaker\n1 0.1 0.3 "a k t ann\n1 0.2 0.4 t "a s ann\n'
+    item = "#file onset offset #phone prev-phone next-phone speaker\n"
+    item += '1 0.1 0.3 "a k t ann\n1 0.2 0.4 t "a s ann\n'
     corpus("1.wav", {"all.item": item})
     found = inventory("c")
     assert [texts(found, name) for name in ("label", "previous", "next")] == [

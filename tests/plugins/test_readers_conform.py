@@ -19,13 +19,17 @@ FILES = {
     "elan": {},
     "folder": {},
     "htk": {"ann/a.lab": "0 1000000 x"},
+    "intervals": {"ann/a.csv": "start,end,label\n0,0.1,x"},
     "item": {"all.item": "#file onset offset #phone speaker\na 0 0.1 x ann"},
     "kaldi": {"wav.scp": "a ann/a.wav", "text": "a x"},
     "lhotse": {"recordings.jsonl": json.dumps(RECORDING), "supervisions.jsonl": json.dumps(SUPERVISION)},
     "librispeech": {"ann/1-2.alignment.txt": 'a "X" "0.1"'},
+    "mfa": {"ann/a.json": '{"tiers": {"phones": {"entries": [[0, 0.1, "x"]]}}}'},
     "mlf": {"all.mlf": '#!MLF!#\n"*/a.lab"\n0 1000000 x\n.'},
+    "partitur": {"ann/a.par": "LHD: Partitur 1.3\nMAU: 0 799 0 x"},
     "textgrid": {},
     "timit": {"ann/a.phn": "0 800 x"},
+    "whisper": {"ann/a.json": '{"words": [{"word": "x", "start": 0, "end": 0.1}]}'},
     "xlabel": {"ann/a.lab": "#\n0.1 125 x"},
 }
 
