@@ -137,9 +137,7 @@ def _datasets(record: Record) -> Datasets:
         **{f"results/{name}": [getattr(each, name) for each in results] for name in RESULT_SCALARS},
         **_as_columns("results", Estimate, [each.estimate for each in results]),
         "results/components": [_strict_json(each.components) for each in results],
-        "results/pairs": [
-            np.triu(each.pairs) if each.pairs.size > SMALL_MATRIX else each.pairs for each in results
-        ],
+        "results/pairs": [each.pairs for each in results],
     }
     if classified := {row: each for row, each in enumerate(results) if each.scores}:
         datasets["classified/result"] = list(classified)
@@ -194,7 +192,7 @@ def _results(stored: Datasets) -> list[Result]:
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     for pairs in columns["pairs"]:
         if pairs.size > SMALL_MATRIX:
-            pairs[:] = np.triu(pairs) + np.triu(pairs, 1).T
+            np.copyto(pairs, pairs.T, where=_below_diagonal(pairs))
     for group, name, holder in ("classified", "scores", InstanceScores), ("multiclass", "multiclass", Estimate):
         if f"{group}/result" in stored:
             for row, values in zip(stored[f"{group}/result"], _as_rows(group, holder, stored), strict=True):
@@ -234,11 +232,15 @@ def _write(file: Any, name: str, values: Any) -> None:
         chunks = 1, SMALL_MATRIX // math.prod(shape[1:]), *shape[1:]
         dataset = file.create_dataset(name, (len(values), *shape), values[0].dtype, chunks=chunks, **filters)
         for row, matrix in enumerate(values):
-            dataset[row] = matrix
+            dataset[row] = np.where(_below_diagonal(matrix), np.nan, matrix) if name == "results/pairs" else matrix
         return
     if isinstance(values, list) and all(isinstance(each, str) for each in values):
         values = _fixed_length(values)
     file.create_dataset(name, data=values, **filters if np.size(values) else {})
+
+
+def _below_diagonal(matrix: Any) -> Any:
+    return np.tri(len(matrix), k=-1, dtype=bool)
 
 
 def _fixed_length(texts: Iterable[str]) -> Any:

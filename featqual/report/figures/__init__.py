@@ -30,21 +30,21 @@ _DRAWINGS = [
 _METADATA = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
-def pictures(experiment: Record, format: str) -> list[Picture]:
-    entries = entries_of(experiment)
-    return _saved((chart for draw in _DRAWINGS for chart in draw(experiment, entries)), format)
+def pictures(record: Record, format: str) -> list[Picture]:
+    entries = entries_of(record)
+    return _saved((chart for draw in _DRAWINGS for chart in draw(record, entries)), format)
 
 
-def compared_pictures(experiments: Sequence[Record], format: str) -> list[Picture]:
-    return _saved(intervals.side_by_side(experiments), format)
+def compared_pictures(records: Sequence[Record], format: str) -> list[Picture]:
+    return _saved(intervals.side_by_side(records), format)
 
 
-def files(experiments: Sequence[Record], format: str) -> dict[str, Picture]:
+def files(records: Sequence[Record], format: str) -> dict[str, Picture]:
     """Every figure by its file name, which holds only letters, digits and dashes."""
-    several = len(experiments) > 1
-    named = [(picture.name, picture) for picture in compared_pictures(experiments, format)] if several else []
-    for tag, experiment in zip(tags(experiments), experiments, strict=True):
-        named += [(f"{tag}-" * several + picture.name, picture) for picture in pictures(experiment, format)]
+    several = len(records) > 1
+    named = [(picture.name, picture) for picture in compared_pictures(records, format)] if several else []
+    for tag, record in zip(tags(records), records, strict=True):
+        named += [(f"{tag}-" * several + picture.name, picture) for picture in pictures(record, format)]
     contents: dict[str, Picture] = {}
     for name, picture in named:
         stem = re.sub(r"[^a-z0-9]+", "-", name.lower())[:80].strip("-")

@@ -60,10 +60,10 @@ def depth(text: str) -> int:
     return text.count("\n") + 1
 
 
-def subject(experiment: Record) -> str:
+def subject(record: Record) -> str:
     """The corpus, and the noise where the first condition has any."""
-    first = experiment.results[0].condition
-    return corpus_name(experiment) + ("" if first == "clean" else f" at {first} dB SNR")
+    first = record.results[0].condition
+    return corpus_name(record) + ("" if first == "clean" else f" at {first} dB SNR")
 
 
 def canvas(title: str, width: float, height: float) -> Figure:

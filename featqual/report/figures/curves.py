@@ -27,8 +27,8 @@ class Point(NamedTuple):
     result: Result
 
 
-def sweeps(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
-    first = experiment.results[0].condition
+def sweeps(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
+    first = record.results[0].condition
     found = [each for entry in entries if entry.result.condition == first for each in _swept(entry)]
     for (name, option), group in grouped(found, lambda each: each[0]).items():
         curves = grouped((point for _, point in group), lambda point: (point.panel, point.series))
@@ -36,7 +36,7 @@ def sweeps(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
             point for curve in curves.values() if len({each.x for each in curve}) > 1 for point in curve
         ]
         if points:
-            figure = _curves(f"{name} by {option} on {canvas.subject(experiment)}", option, points)
+            figure = _curves(f"{name} by {option} on {canvas.subject(record)}", option, points)
             steps = sorted({point.x for point in points})
             for axes in figure.axes:
                 if len(steps) <= 6 and min(np.diff(steps)) > (steps[-1] - steps[0]) / 8:
@@ -69,9 +69,9 @@ def _number(text: str) -> float:
         return math.nan
 
 
-def noise(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
+def noise(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
     conditions = sorted(
-        {result.condition for result in experiment.results},
+        {result.condition for result in record.results},
         key=lambda condition: -math.inf if condition == "clean" else -float(condition),
     )
     if len(conditions) < 2:
@@ -83,10 +83,10 @@ def noise(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
         for name, system in zip(names(leads), systems, strict=True)
         for entry in system
     ]
-    figure = _curves(f"Noise on {corpus_name(experiment)}", "signal-to-noise ratio, dB", points)
+    figure = _curves(f"Noise on {corpus_name(record)}", "signal-to-noise ratio, dB", points)
     for axes in figure.axes:
         axes.set_xticks(range(len(conditions)), conditions)
-    first = condition_name(experiment.results[0].condition)
+    first = condition_name(record.results[0].condition)
     yield Chart("noise", f"{CAPTION} The verdict is for the first condition ({first}).", figure)
 
 

@@ -33,15 +33,15 @@ class Panel(NamedTuple):
     estimates: list[Estimate | None]
 
 
-def ranking(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
+def ranking(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
     if not (rows := ranked(entries)):
         return
-    corpus = experiment.corpus
-    sizes = [counted(len(experiment.instances.id), "instance"), counted(len(corpus.classes), "class")]
+    corpus = record.corpus
+    sizes = [counted(len(record.instances.id), "instance"), counted(len(corpus.classes), "class")]
     sizes += [counted(len(corpus.speakers), "speaker")] if corpus.speakers else []
-    title = f"Front ends on {canvas.subject(experiment)}: {', '.join(sizes)}"
+    title = f"Front ends on {canvas.subject(record)}: {', '.join(sizes)}"
     looks = [LEADING if entry.best else BEHIND for entry in rows]
-    panels = _panels(rows)[:: -1 if experiment.verdict.error == "multiclass" else 1]
+    panels = _panels(rows)[:: -1 if record.verdict.error == "multiclass" else 1]
     figure = _rows(title, rows, panels, looks)
     if len(rows) > 1 and (best := looks.count(LEADING)):
         keys = [("leads" if best == 1 else "leads, or is too close to call", LEADING)]
@@ -50,8 +50,8 @@ def ranking(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
     yield Chart("ranking", " ".join([BARS, *[paired] * (len(rows) > 1), *abbreviations(rows)]), figure)
 
 
-def metrics(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
-    first = experiment.results[0].condition
+def metrics(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
+    first = record.results[0].condition
     shown = [each for each in entries if each.result.kind == "metric" and each.result.condition == first]
     shown = [entry for entry in shown if not entry.rank]
     systems = grouped(shown, lambda entry: entry.result.system)
@@ -63,19 +63,19 @@ def metrics(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
         panels.append(_panels(group)[0]._replace(estimates=list(map(estimates.get, systems))))
     rows = [system[0] for system in systems.values()]
     for start in range(0, len(panels), METRICS_ACROSS):
-        title = f"Metrics on {canvas.subject(experiment)}"
+        title = f"Metrics on {canvas.subject(record)}"
         figure = _rows(title, rows, panels[start : start + METRICS_ACROSS], [PLAIN] * len(rows))
         yield Chart("metrics", f"Rows are in the order of the ranking. {BARS}", figure)
 
 
-def side_by_side(experiments: Sequence[Record]) -> Iterator[Chart]:
+def side_by_side(records: Sequence[Record]) -> Iterator[Chart]:
     """A chart for each measure that more than one experiment has."""
-    letters = tags(experiments)
+    letters = tags(records)
     keys = [
         f"{tag}: {corpus_name(each)}, {each.path.name}"
-        for tag, each in zip(letters, experiments, strict=True)
+        for tag, each in zip(letters, records, strict=True)
     ]
-    for measure, rows in grouped(merged_entries(experiments), lambda entry: entry.result.measure).items():
+    for measure, rows in grouped(merged_entries(records), lambda entry: entry.result.measure).items():
         if len({entry.run for entry in rows}) > 1:
             looks = [canvas.look(letters.index(entry.run), len(letters)) for entry in rows]
             figure = _rows(f"{measure} in each run", rows, _panels(rows), looks)

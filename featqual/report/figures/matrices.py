@@ -20,10 +20,10 @@ MOST_CLASSES_WITH_NUMBERS = 14
 LONGEST_TICK = 24
 
 
-def class_pairs(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
+def class_pairs(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
     if not (rows := ranked(entries)):
         return
-    shown, kept, extent = _selection(experiment, rows)
+    shown, kept, extent = _selection(record, rows)
     lead = shown[0].result
     matrices = canvas.scale(lead) * np.array([entry.result.pairs[np.ix_(kept, kept)] for entry in shown])
     matrices[:, np.eye(len(kept), dtype=bool)] = np.nan
@@ -32,8 +32,8 @@ def class_pairs(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]
         return
     limits = (0, max(10, defined.max())) if canvas.scale(lead) == 100 else (defined.min(), defined.max())
     figure = _heat_maps(
-        f"Class pairs on {canvas.subject(experiment)}",
-        [experiment.corpus.classes[index] for index in kept],
+        f"Class pairs on {canvas.subject(record)}",
+        [record.corpus.classes[index] for index in kept],
         dict(zip(names(rows), matrices, strict=False)),
         "YlOrBr_r" if lead.higher_is_better else "YlOrBr",
         Normalize(*limits),
@@ -44,17 +44,17 @@ def class_pairs(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]
     )
 
 
-def confusion(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
-    first = experiment.results[0].condition
+def confusion(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
+    first = record.results[0].condition
     if not (rows := [entry for entry in recognising(entries) if entry.result.condition == first]):
         return
-    shown, kept, extent = _selection(experiment, rows)
+    shown, kept, extent = _selection(record, rows)
     counts = np.array([entry.result.confusion for entry in shown], float)
     totals = counts.sum(axis=2, keepdims=True)
     shares = 100 * counts / np.where(totals > 0, totals, np.nan)
     figure = _heat_maps(
-        f"Classes that {shared_measure(rows) or 'each system '}confuses on {canvas.subject(experiment)}",
-        [experiment.corpus.classes[index] for index in kept],
+        f"Classes that {shared_measure(rows) or 'each system '}confuses on {canvas.subject(record)}",
+        [record.corpus.classes[index] for index in kept],
         dict(zip(names(rows), shares[:, kept][:, :, kept], strict=False)),
         "Blues",
         PowerNorm(0.5, 0, 100),  # on a linear scale, the mistakes among many classes would be white
@@ -64,9 +64,9 @@ def confusion(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
     yield Chart("confusion", f"The diagonal is each class's accuracy. {extent}".strip(), figure)
 
 
-def _selection(experiment: Record, rows: list[Entry]) -> tuple[list[Entry], list[int], str]:
+def _selection(record: Record, rows: list[Entry]) -> tuple[list[Entry], list[int], str]:
     """The rows and the classes that fit in a figure, and a sentence on what does not."""
-    count = len(experiment.corpus.classes)
+    count = len(record.corpus.classes)
     shown = rows[: 6 if count <= MOST_CLASSES_WITH_NUMBERS else 1]
     hardest_first = dict.fromkeys(index for pair in hardest_pairs(rows[0].result) for index in pair)
     kept = sorted(list(hardest_first)[:MOST_CLASSES_IN_MATRIX])

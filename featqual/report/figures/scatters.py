@@ -18,17 +18,17 @@ MOST_CLASSES = len(COLOURS) * len(MARKERS)
 MOST_VIEWS = 4
 
 
-def agreement(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
-    first = experiment.results[0].condition
+def agreement(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
+    first = record.results[0].condition
     measures = grouped(
         (entry for entry in entries if entry.result.condition == first), lambda entry: entry.result.measure
     )
     metrics = {name: group for name, group in measures.items() if group[0].result.kind == "metric"}
-    spearman = {(each.metric, each.classifier): each.spearman for each in experiment.agreement}
+    spearman = {(each.metric, each.classifier): each.spearman for each in record.agreement}
     for classifier, rows in measures.items():
         if classifier in metrics or not metrics or len(rows) < 2:
             continue
-        title = f"Metrics against {classifier} on {canvas.subject(experiment)}"
+        title = f"Metrics against {classifier} on {canvas.subject(record)}"
         coloured = canvas.coloured(len(rows))
         figure, grid = canvas.panels(title, len(metrics), 2.8)
         for axes, (metric, group) in zip(grid, metrics.items(), strict=True):
@@ -50,19 +50,19 @@ def agreement(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
         yield Chart(f"agreement-{classifier}", caption, figure)
 
 
-def view(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
-    stored = experiment.view
+def view(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
+    stored = record.view
     front_ends = {
         each.result.features: each.front_end for each in entries if each.result.features in stored.features
     }
     if not front_ends or not len(stored.instances):
         return
     shown = list(front_ends)[:MOST_VIEWS]
-    labels = experiment.instances.label[stored.instances]
+    labels = record.instances.label[stored.instances]
     present = np.unique(labels).tolist()
-    classes = [experiment.corpus.classes[label] for label in present]
+    classes = [record.corpus.classes[label] for label in present]
     height, across = (2.6, 3) if len(shown) == 3 else (3.3, 2)
-    figure, grid = canvas.panels(f"Instances of {corpus_name(experiment)}", len(shown), height, across)
+    figure, grid = canvas.panels(f"Instances of {corpus_name(record)}", len(shown), height, across)
     for axes, features in zip(grid, shown, strict=True):
         points = stored.points[stored.features.index(features)]
         clouds = [points[labels == label] for label in present]
