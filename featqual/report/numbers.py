@@ -54,7 +54,8 @@ class Quantity(NamedTuple):
         """Short lines for the head of a column. A classifier's table says which way is better."""
         hints = [self.by_chance, self.direction if self.name in ("", "error") else ""]
         hint = ",\n".join(filter(None, hints))
-        return [*self.called(measure).replace("-class ", "-class\n").split("\n"), *f"({hint})".split("\n")]
+        text = self.called(measure).replace("-class ", "-class\n") + f"\n({hint})" * bool(hint)
+        return text.split("\n")
 
     def of_result(self, result: Result) -> Estimate:
         return (self.name == "multi-class error" and result.multiclass) or result.estimate

@@ -28,9 +28,15 @@ def deciding_quantity(record: Record) -> Quantity:
     return Quantity.of(record.results[record.verdict.ranking[0]], record.verdict.error)
 
 
-def quantities(entry: Entry, first: str) -> list[Quantity]:
+def quantities(entries: Sequence[Entry], first: str) -> list[Quantity]:
     """A metric's one value, or a classifier's two errors with that of the verdict first."""
-    return list({each.name: each for each in (Quantity.of(entry.result, e) for e in (first, "pair", "multiclass"))}.values())
+    found = {}
+    for error in (first, "pair", "multiclass"):
+        own = [Quantity.of(entry.result, error) for entry in entries]
+        # Runs with different classes have no one level of chance.
+        differs = max(each.chance for each in own) - min(each.chance for each in own) > 0.005
+        found[own[0].name] = own[0]._replace(chance=math.nan) if differs else own[0]
+    return list(found.values())
 
 
 def ranking_table(record: Record, entries: Sequence[Entry]) -> Table:
@@ -86,12 +92,10 @@ def measure_tables(entries: Sequence[Entry], error: str, suffix: str = "") -> li
 
 
 def classifier_table(title: str, entries: Sequence[Entry], error: str) -> Table:
-    values = []
-    for quantity in quantities(entries[0], error):
-        # Runs with different classes have no one level of chance.
-        levels = {each.chance for entry in entries for each in quantities(entry, error) if each.name == quantity.name}
-        heading = quantity.heading()[: None if max(levels) - min(levels) < 0.005 else -1]
-        values.append(estimate_column(heading, [quantity.of_result(e.result) for e in entries], percent=True))
+    values = [
+        estimate_column(each.heading(), [each.of_result(entry.result) for entry in entries], percent=True)
+        for each in quantities(entries, error)
+    ]
     return Table(title, key_columns(entries), values, _left_out(entries))
 
 

@@ -1,4 +1,4 @@
-"""One page that holds its own figures and styles, and runs no script."""
+"""One page that holds its own figures, styles and any audio, and runs no script."""
 
 import base64
 from collections.abc import Sequence
@@ -8,13 +8,16 @@ import jinja2
 from featqual.components.wording import visible
 from featqual.record import Record
 from featqual.report import outline
-from featqual.report.blocks import Block, Facts, Heading, Picture, Verbatim
-from featqual.report.detail import Detail
+from featqual.report.blocks import Block, Clips, Facts, Heading, Paragraph, Picture, Verbatim
 from featqual.report.comparison import comparison, tags
+from featqual.report.detail import Detail
 from featqual.report.drilldown import accuracy_tables, confusion_tables, pair_tables
-from featqual.report.entries import entries_of
-from featqual.report.setting import corpus_name, option_text
+from featqual.report.entries import entries_of, grouped
 from featqual.report.layout import pieces
+from featqual.report.setting import corpus_name, option_text
+from featqual.report.suspects import suspect_table
+
+Shown = Block | Picture | Clips
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("featqual.report"),
@@ -36,12 +39,12 @@ _TEMPLATES.filters |= {
 def render(records: Sequence[Record], detail: Detail) -> str:
     from featqual.report.figures import compared_pictures, pictures
 
-    blocks: list[Block | Picture] = []
+    blocks: list[Shown] = []
     if len(records) > 1:
         blocks += [*comparison(records), *compared_pictures(records, "svg")]
     for tag, record in zip(tags(records), records, strict=True):
         prefix = f"Run {tag}: " if len(records) > 1 else ""
-        for title, section in _sections(record, pictures(record, "svg"), detail).items():
+        for title, section in _sections(record, pictures(record, "svg", detail), detail).items():
             blocks += [Heading(prefix + title), *section] if section else []
     title = ", ".join(dict.fromkeys(map(corpus_name, records)))
     return _TEMPLATES.get_template("page.html").render(title=f"Front ends on {title}", blocks=blocks)
@@ -53,16 +56,20 @@ def fragment(record: Record) -> str:
 
 def _sections(
     record: Record, pictures: list[Picture], detail: Detail
-) -> dict[str, list[Block | Picture]]:
+) -> dict[str, list[Shown]]:
     labels, entries, provenance = record.corpus.classes, entries_of(record), record.provenance
+    beside = {"ranking": "Verdict", "versus": "Comparisons", "per": "Comparisons"}
+    placed = grouped(pictures, lambda picture: beside.get(picture.name.partition("-")[0], "Figures"))
     return {
         "Verdict": [
             *outline.verdict(record),
-            *(picture for picture in pictures if picture.name == "ranking"),
+            *placed["Verdict"],
             *outline.ranking(record),
             *outline.background(record),
         ],
-        "Figures": [picture for picture in pictures if picture.name != "ranking"],
+        "Comparisons": [*outline.decisions(record, detail), *placed.get("Comparisons", [])],
+        "Suspects": [*suspect_table(record, detail), *_clips(record, detail)],
+        "Figures": [*placed.get("Figures", [])],
         "Tables": [
             *outline.other_measures(record),
             *accuracy_tables(labels, entries),
@@ -76,3 +83,15 @@ def _sections(
             Facts("Made with", [("date", provenance.created), *provenance.versions.items()]),
         ],
     }
+
+
+def _clips(record: Record, detail: Detail) -> list[Shown]:
+    if not detail.clips:
+        return []
+    from featqual.report.clips import clip_blocks
+
+    legend = (
+        "This page holds the speakers' voices: share it only as you would the corpus. Each spectrogram spans "
+        f"its instance, and 0 to {record.corpus.rate / 2000:g} kHz; darker is louder."
+    )
+    return [Paragraph(legend), *clip_blocks(record, detail)]
