@@ -5,32 +5,36 @@ from typing import TYPE_CHECKING, Any
 
 from featqual.components.arrays import Array, Sequences, SequenceSource
 from featqual.components.base import Component, Context
-from featqual.components.classifiers import Classifier, DistanceClassifier
+from featqual.components.classifiers import Classifier, DistanceClassifier, Split
 from featqual.components.compiler import jit
+from featqual.components.conditions import Condition, ConditionContext
 from featqual.components.errors import InputError, PluginError, suggest
-from featqual.components.features import FeatureSystem, Frames, Recording
+from featqual.components.features import FeatureSystem, Frames
 from featqual.components.frontend import FrontEnd
+from featqual.components.measures import Measure
 from featqual.components.metrics import CorpusMetric, ErrorMetric, Executor, PairMetric, Score, Trial
 from featqual.components.normalisers import Normaliser
 from featqual.components.options import option
 from featqual.components.pairs import PairComponent, PairKernel
+from featqual.components.recording import Recording
 from featqual.components.table import Column, Table
 from featqual.components.wording import counted, listed
 from featqual.reading.reader import CorpusReader
-from featqual.record.results import Experiment
 from featqual.registry import create
 from featqual.registry.hookspecs import hookimpl
 from featqual.version import __version__
 
 if TYPE_CHECKING:
-    from featqual.api import extract, run, study
-    from featqual.record.hdf5 import load
+    from featqual.api import Experiment, extract, load, run, score, study, wrap
+    from featqual.components import vectors
 
 __all__ = [
     "Array",
     "Classifier",
     "Column",
     "Component",
+    "Condition",
+    "ConditionContext",
     "Context",
     "CorpusMetric",
     "CorpusReader",
@@ -42,6 +46,7 @@ __all__ = [
     "Frames",
     "FrontEnd",
     "InputError",
+    "Measure",
     "Normaliser",
     "PairComponent",
     "PairKernel",
@@ -51,6 +56,7 @@ __all__ = [
     "Score",
     "SequenceSource",
     "Sequences",
+    "Split",
     "Table",
     "Trial",
     "__version__",
@@ -63,15 +69,20 @@ __all__ = [
     "load",
     "option",
     "run",
+    "score",
     "study",
     "suggest",
+    "vectors",
+    "wrap",
 ]
-
-# Imported on first use, so that `--help` and plugins do not pay for the whole engine.
-_LATE = {"extract": "api", "run": "api", "study": "api", "load": "record.hdf5"}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _LATE:
+    """The rest is imported on first use, so that `--help` and plugins do not pay for the engine or numba."""
+    if name not in __all__:
         raise AttributeError(f"module 'featqual' has no attribute '{name}'")
-    return getattr(import_module(f"featqual.{_LATE[name]}"), name)
+    return (
+        import_module("featqual.components.vectors")
+        if name == "vectors"
+        else getattr(import_module("featqual.api"), name)
+    )

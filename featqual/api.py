@@ -1,28 +1,64 @@
-"""`featqual.run`, `featqual.study` and `featqual.extract`. Every flag of the command is a keyword here."""
+"""The Python interface. Every flag of a command is a keyword here."""
 
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
+from featqual.cache.spool import in_memory
 from featqual.components.errors import InputError, suggest
-from featqual.components.options import Given, describe_options
+from featqual.components.features import FeatureSystem
+from featqual.components.options import Given, converted, describe_options
 from featqual.corpus.options import CorpusOptions
-from featqual.procedures import metric_study, runner, trace_study
-from featqual.procedures.export import export
 from featqual.procedures.options import ExperimentOptions, OutputOptions, WorkOptions
-from featqual.record.results import Experiment
+from featqual.record import Record
 from featqual.registry.resolution import Choices
+from featqual.report import Format, notebook_html, render
+from featqual.report.document import document
 
-RUN_OPTIONS = CorpusOptions, ExperimentOptions, WorkOptions, OutputOptions
-ALIASES = {"normalizers": "normalisers", "plugin": "plugins"}
-PAPERS: dict[str, Callable[[Given], Experiment]] = {
-    "lileikyte": metric_study.study,
-    "cabral": trace_study.study,
-}
+if TYPE_CHECKING:
+    import pandas as pd
+
+RUN_OPTIONS = [
+    name
+    for holder in (CorpusOptions, ExperimentOptions, WorkOptions, OutputOptions)
+    for name in describe_options(holder)
+]
+SCORE_OPTIONS = (
+    *("metrics", "classifiers", "normalisers", "by", "split", "folds", "train", "test", "where"),
+    *("classes", "top", "per_class", "seed", "plugins", "jobs", "scheduler", "progress"),
+)
+ALIASES = {"normalizers": "normalisers", "plugin": "plugins", "condition": "conditions"}
+
+
+@dataclass(frozen=True, repr=False)
+class Experiment(Record):
+    """What `run`, `study`, `tune`, `score` and `load` return. Printing it gives the report."""
+
+    def report(self, format: Format = "table", **detail: Any) -> str:
+        """The report as text. The keywords are the flags of `featqual report`, as in `versus="mfcc"`."""
+        return render([self], format, **detail)
+
+    def to_dict(self, **detail: Any) -> dict[str, Any]:
+        """The JSON document. It takes the keywords of `report`."""
+        return document(self, **detail)
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        """One row for each result."""
+        import pandas as pd
+
+        return pd.DataFrame(self.to_dict()["results"])
+
+    def __repr__(self) -> str:
+        return self.report()
+
+    def _repr_html_(self) -> str:
+        return notebook_html(self)
 
 
 def run(
-    corpus: str | Path | None = None,
+    corpus: Any = None,
     features: Choices | None = None,
     metrics: Choices | None = None,
     classifiers: Choices | None = None,
@@ -32,50 +68,115 @@ def run(
     """Score every front end with every normaliser, metric and classifier, and store the experiment.
 
     A component is its notation (`"mfcc:order=8..13"`), an object or a class; give one, or a list.
-    `None` is the default, and `[]` or `"none"` switches that kind off. Other options are the command's,
-    with underscores: `top=14`, `per_class="all"`, `snr=["clean", 10]`, `out="a.h5"`, `plugins=["my.py"]`,
-    `cache=False`. Bad input raises `InputError`, and a failing plugin `PluginError`.
+    `None` is the default, and `[]` or `"none"` switches that kind off.
+
+    Args:
+        corpus: A name, a folder, a manifest, a DataFrame with a manifest's columns, or a Hugging Face Dataset.
+        **options: The flags of `featqual run`, with underscores: `top=14`, `per_class="all"`,
+            `conditions=["clean", "telephone"]`, `out="a.h5"`, `plugins=["my.py"]`, `cache=False`.
+            `out=False` writes no file, and leaves the cache alone unless `cache=True`.
+
+    Raises:
+        InputError: For bad input.
+        PluginError: If a component breaks its contract.
     """
-    chosen = {
-        "features": features,
-        "metrics": metrics,
-        "classifiers": classifiers,
-        "normalisers": normalisers,
-    }
-    return runner.run(_given({"corpus": corpus, **chosen, **options}, *RUN_OPTIONS))
+    from featqual.procedures.runner import Runner
+
+    options |= {"features": features, "metrics": metrics, "classifiers": classifiers}
+    given = _given({"corpus": corpus, "normalisers": normalisers, **options}, RUN_OPTIONS)
+    return Experiment(**vars(Runner(given, "run").run()))
+
+
+def score(
+    features: Mapping[str, Sequence[Any]],
+    labels: Sequence[Any],
+    speakers: Sequence[Any] | None = None,
+    items: Sequence[Any] | None = None,
+    *,
+    metadata: Mapping[str, Sequence[Any]] | None = None,
+    **options: Any,
+) -> Experiment:
+    """Compare frames that you already hold. It touches no disk and prints nothing, so it suits a training loop.
+
+    Args:
+        features: By name, one (frames, dimensions) array or tensor for each instance. Non-negative
+            integers are discrete units. An (instances, dimensions) array holds one vector for each.
+        labels: Each instance's class.
+        speakers: Each instance's speaker. Without them, a voice can be its own reference.
+        items: What was said. An instance is never tested against its own item.
+        metadata: More columns by name, for `split`, `where`, `train`, `test` and `report(per=…)`.
+        **options: Those of `run` that need no audio. `per_class` defaults to all, `progress` to False.
+    """
+    from featqual.procedures.arrays import ArrayRunner
+
+    columns = {**({} if metadata is None else metadata), "label": labels, "speaker": speakers, "item": items}
+    with in_memory():
+        return Experiment(**vars(ArrayRunner(features, columns, _given(options, SCORE_OPTIONS)).run()))
+
+
+def wrap(
+    function: Callable[[Any], Any],
+    hop: float,
+    rate: int | None = None,
+    offset: float | None = None,
+    name: str | None = None,
+) -> FeatureSystem:
+    """Make a front end of a function or a torch module, for `run(features=[...])`.
+
+    Torch runs in evaluation mode and without gradients, and is left as it was. Nothing is cached.
+
+    Args:
+        function: From mono audio to (frames, dimensions). A module gets a tensor of shape (samples,) on
+            its own device, and anything else a float32 array.
+        hop: Seconds from one frame to the next.
+        rate: The sample rate that it expects. By default it gets the run's.
+        offset: The first frame's centre in seconds. By default, half a hop.
+        name: Its row in reports. By default, that of the function.
+    """
+    from featqual.extraction.wrapped import Wrapped
+
+    if not callable(function):
+        raise InputError(f"wrap takes a function or a torch module, not {type(function).__name__}.")
+    name = name or getattr(function, "__name__", type(function).__name__).strip("<>")
+    return Wrapped(
+        function, name=str(name), **converted(Wrapped, {"hop": hop, "rate": rate, "offset": offset})
+    )
 
 
 def study(
-    corpus: str | Path | None = None, *, paper: Literal["lileikyte", "cabral"] = "lileikyte", **options: Any
+    corpus: Any = None, *, paper: Literal["lileikyte", "cabral"] = "lileikyte", **options: Any
 ) -> Experiment:
     """Repeat a paper's experiment on a corpus, and store it. It takes the options of `run`."""
-    if paper not in PAPERS:
-        raise InputError(f"There is no study of the paper '{paper}'. {suggest(paper, PAPERS)}")
-    return PAPERS[paper](_given({"corpus": corpus, **options}, *RUN_OPTIONS))
+    from featqual.procedures import metric_study, trace_study
+
+    papers = {"lileikyte": metric_study.study, "cabral": trace_study.study}
+    if paper not in papers:
+        raise InputError(f"There is no study of the paper '{paper}'. {suggest(paper, papers)}")
+    return Experiment(**vars(papers[paper](_given({"corpus": corpus, **options}, RUN_OPTIONS))))
 
 
 def extract(
-    corpus: str | Path | None = None,
-    *,
-    features: Choices,
-    out: str | Path,
-    force: bool = False,
-    **options: Any,
+    corpus: Any = None, *, features: Choices, out: str | Path, force: bool = False, **options: Any
 ) -> list[Path]:
-    """Write one front end's frames, as an .npz of `values` and `times` per recording, below `out`."""
-    given = {**_given({"corpus": corpus, **options}, CorpusOptions, WorkOptions), "features": features}
+    """Write one front end's frames, as an .npz of `values` and `times` for each recording, below `out`."""
+    from featqual.procedures.export import export
+
+    known = ["features", *describe_options(CorpusOptions), *describe_options(WorkOptions)]
+    given = _given({"corpus": corpus, "features": features, **options}, known)
     return export(given, Path(out).expanduser(), force=force)
 
 
-def _given(options: Given, *holders: type) -> Given:
-    """The keywords that have a value, each an option of one of the holders."""
-    known = [name for holder in holders for name in describe_options(holder)]
-    options = {ALIASES.get(name, name): value for name, value in options.items()}
-    if unknown := [name for name in options if name not in known]:
+def load(path: str | os.PathLike[str]) -> Experiment:
+    """Open a stored experiment, of this release or an earlier one. Nothing but the file is needed."""
+    from featqual.record import hdf5
+
+    return Experiment(**vars(hdf5.load(path)))
+
+
+def _given(options: Given, known: Sequence[str]) -> Given:
+    """The keywords that have a value."""
+    given = {ALIASES.get(name, name): value for name, value in options.items() if value is not None}
+    if unknown := [name for name in options if ALIASES.get(name, name) not in known]:
         raise InputError(f"There is no option '{unknown[0]}'. {suggest(unknown[0], known)}")
     # A generator of components would be spent by its first reader.
-    return {
-        name: list(value) if isinstance(value, Iterator) else value
-        for name, value in options.items()
-        if value is not None
-    }
+    return {name: list(value) if isinstance(value, Iterator) else value for name, value in given.items()}

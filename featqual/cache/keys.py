@@ -7,11 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from featqual.cache.state import State, UnseenError
 from featqual.components.arrays import Array
 from featqual.components.base import Component
+from featqual.components.chain import Chain
 from featqual.components.errors import blame
 from featqual.components.frontend import FrontEnd
-from featqual.registry import spelling
 from featqual.registry.sources import Sources, file_digest
 
 Key = str | None
@@ -28,12 +29,6 @@ def digest(*parts: object) -> str:
         data = part.tobytes() if isinstance(part, np.ndarray) else ascii(part).encode()
         total.update(len(data).to_bytes(8) + data)
     return total.hexdigest()
-
-
-def has_plain_options(component: Component) -> bool:
-    """True if its spelling says all that there is to say of its options."""
-    values = [getattr(component, field.name, None) for field in dataclasses.fields(component) if field.init]
-    return all(value is None or isinstance(value, bool | int | float | str | Path) for value in values)
 
 
 class Keys:
@@ -57,17 +52,27 @@ class Keys:
             return combine(
                 *(combine(self.of(part.system), repr(part.processing)) for part in component.parts)
             )
-        if not has_plain_options(component):
+        if isinstance(component, Chain):
+            return combine(self.core, *map(self.of, component.steps))
+        state = State()
+        try:
+            held = state.of_component(component)
+        except UnseenError:
             return None
         with blame(component.name, "its fingerprint"):
             declared = type(component).fingerprint is not Component.fingerprint
-            outside = component.fingerprint() if declared else _named_files(component)
-        return combine(self.core, self._sources.of_class(type(component)), spelling(component), outside)
+            outside = component.fingerprint() if declared else _named_files(component, reads=state.reads)
+        return combine(self.core, self._sources.of_class(type(component)), held, outside)
 
 
-def _named_files(component: Component) -> Key:
-    """A component that does not say what it reads is taken to read the files that its options name."""
+def _named_files(component: Component, *, reads: bool) -> Key:
+    """A component that does not say what it reads is taken to read the files that its options name.
+
+    If it names none and yet reads something, nobody can tell what.
+    """
     values = [getattr(component, field.name) for field in dataclasses.fields(component) if field.init]
     named = [os.path.expanduser(value) for value in values if isinstance(value, str | Path)]
     paths = [Path(name) for name in named if os.access(name, os.F_OK)]
+    if reads and not paths:
+        return None
     return combine(*(file_digest(path) if path.is_file() else None for path in paths))

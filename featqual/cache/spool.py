@@ -3,6 +3,8 @@
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import pairwise
 
 import numpy as np
@@ -11,13 +13,24 @@ from featqual.components.arrays import Array, Sequences, SequenceSource, offsets
 
 MEMORY_BYTES = 64 << 20
 BATCH_BYTES = 16 << 20
+_IN_MEMORY = ContextVar("in_memory", default=False)
+
+
+@contextmanager
+def in_memory() -> Iterator[None]:
+    """Spools that are opened within this never go to disk."""
+    token = _IN_MEMORY.set(True)
+    try:
+        yield
+    finally:
+        _IN_MEMORY.reset(token)
 
 
 class Spool:
     """An append-only file with no name, so that nothing is left behind however the process ends."""
 
     def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(MEMORY_BYTES)  # noqa: SIM115 (closed by `close`)
+        self._file = tempfile.SpooledTemporaryFile(0 if _IN_MEMORY.get() else MEMORY_BYTES)  # noqa: SIM115 (closed by `close`)
         self._lock = threading.Lock()
 
     def append(self, values: Array) -> int:
@@ -25,7 +38,7 @@ class Spool:
         with self._lock:
             start = self._file.seek(0, 2)
             try:
-                self._file.write(np.ascontiguousarray(values).data)
+                self._file.write(np.ascontiguousarray(values).reshape(-1).data)
                 self._file.flush()
             except OSError as error:
                 where = tempfile.gettempdir()
@@ -35,7 +48,7 @@ class Spool:
     def read_into(self, start: int, values: Array) -> None:
         with self._lock:
             self._file.seek(start)
-            self._file.readinto(values.data.cast("B"))
+            self._file.readinto(values.reshape(-1).view(np.uint8).data)
 
     def close(self) -> None:
         try:

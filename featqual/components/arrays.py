@@ -26,6 +26,15 @@ def run_indices(starts: Array, lengths: Array) -> Array:
     return indices
 
 
+def as_array(values: Any) -> Array:
+    """An array, or a torch tensor on any device and with any gradient, as a NumPy array."""
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+        values = values.float() if values.is_floating_point() and values.element_size() < 4 else values
+    array = np.asarray(values)
+    return array.astype(np.float32) if array.dtype == np.float16 else array
+
+
 def as_frames(values: Array, discrete: bool | None = None) -> Array:
     """The type in which a run holds frames: int32 for units, else float32 or float64.
 

@@ -1,13 +1,13 @@
 """Feature systems: audio in, frames out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
-from typing import Any, ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self
 
 from featqual.components.arrays import Array
 from featqual.components.base import Component
+from featqual.components.recording import Recording
 
 Cmvn = Literal["none", "recording", "speaker", "corpus", "scale"]
 
@@ -21,43 +21,6 @@ class Frames:
 
     values: Array
     times: Array
-
-
-@dataclass(eq=False)
-class Recording:
-    """One audio file of a corpus, decoded on demand."""
-
-    id: str
-    """Its path below the corpus folder, with `/` and its extension."""
-    path: Path
-    rate: int
-    """The rate of `audio`, which is the run's common rate."""
-    duration: float
-    load: Callable[[], Array]
-    """Decodes it afresh. Picklable."""
-    held: Array | None = None
-    """The samples, if they are already decoded."""
-    spans: Array | None = None
-    """(m, 2) start and end times that will be cut, or None if every frame is needed.
-
-    A costly system may leave out the frames that are more than two frames away from all of them.
-    """
-
-    @property
-    def audio(self) -> Array:
-        """Mono float32 samples in [-1, 1]. Treat them as read-only: other systems hear the same array."""
-        if self.held is None:
-            self.held = self.load()
-        return self.held
-
-    @property
-    def relative_path(self) -> PurePosixPath:
-        """`id` as a path that stays inside any folder, even if a manifest named audio outside its own."""
-        parts = PurePosixPath(self.id).parts
-        return PurePosixPath(*(part for part in parts if part not in ("/", "..") and part[-1] != ":"))
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "held": None}
 
 
 @dataclass(frozen=True)
@@ -100,6 +63,10 @@ class FeatureSystem(Component, ABC):
 
         All of them have the same rate.
         """
+
+    def caution(self, rate: int) -> str | None:
+        """A sentence that reports put ahead of the figures, if they would mislead at this rate."""
+        return None
 
     def bytes_per_second(self) -> float:
         """Roughly how large its frames are. The core hands a bulky system a long recording in pieces."""

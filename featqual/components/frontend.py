@@ -1,18 +1,22 @@
-"""What the core adds to every feature system: `cmvn`, `deltas` and joins.
+"""What the core adds to every feature system: `cmvn`, `deltas`, joins and `kmeans`.
 
 Deltas and interpolation are linear, so `cmvn`, although defined to come first, can be applied last and to
 the cut instances alone. Statistics over a speaker or the corpus then need no second pass over the audio.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from featqual.components.arrays import Array
+from featqual.components.arrays import Array, as_frames
+from featqual.components.cmvn import moments, pooled, unit_scale
+from featqual.components.errors import InputError
 from featqual.components.features import Cmvn, FeatureSystem, Frames
+from featqual.components.kmeans import Codebook, training_frames
 from featqual.components.options import option
+from featqual.components.recording import Recording
 
 
 @dataclass(frozen=True)
@@ -20,13 +24,24 @@ class Processing:
     """The options that every feature system takes."""
 
     deltas: Literal[0, 1, 2] = option(0, "append the slope over ±2 frames; 2 appends its slope too")
-    cmvn: Cmvn | None = option(None, "zero mean and unit variance over the frames of this scope")
+    cmvn: Cmvn | None = option(
+        None, "zero mean and unit variance over this scope; scale divides all by one number"
+    )
+    kmeans: int | None = option(
+        None, "turn the front end's frames into this many discrete units", minimum=2, maximum=4096
+    )
 
 
 @dataclass(frozen=True)
 class Part:
     system: FeatureSystem
     processing: Processing = Processing()
+
+    def notation(self, *, defaults: bool) -> str:
+        deltas, cmvn, kmeans = self.processing.deltas, self.processing.cmvn, self.processing.kmeans
+        shown = {"deltas": deltas if defaults or deltas else None, "cmvn": cmvn, "kmeans": kmeans}
+        settings = (f"{key}={value}" for key, value in shown.items() if value is not None)
+        return ":".join([self.system.notation(defaults=defaults), *settings])
 
 
 def slope(values: Array) -> Array:
@@ -37,27 +52,14 @@ def slope(values: Array) -> Array:
 
 
 def interpolate(values: Array, times: Array, wanted: Array) -> Array:
-    """`values` at the wanted times, linearly, with the ends held."""
+    """`values` at the wanted times, with the ends held: linearly, or for units the nearest."""
     position = np.interp(wanted, times, np.arange(len(times)))
+    if values.dtype.kind == "i" or len(times) == 1:
+        return values.take(position.round().astype(np.int64), axis=0)
     before = np.minimum(position.astype(np.int64), len(times) - 2)
     weight = (position - before).astype(values.dtype)[:, None]
     result: Array = values[before] + weight * (values[before + 1] - values[before])
     return result
-
-
-def moments(values: Array, part: int) -> Array:
-    """(4, p): each column's count, mean and variance, and which part of the front end it belongs to."""
-    ones = np.ones(values.shape[1])
-    return np.array([ones * len(values), values.mean(0, np.float64), values.var(0, np.float64), ones * part])
-
-
-def standardiser(each: Array) -> Array:
-    """(3, p): the shift, scale and part of each column, from the (recordings, 4, p) moments of a scope."""
-    counts, means, variances, parts = each.transpose(1, 0, 2)
-    mean = np.average(means, axis=0, weights=counts)
-    deviation = np.sqrt(np.average(variances + (means - mean) ** 2, axis=0, weights=counts))
-    varies = deviation > 1e-12 * np.abs(mean)
-    return np.array([mean, np.divide(1, deviation, out=np.zeros_like(mean), where=varies), parts[0]])
 
 
 @dataclass(frozen=True)
@@ -75,75 +77,128 @@ class FrontEnd(FeatureSystem):
     name = "front-end"
     parts: tuple[Part, ...]
 
+    def __post_init__(self) -> None:
+        if len({part.processing.kmeans for part in self.parts} - {None}) > 1:
+            raise InputError("kmeans applies to the whole join. Give it once.")
+
     @classmethod
     def of(
-        cls, *systems: FeatureSystem, deltas: Literal[0, 1, 2] = 0, cmvn: Cmvn | None = None
+        cls,
+        *systems: FeatureSystem,
+        deltas: Literal[0, 1, 2] = 0,
+        cmvn: Cmvn | None = None,
+        kmeans: int | None = None,
     ) -> "FrontEnd":
         """Join feature system objects, and give each these options."""
-        return cls(tuple(Part(system, Processing(deltas, cmvn)) for system in systems))
+        return cls(tuple(Part(system, Processing(deltas, cmvn, kmeans)) for system in systems))
 
-    def settled(self, has_speakers: bool) -> "FrontEnd":
-        """The same, with each part's default `cmvn` filled in."""
+    @property
+    def kmeans(self) -> int | None:
+        return next(filter(None, (part.processing.kmeans for part in self.parts)), None)
 
-        def scope(part: Part) -> Cmvn:
-            default = part.system.default_cmvn
-            unfit = (default == "none" and len(self.parts) > 1) or (default == "speaker" and not has_speakers)
-            return part.processing.cmvn or ("corpus" if unfit else default)
+    @property
+    def before_kmeans(self) -> "FrontEnd":
+        return FrontEnd(
+            tuple(Part(each.system, replace(each.processing, kmeans=None)) for each in self.parts)
+        )
 
-        return FrontEnd(tuple(Part(p.system, replace(p.processing, cmvn=scope(p))) for p in self.parts))
+    @property
+    def discrete(self) -> bool | None:
+        return True if self.kmeans else self.parts[0].system.discrete
 
     @property
     def standardised(self) -> bool:
         return any(part.processing.cmvn not in (None, "none") for part in self.parts)
 
+    @property
+    def hears_audio(self) -> bool:
+        """True if any part reads audio."""
+        return any(part.system.reads_audio for part in self.parts)
+
+    def bytes_per_second(self) -> float:
+        return sum(part.system.bytes_per_second() * (1 + part.processing.deltas) for part in self.parts)
+
     def notation(self, *, defaults: bool = True) -> str:
-        def settings(processing: Processing) -> Iterable[str]:
-            if defaults or processing.deltas:
-                yield f"deltas={processing.deltas}"
-            if processing.cmvn:
-                yield f"cmvn={processing.cmvn}"
+        return "+".join(part.notation(defaults=defaults) for part in self.parts)
 
-        return "+".join(
-            ":".join([part.system.notation(defaults=defaults), *settings(part.processing)])
-            for part in self.parts
-        )
+    def prepare(self, recordings: Sequence[Recording]) -> "FrontEnd":
+        return FrontEnd(tuple(Part(each.system.prepare(recordings), each.processing) for each in self.parts))
 
-    spelling = notation
+    def with_default_cmvn(self, *, has_speakers: bool) -> "FrontEnd":
+        def scope(part: Part) -> Cmvn:
+            default = part.system.default_cmvn
+            if default == "none" and len(self.parts) > 1 and not part.system.discrete:
+                return "scale"
+            return "corpus" if default == "speaker" and not has_speakers else default
 
-    def assemble(self, extracted: Sequence[Frames]) -> Assembly:
-        """Append deltas to each part's frames and join them."""
-        times = extracted[0].times
-        blocks = []
+        if not has_speakers and any(part.processing.cmvn == "speaker" for part in self.parts):
+            raise InputError(
+                "cmvn=speaker needs speakers, and this corpus names none. "
+                "Name them with --pattern, or use cmvn=recording or cmvn=corpus."
+            )
+        filled = (replace(part.processing, cmvn=part.processing.cmvn or scope(part)) for part in self.parts)
+        return FrontEnd(tuple(Part(part.system, each) for part, each in zip(self.parts, filled, strict=True)))
+
+    def assemble(
+        self, extracted: Sequence[Frames], counted: tuple[float, float] = (-np.inf, np.inf)
+    ) -> Assembly:
+        """Append deltas to each part's frames and join them. Moments are of the frames at the `counted` times."""
+        times, standardised = extracted[0].times, self.standardised
+        blocks, found = [], []
+        if any(frames.values.dtype.kind == "i" for frames in extracted):
+            self._require_plain_units(extracted)
         for index, (part, frames) in enumerate(zip(self.parts, extracted, strict=True)):
-            values = frames.values
-            for order in range(part.processing.deltas + 1):
-                values = slope(values) if order else values
-                blocks.append(interpolate(values, frames.times, times) if index else values)
+            own = [frames.values]
+            for _ in range(part.processing.deltas):
+                own.append(slope(own[-1]))
+            blocks += [interpolate(each, frames.times, times) for each in own] if index else own
+            if standardised:
+                measured = np.hstack(own) if part.processing.cmvn == "scale" else frames.values
+                found.append(moments(measured[slice(*frames.times.searchsorted(counted))], index))
         joined = Frames(blocks[0] if len(blocks) == 1 else np.hstack(blocks), times)
-        if not self.standardised:
-            return Assembly(joined, np.empty(0))
-        return Assembly(
-            joined, np.hstack([moments(each.values, part) for part, each in enumerate(extracted)])
-        )
+        return Assembly(joined, np.hstack(found) if found else np.empty(0))
 
-    def standardise(self, values: Array, standardiser_of: Callable[[str], Array]) -> Array:
-        """Apply each part's `cmvn` to assembled values, given the `standardiser` of any scope."""
-        values, first = values.copy(), 0
+    def _require_plain_units(self, extracted: Sequence[Frames]) -> None:
+        name = self.notation(defaults=False)
+        if not all(frames.values.dtype.kind == "i" for frames in extracted):
+            raise InputError(
+                f"{name} joins discrete units with values. Compare the parts as separate front ends."
+            )
+        if self.standardised or self.kmeans or any(part.processing.deltas for part in self.parts):
+            raise InputError(
+                f"{name} gives discrete units, which have no cmvn, deltas or kmeans. Drop those."
+            )
+
+    def affine(self, statistics_of: Callable[[str], Array]) -> Array:
+        """(2, p): each column's shift and then scale, given the `pooled` moments of any scope."""
+        columns = []
         for index, part in enumerate(self.parts):
-            scope = part.processing.cmvn or "none"
-            affine = standardiser_of("corpus" if scope == "none" else scope)
-            shift, scale, _ = affine[:, affine[2] == index]
-            for order in range(part.processing.deltas + 1):
-                block = values[:, first : (first := first + len(shift))]
-                if scope != "none":
-                    block[:] = (block if order else block - shift) * scale
-        return values
+            cmvn, blocks = part.processing.cmvn or "none", part.processing.deltas + 1
+            statistics = statistics_of("corpus" if cmvn in ("none", "scale") else cmvn)
+            mean, variance, _ = statistics[:, statistics[2] == index]
+            zero = np.zeros_like(mean)
+            if cmvn == "scale":
+                columns.append([zero, unit_scale(zero + variance.mean())])
+            elif cmvn == "none":
+                columns += [[zero, zero + 1]] * blocks
+            else:
+                columns += [[zero if order else mean, unit_scale(variance)] for order in range(blocks)]
+        return np.hstack(columns)
 
     def extract(self, audio: Array, rate: int) -> Frames:
         """Here the one recording is the speaker's only one, and the whole corpus."""
-        settled = self.settled(has_speakers=True)
-        assembly = settled.assemble([part.system.extract(np.array(audio), rate) for part in self.parts])
-        if not settled.standardised:
-            return assembly.frames
-        affine = standardiser(assembly.moments[None])
-        return replace(assembly.frames, values=settled.standardise(assembly.frames.values, lambda _: affine))
+        front_end = self.with_default_cmvn(has_speakers=True)
+        found = ((part.system, part.system.extract(np.array(audio), rate)) for part in self.parts)
+        assembly = front_end.assemble(
+            [
+                Frames(as_frames(np.asarray(each.values), system.discrete), each.times)
+                for system, each in found
+            ]
+        )
+        values = assembly.frames.values
+        if front_end.standardised:
+            shift, scale = front_end.affine(lambda _: pooled(assembly.moments[None]))
+            values = ((values - shift) * scale).astype(values.dtype)
+        if count := self.kmeans:
+            values = Codebook.fit(values[training_frames(len(values), count)], count, 0).units(values)
+        return Frames(values, assembly.frames.times)

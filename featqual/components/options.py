@@ -163,6 +163,8 @@ def to_text(value: object) -> str:
     """A value as the notation spells it."""
     if value is None or isinstance(value, bool | np.bool_):
         return str(value).lower()
+    if callable(value):  # its repr would hold an address, or a whole model
+        return str(getattr(value, "__name__", type(value).__name__))
     return f'"{value}"' if re.search(r"[,:+|]", str(value)) else str(value)
 
 
@@ -216,15 +218,19 @@ def _as_json(value: Any) -> Any:
     is_plain = isinstance(value, bool | int | str | None) or (
         isinstance(value, float) and math.isfinite(value)
     )
-    return value if is_plain else str(value)
+    return value if is_plain else to_text(value) if callable(value) else str(value)
+
+
+def changed(holder: Any, *, defaults: bool = False) -> dict[str, str]:
+    """The options that differ from their default, or all, as the notation spells them."""
+    settings = {
+        option.name: text
+        for option in describe_options(type(holder)).values()
+        if (text := to_text(getattr(holder, option.name))) != option.default or defaults
+    }
+    return settings | {key: to_text(text) for key, text in getattr(holder, FURTHER, ())}
 
 
 def spelling(component: Any, *, defaults: bool = True) -> str:
-    """`name:key=value…` with every option, or only those that differ from their default."""
-    settings = [
-        f"{option.name}={text}"
-        for option in describe_options(type(component)).values()
-        if (text := to_text(getattr(component, option.name))) != option.default or defaults
-    ]
-    further = (f"{key}={to_text(text)}" for key, text in getattr(component, FURTHER, ()))
-    return ":".join([component.name.lower(), *settings, *further])
+    settings = (f"{key}={text}" for key, text in changed(component, defaults=defaults).items())
+    return ":".join([component.name.lower(), *settings])

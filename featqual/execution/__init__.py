@@ -8,11 +8,11 @@ from featqual.execution.pool import Pool, threads
 
 
 def open_pool(
-    jobs: int | None, scheduler: str | None, components: Sequence[Component]
+    jobs: int | None, scheduler: str | None, components: Sequence[Component], *, progress: bool = True
 ) -> AbstractContextManager[Pool]:
     """Threads, or with a `scheduler` a cluster whose workers all have these components."""
     if scheduler is None:
-        return threads(jobs)
+        return threads(jobs, progress=progress)
     from featqual.execution.cluster import cluster
 
-    return cluster(scheduler, jobs, components)
+    return cluster(scheduler, jobs, components, progress=progress)

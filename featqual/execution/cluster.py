@@ -6,7 +6,7 @@ import socket
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -14,7 +14,7 @@ from typing import Any
 from featqual.components.base import Component
 from featqual.components.errors import InputError
 from featqual.execution.pool import Pool, one_blas_thread, worker_count
-from featqual.execution.progress import Display
+from featqual.execution.progress import displayed
 from featqual.registry.files import MODULE_PREFIX
 from featqual.registry.sources import package_digest
 
@@ -26,7 +26,9 @@ Code = tuple[tuple[str, str], ...]
 
 
 @contextmanager
-def cluster(scheduler: str, jobs: int | None, components: Sequence[Component]) -> Iterator[Pool]:
+def cluster(
+    scheduler: str, jobs: int | None, components: Sequence[Component], *, progress: bool
+) -> Iterator[Pool]:
     try:
         import cloudpickle
         import distributed
@@ -57,7 +59,7 @@ def cluster(scheduler: str, jobs: int | None, components: Sequence[Component]) -
             client.wait_for_workers(1)
         _require_code(client, needed)
         backend = OnWorkers(client.get_executor(pure=False), needed)
-        display = stack.enter_context(closing(Display()))
+        display = stack.enter_context(displayed(shown=progress))
         stack.enter_context(one_blas_thread())
         try:
             yield Pool(backend, jobs or sum(client.nthreads().values()), display, local=False)

@@ -4,12 +4,11 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
-from featqual.components.errors import InputError
-from featqual.execution.progress import Display
+from featqual.execution.progress import Display, displayed
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
@@ -57,11 +56,7 @@ class Pool:
 
 def worker_count(jobs: int | None) -> int:
     """`jobs`; by default, the cores that this process may use."""
-    if jobs is None:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if not 1 <= jobs <= MOST_JOBS:
-        raise InputError(f"--jobs must be from 1 to {MOST_JOBS}, not {jobs}.")
-    return jobs
+    return jobs or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
@@ -73,11 +68,11 @@ def one_blas_thread() -> AbstractContextManager[object]:
 
 
 @contextmanager
-def threads(jobs: int | None = None) -> Iterator[Pool]:
+def threads(jobs: int | None = None, *, progress: bool = True) -> Iterator[Pool]:
     workers = worker_count(jobs)
     backend = futures.ThreadPoolExecutor(workers, thread_name_prefix="featqual")
     try:
-        with one_blas_thread(), closing(Display()) as display:
+        with one_blas_thread(), displayed(shown=progress) as display:
             yield Pool(backend, workers, display)
     finally:
         backend.shutdown(wait=False, cancel_futures=True)

@@ -1,11 +1,14 @@
 """Progress bars on stderr, shown only for work that turns out to be long."""
 
+import math
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
+
+from featqual.components.compiler import watch_compilation
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
@@ -39,12 +42,25 @@ class Bar:
 class Display:
     """All open bars of one run."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, shown: bool = True) -> None:
         self.lock = threading.RLock()
         self.bars: list[Bar] = []
         self.live: Progress | None = None
         self.interactive = sys.stderr.isatty() or "ipykernel" in sys.modules
-        self.next_output = time.monotonic() + (QUIET_SECONDS if self.interactive else LOG_SECONDS)
+        wait = QUIET_SECONDS if self.interactive else LOG_SECONDS
+        self.next_output = time.monotonic() + wait if shown else math.inf
+        self.compiling_since: float | None = None
+        self.compiling_task: TaskID | None = None
+
+    def compiling(self, begins: bool) -> None:
+        """Compiling is no part of a stage's pace, so it is kept out of the time left."""
+        with self.lock:
+            now = time.monotonic()
+            if not begins and self.compiling_since is not None:
+                for bar in self.bars:
+                    bar.started += now - max(bar.started, self.compiling_since)
+            self.compiling_since = now if begins else None
+            self.refresh()
 
     @contextmanager
     def bar(self, description: str, total: float) -> Iterator[Callable[[float], None]]:
@@ -66,6 +82,8 @@ class Display:
             return
         if self.interactive:
             self._draw()
+        elif self.compiling_since is not None:
+            return
         elif begun := [bar for bar in self.bars if bar.done]:
             stages = (
                 f"{b.description}: {b.done / b.total:.0%}, {_clock(b.seconds_left)} left" for b in begun
@@ -75,7 +93,7 @@ class Display:
 
     def close(self) -> None:
         with self.lock:
-            self.next_output = float("inf")
+            self.next_output = math.inf
             if self.live:
                 self.live.stop()
 
@@ -94,11 +112,21 @@ class Display:
                 redirect_stdout=False,
             )
             self.live.start()
+        compiling = self.compiling_since is not None
         for bar in self.bars:
             if bar.task is None:
                 bar.task = self.live.add_task(bar.description[:44], total=bar.total, left="")
             left = f"{_clock(bar.seconds_left)} left" if bar.done else ""
-            self.live.update(bar.task, completed=bar.done, left=left)
+            self.live.update(bar.task, completed=bar.done, left="" if compiling else left)
+        if self.compiling_task is None:
+            self.compiling_task = self.live.add_task("Compiling, on the first run only", total=None, left="")
+        self.live.update(self.compiling_task, visible=compiling)
+
+
+@contextmanager
+def displayed(*, shown: bool) -> Iterator[Display]:
+    with closing(Display(shown=shown)) as display, watch_compilation(display.compiling):
+        yield display
 
 
 def _clock(seconds: float) -> str:

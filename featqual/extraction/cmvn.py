@@ -2,38 +2,59 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import cache, partial
 
 import numpy as np
 
+from featqual.cache.spool import SpooledSequences
 from featqual.components.arrays import Array, Sequences
-from featqual.components.frontend import FrontEnd, standardiser
+from featqual.components.cmvn import pooled
+from featqual.components.frontend import FrontEnd
 from featqual.components.table import Table
 
 
-class Standardiser:
-    """One front end's `cmvn` for one sample, from the moments of each of its recordings."""
+def standardise(
+    sequences: SpooledSequences,
+    rows: Table,
+    front_end: FrontEnd,
+    moments: Mapping[str, list[Array]],
+    sample: Table,
+) -> None:
+    """Apply `cmvn` to sequences whose recordings and speakers are in `rows`.
 
-    def __init__(self, front_end: FrontEnd, instances: Table, moments: Mapping[str, Array]) -> None:
-        self._front_end = front_end
-        self._moments = moments
-        self._recordings, self._speakers = (instances.text(name).texts() for name in ("recording", "speaker"))
-        self._spoken_in: defaultdict[str, dict[str, None]] = defaultdict(dict)
-        for speaker, recording in zip(self._speakers, self._recordings, strict=True):
-            self._spoken_in[speaker][recording] = None
-        self._known: dict[tuple[str, str | None], Array] = {}
+    `moments` are those of each recording's pieces. A scope pools the recordings of the `sample`, so that
+    figures do not depend on what else was extracted; a speaker who is not in it pools their own.
+    """
+    spoken_in = _recordings_by_speaker(rows) | _recordings_by_speaker(sample)
+    scopes = {part.processing.cmvn for part in front_end.parts}
+    recordings, speakers = (
+        rows.text(name).texts() if name in scopes else [""] * len(rows) for name in ("recording", "speaker")
+    )
 
-    def apply(self, row: int, values: Array) -> Array:
-        """Standardise frames from this instance's recording and speaker."""
-        return self._front_end.standardise(values, lambda scope: self._affine(scope, row))
+    @cache
+    def statistics(scope: str, name: str) -> Array:
+        members = {"recording": [name], "speaker": spoken_in.get(name, [])}.get(scope)
+        pieces = (each for member in members or sample.text("recording").counts() for each in moments[member])
+        return pooled(np.array(list(pieces)))
 
-    def apply_to_batch(self, indices: Array, sequences: Sequences) -> Sequences:
-        return Sequences.pack(list(map(self.apply, indices.tolist(), sequences)))
+    def of_scope(recording: str, speaker: str, scope: str) -> Array:
+        return statistics(scope, {"recording": recording, "speaker": speaker}.get(scope, ""))
 
-    def _affine(self, scope: str, row: int) -> Array:
-        recording, speaker = self._recordings[row], self._speakers[row]
-        group = scope, {"recording": recording, "speaker": speaker}.get(scope)
-        if group not in self._known:
-            pools = {"recording": [recording], "speaker": self._spoken_in[speaker]}
-            recordings = pools.get(scope, self._moments)
-            self._known[group] = standardiser(np.array([self._moments[name] for name in recordings]))
-        return self._known[group]
+    affine = cache(lambda recording, speaker: front_end.affine(partial(of_scope, recording, speaker)))
+
+    def apply(indices: Array, batch: Sequences) -> Sequences:
+        for row, values in zip(indices.tolist(), batch, strict=True):
+            shift, scale = affine(recordings[row], speakers[row])
+            values[:] = (values - shift) * scale
+        return batch
+
+    sequences.rewrite(apply)
+
+
+def _recordings_by_speaker(table: Table) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for speaker, recording in dict.fromkeys(
+        zip(*(table.text(n).texts() for n in ("speaker", "recording")), strict=True)
+    ):
+        found[speaker].append(recording)
+    return dict(found)

@@ -1,93 +1,199 @@
-"""Gets every instance's frames for several front ends, from the cache or the executor, into a spool."""
+"""A sample's frames, for any front end in any condition. Each is extracted once."""
 
-from collections import deque
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import math
+import operator
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cached_property, partial
+from itertools import chain
+from typing import Literal
 
-from featqual.cache.entries import Cache
-from featqual.cache.keys import Key, Keys, combine
-from featqual.cache.spool import Spool, SpooledSequences
-from featqual.components.arrays import Array, Sequences, offsets_of
-from featqual.components.errors import PluginError
+import numpy as np
+
+from featqual.cache.keys import Key, digest
+from featqual.cache.state import identity
+from featqual.components.arrays import Array, SequenceSource
+from featqual.components.chain import CLEAN, Chain
+from featqual.components.errors import InputError
 from featqual.components.frontend import FrontEnd
+from featqual.components.kmeans import Codebook
+from featqual.components.table import Column, Table
 from featqual.corpus.sample import Sample
-from featqual.execution.pool import Pool
-from featqual.extraction.cmvn import Standardiser
-from featqual.extraction.noise import Condition
-from featqual.extraction.shards import Cuts, Shard, ShardTask, affordable_groups, goes_by_spans, shards_of
+from featqual.extraction.cmvn import standardise
+from featqual.extraction.collection import Collector
+from featqual.extraction.pieces import Division, Piece
+from featqual.extraction.recordings import RecordingFrames
+from featqual.extraction.shards import recordings_key
+
+Cover = Literal["sample", "labelled", "recordings"]
+Wanted = tuple[FrontEnd, Chain, Cover]
 
 
-class Collector:
-    """Gathers one front end's shards."""
-
-    def __init__(self, front_end: FrontEnd, key: Key, sequences: SpooledSequences) -> None:
-        self.front_end = front_end
-        self.key = key
-        self.sequences = sequences
-        self.moments: dict[str, Array] = {}
-
-    def add(self, shard: Shard, cuts: Cuts) -> None:
-        values = cuts["values"]
-        if self.sequences.width not in (0, values.shape[1]):
-            raise PluginError(
-                f"{self.front_end.notation(defaults=False)} returned {values.shape[1]} dimensions, "
-                f"after {self.sequences.width} for other recordings, for {shard.pieces[0].name}."
-            )
-        self.sequences.put(shard.indices, Sequences(values, offsets_of(cuts["lengths"])))
-        if self.front_end.standardised:
-            self.moments.update(
-                zip((piece.recording.id for piece in shard.pieces), cuts["moments"], strict=True)
-            )
-
-
-@dataclass(frozen=True)
 class Extraction:
-    sample: Sample
-    pool: Pool
-    cache: Cache
-    keys: Keys
-    spool: Spool
+    def __init__(self, sample: Sample, labelled: Sample, collector: Collector) -> None:
+        """`labelled` holds the instances beyond the sample that a measure covers; else it is the sample."""
+        self.sample, self.labelled, self.collector = sample, labelled, collector
+        self._fewest_frames = 1 if sample.as_published else 2
+        self._instances: dict[object, SequenceSource] = {}
+        self._recordings: dict[object, RecordingFrames] = {}
+        self._codebooks: dict[object, Codebook] = {}
 
-    def features(self, front_ends: Sequence[FrontEnd], condition: Condition) -> list[SpooledSequences]:
-        collectors = [
-            Collector(
-                front_end,
-                combine("features", self.keys.of(front_end), condition.key),
-                SpooledSequences(self.spool, len(self.sample.instances)),
-            )
-            for front_end in front_ends
-        ]
-        for by_spans in (False, True):
-            if alike := [each for each in collectors if goes_by_spans(each.front_end) == by_spans]:
-                self._collect(shards_of(self.sample, by_spans=by_spans), alike, condition)
-        for each in collectors:
+    def key(self, cover: Cover) -> Key:
+        """Covers all that the rows and their frames depend on, but for the components."""
+        return self._sample_key if cover == "sample" else self._labelled_key
+
+    @cached_property
+    def _sample_key(self) -> Key:
+        return _sample_key(self.sample)
+
+    @cached_property
+    def _labelled_key(self) -> Key:
+        return _sample_key(self.labelled)
+
+    def load(self, wanted: Iterable[Wanted]) -> None:
+        """Extract all of these together, so that the layers of a model share one pass."""
+        whole: defaultdict[object, dict[object, tuple[FrontEnd, Chain]]] = defaultdict(dict)
+        cut: defaultdict[object, dict[object, tuple[FrontEnd, Chain]]] = defaultdict(dict)
+        quantised: dict[object, tuple[FrontEnd, Chain]] = {}
+        for front_end, condition, cover in sorted(wanted, key=lambda each: not _needs_recordings(*each)):
+            if front_end.kmeans:
+                quantised[_key(front_end, condition)] = front_end, condition
+            plain = front_end.before_kmeans
+            for heard in [CLEAN, condition] if front_end.kmeans else [condition]:
+                key, division = _key(plain, heard), Division.of(plain)
+                group = identity(heard), division.in_excerpts
+                if key in self._recordings or key in whole.get(group, ()):
+                    continue
+                if _needs_recordings(front_end, condition, cover):
+                    whole[group][key] = plain, heard
+                elif key not in self._instances:
+                    cut[identity(heard), division][key] = plain, heard
+        for together in whole.values():
+            self._load_recordings(together)
+        for together in cut.values():
+            self._load_instances(together)
+        self._quantise({key: each for key, each in quantised.items() if key not in self._recordings})
+
+    def frames(self, front_end: FrontEnd, condition: Chain, cover: Cover) -> tuple[Table, SequenceSource]:
+        """The rows that `cover` names, and their frames, which `load` has been asked for."""
+        key = _key(front_end, condition)
+        if cover == "recordings":
+            return self._recordings[key].pieces, self._recordings[key].sequences
+        instances = (self.sample if cover == "sample" else self.labelled).instances
+        if cover == "sample" and key in self._instances:
+            return instances, self._instances[key]
+        return instances, self._recordings[key].cut(instances, self._fewest_frames, self.collector.spool)
+
+    def recordings(self, front_end: FrontEnd) -> RecordingFrames:
+        self.load([(front_end, CLEAN, "recordings")])
+        return self._recordings[_key(front_end, CLEAN)]
+
+    def _load_instances(self, wanted: Mapping[object, tuple[FrontEnd, Chain]]) -> None:
+        sample, (front_ends, conditions) = self.sample, zip(*wanted.values(), strict=True)
+        pieces = Division.of(front_ends[0]).of_instances(sample.instances, sample.recordings)
+        if not any(each.standardised for each in front_ends):
+            pieces = (piece for piece in pieces if len(piece.rows))
+        collected = self.collector.collect(
+            pieces, sample.digests, front_ends, conditions[0], self._fewest_frames
+        )
+        for key, each in zip(wanted, collected, strict=True):
             if each.front_end.standardised:
-                each.sequences.rewrite(
-                    Standardiser(each.front_end, self.sample.instances, each.moments).apply_to_batch
-                )
-        return [each.sequences for each in collectors]
+                standardise(each.sequences, sample.instances, each.front_end, each.moments, sample.instances)
+            self._instances[key] = each.sequences
 
-    def _collect(self, shards: list[Shard], collectors: list[Collector], condition: Condition) -> None:
-        awaited: deque[tuple[Shard, list[Collector]]] = deque()
+    def _load_recordings(self, wanted: Mapping[object, tuple[FrontEnd, Chain]]) -> None:
+        sample, labelled, (front_ends, conditions) = (
+            self.sample,
+            self.labelled,
+            zip(*wanted.values(), strict=True),
+        )
+        recordings = dict(sorted((labelled.recordings | sample.recordings).items()))
+        pieces = list(Division.of(front_ends[0]).of_recordings(recordings.values()))
+        collected = self.collector.collect(
+            pieces, labelled.digests | sample.digests, front_ends, conditions[0], 1
+        )
+        for key, each in zip(wanted, collected, strict=True):
+            times = [each.times[row] for row in range(len(pieces))]
+            table = _table_of(pieces, times, self._speakers(each.front_end))
+            if each.front_end.standardised:
+                standardise(each.sequences, table, each.front_end, each.moments, sample.instances)
+            self._recordings[key] = RecordingFrames(table, each.sequences, times)
 
-        def tasks() -> Iterator[ShardTask]:
-            for shard in shards:
-                missing = [each for each in collectors if not self._from_cache(shard, each)]
-                advance(len(collectors) - len(missing))
-                seconds = sum(piece.seconds for piece in shard.pieces)
-                for group in affordable_groups([each.front_end for each in missing], seconds):
-                    awaited.append((shard, [missing[index] for index in group]))
-                    yield ShardTask(shard.pieces, [missing[index].front_end for index in group], condition)
+    def _speakers(self, front_end: FrontEnd) -> dict[str, str]:
+        """Each recording's speaker; unknown where it has several."""
+        found: dict[str, str] = {}
+        by_speaker = any(part.processing.cmvn == "speaker" for part in front_end.parts)
+        for table in (self.labelled.instances, self.sample.instances):
+            for name, speaker in zip(
+                table.text("recording").texts(), table.text("speaker").texts(), strict=True
+            ):
+                if found.setdefault(name, speaker) != speaker:
+                    found[name] = ""
+                    if by_speaker:
+                        raise InputError(
+                            f"{name} has several speakers, so cmvn=speaker cannot apply to all of its frames, "
+                            "which kmeans and extract need. Use cmvn=recording or cmvn=none."
+                        )
+        return found
 
-        with self.pool.display.bar("Extracting features", len(shards) * len(collectors)) as advance:
-            for answers in self.pool.stream(ShardTask.run, tasks(), ahead=2):
-                shard, waiting = awaited.popleft()
-                for collector, cuts in zip(waiting, answers, strict=True):
-                    collector.add(shard, cuts)
-                    self.cache.put(combine(collector.key, shard.key), cuts)
-                advance(len(waiting))
+    def _quantise(self, wanted: Mapping[object, tuple[FrontEnd, Chain]]) -> None:
+        """Units are fitted on the sample's clean recordings, and serve every condition."""
+        pool, seed = self.collector.pool, self.collector.seed
+        unfitted = {
+            identity(each): each for each, _ in wanted.values() if identity(each) not in self._codebooks
+        }
 
-    def _from_cache(self, shard: Shard, collector: Collector) -> bool:
-        if cuts := self.cache.get(combine(collector.key, shard.key)):
-            collector.add(shard, cuts)
-        return bool(cuts)
+        def task(front_end: FrontEnd) -> partial[Codebook]:
+            clean, count = self._recordings[_key(front_end.before_kmeans, CLEAN)], front_end.kmeans or 0
+            return partial(Codebook.fit, clean.training_frames(self.sample.recordings, count), count, seed)
+
+        with pool.display.bar("Fitting units", len(unfitted) + len(wanted)) as advance:
+            fitted = pool.stream(operator.call, map(task, unfitted.values()), ahead=1)
+            for name, codebook in zip(unfitted, fitted, strict=True):
+                self._codebooks[name] = codebook
+                advance(1)
+            for key, (front_end, condition) in wanted.items():
+                values = self._recordings[_key(front_end.before_kmeans, condition)]
+                self._recordings[key] = values.quantised(self._codebooks[identity(front_end)], pool)
+                advance(1)
+
+
+def _key(front_end: FrontEnd, condition: Chain) -> object:
+    return identity(front_end), identity(condition)
+
+
+def _sample_key(sample: Sample) -> Key:
+    # Any column can matter, since a corpus metric sees them all.
+    columns = (
+        (name, *vars(each).values()) if isinstance(each, Column) else (name, each)
+        for name, each in sample.instances.columns.items()
+    )
+    return digest(
+        sample.as_published, recordings_key(sample.recordings.values(), sample.digests), *chain(*columns)
+    )
+
+
+def _needs_recordings(front_end: FrontEnd, condition: Chain, cover: Cover) -> bool:
+    return cover != "sample" or front_end.kmeans is not None
+
+
+def _table_of(pieces: list[Piece], times: list[Array], speakers: Mapping[str, str]) -> Table:
+    names = [piece.recording.id for piece in pieces]
+    starts = np.array([max(piece.recording.start, piece.own[0]) for piece in pieces])
+    ends = np.array([min(piece.recording.end, piece.own[1]) for piece in pieces])
+    # With no audio, a recording ends as far after its last frame as it starts before its first.
+    ends = np.array(
+        [each[0] + each[-1] if math.isinf(end) else end for end, each in zip(ends, times, strict=True)]
+    )
+    recording = Column.of(names)
+    speaker = Column.of(map(speakers.__getitem__, names))
+    return Table(
+        {
+            "id": recording,
+            "recording": recording,
+            "speaker": speaker,
+            "start": starts,
+            "end": ends,
+            "duration": ends - starts,
+        }
+    )

@@ -1,136 +1,90 @@
-"""Shards: about a minute of a sample's audio, the unit of extraction and of its cache."""
+"""Shards: about a minute of audio, the unit of extraction and of its cache."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from typing import TypeVar
 
 import numpy as np
 
 from featqual.cache.keys import digest
 from featqual.components.arrays import Array
-from featqual.components.features import Recording
+from featqual.components.chain import Chain
+from featqual.components.conditions import ConditionContext
+from featqual.components.errors import blame
 from featqual.components.frontend import FrontEnd
-from featqual.corpus.sample import Sample
-from featqual.extraction.frames import Extractor, cut
-from featqual.extraction.noise import Condition
+from featqual.components.recording import Recording
+from featqual.extraction.frames import cut, extract
+from featqual.extraction.pieces import Piece
 
 SHARD_SECONDS = 60.0
-BULKY_BYTES_PER_SECOND = 50_000
 CALL_BYTES = 256 << 20
-SPAN_MARGIN_SECONDS = 0.1
 
+Member = TypeVar("Member")
 Cuts = dict[str, Array]
-"""One front end's part of a shard: `values`, each instance's `lengths`, and each piece's `moments`."""
+"""One front end's part of a shard: `values`, each sequence's `lengths`, each piece's `moments`, and the
+`times` of pieces that keep all their frames."""
 
 
-@dataclass(frozen=True)
-class Piece:
-    """Consecutive instances of one recording."""
-
-    recording: Recording
-    first: int
-    """The first one's index in the sample."""
-    spans: Array
-    name: str
-    """What a failure calls it."""
-    seconds: float
-    """How much audio its frames will cover."""
-
-
-@dataclass(frozen=True)
-class Shard:
-    pieces: list[Piece]
-    key: str
-
-    @property
-    def indices(self) -> Array:
-        return np.arange(self.pieces[0].first, self.pieces[-1].first + len(self.pieces[-1].spans))
+def groups_within(limit: float, sized: Iterable[tuple[Member, float]]) -> Iterator[list[Member]]:
+    """Consecutive members whose sizes add up to no more than the limit, or else one alone."""
+    group: list[Member] = []
+    total = 0.0
+    for member, size in sized:
+        if group and total + size > limit:
+            yield group
+            group, total = [], 0
+        group.append(member)
+        total += size
+    if group:
+        yield group
 
 
-def bytes_per_second(front_end: FrontEnd) -> float:
-    return sum(part.system.bytes_per_second() * (1 + part.processing.deltas) for part in front_end.parts)
-
-
-def goes_by_spans(front_end: FrontEnd) -> bool:
-    """True if its frames are bulky, and none but the instances' own are needed."""
-    plain = (
-        len(front_end.parts) == 1 and not front_end.parts[0].processing.deltas and not front_end.standardised
-    )
-    return plain and bytes_per_second(front_end) > BULKY_BYTES_PER_SECOND
-
-
-def shards_of(sample: Sample, *, by_spans: bool) -> list[Shard]:
-    groups: list[list[Piece]] = []
-    seconds = SHARD_SECONDS
-    for piece in _pieces(sample, by_spans):
-        if seconds + piece.seconds > SHARD_SECONDS:
-            groups.append([])
-            seconds = 0
-        groups[-1].append(piece)
-        seconds += piece.seconds
-    return [
-        Shard(
-            pieces,
-            digest(
-                sample.rate,
-                [(each.recording.id, sample.digests[each.recording.id], len(each.spans)) for each in pieces],
-                np.concatenate([each.spans for each in pieces]),
-            ),
-        )
-        for pieces in groups
+def recordings_key(recordings: Collection[Recording], digests: Mapping[str, str]) -> str:
+    facts = [
+        (each.id, digests[each.id], each.rate, each.start, each.stop, each.names, len(each.speech))
+        for each in recordings
     ]
+    return digest(facts, np.concatenate([each.speech for each in recordings]))
 
 
-def _pieces(sample: Sample, by_spans: bool) -> Iterator[Piece]:
-    table = sample.instances
-    spans, ids = np.column_stack([table.numbers("start"), table.numbers("end")]), table.text("id").texts()
-    first = 0
-    for name, run in groupby(table.text("recording").texts()):
-        recording, count = sample.recordings[name], len(list(run))
-        parts = [spans[first : first + count]]
-        in_parts = by_spans and recording.duration > SHARD_SECONDS
-        if in_parts:
-            covered = np.cumsum(np.diff(parts[0]) + SPAN_MARGIN_SECONDS)
-            parts = np.split(parts[0], np.flatnonzero(np.diff(covered // SHARD_SECONDS)) + 1)
-        for part in parts:
-            where = ids[first] if len(part) == 1 else f"{name} (instance {ids[first]} on)"
-            heard = replace(recording, spans=part) if by_spans else recording
-            yield Piece(heard, first, part, where, SHARD_SECONDS if in_parts else recording.duration)
-            first += len(part)
-
-
-def affordable_groups(front_ends: Sequence[FrontEnd], seconds: float) -> list[list[int]]:
-    """Indices of front ends whose frames for this much audio can be held at once."""
-    groups: list[list[int]] = []
-    held = float("inf")
-    for index, front_end in enumerate(front_ends):
-        size = bytes_per_second(front_end) * seconds
-        if held + size > CALL_BYTES:
-            groups.append([])
-            held = 0
-        groups[-1].append(index)
-        held += size
-    return groups
+def shard_key(pieces: Sequence[Piece], digests: Mapping[str, str]) -> str:
+    return digest(
+        recordings_key([piece.recording for piece in pieces], digests),
+        [(piece.own, len(piece.rows)) for piece in pieces],
+        *(piece.spans for piece in pieces),
+    )
 
 
 @dataclass(frozen=True)
 class ShardTask:
     pieces: list[Piece]
     front_ends: list[FrontEnd]
-    condition: Condition
+    condition: Chain
+    seed: int
+    fewest_frames: int
 
     def run(self) -> list[Cuts]:
-        extractor = Extractor(self.front_ends)
+        recordings, names = [*map(self._in_condition, self.pieces)], [piece.name for piece in self.pieces]
         found: list[list[tuple[Array, ...]]] = [[] for _ in self.front_ends]
-        for piece in self.pieces:
-            assemblies = extractor(self.condition.heard(piece.recording), piece.name)
-            for rows, assembly in zip(found, assemblies, strict=True):
-                rows.append((*cut(assembly.frames, piece.spans), assembly.moments))
-        return [
-            {
-                "values": np.concatenate([values for values, _, _ in rows]),
-                "lengths": np.concatenate([lengths for _, lengths, _ in rows]),
-                "moments": np.array([moments for _, _, moments in rows]),
-            }
-            for rows in found
-        ]
+        for piece, extracted in zip(self.pieces, extract(self.front_ends, recordings, names), strict=True):
+            for rows, front_end, parts in zip(found, self.front_ends, extracted, strict=True):
+                assembly = front_end.assemble(parts, piece.own)
+                frames = assembly.frames
+                if piece.spans is None:
+                    own = slice(*frames.times.searchsorted(piece.own))
+                    kept = frames.values[own], np.array([own.stop - own.start]), frames.times[own]
+                else:
+                    kept = *cut(frames, piece.spans, self.fewest_frames), frames.times[:0]
+                rows.append((*kept, assembly.moments[None]))
+        keys = "values", "lengths", "times", "moments"
+        return [dict(zip(keys, map(np.concatenate, zip(*rows, strict=True)), strict=True)) for rows in found]
+
+    def _in_condition(self, piece: Piece) -> Recording:
+        """Its random numbers depend on the seed and the recording alone, so every front end hears the same."""
+        recording = replace(piece.recording)  # a copy, so that audio decoded for one task does not outlive it
+        if self.condition.steps:
+            seeds = [self.seed, int(digest(recording.id), 16), *([piece.excerpt] if piece.excerpt else [])]
+            context = ConditionContext(np.random.default_rng(seeds), recording.speech - recording.start)
+            with blame(self.condition.notation(defaults=False), recording.id):
+                recording.held = self.condition.apply(recording.audio, recording.rate, context)
+        return recording

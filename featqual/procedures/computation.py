@@ -1,27 +1,38 @@
 """Computes what a plan needs and the cache lacks."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Protocol
 
 from featqual.cache.entries import Cache
 from featqual.cache.keys import Key, Keys, combine, digest
-from featqual.cache.spool import Spool
 from featqual.components.arrays import Array, SequenceSource
+from featqual.components.chain import CLEAN, Chain
 from featqual.components.frontend import FrontEnd
 from featqual.components.normalisers import Normaliser
+from featqual.components.table import Table
 from featqual.corpus.sample import Sample
 from featqual.execution.pool import Pool
-from featqual.extraction.features import Extraction
-from featqual.extraction.noise import CLEAN, Condition
-from featqual.procedures.plan import Measure, Plan, System
+from featqual.extraction.features import Cover, Wanted
+from featqual.procedures.plan import ChosenMeasure, Plan, System
 from featqual.procedures.profile import profile, shown_instances
 from featqual.registry import Named
 from featqual.scoring.design import Design
-from featqual.scoring.evaluation import evaluate
+from featqual.scoring.evaluation import Evaluation
 from featqual.scoring.outcome import Outcome
-from featqual.scoring.scope import Normalising
+
+Profile = dict[str, Array]
+
+
+class FrameSource(Protocol):
+    """An `Extraction`, or the arrays that were given to `score`."""
+
+    def key(self, cover: Cover) -> Key: ...
+
+    def load(self, wanted: Iterable[Wanted]) -> None: ...
+
+    def frames(self, front_end: FrontEnd, condition: Chain, cover: Cover) -> tuple[Table, SequenceSource]: ...
 
 
 @dataclass(eq=False)
@@ -31,19 +42,34 @@ class Cell:
     number: int
     """The system's."""
     system: System
-    condition: Condition
-    measure: Measure
+    condition: Named[Chain]
+    measure: ChosenMeasure
     normaliser: Named[Normaliser | None]
     """The one in force, which may be implied."""
+    references: Chain
+    """The condition of the training side."""
 
     @property
     def features(self) -> str:
         return self.system.features.label
 
+    @property
+    def sides(self) -> list[Wanted]:
+        """The frames that are tested, and those that they are tested against."""
+        front_end, cover = self.system.features.component, self.measure.scored.covers
+        return [(front_end, self.condition.component, cover), (front_end, self.references, cover)]
+
 
 def cells_of(plan: Plan) -> list[Cell]:
     return [
-        Cell(number, system, condition, measure, plan.normaliser_for(system, measure))
+        Cell(
+            number,
+            system,
+            condition,
+            measure,
+            plan.normaliser_for(system, measure),
+            condition.component if plan.matched else CLEAN,
+        )
         for condition in plan.conditions
         for number, system in enumerate(plan.systems)
         for measure in system.measures
@@ -53,82 +79,78 @@ def cells_of(plan: Plan) -> list[Cell]:
 class Computation:
     """The work on one sample."""
 
-    def __init__(self, sample: Sample, design: Design, pool: Pool, cache: Cache, keys: Keys) -> None:
-        self.sample, self.design, self.pool, self.cache, self.keys = sample, design, pool, cache, keys
+    def __init__(
+        self, sample: Sample, design: Design, source: FrameSource, pool: Pool, cache: Cache, keys: Keys
+    ) -> None:
+        self.sample, self.design, self.source = sample, design, source
+        self.pool, self.cache, self.keys = pool, cache, keys
         table = sample.instances
-        recordings = table.text("recording").texts()
+        audio = [sample.digests.get(name, "") for name in table.text("recording").texts()]
         spans = table.numbers("start").tolist(), table.numbers("end").tolist()
-        audio = map(sample.digests.__getitem__, recordings)
         self.digest = digest(sample.rate, list(zip(audio, *spans, table.text("label").texts(), strict=True)))
-        codes = design.codes
-        self._key = digest(
-            *(self.digest, recordings, design.seed, design.units),
-            *(codes.speaker, codes.item, codes.fold, codes.unit),
-        )
+        self._key = combine(source.key("sample"), str(design.seed), design.codes.fold, design.codes.group)
+        self._profiles: dict[Key | int, Profile] = {}
 
     def key(self, purpose: str, *parts: Key) -> Key:
         return combine(purpose, self._key, *parts)
 
-    def frames(
-        self, front_ends: dict[str, FrontEnd], needed: Iterable[tuple[str, Condition]], spool: Spool
-    ) -> dict[tuple[str, Condition], SequenceSource]:
-        """The instances as each needed front end, by label, hears them in a condition."""
-        extraction = Extraction(self.sample, self.pool, self.cache, self.keys, spool)
-        wanted = list(dict.fromkeys(needed))
-        found: dict[tuple[str, Condition], SequenceSource] = {}
-        for condition in dict.fromkeys(condition for _, condition in wanted):
-            together = [each for each in wanted if each[1] == condition]
-            sources = extraction.features([front_ends[label] for label, _ in together], condition)
-            found.update(zip(together, sources, strict=True))
-        return found
-
-    def run(self, plan: Plan, cells: Sequence[Cell]) -> tuple[list[Outcome], dict[str, dict[str, Array]]]:
+    def run(self, plan: Plan, cells: Sequence[Cell]) -> tuple[list[Outcome], dict[str, Profile]]:
         """Each cell's outcome, and each front end's profile."""
-        front_ends, pool = plan.front_ends, plan.implied.component
-        profile_keys = {
-            label: self.key("profile", self.keys.of(each), self.keys.of(pool))
-            for label, each in front_ends.items()
-        }
-        profiles = {label: self.cache.get(key) or {} for label, key in profile_keys.items()}
-        outcomes = {
-            cell: Outcome(**arrays) for cell in cells if (arrays := self.cache.get(self._cell_key(cell)))
-        }
-        missing = [cell for cell in cells if cell not in outcomes]
-        unprofiled = [label for label in front_ends if not profiles[label]]
-        needed = [(label, CLEAN) for label in unprofiled]
-        needed += [(cell.features, condition) for cell in missing for condition in (CLEAN, cell.condition)]
-        with closing(Spool()) as spool:
-            frames = self.frames(front_ends, needed, spool)
-            for label in unprofiled:
-                shown = shown_instances(self.design.size, self.design.seed)
-                profiles[label] = profile(frames[label, CLEAN], shown, pool)
-                self.cache.put(profile_keys[label], profiles[label])
-            outcomes |= self._score(missing, frames)
+        profiles = self.profiles(plan)
+        outcomes = {cell: Outcome(**found) for cell in cells if (found := self.cache.get(self._key_of(cell)))}
+        missing = sorted((cell for cell in cells if cell not in outcomes), key=lambda cell: cell.number)
+        self.source.load(side for cell in missing for side in cell.sides)
+        with self.pool.display.bar("Scoring", len({cell.number for cell in missing})) as advance:
+            for _, of_one_system in groupby(missing, key=lambda cell: cell.number):
+                outcomes |= self._score(of_one_system)
+                advance(1)
         return [outcomes[cell] for cell in cells], profiles
 
-    def _score(
-        self, cells: Sequence[Cell], frames: dict[tuple[str, Condition], SequenceSource]
-    ) -> dict[Cell, Outcome]:
-        stages: dict[tuple[int, str], list[Cell]] = {}
+    def profiles(self, plan: Plan) -> dict[str, Profile]:
+        """By label. They tell which front ends give units."""
+        front_ends, pool = plan.front_ends, plan.implied.component
+        keys = {
+            label: self.key("profile", *map(self.keys.of, (each, pool))) for label, each in front_ends.items()
+        }
+        known = {label: keys[label] or id(each) for label, each in front_ends.items()}
+        for label, name in known.items():
+            self._profiles[name] = self._profiles.get(name) or self.cache.get(keys[label]) or {}
+        missing = [label for label, name in known.items() if not self._profiles[name]]
+        # Whatever their measures need too, so that no recording is extracted twice.
+        wanted = [side for cell in cells_of(plan) if cell.features in missing for side in cell.sides]
+        self.source.load([*wanted, *((front_ends[label], CLEAN, "sample") for label in missing)])
+        for label in missing:
+            frames = self.source.frames(front_ends[label], CLEAN, "sample")[1]
+            self._profiles[known[label]] = found = profile(
+                frames, shown_instances(self.design.size, self.design.seed), pool
+            )
+            self.cache.put(keys[label], found)
+        return {label: self._profiles[name] for label, name in known.items()}
+
+    def _score(self, cells: Iterable[Cell]) -> dict[Cell, Outcome]:
+        """Measures of the same frames go together, and a normaliser is trained once for all its conditions."""
+        stages: dict[tuple[str, Cover, int], dict[str, list[Cell]]] = {}
         for cell in cells:
-            stages.setdefault((cell.number, cell.normaliser.label), []).append(cell)
+            stage = stages.setdefault(
+                (cell.normaliser.label, cell.measure.scored.covers, id(cell.references)), {}
+            )
+            stage.setdefault(cell.condition.label, []).append(cell)
         outcomes = {}
-        with self.pool.display.bar("Scoring", len({cell.number for cell in cells})) as advance:
-            for _, of_one_system in groupby(sorted(stages), key=lambda stage: stage[0]):
-                for stage in map(stages.__getitem__, of_one_system):
-                    normalising = Normalising(stage[0].normaliser.component, self.design, self.pool)
-                    for condition, alike in groupby(stage, key=lambda cell: cell.condition):
-                        together, label = list(alike), stage[0].features
-                        components = [cell.measure.scored for cell in together]
-                        found = evaluate(
-                            components, normalising, frames[label, condition], frames[label, CLEAN]
-                        )
-                        for cell, outcome in zip(together, found, strict=True):
-                            outcomes[cell] = outcome
-                            self.cache.put(self._cell_key(cell), vars(outcome))
-                advance(1)
+        for (_, cover, _), stage in stages.items():
+            first = next(iter(stage.values()))[0]
+            table, references = self.source.frames(*first.sides[1])
+            design = self.design if cover == "sample" else self.design.for_instances(table)
+            evaluation = Evaluation(first.normaliser.component, design, self.pool)
+            for together in stage.values():
+                matched = together[0].condition.component is first.references
+                tests = references if matched else self.source.frames(*together[0].sides[0])[1]
+                found = evaluation.outcomes([cell.measure.scored for cell in together], tests, references)
+                for cell, outcome in zip(together, found, strict=True):
+                    outcomes[cell] = outcome
+                    self.cache.put(self._key_of(cell), vars(outcome))
         return outcomes
 
-    def _cell_key(self, cell: Cell) -> Key:
-        components = cell.system.features.component, cell.normaliser.component, cell.measure.scored
-        return self.key("outcome", cell.condition.key, *map(self.keys.of, components))
+    def _key_of(self, cell: Cell) -> Key:
+        system, measure = cell.system.features.component, cell.measure.scored
+        components = system, cell.condition.component, cell.references, cell.normaliser.component, measure
+        return self.key("outcome", self.source.key(measure.covers), *map(self.keys.of, components))

@@ -1,42 +1,26 @@
 """Writes a front end's frames for every recording, in the form that `precomputed` reads."""
 
 import io
-from dataclasses import dataclass
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
 from featqual.cache.atomic import check_destination, write_atomically
-from featqual.components.arrays import Array
+from featqual.cache.entries import Cache
+from featqual.cache.keys import Keys
+from featqual.cache.spool import Spool
 from featqual.components.errors import InputError
-from featqual.components.features import Recording
-from featqual.components.frontend import Assembly, FrontEnd
 from featqual.components.options import Given, converted
 from featqual.corpus.draw import every_recording
 from featqual.corpus.find import find_corpus
 from featqual.corpus.sample import Sample
 from featqual.execution import open_pool
-from featqual.extraction.cmvn import Standardiser
-from featqual.extraction.frames import Extractor
-from featqual.extraction.noise import CLEAN
-from featqual.procedures.limits import check_front_ends
+from featqual.extraction.collection import Collector
+from featqual.extraction.features import Extraction
 from featqual.procedures.options import WorkOptions
-from featqual.procedures.plan import chosen, settle
+from featqual.procedures.plan import chosen, prepare
 from featqual.registry import Registry
-
-
-@dataclass(frozen=True)
-class Whole:
-    """The task of extracting all of one recording."""
-
-    front_end: FrontEnd
-    recording: Recording
-
-    def assembly(self) -> Assembly:
-        return Extractor([self.front_end])(CLEAN.heard(self.recording), self.recording.id)[0]
-
-    def moments(self) -> Array:
-        return self.assembly().moments
 
 
 def export(given: Given, folder: Path, *, force: bool) -> list[Path]:
@@ -49,26 +33,18 @@ def export(given: Given, folder: Path, *, force: bool) -> list[Path]:
         )
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give --out a folder.")
-    with open_pool(work.jobs, work.scheduler, [part.system for part in named[0].component.parts]) as pool:
-        sample = every_recording(find_corpus({"per_class": "all", **given}, registry), pool)
-        front_end = settle(named[0], sample.has_speakers).component
-        check_front_ends({named[0].label: front_end}, sample)
-        paths, speaking = _paths(sample, folder, force), _first_instances(sample, front_end)
-        tasks = [Whole(front_end, recording) for recording in sample.recordings.values()]
-        standardiser = None
-        if front_end.standardised:
-            moments = pool.map(Whole.moments, tasks, total=len(tasks), description="Measuring for cmvn")
-            standardiser = Standardiser(
-                front_end, sample.instances, dict(zip(sample.recordings, moments, strict=True))
-            )
-        assemblies = pool.map(Whole.assembly, tasks, total=len(tasks), description="Extracting features")
-        for name, assembly in zip(sample.recordings, assemblies, strict=True):
-            values, buffer = assembly.frames.values, io.BytesIO()
-            np.savez(
-                buffer,
-                values=standardiser.apply(speaking[name], values) if standardiser else values,
-                times=assembly.frames.times,
-            )
+    corpus, front_end = find_corpus({"per_class": "all", **given}, registry), named[0].component
+    systems = [part.system for part in front_end.parts]
+    with (
+        open_pool(work.jobs, work.scheduler, systems, progress=work.progress) as pool,
+        closing(Spool()) as spool,
+    ):
+        sample = every_recording(corpus, pool, needs_audio=front_end.hears_audio)
+        front_end, paths = prepare(named[0].label, front_end, sample), _paths(sample, folder, force)
+        collector = Collector(pool, Cache(), Keys(enabled=False), spool, corpus.seed)
+        for name, frames in Extraction(sample, sample, collector).recordings(front_end).each(paths):
+            buffer = io.BytesIO()
+            np.savez(buffer, values=frames.values, times=frames.times)
             write_atomically(paths[name], buffer.getbuffer(), force=force, durable=False)
     return list(paths.values())
 
@@ -82,14 +58,3 @@ def _paths(sample: Sample, folder: Path, force: bool) -> dict[str, Path]:
     for path in {next(iter(owners)), *filter(Path.exists, owners)}:
         check_destination(path, force=force)
     return {name: path for path, name in owners.items()}
-
-
-def _first_instances(sample: Sample, front_end: FrontEnd) -> dict[str, int]:
-    recording, speaker = sample.instances.text("recording"), sample.instances.text("speaker")
-    voices = recording.kinds_of(speaker)
-    if voices.max() > 1 and any(part.processing.cmvn == "speaker" for part in front_end.parts):
-        raise InputError(
-            f"{recording.names[voices.argmax()]} has several speakers, so one file cannot hold cmvn=speaker. "
-            "Extract with cmvn=none, and give cmvn=speaker to precomputed."
-        )
-    return {name: row for row, name in enumerate(recording.texts())}

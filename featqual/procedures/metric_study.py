@@ -1,12 +1,10 @@
 """Lileikytė and Telksnys's study: find the metric that follows DTW, let it pick, and check the pick."""
 
-from contextlib import closing
 from dataclasses import replace
 from typing import cast
 
 import numpy as np
 
-from featqual.cache.spool import Spool
 from featqual.components.arrays import Array
 from featqual.components.classifiers import DistanceClassifier
 from featqual.components.errors import InputError
@@ -16,21 +14,22 @@ from featqual.components.wording import listed
 from featqual.procedures.computation import Computation
 from featqual.procedures.plan import Plan, grid
 from featqual.procedures.runner import Runner
-from featqual.record.results import Experiment, MetricStudy
+from featqual.record.results import MetricStudy, Record
 from featqual.scoring.correlation import Correlations
 from featqual.scoring.scope import Normalising
 from featqual.scoring.tiles import sweep
 from featqual.statistics.comparison import ROUNDING
 
 PAPER_METRICS = "q1,q2,q3,q4,q5"
+PAPER_CLASSIFIER = "dtw"
 
 
-def study(given: Given) -> Experiment:
+def study(given: Given) -> Record:
     runner = Runner(given, "study")
     options = runner.options
-    plan = grid(
-        replace(options, metrics=(PAPER_METRICS,)) if options.metrics is None else options, runner.registry
-    )
+    metrics = (PAPER_METRICS,) if options.metrics is None else options.metrics
+    classifiers = (PAPER_CLASSIFIER,) if options.classifiers is None else options.classifiers
+    plan = grid(replace(options, metrics=metrics, classifiers=classifiers), runner.registry)
     _check(plan)
     with runner.prepared(plan, sets=2) as (plan, (first, second)):
         metric_wins = np.array([win_shares(np.abs(each)) for each in _correlations(plan, first)])
@@ -58,11 +57,11 @@ def win_shares(merits: Array) -> Array:
 def _check(plan: Plan) -> None:
     metrics = [each for each in plan.measures if each.kind == "metric"]
     deciding = plan.systems[0].deciding
-    wrong = [each.label for each in metrics if not isinstance(each.typed, PairMetric)]
+    wrong = [each.label for each in metrics if each.typed.scored_as != "pair metric"]
     if wrong or not metrics:
         found = f", which {wrong[0]} is not" if wrong else ""
         raise InputError(f"The study needs metrics of two instances{found}. Choose among {PAPER_METRICS}.")
-    if not isinstance(deciding.typed, DistanceClassifier):
+    if deciding.typed.scored_as != "distance":
         raise InputError("The study correlates metrics with a distance. Put a classifier such as dtw first.")
     for system in plan.systems:
         if system.normaliser.component and system.normaliser.component.trained:
@@ -81,12 +80,14 @@ def _check(plan: Plan) -> None:
 def _correlations(plan: Plan, work: Computation) -> list[Array]:
     """For each system, (metrics, C, C) values of Pearson's r with the distance."""
     metrics = [cast(PairMetric, each.typed) for each in plan.measures if each.kind == "metric"]
-    classifier, condition, design = plan.systems[0].deciding.typed, plan.conditions[0], work.design
-    shared = [work.keys.of(each) for each in (*metrics, classifier)]
+    classifier, condition = (
+        cast(DistanceClassifier, plan.systems[0].deciding.typed),
+        plan.conditions[0].component,
+    )
+    shared, design = [work.keys.of(each) for each in (condition, *metrics, classifier)], work.design
     keys = [
         work.key(
             "correlations",
-            condition.key,
             work.keys.of(each.features.component),
             work.keys.of(each.normaliser.component),
             *shared,
@@ -95,23 +96,20 @@ def _correlations(plan: Plan, work: Computation) -> list[Array]:
     ]
     found = [work.cache.get(key) or {} for key in keys]
     missing = [number for number, arrays in enumerate(found) if not arrays]
-    with closing(Spool()) as spool:
-        frames = work.frames(
-            plan.front_ends, [(plan.systems[each].features.label, condition) for each in missing], spool
-        )
-        for number in missing:
-            system, tally = plan.systems[number], Correlations(metrics, classifier, len(design.classes))
-            source = frames[system.features.label, condition]
-            for scope in Normalising(system.normaliser.component, design, work.pool).scopes(
-                source, source, []
-            ):
-                sweep(scope.tests, scope.tests, [tally], design.codes, work.pool)
-            found[number] = {"pearson": tally.pearson()}
-            work.cache.put(keys[number], found[number])
+    work.source.load((plan.systems[number].features.component, condition, "sample") for number in missing)
+    for number in missing:
+        system, tally = plan.systems[number], Correlations(metrics, classifier, len(design.classes))
+        source = work.source.frames(system.features.component, condition, "sample")[1]
+        if source.discrete:
+            raise InputError(f"{system.name} gives discrete units, and the study's metrics need real values.")
+        for scope in Normalising(system.normaliser.component, design, work.pool).scopes(source, source, []):
+            sweep(scope.tests, scope.tests, [tally], design.codes, work.pool)
+        found[number] = {"pearson": tally.pearson()}
+        work.cache.put(keys[number], found[number])
     return [arrays["pearson"] for arrays in found]
 
 
-def _tables(plan: Plan, metric_wins: Array, experiment: Experiment) -> MetricStudy:
+def _tables(plan: Plan, metric_wins: Array, experiment: Record) -> MetricStudy:
     names = [system.name for system in plan.systems]
     metrics = [each.label for each in plan.measures if each.kind == "metric"]
     best_metrics = _highest(dict(zip(metrics, metric_wins.mean(axis=0), strict=True)))

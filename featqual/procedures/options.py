@@ -10,7 +10,9 @@ from featqual.registry import Kind, Registry
 
 DEFAULT_FEATURES = "plp,mfcc,lfcc"
 DEFAULT_METRICS = "q3,n3"
-DEFAULT_CLASSIFIER = "dtw"
+UNIT_METRICS = "pnmi,purity,bitrate"
+"""What a front end of discrete units gets besides, by default."""
+DEFAULT_CLASSIFIERS = "hmm,dtw"
 DEFAULT_NORMALISER = "pool"
 """What a classifier that needs a fixed length gets, if no normaliser is chosen."""
 
@@ -19,7 +21,7 @@ Components = tuple[Any, ...] | None
 
 
 def components_flag(kind: Kind, default: str, *names: str) -> Flag:
-    none = [] if kind == "features" else ["none"]
+    none = {"features": [], "condition": ["clean"]}.get(kind, ["none"])
     return Flag("NAME[:KEY=VALUE]", default, names, lambda: [*Registry().components[kind], *none])
 
 
@@ -36,17 +38,23 @@ class ExperimentOptions:
         None, "Metrics, or none.", components_flag("metric", DEFAULT_METRICS, "--metric")
     )
     classifiers: Components = option(
-        None, "Classifiers, or none.", components_flag("classifier", DEFAULT_CLASSIFIER, "--classifier")
+        None,
+        "Classifiers, or none. The verdict rests on the first.",
+        components_flag("classifier", DEFAULT_CLASSIFIERS, "--classifier"),
     )
     normalisers: Components = option(
         None, "Time normalisers.", components_flag("normaliser", "none", "--normaliser", "--normalizer")
     )
-    snr: tuple[str, ...] | None = option(
-        None, "Conditions, in dB. Noise goes on the test side only.", Flag("clean,20,10", "clean")
+    conditions: Components = option(
+        None,
+        "What the test side goes through, as in clean,telephone,reverb+noise:snr=10.",
+        components_flag("condition", "clean", "--condition"),
     )
-    noise: str = option("white", "A noise recording, or a folder of them.", Flag("white|PATH"))
+    matched: bool = option(False, "Put each condition on the training side too.", Flag())
+    snr: tuple[str, ...] | None = option(None, "Short for the conditions noise:snr=DB.", Flag("clean,20,10"))
+    noise: str = option("white", "The noise of --snr: a recording, or a folder of them.", Flag("white|PATH"))
     by: Literal["pair", "multiclass"] | None = option(
-        None, "Which error the verdict rests on.", Flag("pair|multiclass", "pair")
+        None, "Which error the verdict rests on.", Flag("pair|multiclass", "the classifier's own")
     )
     folds: int = option(10, "The most folds to use.", Flag("N"), minimum=2)
 
@@ -64,11 +72,12 @@ class WorkOptions:
     scheduler: str | None = option(
         None, "Use a Dask cluster: its address, or local to start one.", Flag("ADDRESS|local")
     )
+    progress: bool = option(True, "Show no progress.", Flag(names=("--no-progress",)))
 
 
 @dataclass(frozen=True)
 class OutputOptions:
-    out: Path | None = option(
+    out: Literal[False] | Path | None = option(
         None, "The experiment file to write.", Flag("FILE.h5", "a new one under ./featqual-runs")
     )
     force: bool = option(False, "Replace --out if it exists.", Flag())

@@ -1,33 +1,37 @@
 """From the components that were asked for to the rows of an experiment."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, Literal
 
-from featqual.cache.keys import has_plain_options
-from featqual.components.errors import InputError
+from featqual.cache.state import identity
+from featqual.components.base import Component
+from featqual.components.chain import Chain
+from featqual.components.errors import InputError, blame
 from featqual.components.frontend import FrontEnd
-from featqual.components.metrics import ErrorMetric
+from featqual.components.measures import Measure
 from featqual.components.normalisers import Normaliser
-from featqual.extraction.noise import Condition, conditions
+from featqual.corpus.sample import Sample
 from featqual.procedures import options as defaults
+from featqual.procedures.conditions import chosen_conditions
 from featqual.procedures.options import ExperimentOptions
 from featqual.registry import Kind, Named, Registry, create, resolve
-from featqual.registry.resolution import Choices
-from featqual.scoring.evaluation import Scorable
+from featqual.registry.resolution import NOTHING, Choices, blamed_on
+from featqual.registry.syntax import Spec
 from featqual.statistics.verdict import system_name
 
 MOST_RESULTS = 100_000
 
 
 @dataclass(frozen=True)
-class Measure:
+class ChosenMeasure:
     label: str
+    specs: tuple[Spec, ...]
     kind: Literal["metric", "classifier"]
-    typed: Any
+    typed: Measure
     """The component that was asked for."""
-    scored: Scorable
+    scored: Measure
     """The same, or an error metric's classifier."""
 
 
@@ -37,7 +41,7 @@ class System:
 
     features: Named[FrontEnd]
     normaliser: Named[Normaliser | None]
-    measures: tuple[Measure, ...]
+    measures: tuple[ChosenMeasure, ...]
     title: str = ""
     """A paper's name for it."""
 
@@ -46,22 +50,26 @@ class System:
         return self.title or system_name(self.features.label, self.normaliser.label)
 
     @property
-    def deciding(self) -> Measure:
+    def deciding(self) -> ChosenMeasure:
         """What the verdict rests on: the first classifier, else an error metric, else the first metric."""
         classifiers = (each for each in self.measures if each.kind == "classifier")
-        errors = (each for each in self.measures if isinstance(each.typed, ErrorMetric))
+        errors = (each for each in self.measures if each.typed.error_of)
         return next(chain(classifiers, errors, self.measures))
 
 
 @dataclass(frozen=True)
 class Plan:
     systems: list[System]
-    conditions: list[Condition]
+    conditions: list[Named[Chain]]
+    matched: bool
+    """True if conditions go on the training side too."""
     implied: Named[Normaliser]
     by: Literal["pair", "multiclass"]
+    unit_metrics: tuple[ChosenMeasure, ...] = ()
+    """The default metrics that a front end of discrete units gets besides."""
 
-    def normaliser_for(self, system: System, measure: Measure) -> Named[Normaliser | None]:
-        needs_one = system.normaliser.component is None and getattr(measure.scored, "fixed_length", False)
+    def normaliser_for(self, system: System, measure: ChosenMeasure) -> Named[Normaliser | None]:
+        needs_one = system.normaliser.component is None and measure.scored.fixed_length
         return self.implied if needs_one else system.normaliser
 
     @property
@@ -69,89 +77,136 @@ class Plan:
         return {system.features.label: system.features.component for system in self.systems}
 
     @property
-    def measures(self) -> list[Measure]:
-        return list(
-            {(each.kind, each.label): each for system in self.systems for each in system.measures}.values()
-        )
+    def measures(self) -> list[ChosenMeasure]:
+        every = (each for system in self.systems for each in system.measures)
+        return list({(each.kind, each.label): each for each in every}.values())
 
-    def settled(self, seed: int, *, has_speakers: bool) -> "Plan":
-        """The same, with what the corpus decides: the noise's seed, and every front end's `cmvn`."""
-        settled = {label: settle(Named(label, each), has_speakers) for label, each in self.front_ends.items()}
-        return replace(
-            self,
-            systems=[replace(each, features=settled[each.features.label]) for each in self.systems],
-            conditions=[each if each.snr is None else replace(each, seed=seed) for each in self.conditions],
-        )
+    @property
+    def components(self) -> list[Component]:
+        """Every component that it may call."""
+        return [
+            *(part.system for front_end in self.front_ends.values() for part in front_end.parts),
+            *(step for condition in self.conditions for step in condition.component.steps),
+            *(
+                each
+                for measure in (*self.measures, *self.unit_metrics)
+                for each in (measure.typed, measure.scored)
+            ),
+            *(system.normaliser.component for system in self.systems if system.normaliser.component),
+            self.implied.component,
+        ]
+
+    def for_sample(self, sample: Sample) -> "Plan":
+        """The same, with what the corpus decides of each front end."""
+        prepared = {label: prepare(label, each, sample) for label, each in self.front_ends.items()}
+        systems = [
+            replace(
+                each,
+                features=replace(each.features, component=(front_end := prepared[each.features.label])),
+                measures=each.measures + (self.unit_metrics if front_end.discrete else ()),
+            )
+            for each in self.systems
+        ]
+        return replace(self, systems=systems, unit_metrics=())
+
+    def without_objections(self, discrete: Callable[[str], bool | None]) -> tuple["Plan", list[str]]:
+        """Leave out each measure that cannot take a front end's frames, where their kind is known.
+
+        Also gives the reasons. A system that would lose the verdict's measure is refused.
+        """
+        systems, reasons = [], []
+        for system in self.systems:
+            kind, kept = discrete(system.features.label), []
+            for measure in system.measures:
+                readers = self.normaliser_for(system, measure).component, measure.scored
+                reason = None if kind is None else _objection(readers, kind)
+                if reason and measure is system.deciding:
+                    raise InputError(
+                        f"{measure.label} cannot score {system.name}: {reason}. Choose another measure or front end."
+                    )
+                if not reason:
+                    kept.append(measure)
+                else:
+                    reasons.append(
+                        f"{measure.label} has no value for {'units' if kind else 'real values'}: {reason}."
+                    )
+            systems.append(replace(system, measures=tuple(kept)))
+        return replace(self, systems=systems), list(dict.fromkeys(reasons))
 
 
-def settle(front_end: Named[FrontEnd], has_speakers: bool) -> Named[FrontEnd]:
-    if not has_speakers and any(part.processing.cmvn == "speaker" for part in front_end.component.parts):
-        raise InputError(
-            f"{front_end.label}: cmvn=speaker needs speakers, and this corpus names none. "
-            "Name them with --pattern, or use cmvn=recording or cmvn=corpus."
-        )
-    return Named(front_end.label, front_end.component.settled(has_speakers))
+def _objection(readers: tuple[Normaliser | None, Measure], discrete: bool) -> str | None:
+    normaliser, measure = readers
+    return measure.objection(discrete) or (normaliser.objection(discrete) if normaliser else None)
+
+
+def prepare(label: str, front_end: FrontEnd, sample: Sample) -> FrontEnd:
+    with blame(label, "its check of the recordings"):
+        front_end = front_end.prepare(list(sample.recordings.values()))
+    with blamed_on(label):
+        return front_end.with_default_cmvn(has_speakers=sample.has_speakers)
 
 
 def grid(options: ExperimentOptions, registry: Registry) -> Plan:
-    """Every front end with every normaliser and measure."""
+    """Every front end with every normaliser and measure, in every condition."""
     front_ends = chosen("features", options.features, defaults.DEFAULT_FEATURES, registry)
-    normalisers = distinct(resolve("normaliser", options.normalisers, registry)) or [Named("none", None)]
-    metrics = chosen("metric", options.metrics, defaults.DEFAULT_METRICS, registry)
-    classifiers = chosen("classifier", options.classifiers, defaults.DEFAULT_CLASSIFIER, registry)
-    measures = (
-        *(
-            Measure(each.label, "metric", each.component, _scored(each.component, registry))
-            for each in metrics
-        ),
-        *(Measure(each.label, "classifier", each.component, each.component) for each in classifiers),
-    )
+    normalisers = distinct(resolve("normaliser", options.normalisers, registry)) or [NOTHING]
+    classifiers = _measures("classifier", options.classifiers, defaults.DEFAULT_CLASSIFIERS, registry)
+    measures = _measures("metric", options.metrics, defaults.DEFAULT_METRICS, registry) + classifiers
+    conditions = distinct(chosen_conditions(options, registry))
     if not front_ends:
         raise InputError("--features is empty. Name a front end, such as mfcc.")
     if not measures:
         raise InputError("--metric and --classifier are both none, so there is nothing to measure. Name one.")
     if options.by == "multiclass" and not classifiers:
-        raise InputError("--by multiclass needs a classifier. Add one, such as --classifier dtw.")
-    heard = conditions("clean" if options.snr is None else options.snr, options.noise or "white")
-    if (count := len(front_ends) * len(normalisers) * len(measures) * len(heard)) > MOST_RESULTS:
+        raise InputError("--by multiclass needs a classifier. Add one, such as --classifier hmm.")
+    if (count := len(front_ends) * len(normalisers) * len(measures) * len(conditions)) > MOST_RESULTS:
         raise InputError(
             f"This grid has {count:,} results; the limit is {MOST_RESULTS:,}. Narrow the ranges."
         )
-    for front_end in front_ends if any(each.snr is not None for each in heard) else ():
+    for front_end in front_ends if any(each.component.steps for each in conditions) else ():
         if not all(part.system.reads_audio for part in front_end.component.parts):
             raise InputError(
-                f"{front_end.label} reads no audio, so the noise of --snr cannot reach it. Drop one of them."
+                f"{front_end.label} reads no audio, so --condition and --snr cannot reach it. Drop one of them."
             )
-    implied = resolve("normaliser", defaults.DEFAULT_NORMALISER, registry)[0]
     systems = [
         System(features, normaliser, measures) for features in front_ends for normaliser in normalisers
     ]
-    return Plan(systems, heard, implied, options.by or "pair")
+    deciding = systems[0].deciding
+    return Plan(
+        systems,
+        conditions,
+        options.matched,
+        resolve("normaliser", defaults.DEFAULT_NORMALISER, registry)[0],
+        options.by or (deciding.scored.verdict_error if deciding.kind == "classifier" else "pair"),
+        _measures("metric", options.metrics and (), defaults.UNIT_METRICS, registry),
+    )
 
 
 def chosen(kind: Kind, choices: Choices | None, default: str, registry: Registry) -> list[Named[Any]]:
     named = resolve(kind, default if choices is None else choices, registry)
-    return distinct([each for each in named if each.component is not None])
+    return distinct(each for each in named if each.component is not None)
 
 
-def distinct(named: Sequence[Named[Any]]) -> list[Named[Any]]:
+def distinct(named: Iterable[Named[Any]]) -> list[Named[Any]]:
     """One of whatever was asked for twice. Different objects that are spelt alike get a number."""
     kept: dict[str, Named[Any]] = {}
     for each in named:
         label, number = each.label, 1
-        while label in kept and not _same(kept[label].component, each.component):
+        while (
+            label in kept and each.component and identity(kept[label].component) != identity(each.component)
+        ):
             label = f"{each.label} #{(number := number + 1)}"
-        kept.setdefault(label, Named(label, each.component))
+        kept.setdefault(label, replace(each, label=label))
     return list(kept.values())
 
 
-def _same(first: Any, second: Any) -> bool:
-    if isinstance(first, FrontEnd):
-        return all(_same(a.system, b.system) for a, b in zip(first.parts, second.parts, strict=True))
-    return first is second or (
-        type(first) is type(second) and has_plain_options(first) and has_plain_options(second)
+def _measures(
+    kind: Literal["metric", "classifier"], choices: Sequence[Any] | None, default: str, registry: Registry
+) -> tuple[ChosenMeasure, ...]:
+    def scored(measure: Measure) -> Any:
+        return create("classifier", measure.error_of, registry) if measure.error_of else measure
+
+    named = chosen(kind, choices, default, registry)
+    return tuple(
+        ChosenMeasure(each.label, each.specs, kind, each.component, scored(each.component)) for each in named
     )
-
-
-def _scored(metric: Any, registry: Registry) -> Any:
-    return create("classifier", metric.classifier, registry) if isinstance(metric, ErrorMetric) else metric

@@ -4,9 +4,8 @@ import numpy as np
 
 from featqual.cache.spool import batches
 from featqual.components.arrays import Array, SequenceSource
-from featqual.components.frontend import moments, standardiser
+from featqual.components.cmvn import moments, pooled
 from featqual.components.normalisers import Normaliser
-from featqual.scoring.outcome import ratio
 
 MOST_SHOWN = 500
 DOMINANT_SHARE = 0.9
@@ -17,14 +16,20 @@ def shown_instances(count: int, seed: int) -> Array:
 
 
 def profile(source: SequenceSource, shown: Array, pool: Normaliser) -> dict[str, Array]:
-    pooled, each_batch = [], []
+    if source.discrete:
+        return {
+            "discrete": np.array(True),
+            "streams": np.array(source.width),
+            "points": np.full((len(shown), 2), np.nan, np.float32),
+            "variances": np.empty(0),
+        }
+    vectors, each_batch = [], []
     for run in batches(source, shown):
         sequences = source.take(run)
-        pooled.append(pool.transform(sequences).reshape(len(run), -1))
-        each_batch.append(moments(sequences.values, 0))
-    scale = standardiser(np.array(each_batch))[1]
-    variances = np.nan_to_num(ratio(np.ones_like(scale), scale**2))
-    return {"points": _principal_plane(np.concatenate(pooled, dtype=np.float64)), "variances": variances}
+        vectors.append(pool.transform(sequences).reshape(len(run), -1))
+        each_batch.append(moments(sequences.values))
+    points = _principal_plane(np.concatenate(vectors, dtype=np.float64))
+    return {"discrete": np.array(False), "points": points, "variances": pooled(np.array(each_batch))[1]}
 
 
 def dominance(label: str, variances: Array) -> str | None:

@@ -1,24 +1,31 @@
 """The steps that every experiment goes through, from options to a stored file."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from featqual.cache.atomic import check_destination
 from featqual.cache.entries import Cache
 from featqual.cache.keys import Keys
-from featqual.components.options import Given, converted
+from featqual.cache.spool import Spool
+from featqual.components.options import Given, converted, describe_options
 from featqual.corpus.draw import draw
-from featqual.corpus.find import find_corpus
+from featqual.corpus.find import Settings, find_corpus
+from featqual.corpus.sample import Sample
 from featqual.execution import open_pool
+from featqual.execution.pool import Pool
+from featqual.extraction.collection import Collector
+from featqual.extraction.features import Extraction
 from featqual.procedures import limits, provenance
-from featqual.procedures.computation import Computation
+from featqual.procedures.computation import Computation, FrameSource
 from featqual.procedures.findings import find
 from featqual.procedures.options import ExperimentOptions, OutputOptions, WorkOptions
 from featqual.procedures.plan import Plan, grid
+from featqual.record import Record
 from featqual.record.hdf5 import save
-from featqual.record.results import Experiment
 from featqual.record.runs import default_path
 from featqual.registry import Registry
 from featqual.scoring.design import Design
@@ -29,54 +36,94 @@ class Runner:
         """`command` is how the shell command that repeats it starts."""
         self.given, self.command = given, list(command)
         self.work = WorkOptions(**converted(WorkOptions, given))
-        self.output = OutputOptions(**converted(OutputOptions, given))
+        # Whoever wants no file is not expecting a cache of them.
+        self.output = OutputOptions(
+            **converted(OutputOptions, {"cache": given.get("out") is not False, **given})
+        )
         self.registry = Registry(self.work.plugins).require_files()
-        self.corpus = find_corpus(given, self.registry)
-        defaults = converted(ExperimentOptions, self.corpus.defaults, self.corpus.defaults_called)
-        self.options = ExperimentOptions(**defaults | converted(ExperimentOptions, given))
-        check_destination(self._destination(""), force=self.output.force or self.output.out is None)
+        self.options = ExperimentOptions(**self._defaults() | converted(ExperimentOptions, given))
+        if destination := self._destination(""):
+            check_destination(destination, force=self.output.force or self.output.out is None)
+
+    @cached_property
+    def corpus(self) -> Settings:
+        return find_corpus(self.given, self.registry)
 
     @contextmanager
     def prepared(self, plan: Plan, *, sets: int = 1) -> Iterator[tuple[Plan, list[Computation]]]:
         """Draw and check the samples. Gives the plan as it applies to them, and the work on each."""
-        cache = Cache()
-        with open_pool(self.work.jobs, self.work.scheduler, provenance.components_of(plan)) as pool:
-            samples = draw(self.corpus, pool, sets=sets)
-            seed = self.corpus.seed
-            plan = plan.settled(seed, has_speakers=samples[0].has_speakers)
-            keys, computations = Keys(enabled=self.output.cache), []
+        work, cache, keys = self.work, Cache(), Keys(enabled=self.output.cache)
+        with (
+            open_pool(work.jobs, work.scheduler, plan.components, progress=work.progress) as pool,
+            closing(Spool()) as spool,
+        ):
+            samples, computations = self._samples(plan, pool, sets), []
+            plan = plan.for_sample(_together(samples))
+            scorable = plan.without_objections(lambda label: plan.front_ends[label].discrete)[0]
             for sample in samples:
-                design = Design.of(sample.instances, sample.split, self.options.folds, seed)
-                limits.check(plan, sample, design, pool.workers if pool.local else 1)
-                computations.append(Computation(sample, design, pool, cache, keys))
+                seed = int(str(sample.options["seed"]))
+                design = Design.of(sample.instances, sample.split, self.options.folds, seed, sample.tested)
+                limits.check(scorable, sample, design, pool.workers if pool.local else 1)
+                source = self._source(scorable, sample, Collector(pool, cache, keys, spool, seed))
+                computations.append(Computation(sample, design, source, pool, cache, keys))
             try:
                 yield plan, computations
             finally:
                 cache.trim()
 
-    def findings(self, plan: Plan, computation: Computation) -> Experiment:
+    def findings(self, plan: Plan, computation: Computation) -> Record:
         sample = computation.sample
+        profiles = computation.profiles(
+            plan.without_objections(lambda label: plan.front_ends[label].discrete)[0]
+        )
+        scorable, objections = plan.without_objections(lambda label: bool(profiles[label]["discrete"]))
         in_force = sample.options | {
             "split": computation.design.split,
-            "folds": self.options.folds,
-            "noise": self.options.noise,
+            **{name: getattr(self.options, name) for name in ("folds", "noise", "matched")},
         }
-        record = provenance.describe(self.command, plan, self.given, in_force)
-        experiment = find(plan, computation, self._destination(sample.name), record)
+        described = provenance.describe(self.command, plan, self.given, in_force)
+        record = find(scorable, computation, self._destination(sample.name), described)
+        cautions = (
+            part.system.caution(sample.rate) for each in plan.front_ends.values() for part in each.parts
+        )
         return replace(
-            experiment, provenance=replace(record, versions=provenance.versions(plan, self.registry))
+            record,
+            notes=[*record.notes, *objections],
+            cautions=[*record.cautions, *dict.fromkeys(filter(None, cautions))],
+            provenance=replace(described, versions=provenance.versions(plan, self.registry)),
         )
 
-    def save(self, experiment: Experiment) -> Experiment:
-        output = self.output
-        return save(experiment, force=output.force and output.out is not None)
+    def save(self, record: Record) -> Record:
+        return (
+            record
+            if record.path is None
+            else save(record, force=self.output.force and self.output.out is not None)
+        )
 
-    def _destination(self, corpus: str) -> Path:
+    def run(self) -> Record:
+        with self.prepared(grid(self.options, self.registry)) as (plan, (computation,)):
+            return self.save(self.findings(plan, computation))
+
+    def _defaults(self) -> dict[str, Any]:
+        """What the corpus asks for."""
+        self.corpus.require_known(describe_options(ExperimentOptions))
+        return converted(ExperimentOptions, self.corpus.defaults, self.corpus.defaults_called)
+
+    def _samples(self, plan: Plan, pool: Pool, sets: int) -> list[Sample]:
+        needs_audio = any(each.hears_audio for each in plan.front_ends.values())
+        return draw(self.corpus, pool, sets=sets, needs_audio=needs_audio)
+
+    def _source(self, plan: Plan, sample: Sample, collector: Collector) -> FrameSource:
+        beyond = any(each.scored.covers != "sample" for each in plan.measures)
+        return Extraction(sample, sample.labelled() if beyond else sample, collector)
+
+    def _destination(self, corpus: str) -> Path | None:
         out = self.output.out
-        return default_path(corpus) if out is None else Path(out).expanduser()
+        return default_path(corpus) if out is None else out.expanduser() if out else None
 
 
-def run(given: Given) -> Experiment:
-    runner = Runner(given, "run")
-    with runner.prepared(grid(runner.options, runner.registry)) as (plan, (computation,)):
-        return runner.save(runner.findings(plan, computation))
+def _together(samples: list[Sample]) -> Sample:
+    """The first, with the recordings of all."""
+    return replace(
+        samples[0], recordings={name: each for sample in samples for name, each in sample.recordings.items()}
+    )

@@ -6,7 +6,7 @@ from featqual.components.errors import InputError
 from featqual.components.options import Given
 from featqual.procedures.plan import grid
 from featqual.procedures.runner import Runner
-from featqual.record.results import Experiment, TraceStudy
+from featqual.record.results import Record, TraceStudy
 
 FEATURES = "mfcc:order=8:hop=0.001"
 FOLDS = 2
@@ -19,7 +19,7 @@ SYSTEMS = {
 }
 
 
-def study(given: Given) -> Experiment:
+def study(given: Given) -> Record:
     for kind in ("metric", "classifier", "normaliser"):
         if f"{kind}s" in given:
             raise InputError(f"--paper cabral fixes its five systems. Drop --{kind}, or use `featqual run`.")

@@ -12,6 +12,7 @@ import pluggy
 
 from featqual.components.base import Component
 from featqual.components.classifiers import Classifier, DistanceClassifier
+from featqual.components.conditions import Condition
 from featqual.components.errors import InputError, suggest
 from featqual.components.features import FeatureSystem
 from featqual.components.metrics import CorpusMetric, ErrorMetric, PairMetric
@@ -20,7 +21,7 @@ from featqual.reading.reader import CorpusReader
 from featqual.registry import hookspecs
 from featqual.registry.files import import_file
 
-Kind = Literal["features", "metric", "classifier", "normaliser", "reader"]
+Kind = Literal["features", "metric", "classifier", "normaliser", "condition", "reader"]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,6 +36,7 @@ KINDS: dict[Kind, Slot] = {
     "metric": Slot("metric", "featqual_metrics", (PairMetric, CorpusMetric, ErrorMetric)),
     "classifier": Slot("classifier", "featqual_classifiers", (DistanceClassifier, Classifier)),
     "normaliser": Slot("normaliser", "featqual_normalisers", (Normaliser,)),
+    "condition": Slot("condition", "featqual_conditions", (Condition,)),
     "reader": Slot("corpus reader", "featqual_corpus_readers", (CorpusReader,)),
 }
 
@@ -44,6 +46,7 @@ class Plugin:
     name: str
     package: str
     version: str
+    module: str = ""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -80,8 +83,13 @@ def installed() -> list[tuple[Plugin, Callable[[], object]]]:
         if point.dist and id(point.dist) not in packages:
             metadata = point.dist.metadata  # parsed anew at each access
             packages[id(point.dist)] = metadata["Name"], metadata["Version"]
-        found.append((Plugin(point.name, *packages.get(id(point.dist), ("", ""))), point.load))
+        found.append((Plugin(point.name, *packages.get(id(point.dist), ("", "")), point.module), point.load))
     return sorted(found, key=lambda pair: (pair[0].package != "featqual", pair[0].package, pair[0].name))
+
+
+def installed_modules() -> set[str]:
+    """The top-level modules of the installed plugins."""
+    return {plugin.module.partition(".")[0] for plugin, _ in installed()}
 
 
 class Registry:

@@ -3,6 +3,7 @@
 import pluggy
 
 from featqual.components.classifiers import Classifier, DistanceClassifier
+from featqual.components.conditions import Condition
 from featqual.components.features import FeatureSystem
 from featqual.components.metrics import CorpusMetric, ErrorMetric, PairMetric
 from featqual.components.normalisers import Normaliser
@@ -33,6 +34,12 @@ def featqual_classifiers() -> list[type[DistanceClassifier | Classifier]]:
 @hookspec
 def featqual_normalisers() -> list[type[Normaliser]]:
     """Time normalisers: any number of frames in, a fixed number out."""
+    return []
+
+
+@hookspec
+def featqual_conditions() -> list[type[Condition]]:
+    """Channels, rooms and noise: audio in, audio out."""
     return []
 
 

@@ -1,19 +1,22 @@
 """From what a user typed or passed to components, each under the name that reports show."""
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar, cast, overload
 
 from featqual.components.base import Component
+from featqual.components.chain import CLEAN, Chain
+from featqual.components.conditions import Condition
 from featqual.components.errors import InputError, suggest
 from featqual.components.features import FeatureSystem
 from featqual.components.frontend import FrontEnd, Part, Processing
 from featqual.components.normalisers import Normaliser
-from featqual.components.options import FURTHER, converted, describe_options
+from featqual.components.options import FURTHER, changed, converted, describe_options
 from featqual.registry.discovery import KINDS, Kind, Registry, flaw
-from featqual.registry.syntax import Spec, split
+from featqual.registry.syntax import MOST_IN_RANGE, Spec, split
 
 Held = TypeVar("Held", covariant=True)
 Built = TypeVar("Built")
@@ -25,6 +28,11 @@ Choices = Choice | Iterable[Choice]
 class Named(Generic[Held]):
     label: str
     component: Held
+    specs: tuple[Spec, ...] = ()
+    """Each part's name, with the options that were typed or, of an object, that differ from their defaults."""
+
+
+NOTHING: Named[Any] = Named("none", None)
 
 
 @contextmanager
@@ -49,8 +57,10 @@ def resolve(kind: Kind, choices: Choices | None, registry: Registry) -> list[Nam
         for text in filter(None, split(choice, ",")):
             if kind == "features":
                 named += _front_ends(text, registry)
+            elif kind == "condition":
+                named += _chains(text, registry)
             elif text.lower() == "none":
-                named.append(Named("none", None))
+                named.append(NOTHING)
             else:
                 named += [_from_spec(kind, spec, registry) for spec in Spec.parse(text).expand()]
     return named
@@ -59,15 +69,31 @@ def resolve(kind: Kind, choices: Choices | None, registry: Registry) -> list[Nam
 def _from_spec(kind: Kind, spec: Spec, registry: Registry) -> Named[Component]:
     holder = registry.lookup(kind, spec.name)
     with blamed_on(spec):
-        return Named(str(spec), build(holder, spec.options))
+        return Named(str(spec), build(holder, spec.options), (spec,))
+
+
+def _combinations(text: str) -> Iterator[tuple[Spec, ...]]:
+    choices = [Spec.parse(part).expand() for part in split(text, "+")]
+    if (count := math.prod(map(len, choices))) > MOST_IN_RANGE:
+        raise InputError(f"'{text}' expands to {count} rows; the limit is {MOST_IN_RANGE}. Narrow it.")
+    return itertools.product(*choices)
+
+
+def _chains(text: str, registry: Registry) -> Iterator[Named[Chain]]:
+    if text.lower() in ("clean", "none"):
+        yield Named("clean", CLEAN)
+        return
+    for specs in _combinations(text):
+        steps = tuple(cast(Condition, _from_spec("condition", spec, registry).component) for spec in specs)
+        yield Named("+".join(map(str, specs)), Chain(steps), specs)
 
 
 def _front_ends(text: str, registry: Registry) -> Iterator[Named[FrontEnd]]:
-    for specs in itertools.product(*(Spec.parse(part).expand() for part in split(text, "+"))):
+    for specs in _combinations(text):
         label, parts = "+".join(map(str, specs)), tuple(_part(spec, registry) for spec in specs)
         with blamed_on(label):
             front_end = FrontEnd(parts)
-        yield Named(label, front_end)
+        yield Named(label, front_end, specs)
 
 
 def _part(spec: Spec, registry: Registry) -> Part:
@@ -103,13 +129,25 @@ def _from_object(kind: Kind, choice: object) -> Named[Component]:
     component = cast(Component, choice() if isinstance(choice, type) else choice)
     if isinstance(component, FeatureSystem) and not isinstance(component, FrontEnd):
         component = FrontEnd((Part(component),))
-    label = component.notation(defaults=False)
-    parts = component.parts if isinstance(component, FrontEnd) else ()
+    if isinstance(component, Condition) and not isinstance(component, Chain):
+        component = Chain((component,))
+    label, parts = component.notation(defaults=False), _holders(component)
     with blamed_on(label):
-        for holder in [each for part in parts for each in (part.system, part.processing)] or [component]:
+        for holder in itertools.chain(*parts):
             for option in describe_options(type(holder)).values():
                 option.check(getattr(holder, option.name))
-    return Named(label, component)
+    specs = (
+        Spec(part[0].name, {key: text for each in part for key, text in changed(each).items()})
+        for part in parts
+    )
+    return Named(label, component, tuple(specs))
+
+
+def _holders(component: Component) -> list[tuple[Any, ...]]:
+    """For each part of a join or a chain, what holds its options."""
+    if isinstance(component, FrontEnd):
+        return [(part.system, part.processing) for part in component.parts]
+    return [(step,) for step in component.steps] if isinstance(component, Chain) else [(component,)]
 
 
 @overload
@@ -129,4 +167,6 @@ def create(kind: str, text: str, registry: Registry | None = None) -> Any:
     component = named[0].component
     if isinstance(component, FrontEnd) and component.parts == (Part(component.parts[0].system),):
         return component.parts[0].system
+    if isinstance(component, Chain) and len(component.steps) == 1:
+        return component.steps[0]
     return component

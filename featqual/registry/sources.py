@@ -4,10 +4,12 @@ import hashlib
 import os
 import re
 import sys
+from functools import cache
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
 from pathlib import Path
 
+from featqual.registry.discovery import installed_modules
 from featqual.registry.files import MODULE_PREFIX
 from featqual.version import IMPORTED_AT, __version__
 
@@ -82,6 +84,15 @@ class Sources:
                     imported |= {top.decode() for top in re.findall(rb"(?:^|,)\s*(\w+)", source or listed)}
             self._packages[name] = total.hexdigest(), imported
         return self._packages[name]
+
+
+@cache
+def is_users_code(module: str | None) -> bool:
+    """True for a script, a plugin file and the modules beside them; False for what is installed."""
+    top = (module or "builtins").partition(".")[0]
+    if top == "featqual" or top in sys.stdlib_module_names or top in installed_modules():
+        return False
+    return top == "__main__" or top.startswith(MODULE_PREFIX) or _is_local(_spec(top))
 
 
 def _spec(name: str) -> ModuleSpec | None:

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from featqual.components.arrays import Array, Sequences
-from featqual.components.features import Recording
 from featqual.components.frontend import Processing
+from featqual.components.recording import Recording
 from featqual.reading.audio import SLACK
 from featqual.reading.source import Source
 from featqual.registry import describe_options

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from featqual.components.arrays import Array, Sequences
-from featqual.components.features import Recording
 from featqual.components.metrics import Answer, Task, Trial
+from featqual.components.recording import Recording
 
 CLASSES, SPEAKERS, TAKES, WIDTH = 3, 4, 2, 5
 LABELS = np.arange(CLASSES * SPEAKERS * TAKES) % CLASSES

@@ -13,11 +13,12 @@ from featqual.components.arrays import Array, Sequences
 from featqual.components.base import Component, Context
 from featqual.components.classifiers import Classifier
 from featqual.components.errors import InputError
-from featqual.components.features import FeatureSystem, Frames, Recording
+from featqual.components.features import FeatureSystem, Frames
 from featqual.components.metrics import CorpusMetric, ErrorMetric, PairMetric, Score
 from featqual.components.normalisers import Normaliser
 from featqual.components.options import Given
 from featqual.components.pairs import PairComponent
+from featqual.components.recording import Recording
 from featqual.corpus.draw import every_recording
 from featqual.corpus.find import find_corpus
 from featqual.execution.pool import threads

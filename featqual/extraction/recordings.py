@@ -1,0 +1,54 @@
+"""Every frame of some recordings: what `kmeans` is fitted on, and what `extract` writes."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from featqual.cache.spool import Spool, SpooledSequences, batches
+from featqual.components.arrays import Array, Sequences, SequenceSource, offsets_of
+from featqual.components.features import Frames
+from featqual.components.kmeans import Codebook, training_frames
+from featqual.components.table import Table
+from featqual.execution.pool import Pool
+from featqual.extraction.frames import cut
+from featqual.extraction.pieces import rows_by_recording
+
+
+@dataclass(frozen=True)
+class RecordingFrames:
+    pieces: Table
+    """A row for each recording, or each excerpt of a long one."""
+    sequences: SequenceSource
+    times: list[Array]
+
+    def each(self, names: Collection[str]) -> Iterator[tuple[str, Frames]]:
+        for name, rows in rows_by_recording(self.pieces):
+            if name in names:
+                times = np.concatenate([self.times[row] for row in rows.tolist()])
+                yield name, Frames(self.sequences.take(rows).values, times)
+
+    def cut(self, instances: Table, fewest_frames: int, spool: Spool) -> SequenceSource:
+        spans = np.column_stack([instances.numbers("start"), instances.numbers("end")])
+        rows, result = dict(rows_by_recording(instances)), SpooledSequences(spool, len(instances))
+        for name, frames in self.each(rows):
+            values, lengths = cut(frames, spans[rows[name]], fewest_frames)
+            result.put(rows[name], Sequences(values, offsets_of(lengths)))
+        return result
+
+    def training_frames(self, names: Collection[str], count: int) -> Array:
+        """Those of the named recordings that `count` units are fitted on."""
+        rows = np.flatnonzero(self.pieces.text("recording").where(names.__contains__))
+        wanted, first, found = training_frames(int(self.sequences.lengths[rows].sum()), count), 0, []
+        for batch in batches(self.sequences, rows):
+            values = self.sequences.take(batch).values
+            found.append(values[wanted[slice(*wanted.searchsorted([first, first + len(values)]))] - first])
+            first += len(values)
+        return np.concatenate(found)
+
+    def quantised(self, codebook: Codebook, pool: Pool) -> "RecordingFrames":
+        values = (
+            self.sequences.take(batch).values for batch in batches(self.sequences, np.arange(len(self.times)))
+        )
+        units = np.concatenate(list(pool.stream(codebook.units, values, ahead=1)))
+        return replace(self, sequences=Sequences(units, offsets_of(self.sequences.lengths)))

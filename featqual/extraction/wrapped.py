@@ -1,0 +1,94 @@
+"""A function or a torch module as a front end."""
+
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from featqual.components.arrays import Array, as_array
+from featqual.components.features import FeatureSystem, Frames
+from featqual.components.options import option
+from featqual.reading.audio import resample
+
+_ONE_AT_A_TIME = threading.RLock()
+"""Training code is seldom written for threads, and a module's mode is shared by all of them."""
+
+
+@dataclass(frozen=True)
+class Wrapped(FeatureSystem):
+    """A function from audio to frames."""
+
+    function: Callable[[Any], Any] = field(repr=False)
+    hop: float = option(0.01, "seconds from one frame to the next", minimum=1e-6)
+    rate: int | None = option(None, "the rate that the function expects", minimum=1000, maximum=768_000)
+    offset: float | None = option(None, "the first frame's centre in seconds; none is half a hop")
+    name: str = "wrapped"  # type: ignore[misc]
+
+    def notation(self, *, defaults: bool = True) -> str:
+        return (
+            f"{self.name}:hop={self.hop:g}:rate={self.rate}:offset={self.offset}".lower()
+            if defaults
+            else self.name
+        )
+
+    def fingerprint(self) -> None:
+        """Its weights may change between any two runs."""
+
+    def extract(self, audio: Array, rate: int) -> Frames:
+        audio = np.array(resample(np.asarray(audio, np.float32), rate, self.rate or rate))
+        torch: Any = sys.modules.get("torch")
+        with _ONE_AT_A_TIME:
+            values = as_array(self._evaluated(torch, audio) if torch else self.function(audio))
+        values = values[0] if values.ndim == 3 and len(values) == 1 else values
+        values = np.array(values[:, None] if values.ndim == 1 else values)  # it may reuse its buffer
+        first, seconds = (
+            self.hop / 2 if self.offset is None else self.offset,
+            len(audio) / (self.rate or rate),
+        )
+        expected = seconds / self.hop
+        if len(values) > 1 and abs(len(values) - expected) > max(0.25 * expected, 3 + 0.1 / self.hop):
+            raise ValueError(
+                f"it gave the shape {values.shape} for {seconds:.2f} s, where hop={self.hop:g} means about "
+                f"{expected:.0f} frames; put time first, and check hop and rate"
+            )
+        return Frames(values, first + self.hop * np.arange(len(values)))
+
+    def _evaluated(self, torch: Any, audio: Array) -> Any:
+        owner = getattr(self.function, "__self__", self.function)
+        module = owner if isinstance(owner, torch.nn.Module) else None
+        given = audio
+        if module is not None:
+            weights = (
+                each for each in chain(module.parameters(), module.buffers()) if each.is_floating_point()
+            )
+            given = torch.from_numpy(audio).to(next(weights, torch.empty(0)))
+        with torch.no_grad(), _evaluation_mode(torch, module):
+            return self.function(given)
+
+
+@contextmanager
+def _evaluation_mode(torch: Any, module: Any) -> Iterator[None]:
+    """Also for any module that a plain function calls, whose batch statistics would otherwise move."""
+    modes: dict[Any, bool] = {}
+    thread = threading.get_ident()
+
+    def switch(called: Any, _: Any = None) -> None:
+        if threading.get_ident() == thread and called not in modes:
+            for each in called.modules():
+                modes.setdefault(each, each.training)
+                each.training = False
+
+    handle = torch.nn.modules.module.register_module_forward_pre_hook(switch)
+    try:
+        if module is not None:
+            switch(module)
+        yield
+    finally:
+        handle.remove()
+        for each, training in modes.items():
+            each.training = training
