@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from featqual.components.arrays import Array, Sequences, SequenceSource
 from featqual.components.base import Component, Context
-from featqual.components.classifiers import Classifier, DistanceClassifier, Split
+from featqual.components.classifiers import Classifier, DistanceClassifier
 from featqual.components.compiler import jit
 from featqual.components.conditions import Condition, ConditionContext
 from featqual.components.errors import InputError, PluginError, suggest
@@ -56,7 +56,6 @@ __all__ = [
     "Score",
     "SequenceSource",
     "Sequences",
-    "Split",
     "Table",
     "Trial",
     "__version__",

@@ -88,3 +88,6 @@ class ShardTask:
             with blame(self.condition.notation(defaults=False), recording.id):
                 recording.held = self.condition.apply(recording.audio, recording.rate, context)
         return recording
+
+
+bytes_per_second = FrontEnd.bytes_per_second

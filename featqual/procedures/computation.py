@@ -19,7 +19,7 @@ from featqual.procedures.plan import ChosenMeasure, Plan, System
 from featqual.procedures.profile import profile, shown_instances
 from featqual.registry import Named
 from featqual.scoring.design import Design
-from featqual.scoring.evaluation import Evaluation
+from featqual.scoring.evaluation import Normalising, evaluate
 from featqual.scoring.outcome import Outcome
 
 Profile = dict[str, Array]
@@ -88,7 +88,7 @@ class Computation:
         audio = [sample.digests.get(name, "") for name in table.text("recording").texts()]
         spans = table.numbers("start").tolist(), table.numbers("end").tolist()
         self.digest = digest(sample.rate, list(zip(audio, *spans, table.text("label").texts(), strict=True)))
-        self._key = combine(source.key("sample"), str(design.seed), design.codes.fold, design.codes.group)
+        self._key = combine(source.key("sample"), str(design.seed), design.codes.fold, design.codes.unit)
         self._profiles: dict[Key | int, Profile] = {}
 
     def key(self, purpose: str, *parts: Key) -> Key:
@@ -140,11 +140,11 @@ class Computation:
             first = next(iter(stage.values()))[0]
             table, references = self.source.frames(*first.sides[1])
             design = self.design if cover == "sample" else self.design.for_instances(table)
-            evaluation = Evaluation(first.normaliser.component, design, self.pool)
+            evaluation = Normalising(first.normaliser.component, design, self.pool)
             for together in stage.values():
                 matched = together[0].condition.component is first.references
                 tests = references if matched else self.source.frames(*together[0].sides[0])[1]
-                found = evaluation.outcomes([cell.measure.scored for cell in together], tests, references)
+                found = evaluate([cell.measure.scored for cell in together], evaluation, tests, references)
                 for cell, outcome in zip(together, found, strict=True):
                     outcomes[cell] = outcome
                     self.cache.put(self._key_of(cell), vars(outcome))

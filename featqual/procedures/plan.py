@@ -210,3 +210,6 @@ def _measures(
     return tuple(
         ChosenMeasure(each.label, each.specs, kind, each.component, scored(each.component)) for each in named
     )
+
+
+Measure = ChosenMeasure  # type: ignore

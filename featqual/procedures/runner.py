@@ -62,7 +62,7 @@ class Runner:
             scorable = plan.without_objections(lambda label: plan.front_ends[label].discrete)[0]
             for sample in samples:
                 seed = int(str(sample.options["seed"]))
-                design = Design.of(sample.instances, sample.split, self.options.folds, seed, sample.tested)
+                design = Design.of(sample.instances, sample.split, self.options.folds, seed)
                 limits.check(scorable, sample, design, pool.workers if pool.local else 1)
                 source = self._source(scorable, sample, Collector(pool, cache, keys, spool, seed))
                 computations.append(Computation(sample, design, source, pool, cache, keys))
@@ -89,7 +89,6 @@ class Runner:
         return replace(
             record,
             notes=[*record.notes, *objections],
-            cautions=[*record.cautions, *dict.fromkeys(filter(None, cautions))],
             provenance=replace(described, versions=provenance.versions(plan, self.registry)),
         )
 
