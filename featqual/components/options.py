@@ -163,7 +163,7 @@ def to_text(value: object) -> str:
     """A value as the notation spells it."""
     if value is None or isinstance(value, bool | np.bool_):
         return str(value).lower()
-    if callable(value):  # its repr would hold an address, or a whole model
+    if callable(value) and not isinstance(value, str):  # its repr would hold an address, or a whole model
         return str(getattr(value, "__name__", type(value).__name__))
     return f'"{value}"' if re.search(r"[,:+|]", str(value)) else str(value)
 
