@@ -1,7 +1,7 @@
 """Writes reports and figures, and never over an experiment."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import h5py
@@ -10,7 +10,6 @@ from featqual.cache.atomic import check_destination, write_atomically
 from featqual.components.errors import InputError
 from featqual.record.results import Record
 from featqual.report import Format
-from featqual.report.detail import Detail
 
 _ENDINGS: dict[str, Format] = {
     ".json": "json",
@@ -38,25 +37,26 @@ def check_file(path: Path, *, force: bool) -> None:
         raise InputError(f"{path} exists. Write somewhere else, or replace it with --force.")
 
 
-def figure_files(
-    records: Sequence[Record], folder: Path, format: str, detail: Detail
-) -> dict[Path, Iterable[bytes]]:
-    from featqual.report.figures import files
-
+def check_folder(folder: Path) -> None:
     try:
         check_destination(folder / "figure", force=True)
     except InputError as error:
         raise InputError(
             f"Cannot save figures in {folder}. Give --figures a folder that you can write in."
         ) from error
-    pictures = files(records, format, detail)
+
+
+def figure_files(experiments: Sequence[Record], folder: Path, format: str) -> dict[Path, bytes]:
+    from featqual.report.figures import files
+
+    pictures = files(experiments, format)
     if any(picture.lacks_glyphs for picture in pictures.values()):
         advice = "With --figure-format svg they stay text."
         print(f"Note: the figures' font lacks some of the labels' characters. {advice}", file=sys.stderr)
-    return {folder / name: [picture.data] for name, picture in pictures.items()}
+    return {folder / name: picture.data for name, picture in pictures.items()}
 
 
-def write_all(contents: dict[Path, Iterable[bytes]], *, force: bool) -> None:
+def write_all(contents: dict[Path, bytes], *, force: bool) -> None:
     """Refuses before the first file if it would refuse any."""
     for path in contents:
         check_file(path, force=force)
