@@ -1,0 +1,45 @@
+"""Additive noise."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from featqual import Array, ConditionContext, InputError, option
+from featqual_conditions.files import FileCondition
+from featqual_conditions.signals import rms, speech_level
+
+TRIES = 100
+
+
+@dataclass(frozen=True)
+class Noise(FileCondition):
+    """White or recorded noise, at a ratio to the recording's labelled speech."""
+
+    name = "noise"
+    snr: float = option(10.0, "the signal-to-noise ratio, in dB", minimum=-100, maximum=100)
+    path: Path | None = option(None, "a recording of noise, or a folder of them; white noise without it")
+
+    def __post_init__(self) -> None:
+        self.use(self.path)
+
+    def apply(self, audio: Array, rate: int, context: ConditionContext) -> Array:
+        level = speech_level(audio, rate, context.speech)
+        if not level:
+            return audio.copy()
+        noise = self._noise(context.rng, len(audio), rate)
+        noisy: Array = audio + noise * np.float32(level / rms(noise) / 10 ** (self.snr / 20))
+        return noisy
+
+    def _noise(self, rng: np.random.Generator, length: int, rate: int) -> Array:
+        if not self.files:
+            return rng.standard_normal(length, np.float32)
+        for _ in range(TRIES):
+            source = self.draw(rng, rate)
+            start = rng.integers(len(source))
+            stretch = np.resize(
+                np.concatenate([source[start : start + length], source[:start][:length]]), length
+            )
+            if stretch.any():
+                return stretch
+        raise InputError(f"noise: {self.path} is almost all digital silence. Give a recording of noise.")

@@ -1,0 +1,54 @@
+"""Levels, filters and channels, as several conditions need them."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from featqual import Array
+from featqual.reading import resample
+
+NOMINAL_LEVEL = 10 ** (-26 / 20)
+"""The RMS at which speech enters a channel: 26 dB below full scale, as is usual in tests of codecs."""
+MARGIN = 0.03
+"""Seconds of silence after the audio, for a channel to finish in."""
+
+
+def rms(samples: Array) -> float:
+    return math.sqrt(np.einsum("i,i", samples, samples, dtype=np.float64) / max(len(samples), 1))
+
+
+def speech_level(audio: Array, rate: int, speech: Array) -> float:
+    """The RMS of the labelled stretches; of all the audio where they hold none of it."""
+    labelled = np.zeros(len(audio), bool)
+    bounds = np.clip(np.reshape(speech, (-1, 2)) * rate, 0, len(audio)).round().astype(int)
+    for first, last in bounds[bounds[:, 0] < bounds[:, 1]].tolist():
+        labelled[first:last] = True
+    return rms(audio[labelled]) or rms(audio)
+
+
+def convolve(audio: Array, response: Array, delay: int) -> Array:
+    """As long as the audio, with the response's sample `delay` taken as time zero."""
+    size = 1 << (min(len(audio), 8 * len(response)) + len(response)).bit_length()
+    spectrum, step = np.fft.rfft(response.astype(np.float32), size), size - len(response) + 1
+    summed = np.zeros(len(audio) + size, np.float32)
+    for first in range(0, len(audio), step):
+        block = np.fft.rfft(audio[first : first + step], size)
+        summed[first : first + size] += np.fft.irfft(block * spectrum, size)
+    return summed[delay : delay + len(audio)]
+
+
+def transmit(
+    audio: Array, rate: int, speech: Array, channel_rate: int, channel: Callable[[Array], tuple[Array, int]]
+) -> Array:
+    """Audio through a channel at its own rate and the nominal level, so that a file's gain does not matter.
+
+    `channel` gives what comes out, in time with what went in, and its rate.
+    """
+    level = speech_level(audio, rate, speech)
+    if not level:
+        return audio.copy()
+    gain = np.float32(min(NOMINAL_LEVEL / level, 0.9 / np.abs(audio).max()))
+    sent = np.concatenate([audio * gain, np.zeros(round(MARGIN * rate), np.float32)], dtype=np.float32)
+    received, received_rate = channel(resample(sent, rate, channel_rate))
+    return resample(received, received_rate, rate)[: len(audio)] / gain
