@@ -21,6 +21,7 @@ ENDLESS = 1 << 62
 UNKNOWN_SIZE = 0x7FF00000
 """Programs that write to a pipe declare this many bytes, or more."""
 CUT_OFF = re.compile(r"(?:data|SSND|Data Size|riff|Riff size) *: (\d+) \(should be (\d+)\)")
+LOSSLESS = "lossless"
 ENDS_EARLY = "is shorter than its header says"
 CONTAINERS = "aac,ac3,aiff,amr,ape,asf,avi,caf,flac,flv,matroska,mov,mp3,mpeg,mpegts,nistsphere,ogg,wav,wv"
 """All that FFmpeg may open. It knows playlists too, which would lead it to other files and to the network."""
@@ -48,7 +49,7 @@ class Decoder(ABC):
     """An open audio file. Ask it one thing: for its header, or for blocks."""
 
     codec: str
-    """The name of its lossy codec, or "lossless"."""
+    """The name of its lossy codec, or `LOSSLESS`."""
     rate: int
 
     @abstractmethod
@@ -204,7 +205,7 @@ def _codec_name(name: str) -> str:
     """The same whichever decoder names it."""
     name = name.lower().removeprefix("pcm_").replace("mulaw", "ulaw")
     lossless = re.fullmatch(r"(?:[suf]?(?:16|24|32|64).*|float|double|flac|alac.*|wavpack|ape|shorten)", name)
-    return "lossless" if lossless else "8-bit" if name in ("u8", "s8") else name
+    return LOSSLESS if lossless else "8-bit" if name in ("u8", "s8") else name
 
 
 @contextmanager

@@ -149,7 +149,7 @@ class AudioCheck:
     def _remember(self, row: int, start: float, end: float, sound: Sound | None) -> None:
         self._times[row] = start, end
         if self.as_published:
-            self._sounds[row] = sound or Sound(b"", None)
+            self._sounds[row] = sound or Sound(b"")
         elif sound is None:
             self._unusable[row] = "all-zero audio"
         elif end - start < self.min_duration - TOLERANCE:

@@ -37,7 +37,7 @@ SCALES = (
     Scale("codec", "{}", None),
     Scale("original sample rate", "{} Hz", None),
     Scale("level", "{:.0f} dB", 11.0),
-    Scale("DC offset", "{:.2f} times the RMS", 0.1),
+    Scale("DC offset", "{:.2f} times the RMS", 0.2),
     Scale("clipping", "{:.1%} of samples", 0.003),
     Scale("padding", "{:.2f} s", 0.1),
 )

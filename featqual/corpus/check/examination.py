@@ -13,6 +13,7 @@ from featqual.corpus.check.confounds import Traits, traits
 from featqual.corpus.check.fingerprints import CONTEXT, fingerprint
 from featqual.corpus.check.track import ZERO, Scan, Track, scan
 from featqual.reading.audio import resample
+from featqual.reading.decoders import LOSSLESS
 
 EXCERPT_SECONDS = 30.0
 
@@ -24,7 +25,8 @@ class Sound(NamedTuple):
     """An instance that is not all zeros."""
 
     digest: bytes
-    fingerprint: Array | None
+    fingerprint: Array | None = None
+    lossy: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ def _examine(found: Scan, spans: list[Span], hold: bool, fingerprints: bool) -> 
         return round(min(max(time * rate, track.first), track.last))
 
     sounds: list[Sound | None] = []
+    lossy = found.codec != LOSSLESS
     described, padding = None, (found.length - track.last + track.first) / rate
     for _, nearby in groupby(spans, lambda span: span[0] // EXCERPT_SECONDS):
         cuts = [(within(start), within(end)) for start, end in nearby]
@@ -81,7 +84,7 @@ def _examine(found: Scan, spans: list[Span], hold: bool, fingerprints: bool) -> 
             else:
                 sounds.append(None)
                 continue
-            sounds.append(Sound(digest, fingerprint(around, rate) if fingerprints else None))
+            sounds.append(Sound(digest, fingerprint(around, rate) if fingerprints else None, lossy))
     assert described
     samples = None
     if hold and found.samples is not None:

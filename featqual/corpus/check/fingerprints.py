@@ -20,8 +20,9 @@ CONTEXT = 0.8
 FADE = 0.05
 FLOOR = 1e-3
 """A bin under this share of the largest is mostly rounding, or leakage from a pure tone."""
-LEAST_COHERENCE, LEAST_SUM = 0.55, 1.55
-"""Of coherence alone, and with correlation. Each runs from 0 to 1."""
+LIKELY, CERTAIN = 1.55, 1.78
+"""Of `likeness`. Real second takes reach 1.35, and a copy at another gain or rate has about 2."""
+LEAST_COHERENCE = 0.62
 BITS, MOST_DIFFERENT_BITS = 256, 90
 ORDERS, WINDOW, MOST_CANDIDATES = 48, 3, 4
 
@@ -49,26 +50,26 @@ def _spectra(fingerprints: Array) -> Array:
     return fingerprints.astype(np.float32).view(np.complex64)
 
 
-def likeness(first: Array, second: Array) -> tuple[Array, Array]:
-    """For pairs of fingerprints, at their best delay: coherence of phase over all bins, and correlation.
+def likeness(fingerprints: Array, pairs: Array) -> Array:
+    """For (m, 2) rows, at their best delay: correlation plus the coherence of phase over all bins, 0 to 2.
 
-    Takes of one steady sound correlate but are not coherent. Words in the same noise are the reverse.
+    It takes both. Takes of one steady sound correlate, and words in the same noise are coherent.
     """
-    one, other = _spectra(first), _spectra(second)
-    cross = one * other.conj()
-    phases = cross / np.maximum(np.abs(cross), FLOOR**2)
-    coherence, correlation = (np.abs(np.fft.ifft(each, 2048)).max(axis=1) * 2048 for each in (phases, cross))
-    energy = np.linalg.norm(one, axis=1) * np.linalg.norm(other, axis=1)
-    return coherence / BINS, correlation / np.maximum(energy, FLOOR)
-
-
-def same_audio(fingerprints: Array, pairs: Array) -> Array:
-    """Which of these (m, 2) pairs of rows are copies."""
-    same = np.zeros(len(pairs), bool)
+    scores = np.zeros(len(pairs))
     for first in range(0, len(pairs), 512):
-        coherence, correlation = likeness(*fingerprints[pairs[first : first + 512].T])
-        same[first : first + 512] = (coherence > LEAST_COHERENCE) & (coherence + correlation > LEAST_SUM)
-    return same
+        one, other = _spectra(fingerprints[pairs[first : first + 512].T])
+        cross = one * other.conj()
+        energy = np.linalg.norm(one, axis=1) * np.linalg.norm(other, axis=1)
+        correlation = _peak(cross) / np.maximum(energy, FLOOR)
+        close = np.flatnonzero(correlation > LIKELY - 1)
+        coherence = _peak(cross[close] / np.maximum(np.abs(cross[close]), FLOOR**2)) / BINS
+        scores[first + close] = (correlation[close] + coherence) * (coherence > LEAST_COHERENCE)
+    return scores
+
+
+def _peak(cross: Array) -> Array:
+    peak: Array = np.abs(np.fft.ifft(cross, 4 * BINS, norm="forward")).max(axis=1)
+    return peak
 
 
 def candidates(fingerprints: Array, eligible: Callable[[Array, Array], Array]) -> Array:

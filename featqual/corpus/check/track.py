@@ -9,7 +9,7 @@ import numpy as np
 
 from featqual.components.arrays import Array
 from featqual.reading import audio
-from featqual.reading.decoders import ENDLESS, AudioError, opened
+from featqual.reading.decoders import ENDLESS, LOSSLESS, AudioError, opened
 from featqual.reading.reader import CorpusReader
 
 LEAST_PADDING = 0.05
@@ -73,7 +73,7 @@ class Scan:
 def scan(track: Track, cut_padding: bool) -> Scan:
     """Decode the whole file once, a block at a time."""
     if not track.in_a_file:
-        return _scan(track, [track.reader.decode(track.path)], "lossless", cut_padding)
+        return _scan(track, [track.reader.decode(track.path)], LOSSLESS, cut_padding)
     with opened(track.path) as decoder:
         return _scan(track, decoder.blocks(), decoder.codec, cut_padding)
 
