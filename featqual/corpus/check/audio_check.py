@@ -14,8 +14,9 @@ from featqual.components.table import Column, Table
 from featqual.components.wording import counted, listed
 from featqual.corpus.check.confounds import confounds
 from featqual.corpus.check.copies import Copies, find_copies
-from featqual.corpus.check.examination import Examined, Sound, examine_all
+from featqual.corpus.check.examination import Examined, Sound, examine
 from featqual.corpus.check.origins import surplus_windows, with_origins
+from featqual.corpus.check.scan import Scan
 from featqual.corpus.check.track import Track
 from featqual.execution.pool import Pool
 from featqual.reading.reader import CorpusReader
@@ -97,12 +98,12 @@ class AudioCheck:
         """These usable rows, in order. `sides` is each one's side of a split that the user chose."""
         table = self.table[rows].with_columns(start=self._times[rows, 0], end=self._times[rows, 1])
         names, codes = table.text("recording").known()
-        examined = [self._examined[name] for name in names]
+        scans = [self._examined[name].scan for name in names]
         if not self.as_published:
             table = with_origins(table, self._related(rows))
         speech = np.c_[self.speech.numbers("start"), self.speech.numbers("end")]
         spoken = self.speech.text("recording").groups()
-        described = [each.traits for each in examined]
+        described = [each.traits for each in scans]
         cautions = [
             *self._shared_speakers(table),
             *confounds(described, codes, table.text("label"), "class"),
@@ -111,9 +112,9 @@ class AudioCheck:
         return Checked(
             table,
             {name: _recording(name, self._examined[name], speech[spoken.get(name, [])]) for name in names},
-            {name: self._examined[name].digest for name in names},
+            {name: self._examined[name].scan.digest.hex() for name in names},
             cautions,
-            self._notes(table, self.table[rows], examined),
+            self._notes(table, self.table[rows], scans),
         )
 
     def _decode(self, rows: Array) -> None:
@@ -134,25 +135,23 @@ class AudioCheck:
         ]
         firsts = np.flatnonzero(np.diff(np.cumsum(durations * rates) // BATCH_SAMPLES, prepend=-1))
         batches = [tasks[first:last] for first, last in zip(firsts, [*firsts[1:], None], strict=True)]
-        examine = partial(examine_all, hold=hold, as_published=self.as_published)
-        answers = self.pool.map(examine, batches, total=len(batches), description="Decoding")
+        task = partial(examine, hold=hold, as_published=self.as_published)
+        answers = self.pool.map(task, batches, total=len(batches), description="Decoding")
         flat = (answer for batch in answers for answer in batch)
         for (name, own), (track, times), found in zip(groups.items(), tasks, flat, strict=True):
             if isinstance(found, InputError):
                 self.bad_files[track.path] = found
                 continue
             self._examined.setdefault(name, found)
-            first, last = (each / track.file_rate for each in (found.track.first, found.track.last))
+            first, last = (each / track.file_rate for each in (found.scan.track.first, found.scan.track.last))
             for row, (start, end), sound in zip(rows[own].tolist(), times, found.sounds, strict=True):
                 self._remember(row, max(start, first), min(end, last), sound)
 
     def _remember(self, row: int, start: float, end: float, sound: Sound | None) -> None:
         self._times[row] = start, end
-        if self.as_published:
-            self._sounds[row] = sound or Sound(b"")
-        elif sound is None:
+        if sound is None:
             self._unusable[row] = "all-zero audio"
-        elif end - start < self.min_duration - TOLERANCE:
+        elif end - start < self.min_duration - TOLERANCE and not self.as_published:
             self._unusable[row] = f"shorter than {self.min_duration:g} s"
         else:
             self._sounds[row] = sound
@@ -191,9 +190,9 @@ class AudioCheck:
                 pairs.append((place.setdefault(one, known[0]), place.setdefault(other, known[0])))
         return pairs
 
-    def _notes(self, table: Table, before: Table, examined: list[Examined]) -> list[str]:
-        padded = sum(each.traits.padding > 0 for each in examined)
-        cancelling = sum(each.cancels for each in examined)
+    def _notes(self, table: Table, before: Table, scans: list[Scan]) -> list[str]:
+        padded = sum(each.traits.padding > 0 for each in scans)
+        cancelling = sum(each.cancels for each in scans)
         linked = int(table.text("origin").where(bool).sum() - before.text("origin").where(bool).sum())
         notes = {
             f"Digital silence was cut from the edges of {counted(padded, 'recording')}.": padded,
@@ -204,17 +203,17 @@ class AudioCheck:
 
 
 def _recording(name: str, found: Examined, speech: Array) -> Recording:
-    track = found.track
+    track, duration = found.scan.track, found.scan.length / found.scan.track.file_rate
     return Recording(
         name,
         Path(track.path),
         track.rate,
-        found.duration,
+        duration,
         track.load,
         found.samples,
         start=track.first / track.file_rate,
         stop=track.last / track.file_rate,
-        speech=np.minimum(speech, found.duration),
+        speech=np.minimum(speech, duration),
         load_part=track.load_part,
         channel=track.channel,
     )

@@ -9,21 +9,11 @@ import numpy as np
 from featqual.components.arrays import Array
 from featqual.components.table import Column
 from featqual.components.wording import listed
+from featqual.corpus.check.scan import Traits
 
 FALSE_ALARMS = 0.01
 LEAST_ACCURACY = 0.7
 FEWEST_RECORDINGS = 4
-
-
-class Traits(NamedTuple):
-    """Of a recording and not of an instance, since level is a real cue between phones."""
-
-    codec: str
-    rate: int
-    level: float
-    offset: float
-    clipping: float
-    padding: float
 
 
 class Scale(NamedTuple):
@@ -41,15 +31,6 @@ SCALES = (
     Scale("clipping", "{:.1%} of samples", 0.003),
     Scale("padding", "{:.2f} s", 0.1),
 )
-
-
-def traits(samples: Array, codec: str, rate: int, padding: float) -> Traits:
-    if not len(samples):
-        return Traits(codec, rate, -200.0, 0.0, 0.0, padding)
-    mean, sizes = float(samples.sum()) / len(samples), np.abs(samples)
-    spread = math.sqrt(max(float(sizes @ sizes) / len(samples) - mean**2, 1e-20))
-    at_peak = np.count_nonzero(sizes >= 0.999 * sizes.max()) - 1
-    return Traits(codec, rate, 20 * math.log10(spread), mean / spread, at_peak / len(samples), padding)
 
 
 def confounds(described: Sequence[Traits], recordings: Array, groups: Column, noun: str) -> Iterator[str]:

@@ -18,8 +18,9 @@ FIRST_BIN, BINS = 60, 512
 CONTEXT = 0.8
 """A shorter instance is widened to this many seconds, since a few pitch periods are much like any others."""
 FADE = 0.05
-FLOOR = 1e-3
-"""A bin under this share of the largest is mostly rounding, or leakage from a pure tone."""
+SCALE = 1000
+"""A fingerprint's largest value. A bin under 1 is then mostly rounding, or leakage from a pure tone."""
+BATCH = 16
 LIKELY, CERTAIN = 1.55, 1.78
 """Of `likeness`. Real second takes reach 1.35, and a copy at another gain or rate has about 2."""
 LEAST_COHERENCE = 0.62
@@ -27,18 +28,40 @@ BITS, MOST_DIFFERENT_BITS = 256, 90
 ORDERS, WINDOW, MOST_CANDIDATES = 48, 3, 4
 
 
-def fingerprint(samples: Array, rate: int) -> Array:
-    """(2 × BINS,) float16: real and imaginary parts, alternating, relative to the largest."""
-    period, fade = round(PERIOD * rate), _fade(min(round(FADE * rate), len(samples) // 2))
-    padded = np.zeros(-(-len(samples) // period) * period, np.float32)
-    padded[: len(samples)] = samples
-    padded[: len(fade)] *= fade
-    padded[len(samples) - len(fade) : len(samples)] *= fade[::-1]
-    # The sum of the periods has the whole signal's spectrum, at every multiple of 1 / PERIOD.
-    parts = np.fft.rfft(padded.reshape(-1, period).sum(axis=0))[FIRST_BIN : FIRST_BIN + BINS].view(np.float32)
-    found = np.zeros(2 * BINS, np.float16)
-    found[: len(parts)] = parts / (np.abs(parts).max(initial=0) or 1)
-    return found
+class Fingerprints:
+    """Makes fingerprints in batches, in which each takes a fraction of the time."""
+
+    def __init__(self) -> None:
+        self._sums = np.empty((0, 0), np.float32)
+        self._made = np.empty((0, 2 * BINS), np.float16)
+        self._count = 0
+
+    def add(self, samples: Array, rate: int) -> Array:
+        """Its real and imaginary parts, alternating. They are not filled in until `finish`."""
+        period = round(PERIOD * rate)
+        if self._count == len(self._sums) or period != self._sums.shape[1]:
+            self.finish()
+            self._sums, self._made = (
+                np.empty((BATCH, period), np.float32),
+                np.zeros((BATCH, 2 * BINS), np.float16),
+            )
+        padded = np.zeros(-(-len(samples) // period) * period, np.float32)
+        padded[: len(samples)] = samples
+        fade = _fade(min(round(FADE * rate), len(samples) // 2))
+        padded[: len(fade)] *= fade
+        padded[len(samples) - len(fade) : len(samples)] *= fade[::-1]
+        # The sum of the periods has the whole signal's spectrum, at every multiple of 1 / PERIOD.
+        np.add.reduce(padded.reshape(-1, period), out=self._sums[self._count])
+        self._count += 1
+        made: Array = self._made[self._count - 1]
+        return made
+
+    def finish(self) -> None:
+        if self._count:
+            parts = np.fft.rfft(self._sums[: self._count])[:, FIRST_BIN : FIRST_BIN + BINS].view(np.float32)
+            largest = np.abs(parts).max(axis=1, keepdims=True, initial=1e-30)
+            self._made[: self._count, : parts.shape[1]] = parts * (SCALE / largest)
+        self._sums, self._count = self._sums[:0], 0
 
 
 @lru_cache(maxsize=64)
@@ -60,9 +83,9 @@ def likeness(fingerprints: Array, pairs: Array) -> Array:
         one, other = _spectra(fingerprints[pairs[first : first + 512].T])
         cross = one * other.conj()
         energy = np.linalg.norm(one, axis=1) * np.linalg.norm(other, axis=1)
-        correlation = _peak(cross) / np.maximum(energy, FLOOR)
+        correlation = _peak(cross) / np.maximum(energy, 1)
         close = np.flatnonzero(correlation > LIKELY - 1)
-        coherence = _peak(cross[close] / np.maximum(np.abs(cross[close]), FLOOR**2)) / BINS
+        coherence = _peak(cross[close] / np.maximum(np.abs(cross[close]), 1)) / BINS
         scores[first + close] = (correlation[close] + coherence) * (coherence > LEAST_COHERENCE)
     return scores
 
