@@ -53,7 +53,7 @@ class ShortTime(FeatureSystem):
             raise InputError(f"{self.name} takes mono audio, not shape {audio.shape}. Average the channels.")
         count = max(2, 1 + (len(audio) - len(plan.window)) // plan.hop)
         values, times = np.empty((count, len(plan.gains)), np.float32), np.empty(count)
-        if not _kernel()(audio, int(rate), values, times, *plan):
+        if not _kernel()(audio, int(rate), values, times, np.empty(plan.space), *plan):
             raise InputError(f"{self.name} was given audio with NaN or infinite samples. Remove them.")
         return Frames(values, times)
 
@@ -88,14 +88,11 @@ def _plan(system: ShortTime, rate: int) -> Plan:
         recipe = system.recipe(np.arange(size // 2 + 1) * (rate / size), rate)
     except InputError as error:
         raise InputError(f"{system.name}: {error}") from None
-    return Plan(
-        np.hamming(width) / 2,
-        hop,
-        float(system.preemphasis),
-        fourier_tables(size),
-        tuple(recipe),
-        system.gains(),
+    height = (
+        size + size // 2 + 1 + len(recipe.bank[0]) + len(recipe.transform[0]) + recipe.bands * recipe.rasta
     )
+    window, preemphasis = np.hamming(width) / 2, float(system.preemphasis)
+    return Plan(window, hop, preemphasis, fourier_tables(size), tuple(recipe), system.gains(), height)
 
 
 @cache

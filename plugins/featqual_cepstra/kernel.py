@@ -5,160 +5,154 @@ from typing import Any
 
 import numpy as np
 
-from featqual import Array, jit
-from featqual_cepstra.lanes import LANES, Rows, prefetch, rows_of
-from featqual_cepstra.plan import Sums
-from featqual_cepstra.spectrum import cut_frames, emphasise, fft, step, untangle
+from featqual import Array, jit, vectors
+from featqual_cepstra.plan import LANES, Sums
+from featqual_cepstra.spectrum import Rows, cut_frames, emphasise, fft, rows_of, spread, untangle
 
 RELATIVE_FLOOR, ABSOLUTE_FLOOR = 1e-10, 1e-30
 LOG_TWO = math.log(2)
-ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
+WHOLE = 1.5 * 2**52
+"""Adding this rounds a number, and leaves it as an integer in the low bits of the sum."""
+ROOT_HALF_BITS, ONE_BITS, WHOLE_BITS = np.array([math.sqrt(0.5), 1, WHOLE]).view(np.int64).tolist()
+OCTAVE, EXPONENT_BITS = 1 << 52, 0x7FF << 52
 # Highest power first. Both series are good to 1e-12 over the range that they are used on.
-LOG_SERIES = tuple(2 / power for power in range(15, 0, -2))
-EXP_SERIES = tuple(1 / math.factorial(power) for power in range(10, -1, -1))
+LOG_SERIES = np.array([2 / power for power in range(15, 0, -2)])
+EXP_SERIES = np.array([1 / math.factorial(power) for power in range(10, -1, -1)])
 
 
-@step
-def aligned(count: int) -> Array:
-    """Room for this many numbers, starting on a cache line."""
-    space = np.empty(count + LANES)
-    return space[-(np.int64(space.ctypes.data) // 8) % LANES :][:count]
-
-
-@step
-def append_sums(rows: Rows, inputs: int, sums: Sums) -> None:
+@vectors.helper
+def append_sums(rows: Rows, first: int, end: int, sums: Sums) -> int:
+    """Write sums of the rows from `first` on, starting at row `end`. Returns the new end."""
     ends, sources, weights = sums
-    zero = rows[0] * 0.0
     start = np.uint32(0)
     for output in range(len(ends)):
-        even = odd = zero  # two totals, so that an addition need not wait for the last
+        even = odd = spread(0.0)  # two totals, so that an addition need not wait for the last
         for pair in range(start, ends[output]):
-            even = even + rows[sources[pair, 0]] * weights[pair, 0]
-            odd = odd + rows[sources[pair, 1]] * weights[pair, 1]
-        rows[inputs + output] = even + odd
+            even += rows[first + sources[pair, 0]] * weights[pair, 0]
+            odd += rows[first + sources[pair, 1]] * weights[pair, 1]
+        rows[end + output] = even + odd
         start = ends[output]
+    return end + len(ends)
 
 
-@step
-def apply_floor(bands: Rows, count: int) -> None:
-    largest = bands[0]
-    for band in range(count):
-        largest = max(largest, bands[band])
-    floor = max(largest * RELATIVE_FLOOR, ABSOLUTE_FLOOR)
-    for band in range(count):
-        bands[band] = max(bands[band], floor)
-
-
-@step
-def take_logs(numbers: Array) -> None:
+@vectors.helper
+def take_logs(rows: Rows, first: int, end: int) -> None:
     """For positive numbers. Written out, as is the exponential, because a call to libm does not vectorise."""
-    for index in range(len(numbers)):
-        bits = np.float64(numbers[index]).view(np.int64)
-        octave = (bits - ROOT_HALF_BITS) >> 52
-        mantissa = np.int64(bits - (octave << 52)).view(np.float64)
-        ratio = (mantissa - 1) / (mantissa + 1)
-        series = 0.0
-        for coefficient in LOG_SERIES:
-            series = series * (ratio * ratio) + coefficient
-        numbers[index] = series * ratio + np.int32(octave) * LOG_TWO
+    for row in range(first, end):
+        bits = vectors.to_bits(rows[row])
+        exponent = (bits + (ONE_BITS - ROOT_HALF_BITS)) & EXPONENT_BITS
+        mantissa = vectors.from_bits(bits - exponent + ONE_BITS)
+        octave = vectors.from_bits(exponent / OCTAVE + WHOLE_BITS) - (WHOLE + 1023)
+        ratio = (mantissa - 1.0) / (mantissa + 1.0)
+        series = spread(0.0)
+        for term in range(len(LOG_SERIES)):
+            series = series * (ratio * ratio) + LOG_SERIES[term]
+        rows[row] = series * ratio + octave * LOG_TWO
 
 
-@step
-def take_exponentials(numbers: Array, scale: float) -> None:
-    for index in range(len(numbers)):
-        octave = np.rint(numbers[index] * (scale / LOG_TWO))
-        rest = numbers[index] * scale - octave * LOG_TWO
-        series = 0.0
-        for coefficient in EXP_SERIES:
-            series = series * rest + coefficient
-        numbers[index] = series * np.int64((np.int32(octave) + 1023) << 52).view(np.float64)
+@vectors.helper
+def take_exponentials(rows: Rows, first: int, end: int, scale: float) -> None:
+    for row in range(first, end):
+        octave = rows[row] * (scale / LOG_TWO) + WHOLE
+        rest = rows[row] * scale - (octave - WHOLE) * LOG_TWO
+        series = spread(0.0)
+        for term in range(len(EXP_SERIES)):
+            series = series * rest + EXP_SERIES[term]
+        rows[row] = series * vectors.from_bits(vectors.to_bits(octave) * OCTAVE + ONE_BITS)
 
 
-@step
-def apply_rasta(numbers: Array, first: int, memory: Array) -> None:
-    """Filter each band along time. `memory` carries its last four inputs and last output to the next call."""
-    for band in range(len(numbers) // LANES):
-        at = 5 * band
-        x1, x2, x3, x4, y = memory[at], memory[at + 1], memory[at + 2], memory[at + 3], memory[at + 4]
+@vectors.helper
+def apply_rasta(numbers: Array, first: int, end: int, frame: int, memory: int) -> None:
+    """Filter each band along time. A band's row at `memory` carries its last four inputs and last output."""
+    for row in range(first, end):
+        at = (memory + row - first) * LANES
         for lane in range(LANES):
-            x0 = numbers[band * LANES + lane]
-            y = 0.2 * (x0 - x4) + 0.1 * (x1 - x3) + 0.94 * y if first + lane >= 4 else 0.0
-            numbers[band * LANES + lane] = y
-            x1, x2, x3, x4 = x0, x1, x2, x3
-        memory[at], memory[at + 1], memory[at + 2], memory[at + 3], memory[at + 4] = x1, x2, x3, x4, y
+            x0 = numbers[row * LANES + lane]
+            change = 0.2 * (x0 - numbers[at + 3]) + 0.1 * (numbers[at] - numbers[at + 2])
+            y = change + 0.94 * numbers[at + 4] if frame + lane >= 4 else 0.0
+            for age in range(3, 0, -1):
+                numbers[at + age] = numbers[at + age - 1]
+            numbers[at] = x0
+            numbers[row * LANES + lane] = numbers[at + 4] = y
 
 
-@step
-def fit_poles(rows: Rows, count: int, predictor: Rows) -> None:
-    """Replace lag n of an autocorrelation by c_n of its all-pole model, and lag 0 by the prediction error."""
-    error = rows[0]
+@vectors.helper
+def fit_poles(rows: Rows, lags: int, count: int) -> None:
+    """Replace lag n of an autocorrelation by c_n of its all-pole model, and lag 0 by the prediction error.
+
+    The autocorrelation starts at row `lags`, and the predictor is built in the first rows.
+    """
+    error = rows[lags]
     for order in range(1, count):
-        residual = rows[order]
+        residual = rows[lags + order]
         for lag in range(1, order):
-            residual = residual - predictor[lag] * rows[order - lag]
+            residual = residual - rows[lag] * rows[lags + order - lag]
         reflection = residual / error
         for lag in range(1, order // 2 + 1):
-            near, far = predictor[lag], predictor[order - lag]
-            predictor[lag], predictor[order - lag] = near - reflection * far, far - reflection * near
-        predictor[order] = reflection
+            near, far = rows[lag], rows[order - lag]
+            rows[lag], rows[order - lag] = near - reflection * far, far - reflection * near
+        rows[order] = reflection
         error = error - reflection * residual
-    rows[0] = error
+    rows[lags] = error
     for order in range(1, count):
-        total = predictor[order] * float(order)
+        total = rows[order] * order
         for lag in range(1, order):
-            total = total + rows[lag] * float(lag) * predictor[order - lag]
-        rows[order] = total * (1 / order)
+            total += rows[lags + lag] * lag * rows[order - lag]
+        rows[lags + order] = total * (1 / order)
 
 
-@jit()
+@jit(_nrt=False)
 def analyse(
     audio: Array,
     rate: int,
     values: Array,
     times: Array,
+    space: Array,
     window: Array,
     hop: int,
     preemphasis: float,
     fourier: tuple[Array, Array],
     recipe: tuple[Any, ...],
     gains: Array,
+    height: int,
 ) -> bool:
     """Fill `values` and `times` by a `Plan`. False if a frame holds a sample that is not finite."""
     turns, places = fourier
     bank, bands, logarithm, rasta, exponent, transform, predict = recipe
-    size, bins, outputs = len(turns), len(places), len(transform[0])
-    # The workspace's rows are, in order: the frames, their power, the bank's sums, the transform's sums.
-    bank_end = size + bins + len(bank[0])
-    end = bank_end + outputs
-    numbers, stretch = aligned(LANES * end), aligned((LANES - 1) * hop + len(window) + LANES)
-    power, energies = numbers[LANES * size :], numbers[LANES * (bank_end - bands) : LANES * bank_end]
-    lags, results = numbers[LANES * bank_end :], numbers[LANES * (end - len(gains)) :]
-    frames, memory = rows_of(numbers), np.empty(5 * bands)
+    size = len(turns)
+    skipped = -(np.int64(space.ctypes.data) // 8) % LANES  # so that no row straddles two cache lines
+    numbers, stretch = space[skipped:], space[(height + 1) * LANES :]
+    rows = rows_of(numbers)
 
-    for first in range(0, len(values), LANES):
-        emphasise(audio, first * hop, preemphasis, stretch)
+    for frame in range(0, len(values), LANES):
+        emphasise(audio, frame * hop, preemphasis, stretch)
         for ahead in range(len(stretch), len(stretch) + LANES * hop, 16):  # the next audio, during the FFT
-            prefetch(audio, first * hop + ahead)
-        cut_frames(stretch, hop, window, frames, size)
-        fft(frames, turns)
-        untangle(frames, turns, places, rows_of(power))
-        for lane in range(LANES):
-            if not math.isfinite(power[lane]):
-                return False
-        append_sums(rows_of(power), bins, bank)
-        apply_floor(rows_of(energies), bands)
+            vectors.prefetch(audio, frame * hop + ahead)
+        cut_frames(stretch, hop, window, rows, size)
+        fft(rows, turns)
+        untangle(rows, turns, places)
+        if vectors.true_lanes(rows[size] < math.inf) != (1 << LANES) - 1:
+            return False
+        end = append_sums(rows, size, size + len(places), bank)
+        first, largest = end - bands, spread(0.0)
+        for row in range(first, end):
+            largest = max(largest, rows[row])
+        for row in range(first, end):
+            rows[row] = max(rows[row], max(largest * RELATIVE_FLOOR, ABSOLUTE_FLOOR))
         if logarithm:
-            take_logs(energies)
+            take_logs(rows, first, end)
         if rasta:
-            apply_rasta(energies, first, memory)
+            apply_rasta(numbers, first, end, frame, height - bands)
         if exponent:
-            take_exponentials(energies, exponent)
-        append_sums(rows_of(energies), bands, transform)
+            take_exponentials(rows, first, end, exponent)
+        first, end = end, append_sums(rows, first, end, transform)
         if predict:
-            fit_poles(rows_of(lags), outputs, frames)
-            take_logs(lags[:LANES])
-        for lane in range(min(LANES, len(values) - first)):
-            times[first + lane] = ((first + lane) * hop + len(window) / 2) / rate
+            fit_poles(rows, first, end - first)
+            take_logs(rows, first, first + 1)
+        for lane in range(min(LANES, len(values) - frame)):
+            times[frame + lane] = ((frame + lane) * hop + len(window) / 2) / rate
             for column in range(len(gains)):
-                values[first + lane, column] = results[LANES * column + lane] * gains[column]
+                values[frame + lane, column] = (
+                    numbers[(end - len(gains) + column) * LANES + lane] * gains[column]
+                )
     return True

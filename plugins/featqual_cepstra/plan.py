@@ -9,6 +9,8 @@ import numpy as np
 
 from featqual import Array
 
+LANES = 8
+"""How many frames the kernel works on at once."""
 Sums = tuple[Array, Array, Array]
 """A sparse matrix whose outputs are appended to its inputs, so that a row may use earlier outputs."""
 
@@ -58,3 +60,10 @@ class Plan(NamedTuple):
     recipe: tuple[Any, ...]
     gains: Array
     """The values are the last rows, one for each gain, multiplied by it."""
+    height: int
+    """The kernel's rows: the frames, their power, the bank's sums, the transform's, and RASTA's memory."""
+
+    @property
+    def space(self) -> int:
+        """The numbers that the kernel needs: its rows, a spare one, and the audio of `LANES` frames."""
+        return (self.height + 2) * LANES + (LANES - 1) * self.hop + len(self.window)

@@ -1,33 +1,34 @@
-"""Power spectra of `LANES` frames at once. A "row" holds one number for each of those frames."""
+"""Power spectra of `LANES` frames at once. A "row" is a vector with one number for each of those frames."""
 
 from typing import Any
 
 import numpy as np
 
-from featqual import Array, jit
-from featqual_cepstra.lanes import LANES, Rows, transposed
+from featqual import Array, vectors
+from featqual_cepstra.plan import LANES
 
 CACHED_ROWS = 512
 """As many as a first-level cache holds."""
+Rows = Any
+"""A pointer to rows."""
 
-# Only other compiled code calls these, and leaving out the wrappers for Python saves compile time.
-step = jit(no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_, _, spread, rows_of, transposed = vectors.access(LANES)
 
 
-@step
+@vectors.helper
 def emphasise(audio: Array, start: int, coefficient: float, stretch: Array) -> None:
     """Fill `stretch` with the pre-emphasised audio from `start` on, and with zeros past its end."""
-    if start == 0 < len(audio):  # the first sample has none before it
+    heard = max(0, min(len(stretch), len(audio) - start))
+    for index in range(start == 0, heard):  # the first sample has none before it
+        at = np.uint64(start + index)
+        stretch[np.uint64(index)] = audio[at] - coefficient * audio[at - np.uint64(1)]
+    if start == 0 < heard:
         stretch[0] = audio[0]
-        start, stretch = 1, stretch[1:]
-    heard, before = audio[start : start + len(stretch)], audio[start - 1 :]
-    for index in range(len(heard)):
-        stretch[index] = heard[index] - coefficient * before[index]
-    for index in range(len(heard), len(stretch)):
+    for index in range(heard, len(stretch)):
         stretch[index] = 0.0
 
 
-@step
+@vectors.helper
 def cut_frames(stretch: Array, hop: int, window: Array, rows: Rows, size: int) -> None:
     """Windowed frames, padded with zeros. Reads up to `LANES` samples past the last frame."""
     whole = len(window) // LANES * LANES
@@ -39,17 +40,16 @@ def cut_frames(stretch: Array, hop: int, window: Array, rows: Rows, size: int) -
         else:
             for index in range(len(window) - whole):
                 rows[first + index] = block[index] * window[first + index]
-    zero = rows[0] * 0.0
     for index in range(len(window), size):
-        rows[index] = zero
+        rows[index] = spread(0.0)
 
 
-@step
+@vectors.helper
 def turned(real: Any, imaginary: Any, turn: complex) -> tuple[Any, Any]:
     return real * turn.real - imaginary * turn.imag, real * turn.imag + imaginary * turn.real
 
 
-@step
+@vectors.helper
 def butterflies(rows: Rows, start: int, end: int, span: int, turns: Array) -> None:
     """One radix-4 pass over each `span` rows from `start` to `end`."""
     quarter, pace = span // 4, len(turns) // span
@@ -69,7 +69,7 @@ def butterflies(rows: Rows, start: int, end: int, span: int, turns: Array) -> No
             a += span
 
 
-@step
+@vectors.helper
 def fft(rows: Rows, turns: Array) -> None:
     """In-place complex FFT of alternating real and imaginary rows, left in bit-reversed order."""
     size = len(turns)
@@ -86,15 +86,15 @@ def fft(rows: Rows, turns: Array) -> None:
                 rows[a], rows[a + 1], rows[a + 2], rows[a + 3] = ar + br, ai + bi, ar - br, ai - bi
 
 
-@step
-def untangle(rows: Rows, turns: Array, places: Array, power: Rows) -> None:
-    """The power spectrum of twice a real signal, from the FFT of its even plus i times its odd samples."""
-    half = len(turns) // 2
+@vectors.helper
+def untangle(rows: Rows, turns: Array, places: Array) -> None:
+    """Append the power of twice a real signal to the FFT of its even plus i times its odd samples."""
+    size, half = len(turns), len(turns) // 2
     for low in range(half // 2 + 1):
         a, b = places[low], places[half - low]
         even_real, even_imaginary = rows[a] + rows[b], rows[a + 1] - rows[b + 1]
         odd_real, odd_imaginary = turned(rows[a + 1] + rows[b + 1], rows[b] - rows[a], turns[low])
         real, imaginary = even_real + odd_real, even_imaginary + odd_imaginary
-        power[low] = real * real + imaginary * imaginary
+        rows[size + low] = real * real + imaginary * imaginary
         real, imaginary = even_real - odd_real, even_imaginary - odd_imaginary
-        power[half - low] = real * real + imaginary * imaginary
+        rows[size + half - low] = real * real + imaginary * imaginary

@@ -67,7 +67,7 @@ class Pitch(FeatureSystem):
 
     def _track(self, signal: Array, hop: int) -> Array:
         """Each frame's log F0 and voicing."""
-        import kaldi_native_fbank as kaldi  # type: ignore[import-untyped, unused-ignore]
+        import kaldi_native_fbank as kaldi
 
         signal = signal / (np.abs(signal).max() or 1) * 32767
         search = kaldi.PitchExtractionOptions(
