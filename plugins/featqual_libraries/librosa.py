@@ -1,0 +1,121 @@
+"""The functions of `librosa.feature`."""
+
+import inspect
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache, lru_cache
+from importlib.metadata import version
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from featqual import Array, FeatureSystem, Frames, InputError, Recording, option, suggest
+
+WORDS = {"true": True, "false": False, "none": None}
+NOT_OPTIONS = ("y", "sr", "S", "C", "kwargs", "chroma", "onset_envelope", "tg")
+"""The run gives the audio and its rate, and the others would stand in for them."""
+PASSES_ON = {
+    "mfcc": ("feature.melspectrogram", "filters.mel"),
+    "melspectrogram": ("filters.mel",),
+    "chroma_stft": ("filters.chroma",),
+    "tonnetz": ("feature.chroma_cqt",),
+    "zero_crossing_rate": ("zero_crossings",),
+}
+"""Where a function sends the keywords that it does not name."""
+
+
+@dataclass(frozen=True)
+class Librosa(FeatureSystem):
+    """Any function of librosa.feature, with librosa's own options and defaults."""
+
+    name = "librosa"
+    feature: str = option("mfcc", "the function's name; its own keywords follow, as in :n_mfcc=13")
+    further: tuple[tuple[str, str], ...] = ()
+
+    def fingerprint(self) -> str:
+        return version("librosa")
+
+    def check(self, recordings: Sequence[Recording]) -> None:
+        """Only librosa knows which options it accepts, so it is given a second of noise."""
+        if recordings:
+            rate = recordings[0].rate
+            self.extract(np.random.default_rng(0).uniform(-0.5, 0.5, rate), rate)
+
+    def extract(self, audio: Array, rate: int) -> Frames:
+        function, keywords, hop, window = _call(self)
+        audio = np.asarray(audio, np.float32)
+        if audio.ndim != 1:
+            raise InputError(f"librosa takes mono audio, not shape {audio.shape}. Average the channels.")
+        if "sr" in inspect.signature(function).parameters:
+            keywords = keywords | {"sr": rate}
+        try:
+            values = function(y=np.pad(audio, (0, max(0, max(window, 1) - len(audio)))), **keywords)
+        except MemoryError:
+            raise
+        except Exception as error:  # its own, and NumPy's where it checks nothing
+            raise InputError(f"{self.notation()}: librosa refuses this at {rate} Hz: {error}") from error
+        if values.ndim != 2 or np.iscomplexobj(values):
+            raise InputError(f"librosa's {self.feature} gives no frames of real numbers. Choose another.")
+        return Frames(np.ascontiguousarray(values.T), (np.arange(values.shape[1]) * hop + window / 2) / rate)
+
+
+class Call(NamedTuple):
+    function: Callable[..., Array]
+    keywords: dict[str, Any]
+    hop: int
+    window: int
+    """The samples of a frame that starts at its hop; 0 where librosa centres frames there."""
+
+
+@lru_cache(maxsize=1024)
+def _call(system: Librosa) -> Call:
+    functions = _functions()
+    if (name := system.feature.lower()) not in functions:
+        raise InputError(f"librosa has no feature '{system.feature}' of audio. {suggest(name, functions)}")
+    defaults = _defaults(name)
+    keywords = {key.lower(): _value(text) for key, text in system.further}
+    if unknown := [key for key in keywords if key not in defaults]:
+        way_out = "Set --rate." if unknown[0] == "sr" else suggest(unknown[0], defaults)
+        raise InputError(f"librosa's {name} has no option '{unknown[0]}' here. {way_out}")
+    given = defaults | keywords
+    for key in "hop_length", "n_fft", "frame_length", "win_length":
+        if given.get(key) != defaults.get(key) and not (isinstance(given[key], int) and given[key] > 0):
+            raise InputError(f"librosa's {key} must be a whole number of samples, not '{keywords[key]}'.")
+    hop = given["hop_length"]
+    # A tempogram's window is counted in frames.
+    window = given.get("n_fft") or given.get("frame_length") or given.get("win_length", 0) * hop
+    return Call(functions[name], keywords, hop, 0 if given.get("center", True) else window)
+
+
+@cache
+def _functions() -> dict[str, Callable[..., Array]]:
+    import librosa
+
+    # It pads a clip that is shorter than its window, and would say so for each one.
+    warnings.filterwarnings("ignore", r"n_fft=\d+ is too large|Trying to estimate tuning", module="librosa")
+    members = inspect.getmembers(librosa.feature, inspect.isfunction)
+    return {name: each for name, each in members if "y" in inspect.signature(each).parameters}
+
+
+def _defaults(name: str) -> dict[str, Any]:
+    import librosa
+
+    return {
+        key: parameter.default
+        for place in reversed((f"feature.{name}", *PASSES_ON.get(name, ())))
+        for key, parameter in inspect.signature(attrgetter(place)(librosa)).parameters.items()
+        if key not in NOT_OPTIONS and parameter.default is not parameter.empty
+    }
+
+
+def _value(text: object) -> Any:
+    if not isinstance(text, str):
+        return text
+    for kind in int, float, lambda text: float(Fraction(text)):
+        with suppress(ValueError, ZeroDivisionError):
+            return kind(text)
+    return WORDS.get(text.lower(), text)
