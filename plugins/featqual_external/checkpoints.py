@@ -6,13 +6,23 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from featqual import InputError
 from featqual_external.files import Stamp, digest, stamp
 
-FAMILIES = ("wav2vec2", "hubert", "wavlm", "data2vec-audio", "unispeech", "unispeech-sat", "whisper")
+CONVOLUTIONAL = ("wav2vec2", "hubert", "wavlm", "data2vec-audio", "unispeech", "unispeech-sat")
+CODECS = ("encodec", "mimi", "dac")
+FAMILIES = (*CONVOLUTIONAL, "wav2vec2-bert", "whisper", *CODECS)
 PARTS = (".json", ".safetensors", ".bin")
+
+
+class Framing(NamedTuple):
+    """Frame i is centred `centre` samples after i · `stride`, and needs `field` samples from there on."""
+
+    stride: int
+    centre: float
+    field: int = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,29 +36,36 @@ class Checkpoint:
     config: dict[str, Any]
 
     @property
-    def is_whisper(self) -> bool:
-        return bool(self.config["model_type"] == "whisper")
+    def family(self) -> str:
+        return str(self.config["model_type"])
 
     @property
-    def layers(self) -> int:
-        return int(self.config["encoder_layers" if self.is_whisper else "num_hidden_layers"])
+    def depth(self) -> int:
+        """How many transformer layers it has; if it is a codec, how many codebooks."""
+        config = self.config
+        if self.family == "encodec":
+            frames = math.ceil(config["sampling_rate"] / self.framing.stride)
+            bits = math.ceil(math.log2(config["codebook_size"]))
+            return int(1000 * config["target_bandwidths"][-1] // (frames * bits))
+        keys = {"whisper": "encoder_layers", "mimi": "num_quantizers", "dac": "n_codebooks"}
+        return int(config[keys.get(self.family, "num_hidden_layers")])
 
     @property
     def width(self) -> int:
-        return int(self.config["d_model" if self.is_whisper else "hidden_size"])
+        return int(self.config["d_model" if self.family == "whisper" else "hidden_size"])
 
     @property
-    def stride(self) -> int:
-        """Samples from one frame to the next."""
-        return 320 if self.is_whisper else int(math.prod(self.config["conv_stride"]))
-
-    @property
-    def field(self) -> int:
-        """Frame i is made from this many samples, starting at i · stride. Whisper's is centred there."""
-        if self.is_whisper:
-            return 0
+    def framing(self) -> Framing:
+        if self.family == "whisper":
+            return Framing(320, 0)
+        if self.family == "wav2vec2-bert":  # two frames of a filter bank, of 400 samples every 160
+            return Framing(320, 280, 560)
+        if self.family in CODECS:  # a frame stands for the samples that it decodes to
+            stride = math.prod(self.config["upsampling_ratios"]) * (2 if self.family == "mimi" else 1)
+            return Framing(stride, stride / 2)
         kernels, strides = self.config["conv_kernel"], self.config["conv_stride"]
-        return int(1 + sum((kernel - 1) * math.prod(strides[:depth]) for depth, kernel in enumerate(kernels)))
+        field = 1 + sum((kernel - 1) * math.prod(strides[:depth]) for depth, kernel in enumerate(kernels))
+        return Framing(math.prod(strides), field / 2, field)
 
     @cached_property
     def identity(self) -> str:
@@ -56,6 +73,8 @@ class Checkpoint:
 
 
 def locate(model: str, revision: str) -> Checkpoint:
+    if not all(map(find_spec, ["torch", "transformers", "huggingface_hub"])):
+        raise InputError("hf needs PyTorch and transformers. Install them with: pip install 'featqual[ssl]'")
     folder = Path(model).expanduser()
     if not folder.is_dir():
         return _on_hub(model, revision)
@@ -64,14 +83,8 @@ def locate(model: str, revision: str) -> Checkpoint:
     )
 
 
-def _require_extra() -> None:
-    if not all(map(find_spec, ["torch", "transformers", "huggingface_hub"])):
-        raise InputError("hf needs PyTorch and transformers. Install them with: pip install 'featqual[ssl]'")
-
-
 @cache
 def _on_hub(model: str, revision: str) -> Checkpoint:
-    _require_extra()
     from huggingface_hub import hf_hub_download
 
     try:
@@ -86,7 +99,6 @@ def _on_hub(model: str, revision: str) -> Checkpoint:
 
 @cache
 def _in_folder(folder: Path, stamps: tuple[Stamp, ...]) -> Checkpoint:
-    _require_extra()
     return Checkpoint(
         str(folder), None, tuple(each[0] for each in stamps), _config(folder / "config.json", folder)
     )
@@ -101,6 +113,8 @@ def _config(file: Path, model: object) -> dict[str, Any]:
         ) from error
     if (family := config.get("model_type")) not in FAMILIES:
         raise InputError(f"model={model} is of type {family}. Choose one of type {', '.join(FAMILIES)}.")
+    if family in CODECS and (config.get("chunk_length_s") or config.get("audio_channels", 1) != 1):
+        raise InputError(f"model={model} codes stereo, or chunks of its own. Choose a plain mono codec.")
     return config
 
 

@@ -1,122 +1,120 @@
-"""The hidden layers of a Hugging Face speech encoder."""
+"""The layers of a Hugging Face speech encoder, and the latents and codes of a codec."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
+from itertools import islice
 from typing import Literal, Self
 
 import numpy as np
 
 from featqual import Array, FeatureSystem, Frames, InputError, Recording, option
-from featqual_external.checkpoints import Checkpoint, locate
+from featqual_external.checkpoints import CODECS, Checkpoint, locate
+from featqual_external.chunks import batches, divide
 
 WHISPER_SECONDS = 30
 USUAL_RATE = 16000
-
-
-def chunks(count: int, size: int) -> Iterator[tuple[int, int, int]]:
-    """Cover `count` frames with chunks of `size`: where each starts, and the range that it supplies.
-
-    A tenth of a chunk at either end is context only, except at the ends of the recording.
-    """
-    margin, first = size // 10, 0
-    while first < count:
-        start = max(0, min(first - margin, count - size))
-        last = count if start + size >= count else start + size - margin
-        yield start, first, last
-        first = last
-
-
-def frames_near(spans: Array | None, times: Array) -> Array:
-    """The indices of the frames within these spans, and of three on either side. None asks for all."""
-    if spans is None or not len(spans):
-        return np.arange(len(times))
-    wanted = np.zeros(len(times), bool)
-    for first, last in np.searchsorted(times, spans):
-        wanted[max(0, first - 3) : last + 3] = True
-    return np.flatnonzero(wanted)
+GPU_BATCH_SECONDS = 240
 
 
 @dataclass(frozen=True)
 class HuggingFace(FeatureSystem):
-    """A hidden layer of a Hugging Face speech encoder: wav2vec 2.0, HuBERT, WavLM or Whisper."""
+    """A Hugging Face model: a layer of wav2vec 2.0, HuBERT, WavLM, w2v-BERT or Whisper, or a codec."""
 
     name = "hf"
     model: str = field(
         metadata={"help": "a name on the Hub, such as facebook/wav2vec2-base-960h, or a folder"}
     )
     layer: int | None = option(
-        None, "0 is the input of the first transformer layer; none is the last", minimum=0
+        None, "0 is the input of the first transformer layer; none is the encoder's output", minimum=0
     )
     chunk: float = option(20.0, "the most seconds that the model hears at once", minimum=1, maximum=120)
     revision: str = option("main", "a branch, tag or commit on the Hub")
     device: Literal["auto", "cpu"] = option("auto", "auto takes a GPU where torch sees one")
+    codebooks: int | None = option(None, "a codec's first N streams of units; none is its latents", minimum=1)
+
+    @property
+    def discrete(self) -> bool:
+        return self.codebooks is not None
 
     def check(self, recordings: Sequence[Recording]) -> None:
         self._checkpoint()
+
+    def prepare(self, recordings: Sequence[Recording]) -> Self:
+        return replace(self, model=self._checkpoint().model)  # a folder's whole path, for other machines
 
     def fingerprint(self) -> str:
         return f"{self._checkpoint().identity} transformers {version('transformers')}"
 
     def bytes_per_second(self) -> float:
         checkpoint = self._checkpoint()
-        return 4 * checkpoint.width * USUAL_RATE / checkpoint.stride
+        rate = checkpoint.config.get("sampling_rate", USUAL_RATE)
+        return float(4 * (self.codebooks or checkpoint.width) * rate / checkpoint.framing.stride)
 
     def extract(self, audio: Array, rate: int) -> Frames:
-        return self._encode(audio, rate, [self._layer()], None)[0]
+        return self._encode([(audio, rate, None)], [self._depth()])[0][0]
 
     @classmethod
     def extract_all(cls, systems: Sequence[Self], recording: Recording) -> list[Frames]:
+        return cls.extract_batch(systems, [recording])[0]
+
+    @classmethod
+    def extract_batch(cls, systems: Sequence[Self], recordings: Sequence[Recording]) -> list[list[Frames]]:
         sweeps = defaultdict(list)
         for system in systems:
-            sweeps[replace(system, layer=None)].append(system)
-        frames: dict[Self, Frames] = {}
+            sweeps[replace(system, layer=None, codebooks=None)].append(system)
+        heard = [(r.audio, r.rate, None if r.spans is None else r.spans - r.start) for r in recordings]
+        found: list[dict[Self, Frames]] = [{} for _ in recordings]
         for model, sweep in sweeps.items():
-            layers = [system._layer() for system in sweep]
-            encoded = model._encode(recording.audio, recording.rate, layers, recording.spans)
-            frames.update(zip(sweep, encoded, strict=True))
-        return [frames[system] for system in systems]
+            encoded = model._encode(heard, [system._depth() for system in sweep])
+            for by_system, frames in zip(found, encoded, strict=True):
+                by_system.update(zip(sweep, frames, strict=True))
+        return [[by_system[system] for system in systems] for by_system in found]
+
+    def _depth(self) -> int | None:
+        return self.codebooks or self.layer
 
     def _checkpoint(self) -> Checkpoint:
         checkpoint = locate(self.model, self.revision)
-        if self.layer is not None and not 0 <= self.layer <= checkpoint.layers:
-            raise InputError(
-                f"{self.model} has no layer {self.layer}. Choose from layer=0..{checkpoint.layers}."
-            )
-        if checkpoint.is_whisper and self.chunk > WHISPER_SECONDS:
+        own, other = ("codebooks", "layer") if checkpoint.family in CODECS else ("layer", "codebooks")
+        choices = f"{own}={int(own == 'codebooks')}..{checkpoint.depth}"
+        if getattr(self, other) is not None:
+            raise InputError(f"{self.model} takes no {other}. Choose from {choices}, or give neither.")
+        if not 0 <= (self._depth() or 0) <= checkpoint.depth:
+            raise InputError(f"{self.model} has no {own.rstrip('s')} {self._depth()}. Choose from {choices}.")
+        if checkpoint.family == "whisper" and self.chunk > WHISPER_SECONDS:
             raise InputError(
                 f"Whisper cannot hear chunk={self.chunk:g} seconds. Use {WHISPER_SECONDS} or less."
             )
         return checkpoint
 
-    def _layer(self) -> int:
-        last = self._checkpoint().layers
-        return last if self.layer is None else self.layer
-
-    def _encode(self, audio: Array, rate: int, layers: list[int], spans: Array | None) -> list[Frames]:
+    def _encode(
+        self, heard: Sequence[tuple[Array, int, Array | None]], depths: list[int | None]
+    ) -> list[list[Frames]]:
+        """For each audio, rate and spans, the frames at each depth."""
         checkpoint = self._checkpoint()
         import soxr
 
         from featqual_external.encoder import load
 
-        encoder, stride, field = load(checkpoint, self.device), checkpoint.stride, checkpoint.field
-        audio = np.asarray(audio, np.float32)
-        if audio.ndim != 1:
-            raise InputError(f"hf takes mono audio, not shape {audio.shape}. Average the channels.")
-        if rate != encoder.rate:
-            audio = soxr.resample(audio, rate, encoder.rate)
-        if (lacking := field + stride + 1 - len(audio)) > 0:
-            audio = np.pad(audio, (0, lacking))
-        count = 1 + (len(audio) - max(field, 1)) // stride
-        times = (np.arange(count) * stride + field / 2) / encoder.rate
-        kept = frames_near(spans, times)
-        values = [np.empty((len(kept), checkpoint.width), np.float32) for _ in layers]
-        size = int(self.chunk * encoder.rate) // stride
-        for start, first, last in chunks(count, size):
-            low, high = np.searchsorted(kept, [first, last])
-            if low < high:
-                heard = audio[start * stride : (start + size) * stride + max(0, field - 1)]
-                for output, states in zip(values, encoder.hidden_states(heard, layers), strict=True):
-                    output[low:high] = states[kept[low:high] - start]
-        return [Frames(output, times[kept]) for output in values]
+        encoder, divided = load(checkpoint, self.device), []
+        for audio, rate, spans in heard:
+            audio = np.asarray(audio, np.float32)
+            if audio.ndim != 1:
+                raise InputError(f"hf takes mono audio, not shape {audio.shape}. Average the channels.")
+            audio = audio if rate == encoder.rate else soxr.resample(audio, rate, encoder.rate)
+            divided.append(divide(audio, encoder.rate, spans, checkpoint.framing, self.chunk))
+        chunks = [chunk for _, own in divided for chunk in own]
+        padded = WHISPER_SECONDS * encoder.rate if checkpoint.family == "whisper" else 0
+        # Padding costs a CPU as much as speech does, and a GPU next to nothing.
+        seconds, shortest = (self.chunk, 0.9) if encoder.device == "cpu" else (GPU_BATCH_SECONDS, 0.5)
+        lengths = [padded or len(chunk.audio) for chunk in chunks]
+        outputs: dict[int, list[Array]] = {}
+        for batch in batches(lengths, seconds * encoder.rate, shortest if encoder.pads else 1):
+            outputs.update(zip(batch, encoder.encode([chunks[each] for each in batch], depths), strict=True))
+        in_order = map(outputs.pop, range(len(chunks)))
+        return [
+            [Frames(np.concatenate(parts), times) for parts in zip(*islice(in_order, len(own)), strict=True)]
+            for times, own in divided
+        ]
