@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 Stamp = tuple[Path, int, int, int]
@@ -12,16 +12,6 @@ def stamp(file: Path) -> Stamp:
     """A key under which this process may remember what it read. A copy can keep mtime, but not ctime."""
     status = file.stat()
     return file.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-def walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    """Every file below the folder, in a fixed order, following links but not loops."""
-    if (real := folder.resolve()) not in above:
-        for entry in sorted(folder.iterdir()):
-            if entry.is_dir():
-                yield from walk(entry, above | {real})
-            elif entry.is_file():
-                yield entry
 
 
 def digest(files: Iterable[Path]) -> str:

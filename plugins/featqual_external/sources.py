@@ -1,105 +1,80 @@
-"""Finding a recording's stored features, and reading them."""
+"""Finding what is stored under a name, in a folder or in one file that holds every recording."""
 
-import zipfile
-import zlib
+import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
-import numpy as np
+from featqual import InputError
+from featqual.reading import walk
+from featqual_external import formats, kaldi
+from featqual_external.files import Stamp, stamp
+from featqual_external.formats import BINARY, CONTAINERS, HDF5, reading
+from featqual_external.tables import TABLES, Stored, read_tables
 
-from featqual import Array, InputError
-from featqual_external import kaldi
-from featqual_external.files import Stamp, stamp, walk
-from featqual_external.text import read_table
-
-HDF5 = (".h5", ".hdf5")
-BINARY = (".npz", ".npy", *HDF5, ".ark")
-TEXT = (".txt", ".csv", ".tsv")
-COLLECTIONS = (".ark", ".scp", *HDF5)
+COLLECTIONS = (".ark", ".scp", *CONTAINERS, *TABLES)
 """Kinds of file that may hold every recording."""
-
-
-@contextmanager
-def reading(file: Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error) as error:
-        # NumPy's own message advises unpickling.
-        pickled = "allow_pickle" in str(error) or "Python objects" in str(error)
-        reason = "it would need unpickling, which can run code" if pickled else str(error).rstrip(".")
-        raise InputError(f"Cannot read {file}: {reason}. Save plain arrays of numbers instead.") from error
+KALDI_SCRIPTS = ("feats.scp", "xvector.scp", "ivector.scp")
 
 
 @dataclass(frozen=True)
 class Source:
     file: Path
     member: str | None = None
-    """A dataset or group of an HDF5 file."""
-    offset: int | None = None
-    """Where a Kaldi matrix starts."""
+    """Its name in a file that holds several."""
+    place: tuple[int, str] | None = None
+    """Where a Kaldi matrix starts, and which part of it is meant."""
+    stored: Stored | None = field(default=None, compare=False)
+    """Its features, if the whole file had to be read to find it."""
 
     def __str__(self) -> str:
-        place = self.member or self.offset
-        return f"{self.file}:{place}" if place else str(self.file)
+        return f"{self.file}:{self.member}" if self.member else str(self.file)
 
-    def read(self, key: str | None) -> tuple[Array, Array | None]:
-        """The values as stored, and their times if the file holds them."""
+    def read(self, key: str | None) -> Stored:
         with reading(self.file):
-            if self.offset is not None:
-                with self.file.open("rb") as stream:
-                    stream.seek(self.offset)
-                    return kaldi.read_matrix(stream), None
-            if self.file.suffix.lower() in TEXT:
-                return read_table(self.file), None
-            if self.file.suffix.lower() in HDF5:
-                import h5py
-
-                with h5py.File(self.file, "r", locking=False) as root:
-                    return self._pick(root[self.member or "/"], key)
-            with self.file.open("rb") as stream:
-                return self._pick(np.load(stream, allow_pickle=False), key)
-
-    def _pick(self, stored: Any, key: str | None) -> tuple[Array, Array | None]:
-        if not isinstance(stored, Mapping):
-            return np.asarray(stored), None
-        names = [name for name in stored if name != "times"]
-        key = key or (names[0] if len(names) == 1 else "values")
-        if key not in names:
-            held = ", ".join(names[:20]) or "nothing else"
-            raise InputError(f"{self} has no array called {key}; it holds {held}. Name one with :key=NAME.")
-        return np.asarray(stored[key]), np.asarray(stored["times"]) if "times" in stored else None
+            if self.place:
+                return Stored(kaldi.read_entry(self.file, *self.place))
+            return self.stored or formats.read(self.file, self.member, key)
 
 
-def named(path: Path, name: str) -> list[Source]:
-    """What is stored under this name, which has no extension, in a folder or a collection."""
-    if path.is_dir():
-        # Text goes second, since a transcript may lie beside the features.
-        for suffixes in BINARY, TEXT:
-            if files := [file for suffix in suffixes if (file := _in_either_case(path, name, suffix))]:
-                return [source for file in files for source in _only_entry(file, name)]
-    return [source for file in _collections(stamp(path)) for source in _contents(stamp(file)).get(name, [])]
+def named(root: Path, name: str) -> list[Source]:
+    """What is stored under this name, which lacks the extension of the features' own file."""
+    if root.is_dir():
+        folder, _, stem = name.rpartition("/")
+        inside = (root / folder).is_dir() and ".." not in folder.split("/") and not os.path.isabs(name)
+        files = _listing(stamp(root / folder)).get(stem, []) if inside else []
+        # Tables go second, since a transcript may lie beside the features.
+        for suffixes in BINARY, TABLES:
+            if found := [file for file in files if file.suffix.lower() in suffixes]:
+                return [source for file in found for source in _only_entry(file, name)]
+    return _index(stamp(root)).get(name, [])
 
 
-def _in_either_case(folder: Path, name: str, suffix: str) -> Path | None:
-    return next(filter(Path.is_file, (folder / (name + each) for each in (suffix, suffix.upper()))), None)
+def forget() -> None:
+    """A folder's stamp does not cover the files in it, so each run starts afresh."""
+    for remembered in _listing, _index:
+        remembered.cache_clear()
 
 
-def all_files(path: Path) -> list[Path]:
+def all_files(root: Path) -> list[Path]:
     """Every file that `named` could lead to."""
-    with reading(path):
-        found = walk(path) if path.is_dir() else [path]
-        files = {file for file in found if file.suffix.lower() in (*BINARY, *TEXT, *COLLECTIONS)}
-        for script in _collections(stamp(path)):
-            if script.suffix.lower() == ".scp":
-                files.update(source.file for each in _contents(stamp(script)).values() for source in each)
-    return sorted(files)
+    found = map(Path, walk(root)) if root.is_dir() else [root]
+    files = {file for file in found if file.suffix.lower() in (*BINARY, *COLLECTIONS)}
+    for script in _collections(root):
+        if script.suffix.lower() == ".scp":
+            files.update(source.file for each in _contents(stamp(script)).values() for source in each)
+    return sorted(filter(Path.is_file, files))
+
+
+@lru_cache(maxsize=1024)
+def _listing(folder: Stamp) -> dict[str, list[Path]]:
+    files = defaultdict(list)
+    with reading(folder[0]):
+        for name in sorted(os.listdir(folder[0])):
+            files[os.path.splitext(name)[0]].append(folder[0] / name)
+    return dict(files)
 
 
 def _only_entry(file: Path, name: str) -> list[Source]:
@@ -109,26 +84,43 @@ def _only_entry(file: Path, name: str) -> list[Source]:
     return contents.get(name) or [source for each in contents.values() for source in each]
 
 
-@lru_cache(maxsize=256)
-def _collections(key: Stamp) -> list[Path]:
-    path = key[0]
-    if not path.is_dir():
-        return [path]
-    return sorted(path.glob("[!.]*.ark")) or sorted(path.glob("feats.scp"))
+def _collections(root: Path) -> list[Path]:
+    if not root.is_dir():
+        return [root]
+    scripts = [root / name for name in KALDI_SCRIPTS if (root / name).is_file()]
+    return scripts[:1] or sorted(root.glob("[!.]*.ark"))
+
+
+@lru_cache(maxsize=16)
+def _index(root: Stamp) -> dict[str, list[Source]]:
+    index = defaultdict[str, list[Source]](list)
+    for file in _collections(root[0]):
+        for name, sources in _contents(stamp(file)).items():
+            index[name] += sources
+    return dict(index)
 
 
 @lru_cache(maxsize=256)
-def _contents(key: Stamp) -> dict[str, list[Source]]:
-    file = key[0]
-    contents = defaultdict(list)
+def _contents(stamped: Stamp) -> dict[str, list[Source]]:
+    file, contents = stamped[0], defaultdict(list)
+    suffix = file.suffix.lower()
     with reading(file):
-        if file.suffix.lower() in HDF5:
-            import h5py
-
-            with h5py.File(file, "r", locking=False) as root:
-                root.visit(lambda name: contents[name].append(Source(file, member=name)))
+        if suffix in TABLES:
+            for path, stored in read_tables(file).items():
+                # The table's paths may start anywhere above the corpus.
+                for first in range(len(parts := path.split("/"))):
+                    contents["/".join(parts[first:])].append(Source(file, path, stored=stored))
+        elif suffix in CONTAINERS:
+            with formats.opened(file) as root:
+                if not isinstance(root, Mapping):
+                    raise InputError(f"{file} holds one array. Name the folder that holds every recording's.")
+                names: list[str] = [] if suffix in HDF5 else list(root)
+                if suffix in HDF5:
+                    root.visit(names.append)  # type: ignore[attr-defined]
+                for name in names:
+                    contents[name].append(Source(file, name))
         else:
-            entries = kaldi.script_entries if file.suffix.lower() == ".scp" else kaldi.archive_entries
-            for name, archive, offset in entries(file):
-                contents[name].append(Source(archive, offset=offset))
+            entries = kaldi.script_entries if suffix == ".scp" else kaldi.archive_entries
+            for name, archive, offset, ranges in entries(file):
+                contents[name].append(Source(archive, name, (offset, ranges)))
     return dict(contents)

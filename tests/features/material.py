@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 import soundfile
 
 import featqual
@@ -11,6 +12,32 @@ from tests.support import shared
 
 def system(name, **options):
     return featqual.create("features", ":".join([name, *(f"{k}={v}" for k, v in options.items())]))
+
+
+def unheard(name="slt/a.flac", duration=1.0, **fields):
+    return featqual.Recording(
+        name, Path(name), 16000, duration, lambda: pytest.fail("read the audio"), **fields
+    )
+
+
+def read_all(*recordings, path="feats", **options):
+    """Each recording's stored frames, as a run gets them."""
+    features = system("precomputed", path=path, **options).prepare(recordings)
+    return [features.extract_all([features], each)[0] for each in recordings]
+
+
+def read(*recordings, **options):
+    return read_all(*recordings or [unheard()], **options)[0]
+
+
+def save_ark(file, arrays, scp=None, text=False, writer="FloatMatrixWriter"):
+    """By Kaldi's own code."""
+    import kaldi_native_io
+
+    target = f"ark{',t' * text}{',scp' * bool(scp)}:{file}" + (f",{scp}" if scp else "")
+    with getattr(kaldi_native_io, writer)(target) as archive:
+        for key, values in arrays.items():
+            archive[key] = values
 
 
 def noise(count, seed=0):

@@ -157,6 +157,7 @@ def test_a_long_recording_takes_no_memory_beyond_its_frames():
 
 
 def test_listing_the_systems_imports_nothing_slow():
-    code = "import sys, featqual_cepstra, featqual_external, featqual_pitch; print(*sys.modules)"
+    code = "import sys, featqual_cepstra, featqual_external, featqual_libraries, featqual_pitch\n"
+    code += "print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert not {"numba", "scipy", "librosa", "torch", "h5py", "kaldiio", "soxr"} & set(loaded.split())
+    assert not {"numba", "scipy", "librosa", "torch", "h5py", "pandas", "soxr"} & set(loaded.split())

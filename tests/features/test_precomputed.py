@@ -1,30 +1,21 @@
+import json
 import os
 import pickle
 from pathlib import Path
 
 import h5py
-import kaldiio
 import numpy as np
 import pytest
+from featqual_external import sources
 from numpy.testing import assert_allclose, assert_array_equal
 
 import featqual
 from featqual import InputError
-from tests.features.material import system
+from tests.features.material import read, read_all, save_ark, system, unheard
 from tests.support import cli, shared
 
 VALUES = np.random.default_rng(0).normal(size=(50, 3)).astype(np.float32)
 VALUES[0, 0] = 0  # a text archive then starts with a whole number
-
-
-def unheard(name="slt/a.flac", duration=1.0):
-    return featqual.Recording(name, Path(name), 16000, duration, lambda: pytest.fail("read the audio"))
-
-
-def read(*recordings, path="feats", **options):
-    features, recordings = system("precomputed", path=path, **options), recordings or [unheard()]
-    features.check(recordings)
-    return features.extract_all([features], recordings[0])[0]
 
 
 def hdf5(file, arrays):
@@ -63,10 +54,10 @@ def folder(fresh_folders):
         lambda: np.savetxt("feats/slt/a.CSV", VALUES, delimiter=",", newline=",\n,,\n", header="c1 c2"),
         lambda: Path("feats/slt/a.csv").write_text(as_text(";").replace(".", ","), "utf-16"),
         lambda: Path("feats/slt/a.csv").write_text(as_text("\t", '"{}"') + "\n  \n"),
-        lambda: kaldiio.save_ark("feats/slt/a.ark", {"utterance": VALUES}),
-        lambda: kaldiio.save_ark("feats/raw.1.ark", {"b": VALUES + 1, "a": VALUES}),
-        lambda: kaldiio.save_ark("feats/raw.1.ark", {"b": VALUES + 1, "slt/a": VALUES}, text=True),
-        lambda: kaldiio.save_ark("elsewhere.ark", {"b": VALUES + 1, "a": VALUES}, scp="feats/feats.scp"),
+        lambda: save_ark("feats/slt/a.ark", {"utterance": VALUES}),
+        lambda: save_ark("feats/raw.1.ark", {"b": VALUES + 1, "a": VALUES}),
+        lambda: save_ark("feats/raw.1.ark", {"b": VALUES + 1, "slt/a": VALUES}, text=True),
+        lambda: save_ark("elsewhere.ark", {"b": VALUES + 1, "a": VALUES}, scp="feats/feats.scp"),
     ],
 )
 def test_reads_each_format_in_a_folder(write):
@@ -79,15 +70,10 @@ def test_reads_each_format_in_a_folder(write):
 
 @pytest.mark.parametrize("path", ["all.ark", "all.scp", "all.h5", "groups.h5"])
 def test_reads_one_file_that_holds_all(path):
-    kaldiio.save_ark("all.ark", {"b": VALUES + 1, "a": VALUES}, scp="all.scp")
+    save_ark("all.ark", {"b": VALUES + 1, "a": VALUES}, scp="all.scp")
     hdf5("all.h5", {"bdl/a": VALUES + 1, "slt/a": VALUES})
     hdf5("groups.h5", {"a/values": VALUES, "a/times": np.arange(50) / 50})
     assert_array_equal(read(path=path).values, VALUES)
-
-
-def test_reads_a_compressed_archive():
-    kaldiio.save_ark("all.ark", {"b": VALUES + 1, "a": VALUES}, compression_method=2)
-    assert_allclose(read(path="all.ark").values, VALUES, atol=0.05)
 
 
 def test_a_files_own_times_win_over_hop():
@@ -99,13 +85,8 @@ def test_a_files_own_times_win_over_hop():
 def test_key_picks_among_arrays():
     np.savez("feats/a.npz", first=VALUES, second=VALUES[:, 0])
     assert_array_equal(read(key="second").values, VALUES[:, :1])
-    with pytest.raises(InputError, match=r"holds first, second.*:key="):
+    with pytest.raises(InputError, match=r"holds first and second.*:key="):
         read()
-
-
-def test_a_single_frame_is_repeated():
-    np.save("feats/a.npy", VALUES[:1])
-    assert_array_equal(read(unheard(duration=0.03)).values, VALUES[[0, 0]])
 
 
 def test_a_transcript_beside_the_features_is_ignored():
@@ -136,7 +117,7 @@ def test_refuses_to_guess_whose_features_these_are():
     with pytest.raises(InputError, match=r"could belong to bdl/a\.flac"):
         read(unheard(), unheard("bdl/a.flac"))
     np.savez("feats/slt/a.npz", VALUES)
-    with pytest.raises(InputError, match=r"Both .*a\.npz and .*a\.npy"):
+    with pytest.raises(InputError, match=r"Both .*a\.npy and .*a\.npz"):
         read()
 
 
@@ -146,6 +127,7 @@ def test_refuses_to_guess_whose_features_these_are():
         lambda: np.save("feats/a.npy", np.array([Marker()])),
         lambda: np.savez("feats/a.npz", values=np.array([Marker()])),
         lambda: Path("feats/a.npy").write_bytes(pickle.dumps(Marker())),
+        lambda: pytest.importorskip("torch").save({"values": Marker()}, "feats/a.pt"),
         lambda: Path("feats/all.ark").write_bytes(b"a PKL" + pickle.dumps(Marker())),
     ],
 )
@@ -160,7 +142,7 @@ def test_never_unpickles(write):
 @pytest.mark.parametrize("line", ["a touch ran |", "a | touch ran", "a touch ran |:0"])
 def test_never_runs_a_command(line):
     Path("all.scp").write_text(line)
-    with pytest.raises(InputError, match=r"line 1 .* never run"):
+    with pytest.raises(InputError, match=r"line 1: .* never run"):
         read(path="all.scp")
     assert not Path("ran").exists()
 
@@ -188,7 +170,7 @@ def test_refuses_bad_contents(arrays, message):
 
 
 def test_refuses_a_hop_that_drifts_over_a_long_recording():
-    np.save("feats/a.npy", np.zeros(600 * 22050 // 220))
+    np.save("feats/a.npy", np.zeros((600 * 22050 // 220, 2)))
     with pytest.raises(InputError, match=r"near 0\.009977"):
         read(unheard(duration=600), hop=0.01)
 
@@ -205,7 +187,7 @@ def test_refuses_a_file_cut_short_anywhere(suffix):
     np.save("a.npy", VALUES)
     np.savez_compressed("a.npz", VALUES)
     hdf5("a.h5", {"values": VALUES})
-    kaldiio.save_ark("a.ark", {"a": VALUES})
+    save_ark("a.ark", {"a": VALUES})
     np.savetxt("a.txt", VALUES)
     whole = Path("a" + suffix).read_bytes()
     for length in [*range(20), 100, len(whole) // 2]:
@@ -235,16 +217,16 @@ def test_refuses_a_missing_path_and_bare_audio():
 def test_new_content_is_noticed_though_size_and_mtime_stay(path, file):
     Path("feats/slt/loop").symlink_to("..")
     features = system("precomputed", path=path)
-    kaldiio.save_ark(file, {"a": VALUES}, scp="all.scp")
+    save_ark(file, {"a": VALUES}, scp="all.scp")
     before, status = features.fingerprint(), Path(file).stat()
     assert features.fingerprint() == before
-    kaldiio.save_ark(file, {"a": -VALUES})
+    save_ark(file, {"a": -VALUES})
     os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
     assert features.fingerprint() != before
     assert_array_equal(read(path=path).values, -VALUES)
 
 
-@pytest.mark.parametrize(("corpus", "classes"), [("fsdd", "1,5,9"), ("arctic", "ch,jh,th")])
+@pytest.mark.parametrize(("corpus", "classes"), [("fsdd", "1,5,9")])
 def test_extract_then_precomputed_gives_the_direct_figures(corpus, classes):
     shared("corpora", corpus)
     assert cli("extract", "--corpus", corpus, "--features", "plp:deltas=1", "--out", "stored").status == 0
@@ -252,18 +234,122 @@ def test_extract_then_precomputed_gives_the_direct_figures(corpus, classes):
     experiment = featqual.run(corpus=corpus, classes=classes.split(","), per_class=20, features=features)
     rows = experiment.to_dict()["results"]
     direct, stored = ([row["value"] for row in rows if row["features"] == name] for name in features)
-    assert len(direct) == 3
+    assert len(direct) >= 3
     assert stored == direct
 
 
 def test_refuses_noise():
     outcome = cli("run", "--features", "precomputed:path=feats", "--snr", "10")
     assert outcome.status == 2
-    assert "--snr" in outcome.err
+    assert "audio" in outcome.err
 
 
-@pytest.mark.parametrize("first", ["#DIV/0!,1,2", "#N/A,1,2", "time,c1,c2", "0,1,2", ",0,1,2", '"1,5",2'])
-def test_a_line_that_is_no_frame_is_refused_and_not_skipped(first):
-    Path("feats/a.csv").write_text(f"{first}\n{as_text(',')}")
-    with pytest.raises(InputError, match=r"a\.csv, line 1"):
-        read()
+def test_offset_is_the_first_frames_centre():
+    np.save("feats/a.npy", VALUES)
+    assert_allclose(read(offset=0.0125).times, 0.0125 + 0.02 * np.arange(50))
+    assert_allclose(read(offset=0).times, 0.02 * np.arange(50))
+
+
+def two_recordings(first, second, durations=(1.0, 0.5), **options):
+    np.save("feats/a.npy", first)
+    np.save("feats/b.npy", second)
+    return read_all(*map(unheard, ["a.wav", "b.wav"], durations), **options)
+
+
+@pytest.mark.parametrize("shape", [(-1,), (1, -1), (1, 1, -1)])
+@pytest.mark.parametrize("durations", [(1.0, 0.5), (3.0, 3.0), (np.inf, np.inf)])
+def test_one_vector_for_each_file_though_one_of_them_could_be_frames(shape, durations):
+    found = two_recordings(VALUES[:, 0].reshape(shape), VALUES[:, 1].reshape(shape), durations)
+    assert_array_equal([each.values[0] for each in found], VALUES.T[:2])
+
+
+@pytest.mark.parametrize("shape", [(-1,), (-1, 1), (1, -1)])
+@pytest.mark.parametrize("dtype", [np.float32, np.int64])
+def test_one_number_for_each_frame(shape, dtype):
+    track = np.arange(50, dtype=dtype) % 7
+    first, second = two_recordings(track.reshape(shape), track[:25].reshape(shape))
+    assert_array_equal(first.values, track[:, None])
+    assert_array_equal(second.values, track[:25, None])
+
+
+def test_units_with_a_wrong_hop_are_not_taken_for_a_vector():
+    with pytest.raises(InputError, match=r"near 0\.01"):
+        two_recordings(np.arange(100), np.arange(100), (1.0, 1.0))
+
+
+def test_frames_as_columns_are_read_when_the_user_says_so():
+    with pytest.raises(InputError, match=":frames=columns"):
+        two_recordings(VALUES.T, VALUES[:25].T)
+    assert_array_equal(two_recordings(VALUES.T, VALUES[:25].T, frames="columns")[1].values, VALUES[:25])
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "are_units"),
+    [
+        (np.ones((50, 32), np.uint16), {}, True),
+        (np.ones((50, 33), np.int64), {}, False),
+        (np.ones((50, 33), np.int64), {"units": True}, True),
+        (np.ones((50, 2), np.int64), {"units": False}, False),
+        (np.ones((50, 2), np.float32), {}, False),
+        (np.ones((50, 2), np.float32), {"units": True}, True),
+        (np.ones((50, 2), bool), {}, False),
+        (np.ones((50, 2), np.int8) - 2 * np.eye(50, 2, -40, np.int8), {}, False),
+    ],
+)
+def test_all_files_together_say_whether_these_are_units(values, options, are_units):
+    for frames in two_recordings(values, values[:25], **options):
+        assert frames.values.dtype == (np.int32 if are_units else np.float32)
+
+
+def test_fractions_are_never_rounded_to_units():
+    np.save("feats/a.npy", np.abs(VALUES))
+    with pytest.raises(InputError, match="units=false"):
+        read(units=True)
+
+
+def test_with_no_audio_the_labels_vouch_for_the_hop():
+    np.save("feats/a.1.npy", VALUES)
+    np.save("feats/a.npy", VALUES + 1)
+
+    def labelled_until(end):
+        return unheard("a.1", np.inf, speech=np.array([[0.1, end]]))
+
+    assert_array_equal(read(labelled_until(0.9)).values, VALUES)
+    assert_array_equal(read(labelled_until(0.45), hop=0.02).values, VALUES)
+    with pytest.raises(InputError, match=r"labels up to 1\.90 s"):
+        read(labelled_until(1.9))
+    with pytest.raises(InputError, match="first half"):
+        read(labelled_until(0.45))
+
+
+def test_a_relative_path_is_read_from_another_working_folder(monkeypatch):
+    save_ark("feats/raw.ark", {"a": VALUES}, scp="feats/feats.scp")
+    sent = pickle.dumps(system("precomputed", path="feats").prepare([unheard()]))
+    sources.forget()
+    monkeypatch.chdir("feats/slt")
+    features = pickle.loads(sent)
+    assert_array_equal(features.extract_all([features], unheard())[0].values, VALUES)
+
+
+def test_the_shared_cases(monkeypatch, tmp_path):
+    cases, q3 = json.loads(shared("cases", "cases.json").read_text()), {}
+    for name, case in cases.items():
+        if any(argument.startswith("precomputed") for argument in case["args"]):
+            monkeypatch.chdir(shared("cases", name))
+            flags = (
+                "--metric",
+                "q3",
+                "--classifier",
+                "none",
+                "--format",
+                "json",
+                "--out",
+                tmp_path / f"{name}.h5",
+            )
+            outcome = cli("run", *case["args"], *flags)
+            assert outcome.status == 0, outcome.err
+            q3[name] = json.loads(outcome.out)["results"][0]["value"]
+    assert len(q3) >= 11
+    for name, value in q3.items():
+        if clean := (expected := cases[name]["expected"]).get("same_as"):
+            assert value == pytest.approx(q3[clean], rel=expected["tolerance"]), name

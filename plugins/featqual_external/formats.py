@@ -1,0 +1,103 @@
+"""Reading each kind of file that features are stored in. None of them can run code."""
+
+import io
+import pickle
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from featqual import InputError, listed
+from featqual_external.files import Stamp, stamp
+from featqual_external.htk import read_parameters
+from featqual_external.tables import TABLES, Stored, read_table, untyped
+
+HDF5 = (".h5", ".hdf5")
+TORCH = (".pt", ".pth")
+HTK = (".htk", ".mfc", ".mfcc", ".plp", ".fbk", ".fbank", ".fea", ".feat")
+CONTAINERS = (".npz", *HDF5, *TORCH, ".mat")
+"""Kinds of file that hold arrays by name."""
+BINARY = (".npz", ".npy", *HDF5, ".ark", *TORCH, ".mat", *HTK)
+
+
+@contextmanager
+def reading(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # each format's library raises its own
+        # The libraries' own messages advise unpickling.
+        pickled = (
+            isinstance(error, pickle.UnpicklingError) or "pickle" in str(error) or "objects" in str(error)
+        )
+        reason = (
+            "it is damaged, or needs unpickling, which can run code" if pickled else str(error).rstrip(".")
+        )
+        raise InputError(f"Cannot read {file}: {reason}. Save plain arrays of numbers instead.") from error
+
+
+def read(file: Path, member: str | None, key: str | None) -> Stored:
+    """The features in a file, or in this member of a container."""
+    suffix = file.suffix.lower()
+    if suffix in TABLES:
+        return read_table(file)
+    if suffix in HTK:
+        values, hop = read_parameters(file.read_bytes())
+        return Stored(values, hop=hop)
+    if suffix == ".npy":  # mapped, so that its shape costs no reading
+        return Stored(np.load(file, mmap_mode="r", allow_pickle=False))
+    with opened(file) as root:
+        stored, times = root if member is None else root[member], None
+        if isinstance(stored, Mapping):
+            names = [name for name in stored if name != "times"]
+            key = key or (names[0] if len(names) == 1 else "values")
+            if key not in names:
+                held = listed(map(str, names), 20) or "nothing else"
+                raise InputError(
+                    f"{file} has no array called {key}; it holds {held}. Name one with :key=NAME."
+                )
+            stored, times = stored[key], stored.get("times")
+        values, times = _array(stored), None if times is None else _array(times).ravel()
+        return Stored(untyped(values) if suffix == ".mat" else values, times)
+
+
+def _array(stored: Any) -> Any:
+    if hasattr(stored, "detach"):  # a tensor, of a type that NumPy may lack
+        return (stored.float() if stored.is_floating_point() else stored).detach().numpy()
+    array = np.asarray(stored)
+    return array.T if "MATLAB_class" in getattr(stored, "attrs", ()) else array
+
+
+@contextmanager
+def opened(file: Path) -> Iterator[Any]:
+    """A container's arrays by name, or its one tensor."""
+    import h5py
+
+    if file.suffix.lower() in HDF5 or (file.suffix.lower() == ".mat" and h5py.is_hdf5(file)):  # -v7.3
+        with h5py.File(file, "r", locking=False) as root:
+            yield root
+    else:
+        yield load(stamp(file))
+
+
+@lru_cache(maxsize=4)
+def load(stamped: Stamp) -> Any:
+    """Remembered, since one file may hold every recording."""
+    file = stamped[0]
+    if file.suffix.lower() == ".mat":
+        from scipy.io import loadmat
+
+        return {name: array for name, array in loadmat(file).items() if not name.startswith("__")}
+    if file.suffix.lower() in TORCH:
+        if not find_spec("torch"):
+            raise InputError(f"Reading {file} needs PyTorch. Install it with: pip install 'featqual[ssl]'")
+        import torch
+
+        return torch.load(file, "cpu", weights_only=True, mmap=zipfile.is_zipfile(file))
+    return np.load(io.BytesIO(file.read_bytes()), allow_pickle=False)
