@@ -23,6 +23,7 @@ FIRST_ROWS = 40
 """The header is among these."""
 SEPARATORS = "\t;|,"
 """The comma comes last, since it may be a decimal mark."""
+COMMENT = re.compile(r"(?m)^# +(\w.*)")
 BATCH = 2**14
 FIRST_LINES = re.compile(rf"(?:.*\n){{0,{FIRST_ROWS}}}.*")
 OPEN_QUOTE = 'a double quote takes in the rows that follow. Close it, or write a label such as "a as """a".'
@@ -67,13 +68,24 @@ def first_rows(text: str) -> tuple[str, list[list[str]]]:
     return best, split(best)
 
 
+def without_comments(text: str, score: HeaderScore | None) -> str:
+    """Lines such as `# made today` are left empty, unless one is the header, as numpy writes it."""
+
+    def kept(comment: re.Match[str]) -> str:
+        is_first = not text[: min(comment.start(), 10_000)].strip()
+        return comment[1] if is_first and score and score(first_rows(comment[1])[1][0]) > 1 else ""
+
+    return COMMENT.sub(kept, text) if "# " in text else text
+
+
 def separated_cells(file: TextFile, score: HeaderScore | None) -> Cells:
     import pandas as pd
 
-    separator, first = first_rows(file.text)
+    text = without_comments(file.text, score)
+    separator, first = first_rows(text)
     place = header_row(first, score)
     skipped = 0 if place is None else place + 1
-    *head, body = (file.text + "\n").split("\n", skipped)
+    *head, body = (text + "\n").split("\n", skipped)
     width = max(map(len, first[place:]), default=1)
     if "\0" in body:
         raise file.refusal(

@@ -5,7 +5,7 @@ import math
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,7 +31,7 @@ class Segment(NamedTuple):
     tier: str = ""
     channel: int = 0
     """Counted from 1; 0 is the mean of all."""
-    columns: Mapping[str, str] = cast("Mapping[str, str]", ())
+    columns: Mapping[str, str] = {}
     """Anything else that is known, for `--where`, `--split` and `--columns`."""
 
 

@@ -53,19 +53,17 @@ class TableFile:
         self.has_header = found.header is not None
         self.names = list(map(tidy, found.header or map(str, range(used[-1] + 1 if len(used) else 0))))
         kept = filled.any(axis=1)
-        if len(found.rows) and self.names:
-            self._drop_remarks(found.rows, filled, kept)
+        if len(found.rows) and found.header:
+            kept[self._repeated_headers(found.rows)] = False
         self._cells, self._lines = found.rows if kept.all() else found.rows[kept], found.lines[kept]
         self._numbers = Numbers()
         self.require(~filled[kept, len(self.names) :].any(axis=1), cells.too_many_cells(len(self.names)))
 
-    def _drop_remarks(self, rows: Array, filled: Array, kept: Array) -> None:
-        """Comments, and the header where two tables were joined."""
-        last, header = len(self.names) - 1, list(map(plain_name, self.names))
-        for row in np.flatnonzero(~filled[:, last] if last > 1 else kept):
-            kept[row] &= not rows[row, 0].startswith("# ")
-        for row in np.flatnonzero((rows[:, last] == self.names[last]) & self.has_header):
-            kept[row] &= list(map(plain_name, rows[row, : last + 1])) != header
+    def _repeated_headers(self, rows: Array) -> list[int]:
+        """Where two tables were joined."""
+        width, header = len(self.names), list(map(plain_name, self.names))
+        alike = np.flatnonzero(rows[:, width - 1] == self.names[-1]).tolist()
+        return [row for row in alike if list(map(plain_name, rows[row, :width])) == header]
 
     @staticmethod
     def header_of(path: str, header: HeaderScore | None = None, encoding: str | None = None) -> list[str]:
@@ -76,7 +74,7 @@ class TableFile:
             return []
         if JSON.match(start := peek(path, encoding)):
             return list(dict.fromkeys(JSON_KEY.findall(start)))
-        rows = cells.first_rows(start)[1]
+        rows = cells.first_rows(cells.without_comments(start, header))[1]
         place = cells.header_row(rows, header)
         return list(map(str, range(max(map(len, rows))))) if place is None else rows[place]
 

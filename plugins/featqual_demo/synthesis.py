@@ -9,6 +9,8 @@ from featqual import Array
 
 RATE = 16_000
 TAKES = 5
+SNR = (15, 35)
+"""In dB. Each take has its own, from this range."""
 HOP = 256
 """The filter changes this often, in samples; frames of twice this length overlap by half."""
 
@@ -64,10 +66,14 @@ def utterance(voice: str, vowel: str, take: int) -> Array:
     frames = size // HOP + 1
     glide = 1 / (1 + np.exp(-8 * (np.linspace(0, 1, frames) - generator.uniform(0.35, 0.65))))
     formants = np.hstack([start + np.outer(glide, end - start), np.tile(UPPER_FORMANTS, (frames, 1))])
-    pitch = speaker.pitch * generator.uniform(0.88, 1.12) * np.linspace(1.05, 0.92, size)
-    voiced = _filtered(_pulses(pitch), _response(speaker.scale * formants, speaker.corner))
+    # Each take has its own melody and jitter, or two of one vowel could be the very same wave.
+    melody = np.interp(np.arange(size), np.linspace(0, size, 4), generator.uniform(0.85, 1.15, 4))
+    jitter = np.repeat(1 + 0.02 * generator.standard_normal(size // 64), 64)
+    voiced = _filtered(
+        _pulses(speaker.pitch * melody * jitter), _response(speaker.scale * formants, speaker.corner)
+    )
     voiced *= np.minimum(1, np.minimum(np.arange(size), np.arange(size)[::-1]) / HOP) / voiced.std()
-    noise = 10 ** (-generator.uniform(15, 35) / 20) * generator.standard_normal(size, np.float32)
+    noise = 10 ** (-generator.uniform(*SNR) / 20) * generator.standard_normal(size, np.float32)
     samples: Array = (0.08 * (voiced + noise)).astype(np.float32)
     return samples
 

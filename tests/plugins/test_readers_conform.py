@@ -37,10 +37,12 @@ FILES = {
 @pytest.mark.parametrize("reader", FILES)
 def test_a_built_in_reader_conforms(reader):
     sound("c/ann/a.wav")
-    textgrid("c/ann/a.TextGrid", {"phones": [(0, 0.1, "x")]})
-    document = Eaf()
-    document.add_annotation("default", 0, 100, "x")
-    document.to_file("c/ann/a.eaf")
+    if reader == "textgrid":
+        textgrid("c/ann/a.TextGrid", {"phones": [(0, 0.1, "x")]})
+    if reader == "elan":
+        document = Eaf()
+        document.add_annotation("default", 0, 100, "x")
+        document.to_file("c/ann/a.eaf")
     for name, text in FILES[reader].items():
         write(f"c/{name}", text + "\n")
     findings = check(reader, corpus="c")
