@@ -2,25 +2,24 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-import featqual
-from featqual.report import Format
+from featqual.cli.flags import with_flags
+from featqual.components.options import Given
+from featqual.report import Detail, FigureFormat, Format
 
 
+@with_flags(Detail)
 def report(
+    given: Given,
     files: Annotated[
         list[Path] | None,
         typer.Argument(
             metavar="[FILE]...", help="Experiment files. Default: the newest run.", show_default=False
         ),
     ] = None,
-    pairs: Annotated[bool, typer.Option("--pairs", help="Add the value of each class pair.")] = False,
-    classes: Annotated[
-        bool, typer.Option("--classes", help="Add accuracy per class, and confusion.")
-    ] = False,
     format: Annotated[
         Format | None, typer.Option(help="Default: by the ending of --out, else table.", case_sensitive=False)
     ] = None,
@@ -29,26 +28,21 @@ def report(
         Path | None, typer.Option(metavar="DIR", help="Save the figures in this folder.")
     ] = None,
     figure_format: Annotated[
-        Literal["pdf", "svg", "png"], typer.Option(help="The figures' file type.", case_sensitive=False)
+        FigureFormat, typer.Option(help="The figures' file type.", case_sensitive=False)
     ] = "pdf",
     force: Annotated[bool, typer.Option("--force", help="Replace a report or figures that exist.")] = False,
 ) -> None:
     """Show a stored experiment, or compare several."""
     from featqual.components.wording import visible
+    from featqual.record.hdf5 import load
     from featqual.record.runs import newest_run
-    from featqual.report import render, saving, show
+    from featqual.report import save, show
 
-    if out is not None:
-        saving.check_file(out, force=force)
-    if figures is not None:
-        saving.check_folder(figures)
-    experiments = [featqual.load(path) for path in files or [newest_run()]]
-    contents = {} if figures is None else saving.figure_files(experiments, figures, figure_format)
-    if out is not None:
-        text = render(experiments, format or saving.format_of(out), pairs=pairs, classes=classes)
-        contents[out] = text.encode()
-    saving.write_all(contents, force=force)
+    records = [load(path) for path in files or [newest_run()]]
+    written = save(
+        records, out, format=format, figures=figures, figure_format=figure_format, force=force, **given
+    )
     if out is None and (figures is None or format is not None):
-        show(experiments, format or "table", pairs=pairs, classes=classes)
-    for path in contents:
+        show(records, format or "table", **given)
+    for path in written:
         print(visible(f"Wrote {path}"), file=sys.stderr)

@@ -7,12 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from featqual.components.classifiers import Classifier
+from featqual.components.options import values_of
 from featqual.components.wording import listed
 from featqual.procedures.computation import Cell, Computation, cells_of
 from featqual.procedures.plan import Plan
 from featqual.procedures.profile import dominance, shown_instances
-from featqual.record.results import CorpusInfo, Experiment, Instances, Provenance, Result, View
+from featqual.procedures.provenance import options_of, parts_of
+from featqual.record.audio_files import audio_files
+from featqual.record.results import CorpusInfo, Instances, Part, Provenance, Record, Result, View
+from featqual.record.scores import InstanceScores
 from featqual.scoring.design import ITEM_GROUPS, Design
 from featqual.scoring.outcome import Outcome
 from featqual.statistics.agreement import agreements, disagreements
@@ -22,35 +25,31 @@ from featqual.statistics.verdict import decide
 PAIR_CHANCE = 0.5
 
 
-def find(plan: Plan, computation: Computation, path: Path, provenance: Provenance) -> Experiment:
+def find(plan: Plan, computation: Computation, path: Path | None, provenance: Provenance) -> Record:
     sample, design = computation.sample, computation.design
     cells = cells_of(plan)
     outcomes, profiles = computation.run(plan, cells)
-    results = [_result(cell, outcome, design) for cell, outcome in zip(cells, outcomes, strict=True)]
+    units = [label for label, each in profiles.items() if each["discrete"]]
+    results = [
+        _result(cell, outcome, design, discrete=cell.features in units)
+        for cell, outcome in zip(cells, outcomes, strict=True)
+    ]
     corpus = _corpus(computation)
-    deciding = {
-        index: cell.system.name
-        for index, cell in enumerate(cells)
-        if cell.condition == plan.conditions[0] and cell.measure is cell.system.deciding
-    }
-    verdict = decide(results, deciding, plan.by, corpus)
+    verdicts = []
+    for condition in plan.conditions:
+        deciding = {
+            index: cell.system.name
+            for index, cell in enumerate(cells)
+            if cell.condition is condition and cell.measure is cell.system.deciding
+        }
+        verdicts.append(replace(decide(results, deciding, plan.by, corpus), condition=condition.label))
     dominated = filter(None, (dominance(label, each["variances"]) for label, each in profiles.items()))
-    return Experiment(
+    return Record(
         path=path,
         corpus=corpus,
-        instances=Instances(
-            id=sample.instances.text("id").texts(),
-            recording=sample.instances.text("recording").texts(),
-            item=sample.instances.text("item").texts(),
-            start=sample.instances.numbers("start"),
-            end=sample.instances.numbers("end"),
-            label=design.codes.label,
-            speaker=design.codes.speaker,
-            fold=design.codes.fold,
-            unit=design.codes.unit,
-        ),
+        instances=Instances(sample.instances, design.codes.fold, design.codes.unit),
         results=results,
-        verdict=verdict,
+        verdicts=verdicts,
         agreement=agreements(results),
         view=View(
             list(profiles),
@@ -59,19 +58,23 @@ def find(plan: Plan, computation: Computation, path: Path, provenance: Provenanc
         ),
         provenance=provenance,
         notes=[
-            *disagreements(results, verdict),
+            *disagreements(results, verdicts[0]),
+            *[f"The frames of {listed(units, 4)} are discrete units, and were scored as categories."]
+            * bool(units),
             *sample.notes,
             *dominated,
             *_caveats(cells, results, design),
         ],
+        cautions=list(sample.cautions),
+        recordings=audio_files(sample.recordings),
     )
 
 
-def _result(cell: Cell, outcome: Outcome, design: Design) -> Result:
+def _result(cell: Cell, outcome: Outcome, design: Design, *, discrete: bool) -> Result:
     measure, speaker_units = cell.measure, design.units == "speakers"
     classifies = bool(outcome.costs.size)
-    chance = PAIR_CHANCE if classifies else getattr(measure.scored, "chance", None)
-    is_share = classifies or getattr(measure.scored, "is_share", False)
+    chance = PAIR_CHANCE if classifies else measure.scored.chance
+    is_share = classifies or measure.scored.is_share
     result = Result(
         features=cell.features,
         normaliser=(cell.normaliser if measure.kind == "classifier" else cell.system.normaliser).label,
@@ -79,18 +82,34 @@ def _result(cell: Cell, outcome: Outcome, design: Design) -> Result:
         kind=measure.kind,
         measure=measure.label,
         system=cell.number,
-        higher_is_better=bool(getattr(measure.scored, "higher_is_better", False)),
+        higher_is_better=measure.scored.higher_is_better,
         chance=math.nan if chance is None else float(chance),
         estimate=with_interval(outcome.full, outcome.tested, speaker_units=speaker_units, is_share=is_share),
         pairs=outcome.pairs,
         left_out=int(outcome.left_out),
+        components=_components(cell),
+        implied=cell.normaliser is not cell.system.normaliser,
+        discrete=discrete,
+        scores=InstanceScores.of(outcome.costs, design.codes.label) if classifies else None,
         confusion=outcome.confusion if classifies else None,
         costs=outcome.costs if classifies else None,
     )
     if measure.kind == "metric":
         return result
     values = outcome.multiclass_full, outcome.multiclass_tested
-    return replace(result, multiclass=with_interval(*values, speaker_units=speaker_units, is_share=True))
+    multiclass = with_interval(*values, speaker_units=speaker_units, is_share=True)
+    return replace(result, multiclass=multiclass, multiclass_chance=1 - 1 / len(design.classes))
+
+
+def _components(cell: Cell) -> dict[str, list[Part]]:
+    features, normaliser, condition = cell.system.features, cell.normaliser, cell.condition
+    joined = (options_of(each.system) | values_of(each.processing) for each in features.component.parts)
+    return {
+        "features": parts_of(features.specs, joined),
+        "normaliser": parts_of(normaliser.specs, map(options_of, filter(None, [normaliser.component]))),
+        "condition": parts_of(condition.specs, map(options_of, condition.component.steps)),
+        "measure": parts_of(cell.measure.specs, [options_of(cell.measure.typed)]),
+    }
 
 
 def _corpus(computation: Computation) -> CorpusInfo:
@@ -124,7 +143,7 @@ def _caveats(cells: Sequence[Cell], results: Sequence[Result], design: Design) -
             "and any result enough instances."
         )
     trains = any(
-        isinstance(cell.measure.scored, Classifier) or getattr(cell.normaliser.component, "trained", False)
+        cell.measure.scored.scored_as == "fit" or getattr(cell.normaliser.component, "trained", False)
         for cell in cells
     )
     if trains and design.item_splits is not design.fold_splits:

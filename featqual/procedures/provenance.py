@@ -3,39 +3,53 @@
 import platform
 import shlex
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from importlib.metadata import version
+from os import PathLike
+from typing import Any
 
 from featqual.components.base import Component
-from featqual.components.options import Given, converted, describe_options
+from featqual.components.options import Given, converted, describe_options, values_of
 from featqual.corpus.options import CorpusOptions
 from featqual.procedures.options import ExperimentOptions, WorkOptions
 from featqual.procedures.plan import Plan
-from featqual.record.results import Provenance
-from featqual.registry import Registry, spelling
+from featqual.record.results import Part, Provenance
+from featqual.registry import Registry
+from featqual.registry.syntax import Spec
 from featqual.version import __version__
 
-LIBRARIES = ("numpy", "scipy", "numba", "librosa", "soundfile", "soxr", "h5py", "torch", "transformers")
+LIBRARIES = (
+    *("numpy", "scipy", "numba", "llvmlite", "librosa", "kaldi-native-fbank", "soundfile", "soxr", "av"),
+    *("h5py", "pandas", "sklearn", "torch", "transformers", "optuna"),
+)
 
 
-def components_of(plan: Plan) -> list[Component]:
-    """Every component that the plan will call."""
+def parts_of(specs: Sequence[Spec], options: Iterable[Mapping[str, Any]]) -> list[Part]:
+    """Each part as it was typed, with every option in force."""
     return [
-        *(part.system for front_end in plan.front_ends.values() for part in front_end.parts),
-        *(each for measure in plan.measures for each in (measure.typed, measure.scored)),
-        *(system.normaliser.component for system in plan.systems if system.normaliser.component),
-        plan.implied.component,
+        Part(spec.name, {key.lower(): text for key, text in spec.options.items()}, dict(values))
+        for spec, values in zip(specs, options, strict=False)
     ]
+
+
+def options_of(component: Component) -> dict[str, Any]:
+    """Less what its notation leaves out, such as a wrapped function."""
+    notation = component.notation()
+    return {key: value for key, value in values_of(component).items() if f":{key}=" in notation}
 
 
 def describe(command: list[str], plan: Plan, given: Given, in_force: Mapping[str, object]) -> Provenance:
     """`in_force` has the sample's and the design's options. `versions` is filled in once the work is done."""
     normalisers = [plan.normaliser_for(system, each) for system in plan.systems for each in system.measures]
     components = {
-        "features": {label: each.spelling() for label, each in plan.front_ends.items()},
-        "normaliser": {each.label: spelling(each.component) for each in normalisers if each.component},
+        "features": {label: each.notation() for label, each in plan.front_ends.items()},
+        "normaliser": {each.label: each.component.notation() for each in normalisers if each.component},
+        "condition": {
+            each.label: each.component.notation() for each in plan.conditions if each.component.steps
+        },
         **{
-            kind: {each.label: spelling(each.typed) for each in plan.measures if each.kind == kind}
+            kind: {each.label: each.typed.notation() for each in plan.measures if each.kind == kind}
             for kind in ("metric", "classifier")
         },
     }
@@ -44,7 +58,7 @@ def describe(command: list[str], plan: Plan, given: Given, in_force: Mapping[str
         "metrics": list(components["metric"]),
         "classifiers": list(components["classifier"]),
         "normalisers": list(dict.fromkeys(system.normaliser.label for system in plan.systems)),
-        "snr": [each.label for each in plan.conditions],
+        "conditions": [each.label for each in plan.conditions],
     }
     plugins = list(converted(WorkOptions, given).get("plugins", ()))
     # What was left to a default or to corpora.toml is left so again, but for the corpus itself.
@@ -58,7 +72,13 @@ def describe(command: list[str], plan: Plan, given: Given, in_force: Mapping[str
     return Provenance(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         command=shlex.join(["featqual", *command, *words]),
-        options={**in_force, **grid, "by": plan.by, "plugins": plugins},
+        options={
+            **in_force,
+            **grid,
+            "snr": list(typed.get("snr", ["clean"])),
+            "by": plan.by,
+            "plugins": plugins,
+        },
         components=components,
         versions={},
     )
@@ -66,17 +86,17 @@ def describe(command: list[str], plan: Plan, given: Given, in_force: Mapping[str
 
 def versions(plan: Plan, registry: Registry) -> dict[str, str]:
     """Of Python, the plugins in use, and the numerical libraries that the run has loaded."""
-    plugins = filter(None, (registry.plugins.get(type(each)) for each in components_of(plan)))
+    plugins = filter(None, (registry.plugins.get(type(each)) for each in plan.components))
     return {
         "featqual": __version__,
         "python": platform.python_version(),
-        **{
-            name: str(getattr(sys.modules[name], "__version__", ""))
-            for name in LIBRARIES
-            if name in sys.modules
-        },
+        **{name: _version(name) for name in LIBRARIES if name.replace("-", "_") in sys.modules},
         **{plugin.package: plugin.version for plugin in plugins if plugin.version},
     }
+
+
+def _version(library: str) -> str:
+    return str(getattr(sys.modules[library.replace("-", "_")], "__version__", None) or version(library))
 
 
 def _as_typed(value: object, labels: list[str]) -> list[str]:
@@ -92,9 +112,8 @@ def _flags(values: Given) -> Iterator[str]:
     for name, value in values.items():
         flag = options[name].spellings[0]
         if isinstance(value, bool):
-            yield from [flag] * value
-        elif isinstance(value, Mapping):
-            yield from (flag, "FILE")  # a mapping given in Python is among the options in force
+            yield from [flag] * (value != (options[name].default == "true"))
         else:
             for each in value if isinstance(value, tuple | list) else [value]:
-                yield from (flag, str(each))
+                # A mapping or a table given in Python is among the options in force.
+                yield from (flag, str(each) if isinstance(each, str | int | float | PathLike) else "FILE")

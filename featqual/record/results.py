@@ -1,16 +1,17 @@
 """A finished experiment: all that its file holds, and all that a report may use. Undefined is NaN."""
 
+import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from featqual.components.arrays import Array
+from featqual.components.table import Column, Table
 from featqual.corpus.sample import Dropped
+from featqual.record.scores import InstanceScores
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -27,30 +28,62 @@ class CorpusInfo:
     """Counts by reason."""
     speaker_source: str
     tier: str
-    split: Literal["speaker", "instance"]
+    split: str
+    """What the folds keep apart: `speaker`, `instance` or a column."""
     folds: int
-    units: Literal["speakers", "groups"]
-    """What the jackknife drops."""
+    units: str
+    """What the jackknife drops: `speakers`, `groups` of instances, or the values of the split's column."""
     digest: str
     """Equal in two experiments if and only if they scored the same audio, cut and labelled alike."""
 
 
 @dataclass(frozen=True)
 class Instances:
-    """The scored instances, as columns."""
+    """The scored instances. Any column of the table is an attribute too, such as `id` or `start`."""
 
-    id: list[str]
-    recording: list[str]
-    item: list[str]
-    """Empty where unknown."""
-    start: Array
-    end: Array
-    label: Array
-    """An index into the corpus's classes."""
-    speaker: Array
-    """An index into the corpus's speakers; -1 where unknown."""
+    table: Table
     fold: Array
     unit: Array
+    """Each one's jackknife group."""
+
+    @cached_property
+    def label(self) -> Array:
+        """An index into the corpus's classes."""
+        return self.table.text("label").known()[1]
+
+    @cached_property
+    def speaker(self) -> Array:
+        """An index into the corpus's speakers; -1 where unknown."""
+        return self.table.text("speaker").known()[1]
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "table" or name not in self.table.columns:
+            raise AttributeError(f"The instances have no column '{name}'.")
+        column = self.table.columns[name]
+        vars(self)[name] = column.texts() if isinstance(column, Column) else column
+        return vars(self)[name]
+
+
+@dataclass(frozen=True)
+class AudioFile:
+    """Where a recording was, and what shows that it is still the same. Never its audio."""
+
+    path: str
+    channel: int
+    """From 1; 0 for the mix of all."""
+    digest: str
+    """Empty where there was no file."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """A component, or one of several that are joined or chained."""
+
+    name: str
+    typed: dict[str, str]
+    """The options that its label shows, as they were typed."""
+    options: dict[str, Any]
+    """Every option in force, as JSON values."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +107,7 @@ class Result:
     normaliser: str
     """`pool` where it was implied."""
     condition: str
-    """`clean`, or the signal-to-noise ratio in dB, such as `10`."""
+    """`clean`, the condition as typed, or for `--snr` the ratio in dB, such as `10`."""
     kind: Literal["metric", "classifier"]
     measure: str
     system: int
@@ -87,12 +120,23 @@ class Result:
     """(C, C), symmetric: the value per class pair."""
     left_out: int
     """Instances without a reference (classifiers, n3), or undefined instance pairs (metrics)."""
+    components: dict[str, list[Part]]
+    """Those in force, under `features`, `normaliser`, `condition` and `measure`; none for none or clean."""
+    implied: bool = False
+    """True if the measure needed a fixed length, and so was given a normaliser that was not chosen."""
+    discrete: bool = False
+    """True if the features are units."""
+    shuffled: bool = False
+    """True if `chance` was measured, with the labels shuffled."""
     multiclass: Estimate | None = None
     """Classifiers only."""
+    multiclass_chance: float = math.nan
     confusion: Array | None = None
     """Classifiers and n3. (C, C) counts, true class by row; a tie is shared out."""
     costs: Array | None = None
-    """Classifiers and n3. (n, C); infinite where a class had no reference."""
+    """Classifiers and n3. (n, C); infinite where a class had no reference. Stored only where small."""
+    scores: InstanceScores | None = None
+    """Classifiers and n3: each instance's own cost, best rival and errors."""
 
     @property
     def class_accuracy(self) -> Array | None:
@@ -117,6 +161,7 @@ class Verdict:
     best: list[int]
     """The leader, then all that are too close to call. Empty where none beats chance or none can be named."""
     sentence: str
+    condition: str = ""
 
 
 @dataclass(frozen=True)
@@ -154,6 +199,28 @@ class TraceStudy:
 
 
 @dataclass(frozen=True)
+class TunedTrial:
+    features: str
+    """As it would be typed."""
+    options: dict[str, Any]
+    """The values that the search chose, by names such as `mfcc:order`."""
+    score: float
+    """The verdict's error on the search's own speakers, which flatters the best trials."""
+
+
+@dataclass(frozen=True)
+class Tune:
+    """The search of `featqual tune`. The record's results are those of the confirming speakers."""
+
+    best: str
+    search_speakers: list[str]
+    confirm_speakers: list[str]
+    trials: list[TunedTrial]
+    importance: dict[str, float]
+    """Each option's share of the variation among the trials' scores."""
+
+
+@dataclass(frozen=True)
 class View:
     """Up to 500 instances on each front end's first two principal components."""
 
@@ -181,42 +248,26 @@ class Provenance:
 class Record:
     """All that a run found."""
 
-    path: Path
+    path: Path | None
+    """None where nothing was written."""
     corpus: CorpusInfo
     instances: Instances
     results: list[Result]
-    verdict: Verdict
+    verdicts: list[Verdict]
+    """One for each condition and, where there are several, a last one over their mean, called `all`."""
     agreement: list[Agreement]
     view: View
     provenance: Provenance
     notes: list[str] = field(default_factory=list)
     """Sentences that every report shows."""
+    cautions: list[str] = field(default_factory=list)
+    """Reasons why the figures may mislead, which every report shows ahead of them."""
+    recordings: dict[str, AudioFile] = field(default_factory=dict)
     study: MetricStudy | TraceStudy | None = None
+    tune: Tune | None = None
     format_version: int = FORMAT_VERSION
 
-
-@dataclass(frozen=True, repr=False)
-class Experiment(Record):
-    """What `featqual.run` and `featqual.load` return."""
-
-    def to_dict(self) -> dict[str, Any]:
-        """The JSON document."""
-        from featqual.report.document import document
-
-        return document(self)
-
-    def to_dataframe(self) -> "pd.DataFrame":
-        """One row per result."""
-        import pandas as pd
-
-        return pd.DataFrame(self.to_dict()["results"])
-
-    def __repr__(self) -> str:
-        from featqual.report import render
-
-        return render([self], "table")
-
-    def _repr_html_(self) -> str:
-        from featqual.report import notebook_html
-
-        return notebook_html(self)
+    @property
+    def verdict(self) -> Verdict:
+        """That of the first condition."""
+        return self.verdicts[0]

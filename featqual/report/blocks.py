@@ -1,14 +1,7 @@
 """What a report is made of. Blocks hold raw text: each format escapes it in its own way."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
-
-
-class Detail(NamedTuple):
-    """Which drill-downs were asked for."""
-
-    pairs: bool = False
-    classes: bool = False
 
 
 class Heading(NamedTuple):
@@ -46,6 +39,23 @@ class Table(NamedTuple):
     values: list[Column]
     note: str = ""
 
+    @classmethod
+    def of(
+        cls,
+        title: str,
+        headings: Iterable[str],
+        rows: Iterable[Sequence[object]],
+        numeric: Container[int] = (),
+        note: str = "",
+    ) -> "Table":
+        """From rows whose first cell names them. `numeric` has the places of the columns of numbers."""
+        listed = list(rows)
+        key, *values = (
+            Column([heading], [str(row[place]) for row in listed], place in numeric)
+            for place, heading in enumerate(headings)
+        )
+        return cls(title, [key], values, note)
+
     @property
     def columns(self) -> list[Column]:
         return [*self.keys, *self.values]
@@ -64,9 +74,27 @@ class Picture(NamedTuple):
     """A figure as the bytes of a file. Only the page holds these."""
 
     name: str
+    title: str
     caption: str
     data: bytes
     lacks_glyphs: bool
+
+
+class Clip(NamedTuple):
+    """An instance to hear and see, or why it cannot be."""
+
+    role: str
+    where: str
+    wav: bytes = b""
+    png: bytes = b""
+    remark: str = ""
+
+
+class Clips(NamedTuple):
+    """Clips side by side. Only the page holds these."""
+
+    title: str
+    clips: list[Clip]
 
 
 Block = Heading | Paragraph | Verbatim | Facts | Table

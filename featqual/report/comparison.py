@@ -2,27 +2,28 @@
 
 from collections.abc import Sequence
 
-from featqual.record.results import Record
+from featqual.components.options import to_text
+from featqual.record import Record
 from featqual.report.blocks import Block, Facts, Paragraph
-from featqual.report.entries import Entry, abbreviations, entries_of, grouped
-from featqual.report.labels import short_labels
-from featqual.report.scores import INTERVALS, measure_tables
-from featqual.report.setting import SYNTHETIC, components, corpus_name, option_text
+from featqual.report.entries import Entry, abbreviations, entries_of, grouped, settings, shared_options
+from featqual.report.numbers import INTERVALS
+from featqual.report.scores import measure_tables
+from featqual.report.setting import components, corpus_name, option_text, warnings
 
 
-def tags(experiments: Sequence[Record]) -> list[str]:
+def tags(records: Sequence[Record]) -> list[str]:
     """A, B, C and so on; numbers where letters would run out."""
-    count = len(experiments)
+    count = len(records)
     return [chr(ord("A") + index) if count <= 26 else str(index + 1) for index in range(count)]
 
 
-def merged_entries(experiments: Sequence[Record]) -> list[Entry]:
+def merged_entries(records: Sequence[Record]) -> list[Entry]:
     """The entries of all, with those of one system together."""
-    short = short_labels(result.features for each in experiments for result in each.results)
+    hidden = shared_options(result for each in records for result in each.results)
     entries = [
         entry._replace(alias="")
-        for tag, experiment in zip(tags(experiments), experiments, strict=True)
-        for entry in entries_of(experiment, tag, short)
+        for tag, record in zip(tags(records), records, strict=True)
+        for entry in entries_of(record, tag, hidden)
     ]
     systems = grouped(
         entries, lambda entry: (entry.result.features, entry.chosen_normaliser, entry.result.condition)
@@ -30,23 +31,22 @@ def merged_entries(experiments: Sequence[Record]) -> list[Entry]:
     return [entry for system in systems.values() for entry in system]
 
 
-def same_instances(experiments: Sequence[Record]) -> bool:
-    return len({experiment.corpus.digest for experiment in experiments}) == 1
+def same_instances(records: Sequence[Record]) -> bool:
+    return len({record.corpus.digest for record in records}) == 1
 
 
-def differences(experiments: Sequence[Record]) -> dict[str, list[str | None]]:
+def differences(records: Sequence[Record]) -> dict[str, list[str | None]]:
     """Each setting that differs, with its value in each experiment; `None` where it has no such setting."""
-    settings = list(map(_settings, experiments))
-    names = dict.fromkeys(name for each in settings for name in each)
-    values = {name: [each.get(name) for each in settings] for name in names}
+    in_force = list(map(_in_force, records))
+    values = {name: [each.get(name) for each in in_force] for own in in_force for name in own}
     return {name: row for name, row in values.items() if len(set(row) - {None}) > 1}
 
 
-def _settings(experiment: Record) -> dict[str, str]:
-    corpus, provenance = experiment.corpus, experiment.provenance
-    settings = {
-        "corpus": corpus_name(experiment),
-        "instances": len(experiment.instances.id),
+def _in_force(record: Record) -> dict[str, str]:
+    corpus, provenance = record.corpus, record.provenance
+    values = {
+        "corpus": corpus_name(record),
+        "instances": len(record.instances.table),
         "classes": corpus.classes,
         "speakers": corpus.speakers,
         "speakers' source": corpus.speaker_source or None,
@@ -54,37 +54,42 @@ def _settings(experiment: Record) -> dict[str, str]:
         "rate": corpus.rate,
         "split": corpus.split,
         "folds": corpus.folds,
-        "study": experiment.study and experiment.study.paper,
+        "study": record.study and record.study.paper,
     }
-    settings |= {name: value for name, value in provenance.options.items() if name not in settings}
+    values |= {name: value for name, value in provenance.options.items() if name not in values}
     # One label may mean two things, when a default has changed between the runs.
-    for name, typed, full in components(experiment):
-        label = f"{typed}{name.removeprefix(full.name)}"
-        settings |= {f"{key} of {label}": value for key, value in full.options.items()}
-    settings |= {f"{package} version": version for package, version in provenance.versions.items()}
-    return {name: option_text(value) for name, value in settings.items()}
+    for name, parts in components(record).items():
+        for part in parts:
+            label = ":".join([part.name, *settings(part)]) + name.removeprefix(part.name)
+            values |= {f"{key} of {label}": to_text(value) for key, value in part.options.items()}
+    values |= {f"{package} version": version for package, version in provenance.versions.items()}
+    return {name: option_text(value) for name, value in values.items()}
 
 
-def comparison(experiments: Sequence[Record]) -> list[Block]:
-    letters = tags(experiments)
-    if same_instances(experiments):
+def file_name(record: Record) -> str:
+    return record.path.name if record.path else "not saved"
+
+
+def comparison(records: Sequence[Record]) -> list[Block]:
+    letters = tags(records)
+    if same_instances(records):
         basis = "These experiments scored the same instances."
     else:
         basis = "These experiments scored different instances, so a gap between them may come from the data."
     blocks: list[Block] = [Paragraph(basis, strong=True)]
-    for letter, experiment in zip(letters, experiments, strict=True):
-        sentences = [experiment.verdict.sentence, *([SYNTHETIC] if experiment.corpus.synthetic else [])]
-        blocks.append(Paragraph(f"{letter} ({experiment.path.name}): {' '.join(sentences)}"))
+    for letter, record in zip(letters, records, strict=True):
+        sentences = " ".join([record.verdict.sentence, *warnings(record)])
+        blocks.append(Paragraph(f"{letter} ({file_name(record)}): {sentences}"))
     differing = [
         (name if letter == letters[0] else "", f"{letter}: {option_text(value)}")
-        for name, values in differences(experiments).items()
+        for name, values in differences(records).items()
         for letter, value in zip(letters, values, strict=True)
     ]
     blocks.append(Facts("What differs", differing) if differing else Paragraph("No setting differs."))
-    entries = merged_entries(experiments)
+    entries = merged_entries(records)
     caveat = "No difference between runs is tested: for a verdict, put the front ends in one run."
     return [
         *blocks,
-        *measure_tables(entries),
+        *measure_tables(entries, records[0].verdict.error),
         Paragraph(" ".join([INTERVALS, caveat, *abbreviations(entries)])),
     ]

@@ -8,10 +8,10 @@ import numpy as np
 from featqual.components.arrays import Array
 from featqual.record.results import Result
 from featqual.report.blocks import Block, Column, Paragraph, Table
-from featqual.report.document import HARDEST
-from featqual.report.entries import Entry, grouped, hardest_pairs, key_columns, names, ranked, shared_measure
-from featqual.report.text import direction, figures, is_error, number_column
+from featqual.report.entries import Entry, grouped, key_columns, names, of_kind, ranked, shared_measure
+from featqual.report.numbers import Quantity, formatted, number_column
 
+HARDEST = 3
 # More than these is neither read nor quick to lay out. CSV and JSON have no limit.
 MOST_PAIR_ROWS = 1000
 MOST_CONFUSION_CELLS = 8000
@@ -19,23 +19,32 @@ MOST_CLASSES_IN_MATRIX = 64
 ALL_OF_IT = "--format csv and json hold them all."
 
 
+def hardest_pairs(result: Result, most: int | None = None) -> Array:
+    """(pairs, 2) class indices, worst value first and undefined ones last."""
+    cells = np.flatnonzero(~np.tri(len(result.pairs), dtype=bool))
+    ease = result.pairs.ravel()[cells] * (1 if result.higher_is_better else -1)
+    if most and most < len(cells):  # sorting millions to show three would take seconds
+        kept = ~(ease > np.partition(ease, most)[most])
+        cells, ease = cells[kept], ease[kept]
+    return np.column_stack(np.divmod(cells[np.argsort(ease, kind="stable")[:most]], len(result.pairs)))
+
+
 def hardest_table(labels: list[str], entries: Sequence[Entry]) -> list[Block]:
-    rows = ranked(entries)
+    rows = [entry for entry in ranked(entries) if np.isfinite(entry.result.pairs).any()]
     if len(labels) < 3 or not rows:
         return []
-    chosen = [(entry.result, pair) for entry in rows for pair in hardest_pairs(entry.result, HARDEST)]
-    lead = rows[0].result
-    values = figures((result.pairs[pair] for result, pair in chosen), percent=is_error(lead))
+    quantity = Quantity.of(rows[0].result)
+    chosen = [(a, b, row.result.pairs[a, b]) for row in rows for a, b in hardest_pairs(row.result, HARDEST)]
+    texts = formatted((value for _, _, value in chosen), percent=quantity.percent)
     cells = [
-        "" if is_error(result) and result.pairs[a, b] == 0 else f"{labels[a]} vs {labels[b]} ({value})"
-        for (result, (a, b)), value in zip(chosen, values, strict=True)
+        "" if quantity.percent and value == 0 else f"{labels[a]} vs {labels[b]} ({text})"
+        for (a, b, value), text in zip(chosen, texts, strict=True)
     ]
     headings = ["hardest", "second", "third"]
     columns = [Column([heading], cells[place::HARDEST]) for place, heading in enumerate(headings)]
     columns[0].cells[:] = [cell or "no errors" for cell in columns[0].cells]
-    error = f"{shared_measure(rows)}two-class error, % (chance 50 %)"
-    what = error if is_error(lead) else f"{lead.measure} ({direction(lead)})"
-    return [Table(f"Hardest class pairs: {what}", key_columns(rows, implied=False), columns)]
+    title = f"{quantity.called(shared_measure(rows))} ({quantity.by_chance or quantity.direction})"
+    return [Table(f"Hardest class pairs: {title}", key_columns(rows, implied=False), columns)]
 
 
 def pair_tables(labels: list[str], entries: Sequence[Entry]) -> list[Block]:
@@ -47,15 +56,15 @@ def pair_tables(labels: list[str], entries: Sequence[Entry]) -> list[Block]:
     total, most = math.comb(len(labels), 2), max(10, MOST_PAIR_ROWS // len(groups))
     tables: list[Block] = []
     for name, lead, group in zip(names(leads), leads, groups, strict=True):
-        first, second = map(list, zip(*hardest_pairs(lead.result, most), strict=True))
+        first, second = hardest_pairs(lead.result, most).T
         keys = [
             Column(["class"], [labels[index] for index in first]),
             Column(["against"], [labels[index] for index in second]),
         ]
         results = [lead.result, *(entry.result for entry in group if entry is not lead)]
         values = [
-            number_column(_heading(result), result.pairs[first, second], percent=is_error(result))
-            for result in results
+            number_column(quantity.heading(each.measure), each.pairs[first, second], percent=quantity.percent)
+            for each, quantity in zip(results, map(Quantity.of, results), strict=True)
         ]
         tables.append(Table(f"Class pairs of {name}, hardest first", keys, values))
     if total > most:
@@ -63,22 +72,15 @@ def pair_tables(labels: list[str], entries: Sequence[Entry]) -> list[Block]:
     return tables
 
 
-def _heading(result: Result) -> list[str]:
-    if result.kind == "classifier":
-        return [f"{result.measure} two-class", "error, %", "(chance 50 %)"]
-    return [result.measure, "error, %"] if is_error(result) else [result.measure]
-
-
 def recognising(entries: Sequence[Entry]) -> list[Entry]:
     """The classifiers' entries, best first; without a classifier, those of a metric that classifies."""
     able = [entry for entry in entries if entry.result.confusion is not None]
-    chosen = [entry for entry in able if entry.result.kind == "classifier"] or able
-    return sorted(chosen, key=lambda entry: entry.rank or math.inf)
+    return sorted(of_kind(able, "classifier") or able, key=lambda entry: entry.rank or math.inf)
 
 
 def accuracy_table(title: str, labels: list[str], keys: list[Column], results: Sequence[Result]) -> Table:
     shares = np.array([result.class_accuracy for result in results])
-    cells = figures(shares.ravel(), percent=True)
+    cells = formatted(shares.ravel(), percent=True)
     columns = [
         Column([label], cells[index :: len(labels)], numeric=True) for index, label in enumerate(labels)
     ]
@@ -89,7 +91,7 @@ def accuracy_tables(labels: list[str], entries: Sequence[Entry]) -> list[Block]:
     rows = recognising(entries)
     if not rows:
         return [Paragraph("Accuracy per class needs a classifier or n3, and this run has neither.")]
-    title = f"Per-class {shared_measure(rows)}accuracy, % (higher is better)"
+    title = f"Per-class {shared_measure(rows)} accuracy, % (higher is better)".replace("  ", " ")
     return [accuracy_table(title, labels, key_columns(rows), [entry.result for entry in rows])]
 
 

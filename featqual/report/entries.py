@@ -4,38 +4,43 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
-import numpy as np
-
-from featqual.record.results import Record, Result, TraceStudy
+from featqual.record.results import Part, Record, Result, TraceStudy
 from featqual.report.blocks import Column
-from featqual.report.labels import elided, short_labels
-from featqual.report.text import condition_name
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
+
+LONG_RUN = 18
+ELISION = "…"
 
 
 class Entry(NamedTuple):
     result: Result
     run: str
     """Which of several experiments it is from; empty where there is one."""
-    front_end: str
-    """Its label, with `…` for a long run of options that it shares with its like."""
-    implied: bool
-    """Whether its normaliser was given to it and not chosen."""
+    hidden: frozenset[str]
+    """A long run of options that its front end shares with its like, and that its name leaves out."""
     rank: int
-    """Its place in the verdict's ranking, from 1; 0 where it has none."""
+    """Its place in the first verdict's ranking, from 1; 0 where it has none."""
     best: bool
     alias: str
     """What the second paper calls it, in a study of that paper; else empty."""
 
     @property
+    def front_end(self) -> str:
+        if not self.hidden:
+            return self.result.features
+        (part,) = self.result.components["features"]
+        return ":".join([part.name, ELISION, *(each for each in settings(part) if each not in self.hidden)])
+
+    @property
     def normaliser(self) -> str:
-        return self.result.normaliser + (" (implied)" if self.implied else "")
+        result = self.result
+        return result.normaliser + " (implied)" * (result.implied and result.kind == "classifier")
 
     @property
     def chosen_normaliser(self) -> str:
-        return "none" if self.implied else self.result.normaliser
+        return "none" if self.result.implied else self.result.normaliser
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
@@ -46,25 +51,55 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
     return dict(groups)
 
 
-def entries_of(experiment: Record, run: str = "", short: dict[str, str] | None = None) -> list[Entry]:
+def by_measure(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
+    return grouped(entries, lambda entry: entry.result.measure)
+
+
+def by_system(entries: Iterable[Entry]) -> dict[int, list[Entry]]:
+    return grouped(entries, lambda entry: entry.result.system)
+
+
+def of_kind(entries: Iterable[Entry], kind: str) -> list[Entry]:
+    return [entry for entry in entries if entry.result.kind == kind]
+
+
+def in_condition(entries: Iterable[Entry], condition: str) -> list[Entry]:
+    return [entry for entry in entries if entry.result.condition == condition]
+
+
+def settings(part: Part) -> list[str]:
+    return [f"{key}={value}" for key, value in part.typed.items()]
+
+
+def shared_options(results: Iterable[Result]) -> dict[str, frozenset[str]]:
+    """By label. Thirteen layers of one model differ by the layer alone: `hf:…:layer=3`."""
+    front_ends = {result.features: result.components["features"] for result in results}
+    single = {label: parts[0] for label, parts in front_ends.items() if len(parts) == 1}
+    hidden = {}
+    for family in grouped(single, lambda label: single[label].name).values():
+        own = [frozenset(settings(single[label])) for label in family]
+        common = frozenset.intersection(*own)
+        if len(set(own)) == len(own) > 1 and sum(map(len, common)) > LONG_RUN:
+            hidden |= dict.fromkeys(family, common)
+    return hidden
+
+
+def entries_of(record: Record, run: str = "", hidden: dict[str, frozenset[str]] | None = None) -> list[Entry]:
     """The best system first; within a system, the order of the run."""
-    results, verdict = experiment.results, experiment.verdict
-    short = short or short_labels(result.features for result in results)
+    results, verdict, study = record.results, record.verdict, record.study
+    hidden = shared_options(results) if hidden is None else hidden
     ranks = {index: rank for rank, index in enumerate(verdict.ranking, 1)}
-    places = {results[index].system: rank for index, rank in reversed(ranks.items())}
-    chosen = ["none", *experiment.provenance.options["normalisers"]]
-    plain = {result.system for result in results if result.normaliser == "none"}
-    study = experiment.study
-    aliases = {index: name for name, index in study.systems.items()} if isinstance(study, TraceStudy) else {}
+    places = {results[index].system: rank for index, rank in ranks.items()}
+    titles = study.systems if isinstance(study, TraceStudy) else {}
+    aliases = {results[index].system: title for title, index in titles.items()}
     entries = [
         Entry(
             result,
             run,
-            short[result.features],
-            result.normaliser not in chosen or (result.normaliser != "none" and result.system in plain),
+            hidden.get(result.features, frozenset()),
             ranks.get(index, 0),
             index in verdict.best,
-            aliases.get(index, ""),
+            aliases.get(result.system, ""),
         )
         for index, result in enumerate(results)
     ]
@@ -72,34 +107,59 @@ def entries_of(experiment: Record, run: str = "", short: dict[str, str] | None =
 
 
 def ranked(entries: Sequence[Entry]) -> list[Entry]:
-    """What the verdict rests on, best first."""
-    return sorted((entry for entry in entries if entry.rank), key=lambda entry: entry.rank)
+    """What the first verdict rests on, best first."""
+    return [entry for entry in entries if entry.rank]
+
+
+def deciding(entries: Sequence[Entry]) -> list[Entry]:
+    """What the verdicts rest on, in every condition."""
+    measures = {(each.result.system, each.result.kind, each.result.measure) for each in ranked(entries)}
+    return [
+        each for each in entries if (each.result.system, each.result.kind, each.result.measure) in measures
+    ]
 
 
 def abbreviations(entries: Sequence[Entry]) -> list[str]:
     """A sentence for each `…`."""
-    shortened = {entry.result.features: entry.front_end for entry in entries}
-    return list(dict.fromkeys(elided(full, short) for full, short in shortened.items() if short != full))
+    shortened = {each.result.components["features"][0].name: each.hidden for each in entries if each.hidden}
+    return [
+        f"{name}:{ELISION} stands for {':'.join([name, *sorted(hidden)])}."
+        for name, hidden in shortened.items()
+    ]
 
 
 def shared_measure(entries: Sequence[Entry]) -> str:
-    """The measure's name and a space, or nothing where the entries have several."""
-    first, *others = {entry.result.measure for entry in entries}
-    return "" if others else f"{first} "
+    """The measure's name, or nothing where the entries have several."""
+    first, *others = by_measure(entries)
+    return "" if others else first
 
 
-def key_columns(entries: Sequence[Entry], *, implied: bool = True) -> list[Column]:
+def snr_of(result: Result) -> float | None:
+    """The signal-to-noise ratio, where the condition is noise alone."""
+    parts = result.components["condition"]
+    return parts[0].options.get("snr") if len(parts) == 1 and parts[0].name == "noise" else None
+
+
+def condition_name(result: Result) -> str:
+    """The rows of `--snr` are labelled by a bare number."""
+    snr = snr_of(result)
+    return result.condition + " dB" * (snr is not None and result.condition == f"{snr:g}")
+
+
+def key_columns(entries: Sequence[Entry], *, implied: bool = True, conditions: bool = True) -> list[Column]:
     """The columns that tell these entries apart. `implied` shows normalisers that were not chosen too."""
-    if all(entry.alias for entry in entries) and len({entry.alias for entry in entries}) == len(entries):
-        return [Column(["system"], [entry.alias for entry in entries])]
-    columns = [Column(["front end"], [entry.front_end for entry in entries])]
-    normalisers = [entry.normaliser if implied else entry.chosen_normaliser for entry in entries]
-    if set(normalisers) != {"none"}:
-        columns.append(Column(["normaliser"], normalisers))
-    if len({entry.result.measure for entry in entries if entry.result.kind == "classifier"}) > 1:
-        columns.append(Column(["classifier"], [entry.result.measure for entry in entries]))
-    if any(entry.result.condition != "clean" for entry in entries):
-        columns.append(Column(["noise"], [condition_name(entry.result.condition) for entry in entries]))
+    results = [entry.result for entry in entries]
+    if all(entry.alias for entry in entries):
+        columns = [Column(["system"], [entry.alias for entry in entries])]
+    else:
+        columns = [Column(["front end"], [entry.front_end for entry in entries])]
+        normalisers = [entry.normaliser if implied else entry.chosen_normaliser for entry in entries]
+        if set(normalisers) != {"none"}:
+            columns.append(Column(["normaliser"], normalisers))
+        if len(by_measure(of_kind(entries, "classifier"))) > 1:
+            columns.append(Column(["classifier"], [result.measure for result in results]))
+    if conditions and any(result.components["condition"] for result in results):
+        columns.append(Column(["condition"], list(map(condition_name, results))))
     if any(entry.run for entry in entries):
         columns.append(Column(["run"], [entry.run for entry in entries]))
     return columns
@@ -113,9 +173,20 @@ def names(entries: Sequence[Entry]) -> list[str]:
     return [", ".join([name, *(cell for cell in rest if cell != "none")]) for name, *rest in rows]
 
 
-def hardest_pairs(result: Result, most: int | None = None) -> list[tuple[int, int]]:
-    """Pairs of class indices, worst value first and undefined ones last."""
-    first, second = np.triu_indices(len(result.pairs), 1)
-    values = result.pairs[first, second]
-    order = np.argsort(values * (1 if result.higher_is_better else -1), kind="stable")[:most]
-    return list(zip(first[order].tolist(), second[order].tolist(), strict=True))
+def system_names(entries: Sequence[Entry]) -> dict[int, str]:
+    """By system, best first."""
+    systems = {entry.result.system: entry for entry in entries}
+    alike = len({entry.chosen_normaliser for entry in entries}) == 1
+    return {
+        system: each.alias
+        or each.front_end
+        + ("" if alike or each.chosen_normaliser == "none" else f", {each.chosen_normaliser}")
+        for system, each in systems.items()
+    }
+
+
+def identity(result: Result) -> dict[str, str]:
+    """What names a result in JSON and CSV."""
+    return {
+        name: getattr(result, name) for name in ("features", "normaliser", "condition", "kind", "measure")
+    }

@@ -1,5 +1,6 @@
-"""Fits a table to a width without cutting anything short."""
+"""Fits labels and tables to a width without cutting anything short."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import compress
 
@@ -11,6 +12,25 @@ from featqual.report.blocks import Column, Table
 GAP = 2
 COMFORTABLE_TEXT = 26
 NARROWEST_TEXT = 16
+
+
+def pieces(label: str) -> list[str]:
+    """A label cut after each separator, where a line may break."""
+    return re.split(r"(?<=[:+/ ])(?=.)", label)
+
+
+def wrap(label: str, width: int) -> list[str]:
+    """A label as lines that break between its options. A piece longer than the width is cut."""
+    if len(label) <= width:
+        return [label]
+    lines = [""]
+    for piece in pieces(label):
+        for start in range(0, len(piece), width):
+            part = piece[start : start + width]
+            if len(lines[-1] + part.rstrip()) > width:
+                lines.append("")
+            lines[-1] += part
+    return [line.rstrip() for line in lines]
 
 
 def natural_width(column: Column) -> int:
@@ -47,6 +67,8 @@ def fitted(table: Table, width: int) -> list[tuple[Table, list[int]]]:
 def _band(table: Table, chosen: list[int]) -> Table:
     """The table with these value columns alone, less the rows that are empty in all of them."""
     values = [table.columns[index] for index in chosen]
+    if len(values) == len(table.values):
+        return table
     filled = list(map(any, zip(*(column.cells for column in values), strict=True)))
 
     def thinned(columns: list[Column]) -> list[Column]:
@@ -74,8 +96,8 @@ def _narrowed(table: Table, together: Sequence[int], width: int, least: int) -> 
     widths = [min(natural_width(column), width) for column in table.columns]
     wrapping = [index for index, column in enumerate(table.columns) if not column.numeric]
     while _span(widths[index] for index in together) > width:
-        longest = max(wrapping, key=widths.__getitem__)
-        if widths[longest] <= least:
+        longest = max(wrapping, key=widths.__getitem__, default=0)
+        if not wrapping or widths[longest] <= least:
             break
         widths[longest] -= 1
     return widths

@@ -1,7 +1,7 @@
 """Writes reports and figures, and never over an experiment."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import h5py
@@ -10,6 +10,7 @@ from featqual.cache.atomic import check_destination, write_atomically
 from featqual.components.errors import InputError
 from featqual.record.results import Record
 from featqual.report import Format
+from featqual.report.detail import Detail
 
 _ENDINGS: dict[str, Format] = {
     ".json": "json",
@@ -37,28 +38,27 @@ def check_file(path: Path, *, force: bool) -> None:
         raise InputError(f"{path} exists. Write somewhere else, or replace it with --force.")
 
 
-def check_folder(folder: Path) -> None:
+def figure_files(
+    records: Sequence[Record], folder: Path, format: str, detail: Detail
+) -> dict[Path, Iterable[bytes]]:
+    from featqual.report.figures import files
+
     try:
         check_destination(folder / "figure", force=True)
     except InputError as error:
         raise InputError(
             f"Cannot save figures in {folder}. Give --figures a folder that you can write in."
         ) from error
-
-
-def figure_files(experiments: Sequence[Record], folder: Path, format: str) -> dict[Path, bytes]:
-    from featqual.report.figures import files
-
-    pictures = files(experiments, format)
+    pictures = files(records, format, detail)
     if any(picture.lacks_glyphs for picture in pictures.values()):
         advice = "With --figure-format svg they stay text."
         print(f"Note: the figures' font lacks some of the labels' characters. {advice}", file=sys.stderr)
-    return {folder / name: picture.data for name, picture in pictures.items()}
+    return {folder / name: [picture.data] for name, picture in pictures.items()}
 
 
-def write_all(contents: dict[Path, bytes], *, force: bool) -> None:
+def write_all(contents: dict[Path, Iterable[bytes]], *, force: bool) -> None:
     """Refuses before the first file if it would refuse any."""
     for path in contents:
         check_file(path, force=force)
     for path, data in contents.items():
-        write_atomically(path, data, force=force)
+        write_atomically(path, b"".join(data), force=force)

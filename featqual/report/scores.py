@@ -1,55 +1,121 @@
-"""The tables of whole-corpus values: the ranking, classifiers, metrics and their agreement."""
+"""The tables of whole-corpus values: the ranking, conditions, classifiers, metrics and their agreement."""
 
 import math
 from collections.abc import Sequence
+from statistics import fmean
 
-from featqual.record.results import Record
-from featqual.report.blocks import Column, Table
-from featqual.report.entries import Entry, grouped, key_columns, ranked, shared_measure
-from featqual.report.text import UNDEFINED, direction, estimate_column, is_error
+from featqual.record import Record
+from featqual.report.blocks import Block, Column, Paragraph, Table
+from featqual.report.entries import (
+    Entry,
+    by_measure,
+    by_system,
+    condition_name,
+    deciding,
+    grouped,
+    key_columns,
+    of_kind,
+    ranked,
+    shared_measure,
+)
+from featqual.report.layout import wrap
+from featqual.report.numbers import INTERVALS, UNDEFINED, Quantity, estimate_column, formatted, number_column
 
-INTERVALS = "Brackets hold 95 % intervals."
+STARRED = "* leads, or is too close to call."
 
 
-def ranking_table(experiment: Record, entries: Sequence[Entry]) -> list[Table]:
-    rows = ranked(entries)
-    if not rows:
-        return []
-    lead = rows[0].result
-    if lead.kind == "classifier":
-        error = "multi-class" if experiment.verdict.error == "multiclass" else "two-class"
-        table = _classifier_table(f"Ranking by {shared_measure(rows)}{error} error (lower is better)", rows)
+def deciding_quantity(record: Record) -> Quantity:
+    return Quantity.of(record.results[record.verdict.ranking[0]], record.verdict.error)
+
+
+def quantities(entries: Sequence[Entry], first: str) -> list[Quantity]:
+    """A metric's one value, or a classifier's two errors with that of the verdict first."""
+    found = {}
+    for error in (first, "pair", "multiclass"):
+        own = [Quantity.of(entry.result, error) for entry in entries]
+        # Runs with different classes have no one level of chance.
+        differs = max(each.chance for each in own) - min(each.chance for each in own) > 0.005
+        found[own[0].name] = own[0]._replace(chance=math.nan) if differs else own[0]
+    return list(found.values())
+
+
+def ranking_table(record: Record, entries: Sequence[Entry]) -> Table:
+    rows, quantity = ranked(entries), deciding_quantity(record)
+    what = f"{shared_measure(rows)} {quantity.name if rows[0].result.kind == 'classifier' else ''}".strip()
+    title = f"Ranking by {what} ({quantity.direction})"
+    if rows[0].result.kind == "classifier":
+        table = classifier_table(title, rows, record.verdict.error)
     else:
-        table = _metric_table(f"Ranking by {lead.measure} ({direction(lead)})", rows)
+        table = _metric_table(title, rows)
     places = Column([""], [f"{entry.rank}{'*' if entry.best else ' '}" for entry in rows], numeric=True)
-    starred = sum(entry.best for entry in rows)
-    legend = {0: "", 1: "* leads."}.get(starred, "* leads, or is too close to call.")
     notes = [
-        legend,
-        INTERVALS if any(math.isfinite(row.result.estimate.low) for row in rows) else "",
+        {0: "", 1: "* leads."}.get(sum(entry.best for entry in rows), STARRED),
+        INTERVALS * any(math.isfinite(row.result.estimate.low) for row in rows),
         table.note,
     ]
-    return [table._replace(keys=[places, *table.keys], note=" ".join(filter(None, notes)))]
+    return table._replace(keys=[places, *table.keys], note=" ".join(filter(None, notes)))
 
 
-def measure_tables(entries: Sequence[Entry], suffix: str = "") -> list[Table]:
-    """A table for each classifier, then one for all the metrics."""
-    classifiers = [entry for entry in entries if entry.result.kind == "classifier"]
-    tables = [
-        _classifier_table(f"{measure}{suffix} (lower is better)", rows)
-        for measure, rows in grouped(classifiers, lambda entry: entry.result.measure).items()
+def condition_blocks(record: Record, entries: Sequence[Entry]) -> list[Block]:
+    """The verdict's measure in every condition and over all of them, then each later verdict."""
+    if len(record.verdicts) < 2:
+        return []
+    quantity, systems = deciding_quantity(record), by_system(deciding(entries))
+    called = {entry.result.condition: condition_name(entry.result) for entry in entries}
+    values = {
+        system: {entry.result.condition: quantity.of_result(entry.result).value for entry in group}
+        for system, group in systems.items()
+    }
+    means = {system: fmean(each.values()) for system, each in values.items()}
+    flat = (values[system].get(each.condition, means[system]) for each in record.verdicts for system in systems)
+    texts, columns = iter(formatted(flat, percent=quantity.percent)), []
+    for verdict in record.verdicts:
+        best = {record.results[index].system for index in verdict.best}
+        cells = [next(texts) + ("*" if system in best else " ") for system in systems]
+        columns.append(Column(wrap(called.get(verdict.condition, "all"), 14), cells, numeric=True))
+    rows = [group[0] for group in systems.values()]
+    title = f"By condition: {quantity.called(shared_measure(rows))} ({quantity.direction})"
+    table = Table(
+        title, key_columns(rows, conditions=False), columns, f"{STARRED} The column all is the mean."
+    )
+    later = [
+        (called.get(each.condition, "Over all conditions"), each.sentence) for each in record.verdicts[1:]
     ]
-    if metrics := [entry for entry in entries if entry.result.kind == "metric"]:
+    return [table, *(Paragraph(f"{name}: {sentence}") for name, sentence in later)]
+
+
+def measure_tables(entries: Sequence[Entry], error: str, suffix: str = "") -> list[Table]:
+    """A table for each classifier, then one for all the metrics."""
+    tables = [
+        classifier_table(f"{measure}{suffix} (lower is better)", rows, error)
+        for measure, rows in by_measure(of_kind(entries, "classifier")).items()
+    ]
+    if metrics := of_kind(entries, "metric"):
         tables.append(_metric_table(f"Metrics{suffix}", metrics))
     return tables
 
 
-def agreement_table(experiment: Record) -> list[Table]:
-    if not experiment.agreement:
+def classifier_table(title: str, entries: Sequence[Entry], error: str) -> Table:
+    values = [
+        estimate_column(each.heading(), [each.of_result(entry.result) for entry in entries], percent=True)
+        for each in quantities(entries, error)
+    ]
+    return Table(title, key_columns(entries), values, _left_out(entries))
+
+
+def with_places(table: Table, entries: Sequence[Entry], error: str) -> Table:
+    """Another classifier's table keeps the ranking's order, so its own order goes beside it."""
+    values = [Quantity.of(entry.result, error).of_result(entry.result).value for entry in entries]
+    places = [str(1 + sum(other < value for other in values)) if value == value else "" for value in values]
+    return table._replace(keys=[Column([""], [f"{place} " for place in places], numeric=True), *table.keys])
+
+
+def agreement_table(record: Record) -> list[Table]:
+    if not record.agreement:
         return []
-    classifiers = list(grouped(experiment.agreement, lambda each: each.classifier))
+    classifiers = list(grouped(record.agreement, lambda each: each.classifier))
     columns = []
-    for metric, group in grouped(experiment.agreement, lambda each: each.metric).items():
+    for metric, group in grouped(record.agreement, lambda each: each.metric).items():
         shown = {each.classifier: correlation(each.spearman) for each in group}
         columns.append(Column([metric], [shown.get(name, "") for name in classifiers], numeric=True))
     title = "Agreement of rankings (Spearman: 1 is the same order, -1 the reverse)"
@@ -60,43 +126,36 @@ def correlation(spearman: float) -> str:
     return f"{spearman:z.2f}" if math.isfinite(spearman) else UNDEFINED
 
 
-def _classifier_table(title: str, entries: Sequence[Entry]) -> Table:
-    results = [entry.result for entry in entries]
-    values = [
-        estimate_column(
-            ["two-class error,", "% (chance 50 %)"], [result.estimate for result in results], percent=True
-        ),
-        estimate_column(["multi-class", "error, %"], [result.multiclass for result in results], percent=True),
-    ]
-    return Table(title, key_columns(entries), values, " ".join(_left_out(entries)))
-
-
 def _metric_table(title: str, entries: Sequence[Entry]) -> Table:
     rows = grouped(entries, _row_of)
     columns = []
-    for measure, group in grouped(entries, lambda entry: entry.result.measure).items():
-        sample, estimates = group[0].result, {_row_of(entry): entry.result.estimate for entry in group}
-        heading = [measure, f"({direction(sample)})"]
-        if is_error(sample):
-            heading = [f"{measure} error, %", "(chance 50 %,", f"{direction(sample)})"]
-        columns.append(
-            estimate_column(heading, [estimates.get(row) for row in rows], percent=is_error(sample))
-        )
+    for measure, group in by_measure(entries).items():
+        quantity, found = Quantity.of(group[0].result), {_row_of(entry): entry.result for entry in group}
+        results = [found.get(row) for row in rows]
+        estimates = [each and each.estimate for each in results]
+        columns.append(estimate_column(quantity.heading(measure), estimates, percent=quantity.percent))
+        if group[0].result.shuffled:
+            levels = (each.chance if each else math.nan for each in results)
+            column = number_column([measure, "shuffled"], levels, percent=quantity.percent)
+            columns.append(column._replace(cells=[cell.replace(UNDEFINED, "") for cell in column.cells]))
+    shuffled = "Shuffled: the value with the labels shuffled. " * any(
+        each.result.shuffled for each in entries
+    )
     keys = key_columns([row[0] for row in rows.values()], implied=False)
-    return Table(title, keys, columns, " ".join(_left_out(entries)))
+    return Table(title, keys, columns, (shuffled + _left_out(entries)).strip())
 
 
 def _row_of(entry: Entry) -> tuple[str, int, str]:
     return entry.run, entry.result.system, entry.result.condition
 
 
-def _left_out(entries: Sequence[Entry]) -> list[str]:
+def _left_out(entries: Sequence[Entry]) -> str:
     sentences = []
-    for measure, group in grouped(entries, lambda entry: entry.result.measure).items():
+    for measure, group in by_measure(entries).items():
         counts = [entry.result.left_out for entry in group]
         if max(counts):
             amount = f"{'' if min(counts) == max(counts) else 'up to '}{max(counts):,}"
             has_references = group[0].result.confusion is not None
             what = "Instances without a reference" if has_references else "Undefined instance pairs"
             sentences.append(f"{what}, left out of {measure}: {amount}.")
-    return sentences
+    return " ".join(sentences)

@@ -2,68 +2,77 @@
 
 from typing import Any
 
+from featqual.components.options import to_text
 from featqual.components.wording import counted
-from featqual.record.results import Record
-from featqual.registry.syntax import Spec
+from featqual.record.results import Part, Record
 from featqual.report.blocks import Facts
 from featqual.report.entries import grouped
-from featqual.report.labels import parts
 
 SYNTHETIC = "This corpus is synthetic: its results say nothing about real speech."
 
 
-def corpus_name(experiment: Record) -> str:
-    return experiment.corpus.name + (" (synthetic)" if experiment.corpus.synthetic else "")
+def warnings(record: Record) -> list[str]:
+    """What a reader must know before any figure."""
+    return [SYNTHETIC] * record.corpus.synthetic + [f"Caution: {each}" for each in record.cautions]
 
 
-def corpus_facts(experiment: Record) -> list[tuple[str, str]]:
-    corpus = experiment.corpus
+def corpus_name(record: Record) -> str:
+    return record.corpus.name + (" (synthetic)" if record.corpus.synthetic else "")
+
+
+def corpus_facts(record: Record) -> list[tuple[str, str]]:
+    corpus = record.corpus
     content = [
-        f"{len(experiment.instances.id):,} of {counted(corpus.available, 'instance')}",
+        f"{len(record.instances.table):,} of {counted(corpus.available, 'instance')}",
         counted(len(corpus.classes), "class"),
         *([f"tier {corpus.tier}"] if corpus.tier else []),
-        f"{corpus.rate / 1000:g} kHz",
+        *([f"{corpus.rate / 1000:g} kHz"] if corpus.rate else []),
     ]
     speakers = str(len(corpus.speakers) or "unknown")
-    division = "by speaker" if corpus.split == "speaker" else "by instance, so one voice may be on both sides"
+    division = f"by {corpus.split}" + ", so one voice may be on both sides" * (corpus.split == "instance")
+    options = record.provenance.options
+    if sides := [f"{side} {option_text(options[side])}" for side in ("train", "test") if options.get(side)]:
+        division = "; ".join(sides)
     facts = [
-        ("corpus", f"{corpus_name(experiment)}: {', '.join(content)}"),
+        ("corpus", f"{corpus_name(record)}: {', '.join(content)}"),
         ("speakers", f"{speakers} ({corpus.speaker_source})" if corpus.speaker_source else speakers),
         ("split", f"{counted(corpus.folds, 'fold')}, {division}"),
     ]
+    if options.get("where"):
+        facts.append(("where", option_text(options["where"])))
+    if options.get("matched"):
+        facts.append(("conditions", "matched: on the training side too"))
     if left_out := [f"{reason}: {count:,}" for reason, count in corpus.left_out.items() if count]:
         facts.append(("left out", "; ".join(left_out)))
     return facts
 
 
-def components(experiment: Record) -> list[tuple[str, Spec, Spec]]:
-    """Every component, and every part of a join: its name, and it as typed and with all its options."""
-    found = []
-    for labels in experiment.provenance.components.values():
-        for typed, full in labels.items():
-            pairs = list(zip(parts(typed), parts(full), strict=False))
-            found += [(long.name + " (joined)" * (len(pairs) > 1), short, long) for short, long in pairs]
-    return found
+def components(record: Record) -> dict[str, list[Part]]:
+    """Every distinct component, and every part of a join, by name."""
+    found: dict[str, dict[str, Part]] = {}
+    for role in ("features", "normaliser", "condition", "measure"):
+        labelled = {(getattr(each, role), each.implied): each.components[role] for each in record.results}
+        for parts in labelled.values():
+            for part in parts:
+                name = part.name + " (joined)" * (role == "features" and len(parts) > 1)
+                found.setdefault(name, {}).setdefault(repr(part), part)
+    return {name: list(parts.values()) for name, parts in found.items()}
 
 
-def options_in_force(experiment: Record) -> list[Facts]:
+def options_in_force(record: Record) -> list[Facts]:
     """One line for components that differ only in the values typed, such as a range.
 
     After the first line of a name, each gives only what differs from it.
     """
 
-    def shape(component: tuple[str, Spec, Spec]) -> tuple[str, ...]:
-        name, typed, full = component
-        given = set(map(str.lower, typed.options))
-        return (
-            name,
-            *(key if key.lower() in given else f"{key}={value}" for key, value in full.options.items()),
-        )
+    def shape(part: Part) -> tuple[str, ...]:
+        typed = set(map(str.lower, part.typed))
+        return tuple(key if key.lower() in typed else f"{key}={value}" for key, value in part.options.items())
 
     lines = []
-    for name, alike in grouped(components(experiment), lambda component: component[0]).items():
+    for name, alike in components(record).items():
         first, *others = (
-            [f"{key}={_span([full.options[key] for _, _, full in family])}" for key in family[0][2].options]
+            [f"{key}={_span([to_text(part.options[key]) for part in family])}" for key in family[0].options]
             for family in grouped(alike, shape).values()
         )
         changes = dict.fromkeys(" ".join(each for each in other if each not in first) for other in others)

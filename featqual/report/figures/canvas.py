@@ -1,18 +1,24 @@
-"""What all figures share: the style, the colours, panels, titles and legends."""
+"""What all figures share: the style, the colours, panels, labels and legends."""
 
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.lines import Line2D
 
+from featqual.components.arrays import Array
 from featqual.components.wording import visible
-from featqual.record.results import Record, Result
+from featqual.record.results import Estimate, Record
+from featqual.report.entries import condition_name
+from featqual.report.layout import wrap
+from featqual.report.numbers import Quantity
 from featqual.report.setting import corpus_name
-from featqual.report.text import direction, is_error, wrap
+
+Look = dict[str, Any]
 
 # DejaVu ships with matplotlib and covers IPA. The others, where installed, fill in Chinese and Japanese.
 _WIDER_FONTS = {"Noto Sans CJK JP", "Noto Sans CJK SC", "Arial Unicode MS", "Microsoft YaHei", "Yu Gothic"}
@@ -35,10 +41,14 @@ STYLE: dict[Any, Any] = {
     "svg.hashsalt": "featqual",
     "pdf.fonttype": 42,
 }
-# Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
-COLOURS = ["#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#000000"]
+# Okabe and Ito's colours, less their second blue, then darker ones. With colour blindness the first six
+# stay distinct, and markers tell the rest apart.
+COLOURS = [
+    *["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#000000"],
+    *["#6a3d9a", "#8c510a", "#999933", "#a50f2d", "#4dd0c4", "#556b55"],
+]
 GREY = "#a0a0a0"
-MARKERS = "os^DvP"
+MARKERS = "os^DvPX"
 
 WIDTH = 7.2
 """Inches: both columns of a page."""
@@ -48,6 +58,8 @@ CHARACTER = 0.072
 
 class Chart(NamedTuple):
     name: str
+    title: str
+    """For the page, which shows it above the figure."""
     caption: str
     figure: Figure
 
@@ -60,25 +72,37 @@ def depth(text: str) -> int:
     return text.count("\n") + 1
 
 
-def subject(experiment: Record) -> str:
-    """The corpus, and the noise where the first condition has any."""
-    first = experiment.results[0].condition
-    return corpus_name(experiment) + ("" if first == "clean" else f" at {first} dB SNR")
+def shortened(labels: Sequence[str], characters: int) -> list[str]:
+    """Long labels lose their middle, and get their number if that leaves two alike. Tables have them whole."""
+    half = characters // 2
+    short = [
+        each if len(each) <= characters else f"{each[:half]}…{each[1 - half :]}"
+        for each in map(visible, labels)
+    ]
+    return [f"{each} #{place}" if short.count(each) > 1 else each for place, each in enumerate(short, 1)]
 
 
-def canvas(title: str, width: float, height: float) -> Figure:
-    """A figure with this much room below its title."""
-    shown = lines(title, int(width / CHARACTER / 1.25))
-    figure = Figure(figsize=(width, height + 1.2 * LINE * depth(shown) + 0.1), layout="constrained")
-    figure.suptitle(shown, x=0.015, horizontalalignment="left", fontsize=10, fontweight="bold")
-    return figure
+def subject(record: Record) -> str:
+    """The corpus, and the first condition unless it is clean."""
+    first = record.results[0]
+    return corpus_name(record) + f" ({condition_name(first)})" * bool(first.components["condition"])
 
 
-def panels(title: str, count: int, height: float = 2.5, across: int = 3) -> tuple[Figure, list[Axes]]:
+def blank(width: float, height: float) -> Figure:
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def mark_synthetic(figure: Figure) -> None:
+    """A figure travels without its report."""
+    figure.suptitle("(synthetic)", x=0.995, horizontalalignment="right", fontsize=7, color="#666666")
+    figure.set_figheight(figure.get_figheight() + LINE)
+
+
+def panels(count: int, height: float = 2.5, across: int = 3) -> tuple[Figure, list[Axes]]:
     """`count` panels in rows, each row `height` inches high."""
-    rows = math.ceil(count / across)
+    rows = math.ceil(count / (2 if count == 4 else across))
     columns = math.ceil(count / rows)
-    figure = canvas(title, WIDTH if columns > 1 else 0.75 * WIDTH, rows * height)
+    figure = blank(WIDTH if columns > 1 else 0.7 * WIDTH, rows * height * (1 if count > 1 else 1.2))
     return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
 
 
@@ -90,28 +114,32 @@ def panel_characters(figure: Figure) -> int:
 
 def coloured(series: int) -> int:
     """How many series get a look of their own: all of a few, and only the best of many."""
-    return series if series <= 12 else 6
+    return series if series <= len(COLOURS) else 6
 
 
-def look(index: int, most: int) -> dict[str, Any]:
+def looks(series: Sequence[str], most: int) -> dict[str, Look]:
     """A colour and a marker for each of the first `most` series, and grey behind them for the rest."""
-    if index >= most:
-        return {"color": GREY, "marker": ".", "zorder": 1.5}
-    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)], "zorder": 3}
+    return {
+        name: {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)], "zorder": 3}
+        if index < most
+        else {"color": GREY, "marker": ".", "zorder": 1.5}
+        for index, name in enumerate(series)
+    }
 
 
-def legend(figure: Figure, keys: Sequence[tuple[str, dict[str, Any]]]) -> None:
+def legend(figure: Figure, keys: dict[str, Look], longest: int = 100) -> None:
     """Put a legend below the panels, and make room for it."""
-    labels = [lines(label, int(figure.get_figwidth() / CHARACTER) - 12) for label, _ in keys]
+    room = int(figure.get_figwidth() / CHARACTER) - 12
+    labels = [lines(label, room) for label in shortened(list(keys), longest)]
     widest = max(len(line) for label in labels for line in label.split("\n"))
     columns = max(1, min(len(labels), int(figure.get_figwidth() / (CHARACTER * (widest + 6)))))
-    handles = [Line2D([], [], linestyle="", **style) for _, style in keys]
+    handles = [Line2D([], [], **{"linestyle": ""} | look) for look in keys.values()]
     shown = figure.legend(
         handles,
         ["key"] * len(labels),
         loc="outside lower center",
         ncols=columns,
-        handletextpad=0.1,
+        handletextpad=0.4 if any("linestyle" in look for look in keys.values()) else 0.1,
         columnspacing=1,
     )
     for text, label in zip(shown.get_texts(), labels, strict=True):
@@ -120,19 +148,20 @@ def legend(figure: Figure, keys: Sequence[tuple[str, dict[str, Any]]]) -> None:
     figure.set_figheight(figure.get_figheight() + 1.2 * LINE * rows + 0.1)
 
 
-def series_legend(figure: Figure, names: Sequence[str], most: int) -> None:
-    rest = [(f"{len(names) - most} more", look(most, most))] if len(names) > most else []
-    legend(figure, [*((name, look(index, most)) for index, name in enumerate(names[:most])), *rest])
+def series_legend(figure: Figure, series: dict[str, Look], longest: int = 100) -> None:
+    keys = {name: look for name, look in series.items() if look["color"] != GREY}
+    rest = {f"{len(series) - len(keys)} more": {"color": GREY, "marker": "."}} if keys != series else {}
+    legend(figure, keys | rest, longest)
 
 
-def scale(result: Result) -> int:
-    return 100 if is_error(result) else 1
+def bounds(estimates: Sequence[Estimate | None], quantity: Quantity) -> tuple[Array, Array, Array]:
+    """The values, lows and highs as they are drawn."""
+    triples = [(each.value, each.low, each.high) if each else (math.nan,) * 3 for each in estimates]
+    values, lows, highs = quantity.scale * np.array(triples).T
+    return values, lows, highs
 
 
-def axis_label(result: Result, measure: str | None = None, characters: int = 30) -> str:
+def axis_label(quantity: Quantity, measure: str, characters: int = 30) -> str:
     """What the values are, and which way is better."""
-    measure = result.measure if measure is None else measure.strip()
-    if not is_error(result):
-        return f"{lines(measure, characters)}\n({direction(result)})"
-    error = "two-class error" if result.kind == "classifier" else "error"
-    return f"{lines(f'{measure} {error}, %'.strip(), characters)}\n(lower is better; chance 50 %)"
+    hint = "; ".join(filter(None, [quantity.direction, quantity.by_chance]))
+    return f"{lines(quantity.called(shortened([measure], 60)[0]), characters)}\n({hint})"

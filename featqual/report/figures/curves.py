@@ -1,121 +1,171 @@
-"""Each measure along a swept option, or along the noise level."""
+"""Measures along a swept option, the noise level or the bit rate."""
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 
-from featqual.record.results import Record, Result
-from featqual.registry.syntax import Spec
-from featqual.report.entries import Entry, grouped, names
+from featqual.record.results import Part, Record, Result
+from featqual.report.entries import Entry, grouped, in_condition, ranked, settings, snr_of, system_names
 from featqual.report.figures import canvas
 from featqual.report.figures.canvas import Chart
-from featqual.report.labels import parts
-from featqual.report.setting import corpus_name
-from featqual.report.text import condition_name, is_error
+from featqual.report.numbers import Quantity
 
 MOST_WITH_BANDS = 3
 CAPTION = f"The best rows come first in the key. Up to {MOST_WITH_BANDS} curves get bands: 95 % intervals."
+BASELINES = "Dashed lines are the rows that were not swept."
+ROLES = ("features", "normaliser", "measure")
 
 
 class Point(NamedTuple):
     panel: str
     series: str
     x: float
+    """NaN for a baseline, which holds at every x."""
     result: Result
 
 
-def sweeps(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
-    first = experiment.results[0].condition
-    found = [each for entry in entries if entry.result.condition == first for each in _swept(entry)]
-    for (name, option), group in grouped(found, lambda each: each[0]).items():
-        curves = grouped((point for _, point in group), lambda point: (point.panel, point.series))
-        points = [
-            point for curve in curves.values() if len({each.x for each in curve}) > 1 for point in curve
-        ]
+def sweeps(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
+    first = in_condition(entries, record.verdict.condition)
+    swept = {}
+    for key, group in grouped(
+        (each for entry in first for each in _along(entry)), lambda each: each[0]
+    ).items():
+        curves = grouped((point for _, point in group), lambda point: (point.panel, point.series)).values()
+        swept[key] = [point for curve in curves if len({each.x for each in curve}) > 1 for point in curve]
+    for (role, name, option), points in swept.items():
         if points:
-            figure = _curves(f"{name} by {option} on {canvas.subject(experiment)}", option, points)
+            # A row is no baseline if it is part of another sweep of its kind, which has its own figure.
+            taken = {each.result.system for key in swept if key[0] == role for each in swept[key]}
+            baselines = _baselines(
+                [each for each in first if each.result.system not in taken], points, entries
+            )
+            figure = _curves(record, option, points + baselines)
             steps = sorted({point.x for point in points})
             for axes in figure.axes:
-                if len(steps) <= 6 and min(np.diff(steps)) > (steps[-1] - steps[0]) / 8:
+                if len(steps) <= 6 and min(np.diff(steps)) > (steps[-1] - steps[0]) / 10:
                     axes.set_xticks(steps, [f"{step:g}" for step in steps])
                 else:
                     axes.locator_params(axis="x", nbins=5, integer=all(step.is_integer() for step in steps))
-            yield Chart(f"sweep-{name}-{option}", CAPTION, figure)
+            caption = f"{CAPTION} {BASELINES * bool(baselines)}"
+            yield Chart(f"sweep-{name}-{option}", f"{name} by {option}", caption, figure)
 
 
-def _swept(entry: Entry) -> Iterator[tuple[tuple[str, str], Point]]:
-    """The entry as a point of the curve along each of its numeric options."""
-    fields = [entry.result.features, entry.chosen_normaliser, entry.result.measure]
-    for place, label in enumerate(fields):
-        specs = parts(label)
-        for spec, option, x in [
-            (each, key, _number(value)) for each in specs for key, value in each.options.items()
-        ]:
-            if math.isfinite(x):
-                rest = Spec(spec.name, {key: value for key, value in spec.options.items() if key != option})
-                without = fields.copy()
-                without[place] = "+".join(str(rest if each is spec else each) for each in specs)
-                series = ", ".join(each for each in without[:2] if each != "none")
-                yield (spec.name, option), Point(without[2], series, x, entry.result)
+def _along(entry: Entry) -> Iterator[tuple[tuple[str, str, str], Point]]:
+    """The entry as a point of the curve along each number that was typed in it."""
+    result = entry.result
+    components = result.components | ({"normaliser": []} if result.implied else {})
+    for role in ROLES:
+        for part in components[role]:
+            for option, x in part.options.items():
+                if option in part.typed and isinstance(x, int | float) and not isinstance(x, bool):
+                    rest = replace(
+                        part, typed={key: text for key, text in part.typed.items() if key != option}
+                    )
+                    others = components | {
+                        role: [rest if each is part else each for each in components[role]]
+                    }
+                    series = [_name(others["features"], entry.hidden), _name(others["normaliser"])]
+                    panel = _name(others["measure"]) if role == "measure" else result.measure
+                    point = Point(panel, ", ".join(filter(None, series)), float(x), result)
+                    yield (role, part.name, option), point
 
 
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return math.nan
+def _name(parts: list[Part], hidden: frozenset[str] = frozenset()) -> str:
+    return "+".join(":".join([part.name, *(s for s in settings(part) if s not in hidden)]) for part in parts)
 
 
-def noise(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
-    conditions = sorted(
-        {result.condition for result in experiment.results},
-        key=lambda condition: -math.inf if condition == "clean" else -float(condition),
-    )
-    if len(conditions) < 2:
+def _baselines(rows: Sequence[Entry], points: list[Point], entries: Sequence[Entry]) -> list[Point]:
+    panels, taken = {point.panel for point in points}, {point.series for point in points}
+    called = {
+        system: name + " (not swept)" * (name in taken) for system, name in system_names(entries).items()
+    }
+    results = [entry.result for entry in rows if entry.result.measure in panels]
+    return [Point(each.measure, called[each.system], math.nan, each) for each in results]
+
+
+def bit_rate(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
+    """Front ends that differ only in how many units they have form one curve."""
+    rates = {
+        each.result.system: each.result.estimate.value
+        for each in in_condition(entries, record.verdict.condition)
+        if each.result.components["measure"][0].name == "bitrate" and each.result.estimate.value > 0
+    }
+    rows = [entry for entry in ranked(entries) if entry.result.components["measure"][0].name != "bitrate"]
+    points = []
+    for entry in (each for each in rows if each.result.system in rates):
+        sizes = [point for (*_, option), point in _along(entry) if option in ("kmeans", "codebooks")]
+        series = sizes[0].series if sizes else system_names(entries)[entry.result.system]
+        points.append(Point(entry.result.measure, series, rates[entry.result.system], entry.result))
+    if points:
+        baselines = _baselines([each for each in rows if each.result.system not in rates], points, entries)
+        figure = _curves(record, "bit rate, bits a second", points + baselines)
+        for axes in figure.axes:
+            axes.set_xscale("log")
+            wide = max(rates.values()) > 4 * min(rates.values())
+            axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if wide else (1, 1.5, 2, 3, 4, 5, 6, 8)))
+        caption = f"{CAPTION} {'Dashed lines are the rows that are not units.' * bool(baselines)}"
+        yield Chart("bitrate", "Error against bit rate", caption, figure)
+
+
+def noise_levels(record: Record) -> list[str]:
+    """The conditions from the cleanest, if they are levels of one noise; else none."""
+    results = {result.condition: result for result in record.results}
+    levels = {
+        name: snr_of(each) if each.components["condition"] else math.inf for name, each in results.items()
+    }
+    if None in levels.values() or len(set(levels.values())) < max(2, len(levels)):
+        return []
+    return sorted(levels, key=lambda name: -(levels[name] or 0))
+
+
+def noise(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
+    if not (levels := noise_levels(record)):
         return
-    systems = grouped(entries, lambda entry: entry.result.system).values()
-    leads = [system[0] for system in systems]
+    called, results = system_names(entries), [entry.result for entry in entries]
     points = [
-        Point(entry.result.measure, name, conditions.index(entry.result.condition), entry.result)
-        for name, system in zip(names(leads), systems, strict=True)
-        for entry in system
+        Point(each.measure, called[each.system], levels.index(each.condition), each) for each in results
     ]
-    figure = _curves(f"Noise on {corpus_name(experiment)}", "signal-to-noise ratio, dB", points)
+    ticks = {each.condition: "clean" if (snr := snr_of(each)) is None else f"{snr:g}" for each in results}
+    figure = _curves(record, "signal-to-noise ratio, dB", points)
     for axes in figure.axes:
-        axes.set_xticks(range(len(conditions)), conditions)
-    first = condition_name(experiment.results[0].condition)
-    yield Chart("noise", f"{CAPTION} The verdict is for the first condition ({first}).", figure)
+        axes.set_xticks(range(len(levels)), [ticks[level] for level in levels])
+    yield Chart("noise", "Each measure in noise", CAPTION, figure)
 
 
-def _curves(title: str, x_label: str, points: list[Point]) -> Figure:
+def _curves(record: Record, x_label: str, points: list[Point]) -> Figure:
     by_panel = grouped(sorted(points, key=lambda point: point.result.kind), lambda point: point.panel)
-    series = list(grouped(points, lambda point: point.series))
-    coloured = canvas.coloured(len(series))
-    figure, grid = canvas.panels(title, len(by_panel))
+    flat = list(grouped((point for point in points if math.isnan(point.x)), lambda point: point.series))
+    curved = [name for name in grouped(points, lambda point: point.series) if name not in flat]
+    # Baselines keep their colours however many curves there are.
+    few = flat[: len(canvas.COLOURS) // 3]
+    shown = curved[: canvas.coloured(len(curved) + len(few))]
+    looks = canvas.looks([*shown, *few, *curved[len(shown) :], *flat[len(few) :]], len(shown) + len(few))
+    looks |= {name: looks[name] | {"marker": "", "linestyle": "--"} for name in flat}
+    figure, grid = canvas.panels(len(by_panel))
     for axes, (measure, panel) in zip(grid, by_panel.items(), strict=True):
+        quantity = Quantity.of(panel[0].result, record.verdict.error)
         for name, curve in grouped(panel, lambda point: point.series).items():
             curve.sort(key=lambda point: point.x)
-            estimates = [point.result.estimate for point in curve]
-            triples = [(each.value, each.low, each.high) for each in estimates]
-            values, lows, highs = canvas.scale(curve[0].result) * np.array(triples).T
-            xs, look = [point.x for point in curve], canvas.look(series.index(name), coloured)
-            axes.plot(
-                xs,
-                values,
-                markersize=4,
-                clip_on=False,
-                linewidth=1.3 if look["color"] != canvas.GREY else 0.5,
-                **look,
+            values, lows, highs = canvas.bounds(
+                [quantity.of_result(point.result) for point in curve], quantity
             )
-            if len(series) <= MOST_WITH_BANDS:
+            xs, look = [point.x for point in curve], looks[name]
+            width = 0.5 if look["color"] == canvas.GREY else 1.3
+            if name in flat:
+                axes.axhline(values[0], linewidth=width, **look)
+                continue
+            axes.plot(xs, values, markersize=4, clip_on=False, linewidth=width, **look)
+            if len(curved) <= MOST_WITH_BANDS:
                 axes.fill_between(xs, lows, highs, color=look["color"], alpha=0.13, linewidth=0)
-        axes.set_title(canvas.axis_label(panel[0].result, measure, canvas.panel_characters(figure)))
-        axes.set_xlabel(canvas.lines(x_label, 30))
+        axes.set(xlabel=canvas.lines(x_label, 30), ylabel=canvas.axis_label(quantity, measure, 28))
         axes.grid(axis="y")
-        if is_error(panel[0].result) and axes.get_ylim()[0] < 0:
+        if quantity.percent and axes.get_ylim()[0] < 0:
             axes.set_ylim(0, max(1, axes.get_ylim()[1]))
-    canvas.series_legend(figure, series, coloured)
+    canvas.series_legend(figure, looks)
     return figure

@@ -1,8 +1,8 @@
-"""Each system's value with its interval, one system to a row."""
+"""Values with their intervals, one system or group to a row."""
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,141 +11,222 @@ from matplotlib.figure import Figure
 from featqual.components.arrays import Array
 from featqual.components.wording import counted
 from featqual.record.results import Estimate, Record
-from featqual.report.comparison import merged_entries, tags
-from featqual.report.entries import Entry, abbreviations, grouped, names, ranked, shared_measure
+from featqual.report import versus as comparing
+from featqual.report.comparison import file_name, merged_entries, tags
+from featqual.report.detail import Detail
+from featqual.report.entries import (
+    Entry,
+    abbreviations,
+    by_measure,
+    by_system,
+    condition_name,
+    deciding,
+    entries_of,
+    grouped,
+    in_condition,
+    names,
+    of_kind,
+    ranked,
+    shared_measure,
+    system_names,
+)
 from featqual.report.figures import canvas
-from featqual.report.figures.canvas import CHARACTER, COLOURS, LINE, WIDTH, Chart
+from featqual.report.figures.canvas import CHARACTER, COLOURS, LINE, WIDTH, Chart, Look
+from featqual.report.figures.curves import noise_levels
+from featqual.report.groups import compared
+from featqual.report.numbers import UNDEFINED, Quantity, formatted
+from featqual.report.scores import deciding_quantity, quantities
 from featqual.report.setting import corpus_name
-from featqual.report.text import UNDEFINED, figures
 
 LEADING = {"color": COLOURS[0], "marker": "o"}
 BEHIND = {"color": "#666666", "marker": "o", "markerfacecolor": "white"}
 PLAIN = {"color": "#444444", "marker": "o"}
+FINDINGS = {"better": LEADING, "undecided": BEHIND, "worse": {"color": COLOURS[1], "marker": "s"}}
 BARS = "Bars are 95 % intervals."
-METRICS_ACROSS = 3
+ACROSS = 3
 LONG_CHART = 20
+MOST_SIDE_BY_SIDE = 6
 
 
 class Panel(NamedTuple):
     label: str
-    scale: int
-    chance: float
-    estimates: list[Estimate | None]
+    quantity: Quantity
+    estimates: Sequence[Estimate | None]
 
 
-def ranking(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
-    if not (rows := ranked(entries)):
-        return
-    corpus = experiment.corpus
-    sizes = [counted(len(experiment.instances.id), "instance"), counted(len(corpus.classes), "class")]
+def ranking(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
+    rows, corpus = ranked(entries), record.corpus
+    sizes = [counted(len(record.instances.table), "instance"), counted(len(corpus.classes), "class")]
     sizes += [counted(len(corpus.speakers), "speaker")] if corpus.speakers else []
-    title = f"Front ends on {canvas.subject(experiment)}: {', '.join(sizes)}"
     looks = [LEADING if entry.best else BEHIND for entry in rows]
-    panels = _panels(rows)[:: -1 if experiment.verdict.error == "multiclass" else 1]
-    figure = _rows(title, rows, panels, looks)
+    figure = _rows(names(rows), _panels(rows, record.verdict.error), looks)
     if len(rows) > 1 and (best := looks.count(LEADING)):
-        keys = [("leads" if best == 1 else "leads, or is too close to call", LEADING)]
-        canvas.legend(figure, keys + [("worse than the leader", BEHIND)] * (best < len(rows)))
+        keys = {"leads" if best == 1 else "leads, or is too close to call": LEADING}
+        canvas.legend(figure, keys | ({"worse than the leader": BEHIND} if best < len(rows) else {}))
     paired = "The verdict rests on paired differences, so bars may overlap where it finds a gap."
-    yield Chart("ranking", " ".join([BARS, *[paired] * (len(rows) > 1), *abbreviations(rows)]), figure)
+    caption = " ".join([BARS, *[paired] * (len(rows) > 1), *abbreviations(rows)])
+    yield Chart("ranking", f"Front ends on {canvas.subject(record)}: {', '.join(sizes)}", caption, figure)
 
 
-def metrics(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
-    first = experiment.results[0].condition
-    shown = [each for each in entries if each.result.kind == "metric" and each.result.condition == first]
-    shown = [entry for entry in shown if not entry.rank]
-    systems = grouped(shown, lambda entry: entry.result.system)
-    if len(systems) < 2:
+def other_measures(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
+    """The metrics, and the classifiers where there are several."""
+    for kind in ("classifier", "metric"):
+        shown = of_kind(in_condition(entries, record.verdict.condition), kind)
+        systems = by_system(shown)
+        if len(systems) < 2 or all(entry.rank for entry in shown):
+            continue
+        panels = []
+        for group in by_measure(shown).values():
+            panel = _panels(group, record.verdict.error)[0]
+            estimates = dict(zip(by_system(group), panel.estimates, strict=True))
+            panels.append(panel._replace(estimates=list(map(estimates.get, systems))))
+        labels = list(system_names(shown).values())
+        for start in range(0, len(panels), ACROSS):
+            figure = _rows(labels, panels[start : start + ACROSS], [PLAIN] * len(labels))
+            yield Chart(f"{kind}s", f"Each {kind}", f"Rows are in the order of the ranking. {BARS}", figure)
+
+
+def conditions(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
+    if len(record.verdicts) < 2 or noise_levels(record):
         return
-    panels = []
-    for group in grouped(shown, lambda entry: entry.result.measure).values():
-        estimates = {entry.result.system: entry.result.estimate for entry in group}
-        panels.append(_panels(group)[0]._replace(estimates=list(map(estimates.get, systems))))
-    rows = [system[0] for system in systems.values()]
-    for start in range(0, len(panels), METRICS_ACROSS):
-        title = f"Metrics on {canvas.subject(experiment)}"
-        figure = _rows(title, rows, panels[start : start + METRICS_ACROSS], [PLAIN] * len(rows))
-        yield Chart("metrics", f"Rows are in the order of the ranking. {BARS}", figure)
+    rows, quantity, called = deciding(entries), deciding_quantity(record), system_names(entries)
+    labels = {entry.result.condition: condition_name(entry.result) for entry in rows}
+    series = {
+        called[system]: [quantity.of_result(entry.result) for entry in group]
+        for system, group in by_system(rows).items()
+    }
+    label = canvas.axis_label(quantity, shared_measure(rows), 60)
+    yield _grouped_rows("conditions", "Each condition", list(labels.values()), series, label, quantity)
 
 
-def side_by_side(experiments: Sequence[Record]) -> Iterator[Chart]:
+def per(record: Record, detail: Detail) -> Iterator[Chart]:
+    called, error = system_names(entries_of(record)), record.verdict.error
+    for systems in compared(record, detail):
+        first, result = systems[0], systems[0].entry.result
+        if result.condition == record.verdict.condition:
+            quantity = Quantity.of(result, error)
+            series = {called[each.entry.result.system]: each.errors[error] for each in systems}
+            name, title = f"per-{first.column}-{result.measure}", f"{result.measure} per {first.column}"
+            label = canvas.axis_label(quantity, result.measure, 60)
+            yield _grouped_rows(name, title, list(first.sizes), series, label, quantity)
+
+
+def versus(record: Record, detail: Detail) -> Iterator[Chart]:
+    if found := comparing.differences(record, detail):
+        quantity, meaning = deciding_quantity(record)._replace(chance=0), comparing.meaning(record, found)
+        label = f"{canvas.lines(meaning, 60)}\n({quantity.direction})"
+        panel = Panel(label, quantity, [each.estimate for each in found])
+        figure = _rows(names([each.entry for each in found]), [panel], [FINDINGS[e.finding] for e in found])
+        canvas.legend(
+            figure, {name: FINDINGS[name] for name in FINDINGS if name in {e.finding for e in found}}
+        )
+        yield Chart("versus", "Paired differences", "Bars are paired 95 % intervals.", figure)
+
+
+def importance(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
+    if record.tune and record.tune.importance:
+        options, shares = zip(*sorted(record.tune.importance.items(), key=lambda pair: pair[1]), strict=True)
+        figure = canvas.blank(0.75 * WIDTH, 0.27 * len(options) + 0.7)
+        axes = figure.add_subplot()
+        bars = axes.barh(range(len(options)), [100 * share for share in shares], color=COLOURS[0], height=0.6)
+        axes.bar_label(bars, fmt="%.0f", padding=3)
+        axes.set_yticks(range(len(options)), canvas.shortened(options, 36))
+        axes.set_xlabel("share of the variation among the trials, %")
+        yield Chart("importance", "Which options mattered", "From the search's own scores.", figure)
+
+
+def side_by_side(records: Sequence[Record]) -> Iterator[Chart]:
     """A chart for each measure that more than one experiment has."""
-    letters = tags(experiments)
-    keys = [
-        f"{tag}: {corpus_name(each)}, {each.path.name}"
-        for tag, each in zip(letters, experiments, strict=True)
-    ]
-    for measure, rows in grouped(merged_entries(experiments), lambda entry: entry.result.measure).items():
+    keys = {
+        tag: f"{tag}: {corpus_name(r)}, {file_name(r)}" for tag, r in zip(tags(records), records, strict=True)
+    }
+    looks = canvas.looks(list(keys.values()), len(keys))
+    for measure, rows in by_measure(merged_entries(records)).items():
         if len({entry.run for entry in rows}) > 1:
-            looks = [canvas.look(letters.index(entry.run), len(letters)) for entry in rows]
-            figure = _rows(f"{measure} in each run", rows, _panels(rows), looks)
-            canvas.series_legend(figure, keys, len(keys))
-            yield Chart(f"comparison-{measure}", " ".join([BARS, *abbreviations(rows)]), figure)
+            panels = _panels(rows, records[0].verdict.error)
+            figure = _rows(names(rows), panels, [looks[keys[entry.run]] for entry in rows])
+            canvas.series_legend(figure, looks)
+            caption = " ".join([BARS, *abbreviations(rows)])
+            yield Chart(f"comparison-{measure}", f"{measure} in each run", caption, figure)
 
 
-def _panels(rows: Sequence[Entry]) -> list[Panel]:
-    results = [entry.result for entry in rows]
-    lead = results[0]
-    estimates: list[Estimate | None] = [result.estimate for result in results]
-    panels = [
-        Panel(canvas.axis_label(lead, shared_measure(rows)), canvas.scale(lead), lead.chance, estimates)
+def _panels(rows: Sequence[Entry], error: str) -> list[Panel]:
+    return [
+        Panel(
+            canvas.axis_label(each, shared_measure(rows)), each, [each.of_result(row.result) for row in rows]
+        )
+        for each in quantities(rows, error)
     ]
-    if lead.kind == "classifier":
-        label = "multi-class error, %\n(lower is better)"
-        panels.append(Panel(label, 100, math.nan, [result.multiclass for result in results]))
-    return panels
 
 
-def _rows(
-    title: str, entries: Sequence[Entry], panels: list[Panel], looks: Sequence[dict[str, Any]]
-) -> Figure:
-    labels = [canvas.lines(name, 40) for name in names(entries)]
-    pitch = 0.15 if len(labels) < 10 else 0.04
-    heights = np.array([LINE * canvas.depth(label) + pitch for label in labels])
-    places = np.cumsum(heights) - heights / 2
-    margin = CHARACTER * max(len(line) for label in labels for line in label.split("\n"))
-    foot = LINE * max(canvas.depth(panel.label) for panel in panels) + 0.35
-    long = len(labels) > LONG_CHART
-    width = max(WIDTH, margin + 2.3 * len(panels))
-    figure = canvas.canvas(title, width, heights.sum() + foot * (1 + long) + 0.1)
-    grid = figure.subplots(1, len(panels), squeeze=False, gridspec_kw={"wspace": 0.08})[0]
+def _grouped_rows(
+    name: str,
+    title: str,
+    groups: list[str],
+    series: dict[str, list[Estimate]],
+    label: str,
+    quantity: Quantity,
+) -> Chart:
+    """The best few systems, close together in each group's row."""
+    looks = canvas.looks(list(series)[:MOST_SIDE_BY_SIDE], MOST_SIDE_BY_SIDE)
+    figure, (axes,), places = _ruled(groups, [label], 0.1 * len(looks) + 0.14)
+    for offset, (system, look) in enumerate(looks.items()):
+        own = places + 0.1 * (offset - (len(looks) - 1) / 2)
+        _draw(axes, Panel(label, quantity, series[system]), own, [look] * len(groups), 4.5)
+    _finish(axes, quantity)
+    canvas.series_legend(figure, looks)
+    extent = f"These are the first {len(looks)} of {len(series)} rows." * (len(looks) < len(series))
+    return Chart(name, title, f"{BARS} {extent}", figure)
+
+
+def _rows(labels: list[str], panels: list[Panel], looks: Sequence[Look]) -> Figure:
+    figure, grid, places = _ruled(
+        labels, [panel.label for panel in panels], 0.31 if len(labels) < 10 else 0.2
+    )
     for axes, panel in zip(grid, panels, strict=True):
-        _draw(axes, panel, places, looks, numbered=len(panels) < METRICS_ACROSS)
-        axes.set(ylim=(heights.sum(), 0), yticks=[])
-        if long:
-            axes.set_title(panel.label)
-            axes.tick_params(labeltop=True)
-    grid[0].set_yticks(places, labels)
+        values = _draw(axes, panel, places, looks, 5.5)
+        texts = formatted(values / panel.quantity.scale, percent=panel.quantity.percent)
+        offset, rows = (6.5 * max(map(len, texts)), 0), axes.get_yaxis_transform()
+        for place, text in zip(places, texts, strict=True):
+            if len(panels) < ACROSS or text == UNDEFINED:
+                axes.annotate(text, (1, place), offset, rows, "offset points", ha="right", va="center")
+        _finish(axes, panel.quantity)
     return figure
 
 
-def _draw(
-    axes: Axes, panel: Panel, places: Array, looks: Sequence[dict[str, Any]], *, numbered: bool
-) -> None:
-    triples = [(each.value, each.low, each.high) if each else (math.nan,) * 3 for each in panel.estimates]
-    values, lows, highs = panel.scale * np.array(triples).T
-    axes.hlines(places, 0, 1, transform=axes.get_yaxis_transform(), color="#eeeeee", linewidth=0.6, zorder=0)
-    axes.hlines(places, lows, highs, colors=[look["color"] for look in looks], linewidth=1.6)
+def _ruled(names: list[str], axis_labels: list[str], pitch: float) -> tuple[Figure, list[Axes], Array]:
+    """Panels that share named rows, and each row's place in inches from the top."""
+    labels = [canvas.lines(name, 40) for name in canvas.shortened(names, 100)]
+    heights = np.array([max(pitch, LINE * canvas.depth(label) + 0.04) for label in labels])
+    places = np.cumsum(heights) - heights / 2
+    margin = CHARACTER * max(len(line) for label in labels for line in label.split("\n"))
+    foot, long = LINE * max(map(canvas.depth, axis_labels)) + 0.35, len(labels) > LONG_CHART
+    width = max(WIDTH if len(axis_labels) > 1 else margin + 4.2, margin + 2.3 * len(axis_labels))
+    figure = canvas.blank(width, heights.sum() + foot * (1 + long) + 0.1)
+    grid = list(figure.subplots(1, len(axis_labels), squeeze=False, gridspec_kw={"wspace": 0.08})[0])
+    for axes, label in zip(grid, axis_labels, strict=True):
+        axes.hlines(places, 0, 1, transform=axes.get_yaxis_transform(), color="#eee", linewidth=0.6, zorder=0)
+        axes.set(ylim=(heights.sum(), 0), yticks=[], xlabel=label, title=label * long)
+        axes.tick_params(labeltop=long)
+    grid[0].set_yticks(places, labels)
+    return figure, grid, places
+
+
+def _draw(axes: Axes, panel: Panel, places: Array, looks: Sequence[Look], size: float) -> Array:
+    values, lows, highs = canvas.bounds(panel.estimates, panel.quantity)
+    axes.hlines(places, lows, highs, colors=[look["color"] for look in looks], linewidth=0.28 * size)
     for rows in grouped(range(len(looks)), lambda row: str(looks[row])).values():
-        axes.plot(values[rows], places[rows], linestyle="", markersize=5.5, clip_on=False, **looks[rows[0]])
-    texts = figures(values / panel.scale, percent=panel.scale == 100)
-    offset = (6.5 * max(map(len, texts)), 0)
-    for place, text in zip(places, texts, strict=True):
-        if numbered or text == UNDEFINED:
-            axes.annotate(
-                text,
-                (1, place),
-                offset,
-                axes.get_yaxis_transform(),
-                "offset points",
-                ha="right",
-                va="center",
-            )
-    if panel.scale == 100:
+        axes.plot(values[rows], places[rows], linestyle="", markersize=size, clip_on=False, **looks[rows[0]])
+    return values
+
+
+def _finish(axes: Axes, quantity: Quantity) -> None:
+    """A dotted line marks chance, or for a difference zero."""
+    chance = quantity.scale * quantity.chance
+    if quantity.percent and chance != 0:
         axes.set_xlim(0, max(1, axes.get_xlim()[1]))
-    if axes.get_xlim()[0] < panel.scale * panel.chance < axes.get_xlim()[1]:
-        axes.axvline(panel.scale * panel.chance, color="#666666", linestyle=":", linewidth=1)
-    axes.set_xlabel(panel.label)
+    if chance == 0 or (not math.isnan(chance) and axes.get_xlim()[0] < chance < axes.get_xlim()[1]):
+        axes.axvline(chance, color="#666666", linestyle=":", linewidth=1)
     axes.locator_params(axis="x", nbins=5)
     axes.grid(axis="x")
     axes.spines["left"].set_visible(False)

@@ -9,66 +9,63 @@ from matplotlib.colors import Normalize, PowerNorm
 from matplotlib.figure import Figure
 
 from featqual.components.arrays import Array
-from featqual.components.wording import counted, visible
-from featqual.record.results import Record
-from featqual.report.drilldown import MOST_CLASSES_IN_MATRIX, recognising
-from featqual.report.entries import Entry, hardest_pairs, names, ranked, shared_measure
+from featqual.components.wording import counted
+from featqual.record import Record
+from featqual.report.drilldown import MOST_CLASSES_IN_MATRIX, hardest_pairs, recognising
+from featqual.report.entries import Entry, in_condition, names, ranked, shared_measure
 from featqual.report.figures import canvas
 from featqual.report.figures.canvas import CHARACTER, LINE, Chart
+from featqual.report.numbers import Quantity
 
 MOST_CLASSES_WITH_NUMBERS = 14
 LONGEST_TICK = 24
 
 
-def class_pairs(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
-    if not (rows := ranked(entries)):
-        return
-    shown, kept, extent = _selection(experiment, rows)
-    lead = shown[0].result
-    matrices = canvas.scale(lead) * np.array([entry.result.pairs[np.ix_(kept, kept)] for entry in shown])
+def class_pairs(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
+    rows = ranked(entries)
+    shown, kept, extent = _selection(record, rows)
+    quantity = Quantity.of(shown[0].result)
+    matrices = quantity.scale * np.array([entry.result.pairs[np.ix_(kept, kept)] for entry in shown])
     matrices[:, np.eye(len(kept), dtype=bool)] = np.nan
     defined = matrices[np.isfinite(matrices)]
     if not defined.size:
         return
-    limits = (0, max(10, defined.max())) if canvas.scale(lead) == 100 else (defined.min(), defined.max())
+    limits = (0, max(10, defined.max())) if quantity.percent else (defined.min(), defined.max())
     figure = _heat_maps(
-        f"Class pairs on {canvas.subject(experiment)}",
-        [experiment.corpus.classes[index] for index in kept],
+        [record.corpus.classes[index] for index in kept],
         dict(zip(names(rows), matrices, strict=False)),
-        "YlOrBr_r" if lead.higher_is_better else "YlOrBr",
+        "YlOrBr_r" if quantity.higher_is_better else "YlOrBr",
         Normalize(*limits),
-        canvas.axis_label(lead, shared_measure(rows)),
+        canvas.axis_label(quantity, shared_measure(rows)),
     )
-    yield Chart(
-        "pairs", f"Darker pairs are harder to tell apart; grey cells have no value. {extent}".strip(), figure
-    )
+    caption = f"Darker pairs are harder to tell apart; grey cells have no value. {extent}"
+    yield Chart("pairs", "Class pairs", caption, figure)
 
 
-def confusion(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
-    first = experiment.results[0].condition
-    if not (rows := [entry for entry in recognising(entries) if entry.result.condition == first]):
+def confusion(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
+    if not (rows := in_condition(recognising(entries), record.verdict.condition)):
         return
-    shown, kept, extent = _selection(experiment, rows)
-    counts = np.array([entry.result.confusion for entry in shown], float)
+    shown, kept, extent = _selection(record, rows)
+    counts = np.array([entry.result.confusion[kept] for entry in shown if entry.result.confusion is not None])
     totals = counts.sum(axis=2, keepdims=True)
-    shares = 100 * counts / np.where(totals > 0, totals, np.nan)
+    shares = 100 * counts[:, :, kept] / np.where(totals > 0, totals, np.nan)
     figure = _heat_maps(
-        f"Classes that {shared_measure(rows) or 'each system '}confuses on {canvas.subject(experiment)}",
-        [experiment.corpus.classes[index] for index in kept],
-        dict(zip(names(rows), shares[:, kept][:, :, kept], strict=False)),
+        [record.corpus.classes[index] for index in kept],
+        dict(zip(names(rows), shares, strict=False)),
         "Blues",
         PowerNorm(0.5, 0, 100),  # on a linear scale, the mistakes among many classes would be white
         "% of the class's instances",
         axis_names=("class", "taken for"),
     )
-    yield Chart("confusion", f"The diagonal is each class's accuracy. {extent}".strip(), figure)
+    title = f"Classes that {shared_measure(rows) or 'each classifier'} confuses"
+    yield Chart("confusion", title, f"The diagonal is each class's accuracy. {extent}", figure)
 
 
-def _selection(experiment: Record, rows: list[Entry]) -> tuple[list[Entry], list[int], str]:
+def _selection(record: Record, rows: list[Entry]) -> tuple[list[Entry], list[int], str]:
     """The rows and the classes that fit in a figure, and a sentence on what does not."""
-    count = len(experiment.corpus.classes)
+    count = len(record.corpus.classes)
     shown = rows[: 6 if count <= MOST_CLASSES_WITH_NUMBERS else 1]
-    hardest_first = dict.fromkeys(index for pair in hardest_pairs(rows[0].result) for index in pair)
+    hardest_first = dict.fromkeys(hardest_pairs(rows[0].result, MOST_CLASSES_IN_MATRIX**2).ravel().tolist())
     kept = sorted(list(hardest_first)[:MOST_CLASSES_IN_MATRIX])
     extent = [f"This shows the first {len(shown)} of {len(rows)} rows."] * (len(shown) < len(rows))
     extent += [f"Of {counted(count, 'class')}, these {len(kept)} form the hardest pairs."] * (
@@ -78,7 +75,6 @@ def _selection(experiment: Record, rows: list[Entry]) -> tuple[list[Entry], list
 
 
 def _heat_maps(
-    title: str,
     classes: list[str],
     matrices: dict[str, Array],
     colours: str,
@@ -86,21 +82,23 @@ def _heat_maps(
     meaning: str,
     axis_names: tuple[str, str] = ("", ""),
 ) -> Figure:
-    ticks = [canvas.lines(label, LONGEST_TICK) for label in classes]
+    ticks = canvas.shortened(classes, LONGEST_TICK)
     numbered = len(ticks) <= MOST_CLASSES_WITH_NUMBERS
-    longest = min(LONGEST_TICK, max(len(visible(label)) for label in classes))
-    side = max(1.5, len(ticks) * max(0.23 if numbered else 0.135, 0.12 * max(map(canvas.depth, ticks))))
+    longest = max(map(len, ticks))
+    side = max(1.5, len(ticks) * (0.23 if numbered else 0.135))
     upright = CHARACTER * longest < 0.9 * side / len(ticks)
     margin = 0.35 + LINE * any(axis_names)
     across = min(len(matrices), max(1, min(3, int(9 / (side + margin + CHARACTER * longest)))))
     rows = math.ceil(len(matrices) / across)
     across = math.ceil(len(matrices) / rows)
-    headings = [canvas.lines(name, int(side / CHARACTER) + 3) for name in matrices]
+    headings = [
+        canvas.lines(name, int(side / CHARACTER) + 3) for name in canvas.shortened(list(matrices), 70)
+    ]
     height = (
         side + margin + (LINE if upright else CHARACTER * longest) + LINE * max(map(canvas.depth, headings))
     )
     width = across * (side + margin + CHARACTER * longest) + 1
-    figure = canvas.canvas(title, max(width, 3.6), max(2.3, rows * height))
+    figure = canvas.blank(max(width, 3.6), max(2.3, rows * height))
     figure.set_layout_engine("compressed")
     for index, (heading, matrix) in enumerate(zip(headings, matrices.values(), strict=True)):
         axes = figure.add_subplot(rows, across, index + 1)

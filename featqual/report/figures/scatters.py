@@ -7,79 +7,81 @@ from matplotlib.axes import Axes
 
 from featqual.components.arrays import Array
 from featqual.components.wording import counted, visible
-from featqual.record.results import Record
-from featqual.report.entries import Entry, grouped, names
+from featqual.record import Record
+from featqual.report.entries import Entry, by_measure, in_condition, of_kind, system_names
 from featqual.report.figures import canvas
-from featqual.report.figures.canvas import COLOURS, MARKERS, Chart
+from featqual.report.figures.canvas import Chart
+from featqual.report.numbers import Quantity
 from featqual.report.scores import correlation
-from featqual.report.setting import corpus_name
 
-MOST_CLASSES = len(COLOURS) * len(MARKERS)
+MOST_CLASSES = 42
 MOST_VIEWS = 4
 
 
-def agreement(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
-    first = experiment.results[0].condition
-    measures = grouped(
-        (entry for entry in entries if entry.result.condition == first), lambda entry: entry.result.measure
-    )
-    metrics = {name: group for name, group in measures.items() if group[0].result.kind == "metric"}
-    spearman = {(each.metric, each.classifier): each.spearman for each in experiment.agreement}
-    for classifier, rows in measures.items():
-        if classifier in metrics or not metrics or len(rows) < 2:
+def agreement(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
+    first = in_condition(entries, record.verdict.condition)
+    metrics, called = by_measure(of_kind(first, "metric")), system_names(entries)
+    spearman = {(each.metric, each.classifier): each.spearman for each in record.agreement}
+    looks = canvas.looks(list(called.values()), canvas.coloured(len(called)))
+    for classifier, rows in by_measure(of_kind(first, "classifier")).items():
+        if not metrics or len(rows) < 2:
             continue
-        title = f"Metrics against {classifier} on {canvas.subject(experiment)}"
-        coloured = canvas.coloured(len(rows))
-        figure, grid = canvas.panels(title, len(metrics), 2.8)
+        figure, grid = canvas.panels(len(metrics), 2.8)
         for axes, (metric, group) in zip(grid, metrics.items(), strict=True):
-            scale = canvas.scale(group[0].result)
-            values = {entry.result.system: scale * entry.result.estimate.value for entry in group}
-            for index, row in enumerate(rows):
-                point = values.get(row.result.system, np.nan), 100 * row.result.estimate.value
-                axes.plot(*point, linestyle="", **canvas.look(index, coloured))
+            quantity = Quantity.of(group[0].result)
+            values = {entry.result.system: quantity.scale * entry.result.estimate.value for entry in group}
+            for result in (row.result for row in rows):
+                point = values.get(result.system, np.nan), 100 * result.estimate.value
+                axes.plot(*point, linestyle="", **looks[called[result.system]])
             if (metric, classifier) in spearman:
                 axes.set_title(f"agreement {correlation(spearman[metric, classifier])}")
-            axes.set_xlabel(canvas.axis_label(group[0].result))
+            axes.set_xlabel(canvas.axis_label(quantity, metric))
             axes.margins(0.1)
             axes.locator_params(nbins=4)
             axes.grid()
             if (place := axes.get_subplotspec()) and place.is_first_col():
-                axes.set_ylabel(canvas.axis_label(rows[0].result))
-        canvas.series_legend(figure, names(rows), coloured)
+                axes.set_ylabel(canvas.axis_label(Quantity.of(rows[0].result), classifier))
+        canvas.series_legend(figure, looks)
         caption = "Each point is a row of the ranking. Agreement is Spearman's, with 1 for the same order."
-        yield Chart(f"agreement-{classifier}", caption, figure)
+        yield Chart(f"agreement-{classifier}", f"Metrics against {classifier}", caption, figure)
 
 
-def view(experiment: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
-    stored = experiment.view
-    front_ends = {
-        each.result.features: each.front_end for each in entries if each.result.features in stored.features
+def view(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
+    stored = record.view
+    # Units have no axes.
+    spread = {
+        name: each
+        for name, each in zip(stored.features, stored.points, strict=True)
+        if np.isfinite(each).any()
     }
+    front_ends = {each.result.features: each.front_end for each in entries if each.result.features in spread}
     if not front_ends or not len(stored.instances):
         return
     shown = list(front_ends)[:MOST_VIEWS]
-    labels = experiment.instances.label[stored.instances]
+    labels = record.instances.label[stored.instances]
     present = np.unique(labels).tolist()
-    classes = [experiment.corpus.classes[label] for label in present]
+    classes = [record.corpus.classes[label] for label in present]
     height, across = (2.6, 3) if len(shown) == 3 else (3.3, 2)
-    figure, grid = canvas.panels(f"Instances of {corpus_name(experiment)}", len(shown), height, across)
+    figure, grid = canvas.panels(len(shown), height, across)
+    looks = canvas.looks(classes, MOST_CLASSES)
     for axes, features in zip(grid, shown, strict=True):
-        points = stored.points[stored.features.index(features)]
+        points = spread[features]
         clouds = [points[labels == label] for label in present]
-        for index, cloud in enumerate(clouds):
-            look = canvas.look(index, MOST_CLASSES)
+        for cloud, look in zip(clouds, looks.values(), strict=True):
             axes.plot(*cloud.T, linestyle="", markersize=3.5, markeredgewidth=0, alpha=0.7, **look)
         _name_clouds(axes, classes, clouds, np.ptp(points, axis=0))
         axes.set(xticks=[], yticks=[], xlabel="first component", ylabel="second component")
-        axes.set_title(canvas.lines(front_ends[features], canvas.panel_characters(figure)))
-    canvas.series_legend(figure, classes, MOST_CLASSES)
+        axes.set_title(
+            canvas.lines(canvas.shortened([front_ends[features]], 80)[0], canvas.panel_characters(figure))
+        )
+    canvas.series_legend(figure, looks, 24)
     caption = [
         f"{counted(len(labels), 'instance')} on each front end's first two principal components.",
         "Classes that overlap here may be apart in other dimensions.",
         *[f"These are the first {len(shown)} of {len(front_ends)} front ends."]
         * (len(shown) < len(front_ends)),
     ]
-    yield Chart("instances", " ".join(caption), figure)
+    yield Chart("instances", "The instances in two dimensions", " ".join(caption), figure)
 
 
 def _name_clouds(axes: Axes, classes: list[str], clouds: list[Array], extent: Array) -> None:
@@ -91,15 +93,6 @@ def _name_clouds(axes: Axes, classes: list[str], clouds: list[Array], extent: Ar
         clear = all((abs(centre - other) > reach + its).any() for other, its in written)
         if clear and len(name) <= 16 and np.isfinite(centre).all():
             written.append((centre, reach))
-            x, y = centre
             axes.text(
-                x,
-                y,
-                name,
-                ha="center",
-                va="center",
-                weight="bold",
-                bbox=halo,
-                zorder=4,
-                in_layout=False,
+                *centre, name, ha="center", va="center", weight="bold", bbox=halo, zorder=4, in_layout=False
             )

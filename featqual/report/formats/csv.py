@@ -2,22 +2,30 @@
 
 import csv
 import io
+import itertools
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
+from featqual.components.arrays import Array
 from featqual.components.wording import visible
-from featqual.record.results import Record
-from featqual.report.blocks import Detail
-from featqual.report.document import document
+from featqual.record.results import MetricStudy, Record
+from featqual.report.detail import Detail
+from featqual.report.document import asked_records, single_values
+from featqual.report.drilldown import hardest_pairs
+from featqual.report.entries import identity
+from featqual.report.numbers import number
 
 Row = dict[str, Any]
 
-_IDENTITY = ["features", "normaliser", "condition", "kind", "measure"]
-_COLUMNS = [
-    *["table", *_IDENTITY, "class", "other_class", "value", "low", "high"],
-    *["multiclass_error", "multiclass_low", "multiclass_high", "higher_is_better", "chance", "left_out"],
-    *["best", "corpus", "synthetic", "file"],
+ROWS_AT_ONCE = 20_000
+_LEADING = [
+    *["table", "features", "normaliser", "condition", "kind", "measure", "class", "other_class"],
+    *["value", "low", "high", "multiclass_error", "multiclass_low", "multiclass_high"],
+    *["higher_is_better", "chance", "left_out", "best", "corpus", "synthetic", "file"],
 ]
 _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 # What a spreadsheet would run, or turn into a number, a date or a truth value. Plain integers survive that.
@@ -29,15 +37,16 @@ _NOT_KEPT_AS_TEXT = re.compile(
 )
 
 
-def render(experiments: Sequence[Record], detail: Detail) -> str:
-    rows = [row for experiment in experiments for row in _rows(experiment, detail)]
-    used = {name for row in rows for name in row}
-    columns = [name for name in _COLUMNS if name in used or name.startswith("multiclass")]
-    writer = csv.DictWriter(buffer := io.StringIO(), columns, extrasaction="ignore", lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-    text = buffer.getvalue()
-    return text if text.isascii() else "\ufeff" + text  # without the mark, Excel misreads UTF-8
+def render(records: Sequence[Record], detail: Detail) -> Iterator[str]:
+    """In pieces, since the class pairs of a large run make millions of rows."""
+    rows = [_source(record) | row for record in records for row in _rows(record, detail)]
+    by_class = detail.pairs or detail.classes
+    names = dict.fromkeys([*_LEADING, *(name for row in rows for name in row)])
+    columns = [name for name in names if by_class or name not in ("class", "other_class")]
+    head = _lines([columns, *([_cell(row, name) for name in columns] for row in rows)])
+    labels = "".join(label for record in records for label in record.corpus.classes) * by_class
+    mark = "" if head.isascii() and labels.isascii() else "\ufeff"  # without it, Excel misreads UTF-8
+    return itertools.chain([mark, head], *(_class_lines(record, detail, columns) for record in records))
 
 
 def as_text(label: str) -> str:
@@ -46,45 +55,62 @@ def as_text(label: str) -> str:
     return "'" + shown if _NOT_KEPT_AS_TEXT.match(shown) else shown
 
 
-def _rows(experiment: Record, detail: Detail) -> Iterator[Row]:
-    content = document(experiment, pairs=detail.pairs, classes=detail.classes)
-    corpus, verdict = experiment.corpus, experiment.verdict
-    source = {"corpus": as_text(corpus.name), "synthetic": corpus.synthetic, "file": as_text(content["path"])}
-    labels = {label: as_text(label) for label in corpus.classes}
-    results = [
-        result | {name: as_text(result[name]) for name in ("features", "normaliser", "measure")}
-        for result in content["results"]
-    ]
-    for index, result in enumerate(results):
-        best = index in verdict.best if index in verdict.ranking else None
-        yield source | result | {"table": "results", "best": best}
-    for row in _study_rows(content.get("study", {})):
-        yield source | row
-    for result in results:
-        identity = source | {name: result[name] for name in _IDENTITY}
-        for table, first, second, value in _class_rows(result, labels, detail):
-            yield identity | {"table": table, "class": first, "other_class": second, "value": value}
+def _cell(row: Row, name: str) -> Any:
+    """A condition that looks like a number is one: a ratio in dB."""
+    value = row.get(name)
+    return as_text(value) if isinstance(value, str) and name != "condition" else value
 
 
-def _class_rows(result: Row, labels: dict[str, str], detail: Detail) -> Iterator[tuple[str, str, str, Any]]:
-    for pair in result.get("pairs", []):
-        first, second = pair["classes"]
-        yield "pairs", labels[first], labels[second], pair["value"]
-    if detail.classes and "confusion" in result:
-        for label, accuracy in result["class_accuracy"].items():
-            yield "accuracy", labels[label], "", accuracy
-        for label, counts in zip(labels.values(), result["confusion"], strict=True):
-            for taken_for, count in zip(labels.values(), counts, strict=True):
-                yield "confusion", label, taken_for, count
+def _lines(rows: Iterable[Iterable[Any]]) -> str:
+    csv.writer(buffer := io.StringIO(), lineterminator="\n").writerows(rows)
+    return buffer.getvalue()
 
 
-def _study_rows(study: Row) -> Iterator[Row]:
-    """The first paper's Tables 1 and 2. Its Table 3, and the second paper's table, are among the results."""
+def _source(record: Record) -> Row:
+    corpus = record.corpus
+    return {"corpus": corpus.name, "synthetic": corpus.synthetic, "file": record.path and str(record.path)}
 
-    def row(table: str, features: str, metric: str, share: float | None) -> Row:
-        return {"table": table, "features": as_text(features), "measure": as_text(metric), "value": share}
 
-    for features, wins in study.get("metric_wins", {}).items():
-        yield from (row("metric_wins", features, metric, share) for metric, share in wins.items())
-    for features, share in study.get("feature_wins", {}).items():
-        yield row("feature_wins", features, study["best_metric"], share)
+def _rows(record: Record, detail: Detail) -> Iterator[Row]:
+    own = [each for each in record.verdicts if each.condition != "all"]
+    best = {index: index in verdict.best for verdict in own for index in verdict.ranking}
+    for index, result in enumerate(record.results):
+        yield single_values(result) | {"table": "results", "best": best.get(index)}
+    # The first paper's Table 3, and the second paper's table, are among the results.
+    if isinstance(study := record.study, MetricStudy):
+        shares = [
+            ("metric_wins", name, *each) for name, wins in study.metric_wins.items() for each in wins.items()
+        ]
+        shares += [
+            ("feature_wins", name, study.best_metric, share) for name, share in study.feature_wins.items()
+        ]
+        yield from (dict(zip(("table", "features", "measure", "value"), row, strict=True)) for row in shares)
+    for trial in record.tune.trials if record.tune else ():
+        yield {"table": "trials", "features": trial.features, "value": number(trial.score)}
+    for table, rows in asked_records(record, detail).items():
+        yield from (row | {"table": table} for row in rows)
+
+
+def _class_lines(record: Record, detail: Detail, columns: list[str]) -> Iterator[str]:
+    count = len(record.corpus.classes)
+    labels = [*(_lines([[as_text(label)]])[:-1] for label in record.corpus.classes), ""]
+    for result in record.results:
+        tables: dict[str, tuple[Array, Array, Array]] = {}
+        if detail.pairs:
+            first, second = hardest_pairs(result).T
+            tables["pairs"] = first, second, result.pairs[first, second]
+        if detail.classes and result.confusion is not None:
+            tables["accuracy"] = np.arange(count), np.full(count, -1), np.asarray(result.class_accuracy)
+            first, second = np.divmod(np.arange(count**2), count)
+            tables["confusion"] = first, second, result.confusion.ravel()
+        for table, arrays in tables.items():
+            row = _source(record) | identity(result) | {"table": table}
+            cells = [_cell(row, name) for name in columns]
+            place = columns.index("class")
+            before, after = _lines([cells[:place]])[:-1], _lines([cells[place + 3 :]])
+            for start in range(0, len(arrays[0]), ROWS_AT_ONCE):
+                piece = zip(*(each[start : start + ROWS_AT_ONCE].tolist() for each in arrays), strict=True)
+                yield "".join(
+                    f"{before},{labels[a]},{labels[b]},{value if math.isfinite(value) else ''},{after}"
+                    for a, b, value in piece
+                )

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 
 from featqual.components.wording import visible
-from featqual.record.results import Record
-from featqual.report.blocks import Block, Column, Detail, Facts, Heading, Paragraph, Table, Verbatim
+from featqual.record import Record
+from featqual.report.blocks import Block, Column, Facts, Heading, Paragraph, Table, Verbatim
+from featqual.report.detail import Detail
 from featqual.report.formats.tex_fonts import fonts_for
-from featqual.report.layout import fitted
+from featqual.report.layout import fitted, pieces, wrap
 from featqual.report.outline import outline
-from featqual.report.text import pieces, wrap
 
 PAGE_COLUMNS = 92
 PAGE_LINES = 52
@@ -39,8 +39,8 @@ _PREAMBLE = r"""\documentclass{article}
 \raggedright"""
 
 
-def render(experiments: Sequence[Record], detail: Detail) -> str:
-    body = "\n\n".join(map(_block, outline(experiments, detail)))
+def render(records: Sequence[Record], detail: Detail) -> str:
+    body = "\n\n".join(map(_block, outline(records, detail)))
     return "\n".join([_PREAMBLE, fonts_for(body), r"\begin{document}", "", body, "", r"\end{document}", ""])
 
 
@@ -108,7 +108,9 @@ def _lines(cell: str, kind: str, width: int) -> list[str]:
         return list(map(escape, wrap(visible(cell), width)))
     number = cell.rstrip()
     padding = len(cell) - len(number)  # what lines the values up
-    return [number.replace("-", "$-$") + (rf"\phantom{{{'0' * padding}}}" if padding else "")]
+    return [
+        number.replace("-", "$-$").replace("*", "{*}") + (rf"\phantom{{{'0' * padding}}}" if padding else "")
+    ]
 
 
 def _stacked(lines: list[str]) -> str:

@@ -4,16 +4,17 @@ import re
 from collections.abc import Sequence
 
 from featqual.components.wording import visible
-from featqual.record.results import Record
-from featqual.report.blocks import Block, Detail, Facts, Heading, Paragraph, Table, Verbatim
+from featqual.record import Record
+from featqual.report.blocks import Block, Facts, Heading, Paragraph, Table, Verbatim
+from featqual.report.detail import Detail
 from featqual.report.outline import outline
 
 # GitHub finds maths and emoji even behind a backslash, but not in a code span.
 _SPECIAL = re.compile(r"(?P<code>(?:\$[\w$]*|:[\w+-]+:)+)|[\\*_<>|&~#`]|\[(?![-\d.e+]+, [-\d.e+]+\](?!\())")
 
 
-def render(experiments: Sequence[Record], detail: Detail) -> str:
-    return "\n\n".join(map(_block, outline(experiments, detail))) + "\n"
+def render(records: Sequence[Record], detail: Detail) -> str:
+    return "\n\n".join(map(_block, outline(records, detail))) + "\n"
 
 
 def escape(text: str) -> str:

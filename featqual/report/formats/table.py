@@ -10,17 +10,17 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from featqual.components.wording import visible
-from featqual.record.results import Record
-from featqual.report.blocks import Block, Detail, Facts, Heading, Paragraph, Table, Verbatim
-from featqual.report.layout import GAP, fitted
+from featqual.record import Record
+from featqual.report.blocks import Block, Facts, Heading, Paragraph, Table, Verbatim
+from featqual.report.detail import Detail
+from featqual.report.layout import GAP, fitted, wrap
 from featqual.report.outline import outline
-from featqual.report.text import wrap
 
 PLAIN_WIDTH = 80
 WIDEST_PROSE = 100
 
 
-def render(experiments: Sequence[Record], detail: Detail) -> str:
+def render(records: Sequence[Record], detail: Detail) -> str:
     console = Console(
         file=(buffer := io.StringIO()),
         width=PLAIN_WIDTH,
@@ -28,17 +28,17 @@ def render(experiments: Sequence[Record], detail: Detail) -> str:
         force_jupyter=False,
         legacy_windows=False,
     )
-    _print(console, outline(experiments, detail))
+    _print(console, outline(records, detail))
     return buffer.getvalue()
 
 
-def show(experiments: Sequence[Record], detail: Detail) -> None:
+def print_blocks(blocks: Sequence[Block]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label that its encoding lacks is no failure
-    _print(Console(), outline(experiments, detail))
+    _print(Console(), blocks)
 
 
-def _print(console: Console, blocks: list[Block]) -> None:
+def _print(console: Console, blocks: Sequence[Block]) -> None:
     """Print line by line, since rich pads a table's lines with spaces."""
     lines = [line for block in blocks for line in [Text(), *_lines(console, block)]]
     for line in lines:
@@ -56,17 +56,18 @@ def _lines(console: Console, block: Block) -> Iterator[Text]:
             yield Text(f"{name}: {visible(text)}")
         case Facts(title, items):
             yield from _prose(console, title, "bold")
-            yield from _laid_out(console, _grid(items), min(console.width, WIDEST_PROSE))
+            yield from _laid_out(console, _grid(items), min(console.width, WIDEST_PROSE)) if items else []
         case Table():
             for index, (band, widths) in enumerate(fitted(block, console.width)):
                 yield from [Text()] if index else []
                 yield from _prose(console, band.title, "bold")
                 yield from _laid_out(console, _table(band, widths), sum(widths) + GAP * len(widths))
-                yield from _prose(console, band.note) if band.note else []
+                yield from _prose(console, band.note)
 
 
 def _prose(console: Console, text: str, style: str = "") -> Iterator[Text]:
-    yield from Text(visible(text), style).wrap(console, min(console.width, WIDEST_PROSE), overflow="fold")
+    if text:
+        yield from Text(visible(text), style).wrap(console, min(console.width, WIDEST_PROSE), overflow="fold")
 
 
 def _laid_out(console: Console, table: RichTable, width: int) -> Iterator[Text]:

@@ -1,0 +1,46 @@
+"""What a report adds when asked."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from featqual.components.errors import InputError, suggest
+from featqual.components.options import Flag, Given, converted, describe_options, option
+
+
+@dataclass(frozen=True)
+class Detail:
+    pairs: bool = option(False, "Add the value of each class pair.", Flag())
+    classes: bool = option(False, "Add accuracy per class, and confusion.", Flag())
+    per: tuple[str, ...] = option(
+        (), "Add each classifier's error for each value of this column.", Flag("COLUMN")
+    )
+    versus: str | None = option(None, "Add each row's paired difference from this one.", Flag("NAME"))
+    gap: float | None = option(
+        None,
+        "The gap that --versus counts speakers for: 0.01 is one point of error.",
+        Flag("X", "a tenth of NAME's error"),
+    )
+    suspects: int | None = option(
+        None, "List the N instances most likely to be mislabelled.", Flag("N"), minimum=1
+    )
+    clips: bool = option(False, "Put the suspects' audio in the HTML page.", Flag())
+
+    def __post_init__(self) -> None:
+        if self.gap is not None and self.versus is None:
+            raise InputError("--gap needs a row to compare with. Add --versus NAME.")
+        if self.gap is not None and self.gap <= 0:
+            raise InputError(f"--gap must be above 0, not {self.gap:g}.")
+        if self.clips and not self.suspects:
+            raise InputError("--clips plays the suspects. Add --suspects 20, say.")
+
+    @classmethod
+    def of(cls, given: Given) -> Self:
+        known = describe_options(cls)
+        if unknown := [name for name in given if name not in known]:
+            raise InputError(f"A report has no option '{unknown[0]}'. {suggest(unknown[0], known)}")
+        return cls(**converted(cls, given))
+
+    def shown_as(self, format: str) -> Self:
+        if self.clips and format != "html":
+            raise InputError("Only the HTML page can play --clips. Add --out page.html.")
+        return self

@@ -1,0 +1,123 @@
+"""`--per`: each classifier's error for each value of a column."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from featqual.components.errors import InputError, suggest
+from featqual.record.results import Estimate, Record
+from featqual.report.blocks import Block, Column, Table
+from featqual.report.detail import Detail
+from featqual.report.entries import (
+    Entry,
+    condition_name,
+    entries_of,
+    grouped,
+    identity,
+    of_kind,
+    system_names,
+)
+from featqual.report.layout import wrap
+from featqual.report.numbers import INTERVALS, Quantity, estimate_column, with_bounds
+
+MOST_GROUPS = 50
+
+
+class Breakdown(NamedTuple):
+    """One result, for each value of a column."""
+
+    entry: Entry
+    column: str
+    sizes: dict[str, int]
+    """How many instances hold each value."""
+    errors: dict[str, list[Estimate]]
+    """Under `pair` and `multiclass`."""
+
+
+def breakdowns(record: Record, detail: Detail) -> list[Breakdown]:
+    if not detail.per:
+        return []
+    from featqual.statistics.groups import by_group
+
+    instances = record.instances
+    able = [entry for entry in entries_of(record) if entry.result.scores]
+    if not able:
+        raise InputError("--per needs a classifier or n3, and this run has neither.")
+    found = []
+    for column in dict.fromkeys(_column(record, name) for name in detail.per):
+        values, groups = instances.table.text(column).known()
+        if not 0 < len(values) <= MOST_GROUPS:
+            raise InputError(
+                f"--per {column}: it has {len(values):,} values, where a report takes 1 to {MOST_GROUPS}. "
+                f"Choose among {', '.join(_usable(record))}."
+            )
+        sizes = dict(zip(values, np.bincount(groups[groups >= 0]).tolist(), strict=True))
+        for entry in of_kind(able, "classifier") or able:
+            scores = entry.result.scores
+            assert scores
+            errors = {
+                error: by_group(
+                    each,
+                    instances.label,
+                    instances.unit,
+                    groups,
+                    speaker_units=record.corpus.units == "speakers",
+                )
+                for error, each in (("pair", scores.pair_error), ("multiclass", scores.multiclass_error))
+            }
+            found.append(Breakdown(entry, column, sizes, errors))
+    return found
+
+
+def _usable(record: Record) -> list[str]:
+    table = record.instances.table
+    return [name for name in table if 0 < len(table.text(name).known()[0]) <= MOST_GROUPS]
+
+
+def _column(record: Record, name: str) -> str:
+    columns = list(record.instances.table)
+    if alike := [each for each in columns if each == name] or [
+        e for e in columns if e.lower() == name.lower()
+    ]:
+        return alike[0]
+    raise InputError(f"--per: there is no column '{name}'. {suggest(name, _usable(record))}")
+
+
+def group_records(record: Record, detail: Detail) -> list[dict[str, Any]]:
+    return [
+        {"column": each.column, "group": group, "instances": size}
+        | identity(each.entry.result)
+        | with_bounds(each.errors["pair"][place])
+        | with_bounds(each.errors["multiclass"][place], "multiclass_error", "multiclass_")
+        for each in breakdowns(record, detail)
+        for place, (group, size) in enumerate(each.sizes.items())
+    ]
+
+
+def compared(record: Record, detail: Detail) -> list[list[Breakdown]]:
+    """The breakdowns that differ only in their system."""
+    alike = grouped(
+        breakdowns(record, detail),
+        lambda each: (each.column, each.entry.result.condition, each.entry.result.measure),
+    )
+    return list(alike.values())
+
+
+def group_tables(record: Record, detail: Detail) -> list[Block]:
+    called, error = system_names(entries_of(record)), record.verdict.error
+    tables: list[Block] = []
+    for systems in compared(record, detail):
+        first, result = systems[0], systems[0].entry.result
+        quantity = Quantity.of(result, error)
+        keys = [
+            Column([first.column], list(first.sizes)),
+            Column(["instances"], [f"{size:,}" for size in first.sizes.values()], numeric=True),
+        ]
+        values = [
+            estimate_column(wrap(called[each.entry.result.system], 20), each.errors[error], percent=True)
+            for each in systems
+        ]
+        condition = f", in {condition_name(result)}" * (len(record.verdicts) > 1)
+        title = f"Per {first.column}: {quantity.called(result.measure)} ({quantity.by_chance}){condition}"
+        tables.append(Table(title, keys, values, INTERVALS))
+    return tables
