@@ -46,9 +46,9 @@ def words(folder="c", labels="ab", speakers=("ann", "bob"), takes=2):
     return {"corpus": folder, "pattern": "{label}_{speaker}_{take}.wav"}
 
 
-def samples(*, sets=1, jobs=1, **options):
+def samples(*, sets=1, needs_audio=True, jobs=1, **options):
     with threads(jobs) as pool:
-        return draw(find_corpus(options, registry()), pool, sets=sets)
+        return draw(find_corpus(options, registry()), pool, sets=sets, needs_audio=needs_audio)
 
 
 def sample(**options):
@@ -102,3 +102,10 @@ def textgrid(path, tiers, form="long_textgrid", end=1.0):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     grid.save(str(path), form, includeBlankSpaces=True)
     return Path(path).read_text(encoding="utf-8")
+
+
+def labelled(*stems, tiers=None):
+    """A second of audio beside a TextGrid, for each stem."""
+    for stem in stems:
+        sound(f"{stem}.wav", seconds=1)
+        textgrid(f"{stem}.TextGrid", tiers or {"phones": [(0.1, 0.3, "a")]})

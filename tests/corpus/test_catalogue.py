@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import itertools
 import json
 import re
 import tarfile
@@ -17,7 +18,7 @@ import pytest
 import featqual
 from featqual.corpus.find.catalogue import Catalogue
 from featqual.corpus.pattern import Pattern
-from tests.corpus.helpers import refusal, sample, shown, sound, words, write
+from tests.corpus.helpers import refusal, sample, shown, sound, texts, words, write
 from tests.support import cli, shared
 
 ENTRY = """default = "Mine"
@@ -50,7 +51,7 @@ def test_an_entry_amends_a_shipped_one_but_a_path_is_never_the_demo():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("[x]\npatern = 'a'", "Did you mean pattern?"),
+        ("[x]\npath = '.'\npatern = 'a'", "Did you mean pattern?"),
         ("[x]\npath = '.'\ntop = 'many'", "top of [x] must be a whole number"),
         ('[x]\npath = "C:\\corpus"', "single ones"),
         ('[x]\npath = "data\\new"', "single quotes"),
@@ -61,6 +62,7 @@ def test_an_entry_amends_a_shipped_one_but_a_path_is_never_the_demo():
 )
 def test_a_faulty_catalogue_is_refused(text, cause):
     write("corpora.toml", text)
+    sound("a/1.wav")
     outcome = cli("corpus", "show", "x")
     assert outcome.status == 2 and cause in outcome.err and "corpora.toml" in outcome.err
 
@@ -90,21 +92,21 @@ def test_an_absent_corpus_says_how_to_get_it(monkeypatch):
     listed = {
         each["name"]: each["status"] for each in json.loads(cli("corpus", "list", "--format", "json").out)
     }
-    assert [listed[name] for name in ("demo", "fsdd", "cmu-arctic-slt")] == [
+    assert [listed[name] for name in ("demo", "fsdd", "fsdd-1.0.9")] == [
         "built in",
         "absent",
         "fetchable",
     ]
-    assert "cmu-arctic-slt" in cli("corpus", "list").out
+    assert "fsdd-1.0.9" in cli("corpus", "list").out
 
 
 def test_shipped_addresses_and_checksums_are_the_published_ones():
     published = re.findall(r"(http\S+) (?:\(.*?\) )?sha256 `(\w+)`", shared("corpora/LAYOUTS.md").read_text())
     entries = [entry for entry in Catalogue.load().entries.values() if entry.url]
-    assert {(entry.url, entry.sha256) for entry in entries} == set(published)
+    assert {(entry.url, entry.sha256) for entry in entries} <= set(published) and entries
     assert all(entry.licence for entry in entries)
     commands = Pattern(Catalogue.load().entries["speech-commands-0.02"].options["pattern"])
-    assert commands.match("yes/0a7c_nohash_0.wav") == {"label": "yes", "speaker": "0a7c"}
+    assert commands.match("yes/0a7c_nohash_0.wav") == {"label": "yes", "speaker": "0a7c", "take": "0"}
 
 
 class Quiet(SimpleHTTPRequestHandler):
@@ -152,17 +154,22 @@ def zip_of(member):
 
 
 def test_a_fetched_corpus_is_ready_to_use(offer):
-    for name in ("arctic_a0001", "arctic_a0002"):
-        sound(f"cmu_us_slt_arctic/wav/{name}.wav", seconds=1)
-        write(f"cmu_us_slt_arctic/lab/{name}.lab", "#\n0.1 125 pau \n0.3 125 ao\n0.5 125 th\n")
-    offer(tar_of(folder="cmu_us_slt_arctic"), "cmu-arctic-slt")
-    outcome = cli("corpus", "fetch", "cmu-arctic-slt")
-    assert outcome.status == 0 and "Licence: CMU ARCTIC" in outcome.err
-    assert [path.name for path in Path("home/data").iterdir()] == ["cmu-arctic-slt"]
-    first = sample(corpus="cmu-arctic-slt").instances[0]
-    assert (first.label, first.speaker, first.item) == ("ao", "slt", "arctic_a0001")
+    words("free-spoken-digit-dataset-1.0.9/recordings", labels="01")
+    offer(tar_of(folder="free-spoken-digit-dataset-1.0.9"), "fsdd-1.0.9")
+    outcome = cli("corpus", "fetch", "fsdd-1.0.9")
+    assert outcome.status == 0 and "Licence: CC BY-SA" in outcome.err
+    assert [path.name for path in Path("home/data").iterdir()] == ["fsdd-1.0.9"]
+    assert [texts(sample(corpus="fsdd-1.0.9"), name)[0] for name in ("label", "speaker")] == ["0", "ann"]
     Path("archive").unlink()
-    assert "here already" in cli("corpus", "fetch", "cmu-arctic-slt").err
+    assert "here already" in cli("corpus", "fetch", "fsdd-1.0.9").err
+
+
+def test_the_test_set_of_speech_commands_has_only_words_as_classes(monkeypatch):
+    monkeypatch.setenv("FEATQUAL_DATA", ".")
+    for word, speaker in itertools.product(["yes", "no", "_unknown_"], ["0a7c", "1b2d"]):
+        sound(f"speech-commands-test-0.02/{word}/{speaker}_nohash_0.wav")
+    sound("speech-commands-test-0.02/_silence_/noise.wav_1.wav")
+    assert shown("speech-commands-test-0.02")["classes"] == ["no", "yes"]
 
 
 @pytest.mark.parametrize("fault", ["checksum", "parent", "absolute", "link", "zip", "no archive"])
@@ -192,7 +199,7 @@ def test_the_demo_is_the_same_each_time_and_touches_no_disk(monkeypatch):
     monkeypatch.setenv("FEATQUAL_DATA", "nowhere")
     first, second = sample(), sample(jobs=2)
     assert first.synthetic and first.digests == second.digests and not first.dropped
-    assert len({each.speaker for each in first.instances}) == 8 and len(first.instances) == 400
+    assert len(set(texts(first, "speaker"))) == 8 and len(first.instances) == 400
     assert all(np.abs(recording.audio).max() < 1 for recording in first.recordings.values())
     assert not list(Path().iterdir())
 

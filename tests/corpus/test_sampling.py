@@ -6,32 +6,42 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from featqual.corpus.draw import every_recording
+from featqual.components.table import Column, Table
+from featqual.corpus.draw import draw, every_recording
+from featqual.corpus.find import find_corpus
 from featqual.corpus.options import CorpusOptions
 from featqual.corpus.sampling import deal, queues
-from featqual.corpus.settings import find_corpus
-from featqual.corpus.table import Table
 from featqual.execution.pool import threads
-from featqual.reading import Segment
-from tests.corpus.helpers import noise, reasons, refusal, registry, sample, samples, sound, words, write
+from tests.corpus.helpers import (
+    inventory,
+    noise,
+    reasons,
+    refusal,
+    registry,
+    sample,
+    samples,
+    sound,
+    texts,
+    words,
+    write,
+)
 from tests.support import shared
 
 
 def ids(found, label=None):
-    return [each.id for each in found.instances if label in (None, each.label)]
+    return texts(found, "id", label)
 
 
 @given(st.lists(st.integers(1, 12), min_size=1, max_size=6), st.integers(1, 40), st.integers(0, 9))
 def test_a_sample_is_as_even_over_speakers_as_the_corpus_allows(sizes, quota, seed):
-    table = Table.of(
-        Segment("a", "x", speaker=f"s{who}") for who, size in enumerate(sizes) for _ in range(size)
-    )
+    speaker = Column.of(f"s{who}" for who, size in enumerate(sizes) for _ in range(size))
+    table = Table({"speaker": speaker, "label": speaker.renamed(lambda name: "x")})
     (queue,) = queues(table, seed)
     assert sorted(queue) == list(range(sum(sizes)))
-    taken = Counter(table.speaker[queue[:quota]].texts())
+    taken = Counter(speaker[queue[:quota]].texts())
     for who, size in enumerate(sizes):
         assert taken[f"s{who}"] == size or taken[f"s{who}"] >= max(taken.values()) - 1
-    first, second = (Counter(table.speaker[rows].texts()) for rows in deal(table, queue[:quota], 2))
+    first, second = (Counter(speaker[rows].texts()) for rows in deal(table, queue[:quota], 2))
     assert first + second == taken and abs(first.total() - second.total()) <= 1
     assert all(abs(first[who] - second[who]) <= 1 for who in taken)
 
@@ -61,7 +71,7 @@ def test_two_sets_are_disjoint_and_leave_out_a_class_too_small_for_both():
     assert not set(ids(first)) & set(ids(second))
     for found in (first, second):
         expected = {(label, who): 1 if label == "d" else 2 for label in "abd" for who in ("ann", "bob")}
-        assert Counter((each.label, each.speaker) for each in found.instances) == expected
+        assert Counter(zip(texts(found, "label"), texts(found, "speaker"), strict=True)) == expected
         assert found.left_out == {"its class has fewer than 4 instances": 3}
 
 
@@ -70,19 +80,19 @@ def test_top_counts_usable_instances_and_breaks_ties_by_name():
     sound("c/d_ann_9.wav")
     for take in range(9):
         sound(f"c/a_ann_{take}.wav", seconds=0.01)
-    assert {each.label for each in sample(**options, top=2).instances} == {"d", "b"}
+    assert set(texts(sample(**options, top=2), "label")) == {"d", "b"}
 
 
 def test_a_whole_file_is_an_instance_from_start_to_end():
     found = sample(**words())
-    assert (found.instances[0].start, found.instances[0].end, found.instances[0].item) == (0, 0.1, None)
+    assert [texts(found, name)[0] for name in ("start", "end", "item")] == ["0", "0.1", ""]
     assert set(found.options) == {field.name for field in fields(CorpusOptions)}
     assert [found.options[key] for key in ("per_class", "rate", "reader")] == [100, 8000, "folder"]
 
 
 def test_the_options_in_force_draw_the_same_sample_again():
     found = sample(corpus="demo", per_class=3, classes="aa,iy", seed=4)
-    assert sample(**found.options).instances == found.instances
+    assert ids(sample(**found.options)) == ids(found)
 
 
 def test_too_few_classes_are_refused_with_what_was_found():
@@ -100,7 +110,7 @@ def test_a_speaker_per_class_is_refused_unless_split_by_instance():
     words(labels="a", speakers=["ann"])
     options = words(labels="b", speakers=["bob"])
     assert "--split instance" in refusal(sample, **options)
-    assert len(sample(**options, split_by_speaker=False).instances) == 4
+    assert len(sample(**options, split="instance").instances) == 4
 
 
 def test_a_long_instance_is_refused_until_the_limit_is_lifted():
@@ -114,7 +124,7 @@ def test_a_long_instance_is_refused_until_the_limit_is_lifted():
 def test_speakers_can_be_chosen_and_excluded():
     options = words(speakers=["f1", "f2", "f3", "m1"])
     found = sample(**options, speakers="f*", exclude_speakers=["f2"])
-    assert {each.speaker for each in found.instances} == {"f1", "f3"}
+    assert set(texts(found, "speaker")) == {"f1", "f3"}
     assert found.left_out == {"speaker not chosen": 8}
     assert "no speaker 'f9'" in refusal(sample, **options, speakers="f9")
 
@@ -124,7 +134,7 @@ def test_every_recording_needs_no_second_class_and_takes_all():
     sound("c/z_ann_copy.wav", noise("c/a_ann_0.wav"))
     sound("c/a_ann_zero.wav", np.zeros(800))
     with threads(1) as pool:
-        found = every_recording(find_corpus(options), registry(), pool)
+        found = every_recording(find_corpus(options | {"per_class": "all"}, registry()), pool)
     assert len(found.recordings) == 103 and reasons(found) == {"a_ann_zero.wav": "all-zero audio"}
 
 
@@ -134,13 +144,24 @@ def test_every_recording_needs_no_second_class_and_takes_all():
 )
 def test_the_named_corpora(name, available, classes, speakers):
     shared("corpora", name)
-    found = sample(corpus=name, per_class="all")
-    assert found.available == available and not found.dropped
-    assert len({each.label for each in found.instances}) == classes
-    assert len({each.speaker for each in found.instances}) == speakers
+    found = inventory(name)
+    assert len(found.table) == available and not found.dropped
+    assert len(set(texts(found, "label"))) == classes
+    assert len(set(texts(found, "speaker"))) == speakers
 
 
 def test_arctic_has_items():
     shared("corpora/arctic")
     found = sample(corpus="arctic", classes="ch,jh", per_class=4)
-    assert all(each.recording == f"{each.speaker}/{each.item}.flac" for each in found.instances)
+    pairs = zip(texts(found, "speaker"), texts(found, "item"), strict=True)
+    assert texts(found, "recording") == [f"{speaker}/{item}.flac" for speaker, item in pairs]
+
+
+def test_all_labelled_instances_of_the_samples_classes_can_be_had():
+    options = words(labels="abc", takes=4) | {"classes": "a,b", "per_class": 2, "test": "speaker=bob"}
+    sound("c/a_ann_zero.wav", np.zeros(800))
+    with threads(1) as pool:
+        (found,) = draw(find_corpus(options, registry()), pool)
+        whole = found.labelled()
+    assert Counter(texts(whole, "label")) == {"a": 8, "b": 8} and len(found.instances) == 4
+    assert whole.tested.sum() == 8 and whole.labelled() is whole is found.labelled()

@@ -10,7 +10,7 @@ from typing import Any
 from featqual.components.errors import InputError, blame, suggest
 from featqual.components.options import Given, converted, describe_options, values_of
 from featqual.corpus.find.catalogue import DESCRIPTIVE, Catalogue
-from featqual.corpus.find.frames import as_manifest
+from featqual.corpus.find.frames import AudioInMemory, as_manifest
 from featqual.corpus.find.readers import choose_reader
 from featqual.corpus.options import BUILT_IN_MAPS, ROLES, CorpusOptions
 from featqual.reading import CorpusReader, Source
@@ -90,6 +90,13 @@ def find_corpus(given: Given, registry: Registry) -> Settings:
         defaults=asked | defaults,
         defaults_called=called,
     )
+
+
+def settings_of(options: CorpusOptions, name: str) -> Settings:
+    """For instances that come as a table, from no file."""
+    reader = AudioInMemory((), {})
+    values: dict[str, Any] = {**vars(options), "corpus": name}
+    return Settings(**values, name=name, source=Source(""), corpus_reader=reader, decoder=reader, defaults={})
 
 
 def _source(path: Path, options: CorpusOptions, frame: Any) -> Source:

@@ -100,9 +100,10 @@ class Catalogue:
         return self.entries.get(name) or next(alike, None)
 
     def _add(self, file: Path) -> None:
+        text = TextFile(file).text
         try:
-            tables = tomllib.loads(TextFile(file).text)
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            tables = tomllib.loads(text)
+        except (ValueError, RecursionError) as error:
             raise InputError(
                 f"{file} is not valid TOML: {error}. Put text in straight quotes, and a Windows path in "
                 "single ones: path = 'C:\\corpus'."

@@ -5,12 +5,13 @@ import os
 import numpy as np
 
 from featqual.components.errors import InputError, blame
+from featqual.components.table import Table
 from featqual.corpus.find import Settings
 from featqual.corpus.pattern import Pattern
 from featqual.corpus.read.columns import apply_pattern, assign_roles
 from featqual.corpus.read.corpus import Corpus
 from featqual.corpus.read.filters import Filter, passing
-from featqual.corpus.read.labels import choose_labels
+from featqual.corpus.read.labels import choose_classes, choose_labels
 from featqual.corpus.read.metadata import Metadata
 from featqual.corpus.read.speakers import choose_speakers, find_speakers
 from featqual.corpus.read.tiers import choose_tier
@@ -18,7 +19,7 @@ from featqual.corpus.read.timing import check_times, choose_channels, is_missing
 from featqual.execution.pool import Pool
 from featqual.reading import NO_AUDIO
 
-__all__ = ["Corpus", "read_corpus"]
+__all__ = ["Corpus", "corpus_of", "read_corpus"]
 
 TIMED = ("start", "end", "duration", "channel")
 """Columns that are known only once the headers are read."""
@@ -41,12 +42,31 @@ def read_corpus(settings: Settings, pool: Pool, *, least: int = 2, needs_audio: 
     check_times(corpus)
     corpus.keep(passing(corpus, [each for each in filters if each.column.lower() in TIMED]), "filtered out")
     _put_in_order(corpus)
+    _keep_large_classes(corpus, least)
+    return corpus
+
+
+def corpus_of(table: Table, settings: Settings) -> Corpus:
+    """From labelled rows that are recordings of their own, with no audio."""
+    endless = np.full(len(table), np.inf)
+    table = table.with_columns(audio=table.text("recording"), end=endless, file_duration=endless)
+    corpus = Corpus(settings, "", table, [], needs_audio=False, has_audio=False)
+    corpus.update(file_rate=np.zeros(len(table), int))
+    corpus.speaker_source = "the speakers given" if table.text("speaker").where(bool).any() else ""
+    corpus.drop(~table.text("label").where(bool), "has no label")
+    choose_classes(corpus, np.zeros(len(corpus.table), bool))
+    corpus.keep(passing(corpus, [Filter.parse("--where", text) for text in settings.where]), "filtered out")
+    choose_speakers(corpus)
+    _keep_large_classes(corpus, 2)
+    return corpus
+
+
+def _keep_large_classes(corpus: Corpus, least: int) -> None:
     label = corpus.table.text("label")
     corpus.drop(np.bincount(label.codes)[label.codes] < least, f"its class has fewer than {least} instances")
-    if settings.top:
+    if corpus.settings.top:
         label = corpus.table.text("label")
-        corpus.keep(label.among(list(label.commonest())[: settings.top]))
-    return corpus
+        corpus.keep(label.among(list(label.commonest())[: corpus.settings.top]))
 
 
 def _segments(settings: Settings, needs_audio: bool) -> Corpus:
@@ -62,6 +82,7 @@ def _segments(settings: Settings, needs_audio: bool) -> Corpus:
     corpus = Corpus(
         settings, _top_folder(source.audio_folder, paths.names), table, list(dict.fromkeys(source.notes))
     )
+    corpus.needs_audio = needs_audio
     corpus.has_audio = needs_audio or not all(is_missing(settings.decoder, path) for path in paths.names)
     recording = paths.renamed(corpus.name)
     corpus.update(

@@ -10,6 +10,7 @@ from featqual.components.table import Column, Table
 from featqual.components.wording import listed
 from featqual.corpus.pattern import Pattern
 from featqual.corpus.read.corpus import Corpus
+from featqual.corpus.read.labels import is_silence
 from featqual.reading.numbers import Numbers
 from featqual.reading.tablefile import plain_name
 
@@ -103,7 +104,17 @@ def assign_roles(corpus: Corpus, roles: dict[str, str], *, last: bool) -> dict[s
         elif role in ("start", "end"):
             corpus.update(**{role: as_numbers(table, name or require_column(table, typed, "--columns"))})
         elif (column := table.text(name or require_column(table, typed, "--columns"))).where(bool).any():
-            corpus.update(**{role: column})
+            corpus.update(**{role: _keeping_pauses(corpus.table, column) if role == "label" else column})
         else:
             raise InputError(f"--columns {role}={typed}: that column is empty. Name another.")
     return waiting
+
+
+def _keeping_pauses(table: Table, label: Column) -> Column:
+    """The pauses of an annotation stay silence, whatever its other stretches are now called."""
+    pause = table.text("label").where(is_silence) & np.isfinite(table.numbers("end"))
+    return (
+        label
+        if pause.all()
+        else Column.of([*label.names, ""], np.where(pause, len(label.names), label.codes))
+    )

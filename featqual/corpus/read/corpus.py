@@ -29,6 +29,7 @@ class Corpus:
     table: Table
     notes: list[str]
     cautions: list[str] = field(default_factory=list)
+    needs_audio: bool = True
     has_audio: bool = True
     """False if none was found, and none is needed."""
     speech: Table = field(default_factory=lambda: Table({}))

@@ -1,0 +1,116 @@
+"""Whose speech it is, and on which tier."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.corpus.helpers import inventory, labelled, reasons, refusal, rows, sound, texts, words, write
+
+
+def test_folders_of_annotated_audio_are_speakers_but_sittings_are_not():
+    labelled("c/ann/1", "c/bob/1", "flat/1", "deep/ann/monday/1")
+    sound("c/bob/2.wav")
+    assert [row[3] for row in rows("c")] == ["ann", "bob"]
+    assert reasons(inventory("c")) == {"bob/2.wav": "has no annotation"}
+    assert inventory("flat").speaker_source == ""
+    assert "--pattern '{speaker}/*/*'" in refusal(rows, "deep")
+    assert rows("deep", pattern="{speaker}/*/*")[0][3] == "ann"
+
+
+@pytest.mark.parametrize(
+    ("stem", "speaker", "item"),
+    [
+        ("LibriSpeech/dev-clean/84/121123/84-121123-0000", "84", ""),
+        ("data/train/dr1/fcjf0/sa1", "fcjf0", "SA1"),
+        ("cmu_us_slt_arctic/wav/arctic_a0001", "slt", "ARCTIC_A0001"),
+        ("s01/s0101a/s0101a", "s01", ""),
+    ],
+)
+def test_known_layouts(stem, speaker, item):
+    labelled(f"c/{stem}")
+    for corpus in ("c", str(Path("c", stem).parent)):
+        found = inventory(corpus)
+        assert (texts(found, "speaker"), texts(found, "item")) == ([speaker], [item])
+
+
+def test_tiers():
+    labelled("c/1", tiers={"ord": [(0, 0.5, "w")], "lyd": [(0, 0.2, "a")]})
+    assert "--tier from: 'lyd' and 'ord'" in refusal(rows, "c")
+    assert "no tier 'x'. Choose with --tier from: 'lyd' and 'ord'" in refusal(rows, "c", tier="x")
+    labelled("c/2")
+    assert reasons(inventory("c", tier="ord")) == {"2.wav": "has nothing on the tier"}
+    assert inventory("c").tier == "phones"
+    assert "has no tiers" in refusal(rows, **words("plain"), tier="phones")
+
+
+@pytest.mark.parametrize(
+    ("names", "tier"),
+    [
+        (["ann - phones", "bob - phones"], None),
+        (["ann - phone", "bob - phone"], None),
+        (["ph@ann", "ph@bob"], None),
+        (["ph@ann", "ph@bob"], "ph@*"),
+        (["ann", "bob"], "[ab]*"),
+    ],
+)
+def test_a_tier_for_each_participant(names, tier):
+    labelled(
+        "c/day/1", tiers={names[0]: [(0, 0.2, "a")], names[1]: [(0.5, 0.7, "b")], "x - words": [(0, 1, "w")]}
+    )
+    assert rows("c", tier=tier) == [("a", 0, 0.2, "ann"), ("b", 0.5, 0.7, "bob")]
+
+
+@pytest.mark.parametrize(("phones", "others"), [("phone", "word"), ("MAU", "ORT-MAU"), ("Phonemes", "Words")])
+def test_each_file_gives_its_own_tier_of_phones_or_words(phones, others):
+    labelled("c/1", tiers={others: [(0, 0.5, "w")], phones: [(0, 0.2, "a")]})
+    assert (texts(inventory("c"), "label"), inventory("c").tier) == (["a"], phones)
+    labelled("c/2", tiers={"words": [(0, 0.5, "v")], "phones": [(0, 0.2, "b")], "phn": [(0, 0.2, "x")]})
+    assert texts(inventory("c"), "label") == ["a", "b"]
+    assert texts(inventory("c", tier="words"), "label") == ["w", "v"]
+
+
+def test_train_and_test_folders_are_no_speakers():
+    labelled("flat/train/1", "flat/test/2", "c/train/ann/1", "c/TEST/ann/2", "c/dev/bob/3")
+    assert texts(inventory("flat"), "speaker") == ["", ""]
+    found = inventory("c")
+    assert (texts(found, "speaker"), texts(found, "set")) == (["ann", "bob", "ann"], ["TEST", "dev", "train"])
+
+
+def speakers_of(*names):
+    for place in range(len(names)):
+        sound(f"{place}.wav")
+    lines = (f"{place}.wav,a,{name}\n" for place, name in enumerate(names))
+    return inventory(write("m.csv", "path,label,speaker\n" + "".join(lines)))
+
+
+@pytest.mark.parametrize(
+    ("name", "other"),
+    [
+        *(
+            ("ann", other)
+            for other in ("Ann", "ANN.", "sp0.9-ann", "ann_sp1.1", "rev1-ann", "ann-babble", "ａｎｎ")
+        ),
+        ("ann lee", "Ann_Lee"),
+        ("07", "7"),
+        ("7", "7.0"),
+    ],
+)
+def test_one_person_under_two_names_is_one_speaker(name, other):
+    found = speakers_of(other, name, name, "bob")
+    assert texts(found, "speaker") == [name, name, name, "bob"]
+    assert f"{other} is {name}" in found.notes[-1]
+
+
+def test_names_that_only_look_alike_stay_apart():
+    names = ["1-12", "11-2", "sp1", "sp2", "noise-x", "music-x", "s1", "s10", "10", "1"]
+    assert texts(speakers_of(*names), "speaker") == names
+
+
+def test_a_pattern_gives_one_speaker_whatever_the_letter_case():
+    options = words(speakers=["ann", "bob"])
+    sound("c/a_Ann_9.wav")
+    assert set(texts(inventory(**options), "speaker")) == {"ann", "bob"}
+
+
+def test_an_instance_without_a_speaker_is_left_out_where_others_have_one():
+    assert reasons(speakers_of("ann", "")) == {"1.wav": "has no speaker"}
