@@ -22,6 +22,7 @@ class Speech(NamedTuple):
     sequences: list[np.ndarray]
     labels: np.ndarray
     speakers: np.ndarray
+    table: featqual.Table
 
 
 @cache
@@ -29,14 +30,15 @@ def speech(corpus: str, **options) -> Speech:
     """The MFCC frames of a sample's instances, with their classes and speakers as codes."""
     with threads(1) as pool:
         (sample,) = draw(find_corpus(dict(corpus=corpus, **options), Registry()), pool)
-    mfcc = featqual.create("features", "mfcc")
+    mfcc, table = featqual.create("features", "mfcc"), sample.instances
     frames = {name: mfcc.extract(each.audio, sample.rate) for name, each in sample.recordings.items()}
     sequences = []
-    for instance in sample.instances:
-        whole = frames[instance.recording]
-        sequences.append(whole.values[(instance.start <= whole.times) & (whole.times <= instance.end)])
-    columns = zip(*((each.label, each.speaker) for each in sample.instances), strict=True)
-    return Speech(sequences, *(np.unique(column, return_inverse=True)[1] for column in columns))
+    for name, start, end in zip(
+        table.text("recording").texts(), *map(table.numbers, ("start", "end")), strict=True
+    ):
+        times = frames[name].times + sample.recordings[name].start
+        sequences.append(frames[name].values[(start <= times) & (times <= end)])
+    return Speech(sequences, table.text("label").known()[1], table.text("speaker").known()[1], table)
 
 
 def walks(count: int, shortest: int, longest: int, width: int) -> list[np.ndarray]:

@@ -182,7 +182,23 @@ def true_lanes(typing: Any, condition: Any) -> Any:
 
 
 def _element(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
-    return builder.gep(context.make_array(kind)(context, builder, array).data, [index])
+    first = (
+        array if isinstance(kind, types.CPointer) else context.make_array(kind)(context, builder, array).data
+    )
+    return builder.gep(first, [index])
+
+
+@_intrinsic
+def pointer(typing: Any, array: Any, index: Any) -> Any:
+    """A contiguous array from `index` on, flat and unchecked. It compiles far sooner than a slice does.
+
+    It can be indexed, and stands for an array anywhere in this module. The caller keeps the array alive.
+    """
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _element(context, builder, array, *values)
+
+    return types.CPointer(array.dtype)(array, types.intp), lower
 
 
 @_intrinsic

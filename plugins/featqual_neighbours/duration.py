@@ -14,10 +14,12 @@ class Duration(featqual.DistanceClassifier):
     """Baseline: the absolute log ratio of two instances' frame counts."""
 
     name = "duration"
+    reads = "both"
     symmetric = True
+    depends_on_scale = False
 
     def distance(self, a: Array, b: Array) -> float:
-        return float(self.pairwise([a], [b])[0, 0])
+        return float(Duration.pairwise(self, [a], [b])[0, 0])
 
     def pairwise(self, rows: Sequence[Array], columns: Sequence[Array]) -> Array:
         down, across = np.array([len(row) for row in rows]), np.array([len(column) for column in columns])

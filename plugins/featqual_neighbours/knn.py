@@ -18,9 +18,9 @@ class Points(NamedTuple):
     """`as_rows @ as_columns` is |a|² + |b|² − 2ab."""
 
     as_rows: Array
-    """(n, d + 2): a, |a|², 1."""
+    """(n, d + 2): a, |a|², 1. Or (n, d) units."""
     as_columns: Array
-    """(d + 2, n): −2b, 1, |b|²."""
+    """(d + 2, n): −2b, 1, |b|². Or (d, n) units."""
     shape: tuple[int, int]
     """Of one instance."""
 
@@ -33,6 +33,11 @@ def _unequal() -> InputError:
 
 
 def _squares(rows: Array, others: Array, others_as_columns: Array) -> Array:
+    if rows.dtype.kind == "i":  # two units that differ add 2, as their one-hot vectors would
+        differing = np.zeros((len(rows), len(others)), np.int32)
+        for down, across in zip(rows.T, others_as_columns, strict=True):
+            differing += down[:, None] != across
+        return 2.0 * differing
     squares: Array = rows @ others_as_columns
     close = np.flatnonzero(squares <= CANCELLED * rows[:, -2, None])
     for start in range(0, len(close), ROWS_AT_ONCE):
@@ -47,6 +52,9 @@ class ProductKernel(featqual.PairKernel):
         count, length, width = len(sequences), int(sequences.lengths[0]), sequences.width
         if not sequences.values.size or (sequences.lengths != length).any() or width != len(self.origin):
             raise _unequal()
+        if sequences.discrete:
+            units = sequences.values.reshape(count, -1)
+            return Points(units, units.T.copy(), (length, width))
         as_rows = np.ones((count, length * width + 2))
         points = as_rows[:, :-2]
         np.subtract(sequences.values.reshape(count, -1), np.tile(self.origin, length), out=points)
@@ -76,12 +84,13 @@ class Knn(featqual.DistanceClassifier):
     """Nearest neighbours by Euclidean distance between whole fixed-length instances."""
 
     name = "knn"
+    reads = "both"
     kernel = ProductKernel
     symmetric = True
     fixed_length = True
 
     def distance(self, a: Array, b: Array) -> float:
-        return float(self.pairwise([a], [b])[0, 0])
+        return float(Knn.pairwise(self, [a], [b])[0, 0])
 
     def pairwise(self, rows: Sequence[Array], columns: Sequence[Array]) -> Array:
         packed = Sequences.pack(rows)
@@ -98,3 +107,4 @@ class N3(featqual.ErrorMetric):
 
     name = "n3"
     classifier = "knn"
+    reads = "both"

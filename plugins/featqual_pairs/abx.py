@@ -1,6 +1,6 @@
 """The ABX error: how often X is nearer to a B of another class than to an A of its own."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal, NamedTuple
@@ -8,105 +8,45 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from featqual import Array, InputError, Score, Trial, option
-from featqual_pairs.angular import AngularMetric, Tile, blocks, trial_origin
+from featqual_pairs.angular import ANGULAR_DTW, AngularMetric, trial_tiles
 
-CELLS_AT_ONCE = 2**19
 MOST_MEANS = 2**24
-"""One mean is kept for each ordered class pair and jackknife unit."""
+"""Held at once: a mean for each ordered class pair and jackknife group, of one speaker or several."""
+SIDE = 4096
+"""A part has up to this many distances, squared."""
 
 
-@dataclass(frozen=True, eq=False)
-class Voice:
-    """The As and Bs of one speaker. Triplets are counted in several variants: whole, then less each unit."""
+class Part(NamedTuple):
+    """Some Xs of one context, against the As and Bs of some speakers in it."""
 
-    instances: Array
-    variants: Array
-    """(unit_count + 1,): the variant in which a unit is absent; the last entry is for dropping none."""
-    kept: Array
-    """(instances, variants): 1 where the instance is present, else 0."""
-
-
-class Task(NamedTuple):
-    tile: Tile
-    """Xs by row, one voice by column."""
-    row_labels: Array
-    column_labels: Array
-    kept: Array
-    class_count: int
-
-
-class Piece(NamedTuple):
-    """The triplet counts of some Xs of one class."""
-
-    voice: Voice
-    label: int
+    batch: int
     xs: Array
-    counts: Array
+    ends: Array
+    """True for a speaker's last X of a class."""
+    columns: Array
 
 
-def count_triplets(task: Task) -> Array:
-    """(Xs, classes of B, variants, 2): the wrong triplets, and all of them."""
-    from featqual_pairs.kernels.ranks import triplets
-
-    distances = np.where(task.tile.wanted, task.tile.distances(), np.inf)
-    counts = np.zeros((2, len(distances), task.class_count, task.kept.shape[1]))
-    farther = np.empty(task.kept.shape[1])
-    triplets(distances, distances.argsort(), task.row_labels, task.column_labels, task.kept, farther, *counts)
-    return np.moveaxis(counts, 0, -1)
+def _runs(indices: Array, keys: Array) -> list[Array]:
+    return np.split(indices, np.flatnonzero(np.diff(keys)) + 1)
 
 
-def mean(totals: Array) -> Array:
-    """From (sum, count) on the last axis to (mean, 1), or to (0, 0): ready to be summed at the next level."""
-    defined = totals[..., 1] > 0
-    return np.stack([totals[..., 0] * defined / np.maximum(totals[..., 1], 1), defined], axis=-1)
-
-
-def value(totals: Array) -> Array:
-    return np.where(totals[..., 1] > 0, mean(totals)[..., 0], np.nan)
-
-
-class Means:
-    """The error per ordered class pair, with each unit dropped and with none, built up speaker by speaker."""
-
-    def __init__(self, trial: Trial) -> None:
-        self.trial = trial
-        self.totals = np.zeros((trial.unit_count + 1, trial.class_count, trial.class_count, 2))
-        self.speakers = np.unique(trial.speakers, return_inverse=True)[1]
-        # A group is what one speaker has in one unit.
-        keys, self.groups = np.unique(self.speakers * trial.unit_count + trial.units, return_inverse=True)
-        self.group_speakers, self.group_units = np.divmod(keys, trial.unit_count)
-
-    def add(self, voice: Voice, label: int, pieces: Iterable[Piece]) -> None:
-        """Take in the triplet counts of every X of one class against one voice."""
-        trial = self.trial
-        by_speaker = np.zeros((self.speakers.max() + 1, trial.class_count, voice.kept.shape[1], 2))
-        by_group = np.zeros((len(self.group_units), trial.class_count, 2))
-        for _, _, xs, counts in pieces:
-            np.add.at(by_speaker, self.speakers[xs], counts)
-            np.add.at(
-                by_group, self.groups[xs], counts[np.arange(len(xs)), :, voice.variants[trial.units[xs]]]
-            )
-        over_speakers = mean(by_speaker).sum(axis=0).swapaxes(0, 1)[voice.variants]
-        # So far a dropped unit is gone as A and as B. Now it goes as X too.
-        with_group = by_speaker[self.group_speakers, :, voice.variants[self.group_units]]
-        np.add.at(over_speakers, self.group_units, mean(with_group - by_group) - mean(with_group))
-        self.totals[:, label] += mean(over_speakers)
-
-    def score(self) -> Score:
-        values = value(np.array([mean(totals).sum(axis=(0, 1)) for totals in self.totals]))
-        ordered = mean(self.totals[-1])
-        return Score(float(values[-1]), values[:-1], value(ordered + ordered.swapaxes(0, 1)))
+def _gathered(voices: list[Array], batches: Array) -> Iterator[tuple[int, Array]]:
+    """Speakers' instances joined into columns of one batch, and of about `SIDE` at most."""
+    starts = np.cumsum([0, *map(len, voices)])
+    keyed = ((batches[own[0]], start // SIDE, own) for own, start in zip(voices, starts, strict=False))
+    for (batch, _), run in groupby(keyed, lambda each: each[:2]):
+        yield batch, np.concatenate([own for _, _, own in run])
 
 
 @dataclass(frozen=True)
 class Abx(AngularMetric):
-    """ABX error by angular dtw, as fastabx defines it with context ignored."""
+    """ABX error by angular dtw, as fastabx defines it with no subsampling."""
 
     name = "abx"
     higher_is_better = False
-    is_share = True
     chance = 0.5
     speaker: Literal["across", "within"] = option("across", "whether X has another speaker than A and B")
+    context: Literal["any", "within"] = option("any", "within: A, B and X share the previous and next label")
 
     def check(self, labels: Array, speakers: Array) -> None:
         held, sizes = np.unique(np.stack([speakers, labels]), axis=1, return_counts=True)
@@ -122,45 +62,58 @@ class Abx(AngularMetric):
                 "abx:speaker=within needs a speaker with two instances of one class and one of another. "
                 "Raise --per-class, or use abx:speaker=across."
             )
-        classes, units = class_of.max() + 1, max(speaker_of.max() + 1, 10)
-        if classes**2 * units > MOST_MEANS:
+        classes, groups = class_of.max() + 1, max(speaker_of.max() + 1, 10)
+        if classes**2 * groups > MOST_MEANS:
             raise InputError(
-                f"abx takes up to {int((MOST_MEANS / units) ** 0.5):,} classes with this many speakers, "
+                f"abx takes up to {int((MOST_MEANS / groups) ** 0.5):,} classes with this many speakers, "
                 f"not {classes:,}. Choose fewer with --top or --classes."
             )
 
     def estimate(self, trial: Trial) -> Score:
-        total = sum(1 for _ in self._plan(trial))
-        answers = trial.executor.map(count_triplets, self._tasks(trial), total=total, description=self.name)
-        pieces = (
-            Piece(voice, label, xs[trial.labels[xs] == label], counts[trial.labels[xs] == label])
-            for counts, (voice, xs) in zip(answers, self._plan(trial), strict=True)
-            for label in np.unique(trial.labels[xs])
-        )
-        means = Means(trial)
-        for (voice, label), run in groupby(pieces, lambda piece: (piece.voice, piece.label)):
-            means.add(voice, label, run)
-        return means.score()
+        from featqual_pairs.abx_errors import Errors
 
-    def _plan(self, trial: Trial) -> Iterator[tuple[Voice, Array]]:
-        """Each voice with each block of its Xs, which come class by class."""
-        members = trial.members[np.argsort(trial.labels[trial.members], kind="stable")]
-        for speaker in np.unique(trial.speakers[members]):
-            own = trial.speakers[members] == speaker
-            instances, xs = members[own], members[own if self.speaker == "within" else ~own]
-            units = np.unique(trial.units[instances])
-            variants = np.zeros(trial.unit_count + 1, np.int64)
-            variants[units] = np.arange(len(units)) + 1
-            kept = variants[trial.units[instances], None] != np.arange(len(units) + 1)
-            voice = Voice(instances, variants, kept.astype(float))
-            most = CELLS_AT_ONCE // max(len(instances), trial.class_count * kept.shape[1])
-            for block in blocks(trial, xs[np.isin(trial.labels[xs], trial.labels[instances])], max(most, 16)):
-                yield voice, block
+        errors = Errors(trial, MOST_MEANS)
+        parts = sorted(self._parts(trial, errors.codes.sets, errors.batches), key=lambda part: part.batch)
+        for part, distances in zip(parts, self._distances(trial, parts), strict=True):
+            errors.add(distances, part.xs, part.ends, part.columns)
+        score = errors.score()
+        if self.context == "within" and np.isnan(score.value) and len(trial.members) == len(trial.labels):
+            raise InputError(
+                "abx:context=within found no context (previous and next label) with an A, a B and an X. "
+                "Use --per-class all, or abx:context=any."
+            )
+        return score
 
-    def _tasks(self, trial: Trial) -> Iterator[Task]:
-        origin, labels, loaded = trial_origin(trial), trial.labels.astype(np.int64), None
-        for voice, xs in self._plan(trial):
-            if voice is not loaded:
-                loaded, columns = voice, trial.tests.take(voice.instances)
-            tile = Tile(trial.tests.take(xs), columns, self.comparable(trial, xs, voice.instances), origin)
-            yield Task(tile, labels[xs], labels[voice.instances], voice.kept, trial.class_count)
+    def _parts(self, trial: Trial, sets: Array, batches: Array) -> Iterator[Part]:
+        shared = [trial.speakers] if self.speaker == "within" else []
+        if self.context == "within":
+            shared += [trial.instances.text(name).codes for name in ("previous", "next")]
+        pools = np.unique(shared or [np.zeros_like(sets)], axis=1, return_inverse=True)[1]
+        members = trial.members[np.lexsort((sets[trial.members], pools[trial.members]))]
+        for pool in _runs(members, pools[members]):
+            if len(pool) < 3:
+                continue
+            # As and Bs come from speakers with two classes here, and Xs from the classes that those have.
+            voices = [own for own in _runs(pool, trial.speakers[pool]) if sets[own[0]] != sets[own[-1]]]
+            for batch, columns in _gathered(voices, batches):
+                xs = pool[np.isin(trial.labels[pool], trial.labels[columns])]
+                ends, step = np.diff(sets[xs], append=-1) != 0, max(SIDE**2 // len(columns), 1)
+                if len(xs) <= min(SIDE, 2 * len(columns)) and (batches[xs] == batch).all():
+                    yield Part(batch, xs, ends, xs)  # symmetric, so half of it gives the rest
+                    continue
+                for top in range(0, len(xs), step):
+                    yield Part(batch, xs[top : top + step], ends[top : top + step], columns)
+
+    def _distances(self, trial: Trial, parts: list[Part]) -> Iterator[Array]:
+        """Each part's matrix, with infinity for pairs that do not count."""
+        wanted = self.comparable(trial, across_speakers=self.speaker == "across")
+        tiles = trial_tiles(trial, ANGULAR_DTW, [(part.xs, part.columns) for part in parts], wanted)
+        tile, (down, across) = next(tiles, None), np.empty((2, len(trial.labels)), int)
+        for number, (_, xs, _, columns) in enumerate(parts):
+            matrix = np.full((len(xs), len(columns)), np.inf)
+            down[xs], across[columns] = np.arange(len(xs)), np.arange(len(columns))
+            while tile and tile[0] == number:
+                _, rows, others, distances, mask = tile
+                matrix[down[rows, None], across[others]] = np.where(mask, distances, np.inf)
+                tile = next(tiles, None)
+            yield np.minimum(matrix, matrix.T) if xs is columns else matrix

@@ -1,50 +1,20 @@
-"""What abx and ap share: angular dtw distances between a trial's instances, a tile at a time."""
+"""What abx and ap share: angular dtw between the instances that may be compared."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
-
-import numpy as np
 
 import featqual
-from featqual import Array, Sequences, Trial, option
+from featqual import Array, Trial, option
 from featqual_pairs.dtw import Dtw
-from featqual_pairs.tiles import FrameKernel
 
-VALUES_AT_ONCE = 2**21
-
-
-class Tile(NamedTuple):
-    rows: Sequences
-    columns: Sequences
-    wanted: Array
-    origin: Array
-
-    def distances(self) -> Array:
-        kernel = FrameKernel([Dtw(distance="angular")], self.origin)
-        return kernel.tile(kernel.prepare(self.rows), kernel.prepare(self.columns), [self.wanted])[0]
-
-
-def blocks(trial: Trial, indices: Array, most: int) -> Iterator[Array]:
-    """Consecutive runs of up to `most` of the instances, fewer if their frames would take much memory."""
-    ends = np.cumsum(trial.tests.lengths[indices] * trial.tests.width)
-    start = 0
-    while start < len(indices):
-        fitting = int(np.searchsorted(ends, ends[start] + VALUES_AT_ONCE))
-        stop = min(fitting, start + most)
-        yield indices[start:stop]
-        start = stop
-
-
-def trial_origin(trial: Trial) -> Array:
-    """It does not depend on the members, so that dropping some changes no other distance."""
-    count = len(trial.labels)
-    return FrameKernel.origin_of(trial.tests.take(np.arange(0, count, count // 16 + 1)).values)
+ANGULAR_DTW = Dtw(distance="angular")
 
 
 @dataclass(frozen=True)
 class AngularMetric(featqual.CorpusMetric):
+    reads = "both"
+    is_share = depends_on_scale = True
     same_item: bool = option(True, "also compare two instances of one item (prompt)", kw_only=True)
 
     def score(self, trial: Trial) -> float:
@@ -53,9 +23,38 @@ class AngularMetric(featqual.CorpusMetric):
     @abstractmethod
     def estimate(self, trial: Trial) -> featqual.Score: ...
 
-    def comparable(self, trial: Trial, rows: Array, columns: Array) -> Array:
-        allowed: Array = rows[:, None] != columns
-        if not self.same_item:
-            items = trial.items[rows, None]
-            allowed &= (items != trial.items[columns]) | (items < 0)
-        return allowed
+    def comparable(self, trial: Trial, *, across_speakers: bool) -> Callable[[Array, Array], Array]:
+        """A function from row and column instances to a mask of the pairs that count."""
+        apart = [trial.origins] if self.same_item else [trial.origins, trial.items]
+        apart = [codes for codes in apart if (codes >= 0).any()]
+
+        def mask(rows: Array, columns: Array) -> Array:
+            allowed: Array = rows[:, None] != columns
+            if across_speakers:
+                allowed &= trial.speakers[rows, None] != trial.speakers[columns]
+            for codes in apart:
+                allowed &= (codes[rows, None] != codes[columns]) | (codes[columns] < 0)
+            return allowed
+
+        return mask
+
+
+def trial_tiles(trial, component, parts, wanted):
+    import numpy as np
+
+    origin = featqual.PairKernel.origin_of(
+        trial.tests.take(np.arange(0, len(trial.labels), len(trial.labels) // 16 + 1)).values
+    )
+    for number, (rows, columns) in enumerate(parts):
+        mask = wanted(rows, columns)
+        if rows is columns:
+            mask = np.triu(mask, 1)
+        if mask.any():
+            down = trial.tests.take(rows)
+            yield (
+                number,
+                rows,
+                columns,
+                component.matrix(down, down if rows is columns else trial.tests.take(columns), mask, origin),
+                mask,
+            )

@@ -4,16 +4,18 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import featqual
-from featqual import Array
-from featqual_pairs.tiles import FramePairs
+from featqual_pairs.frames import FramePairs
 
 
 @dataclass(frozen=True)
 class Complexity(FramePairs, featqual.PairMetric):
     higher_is_better: ClassVar[bool] = False
+    score = FramePairs.one_pair
 
-    def score(self, a: Array, b: Array) -> float:
-        return float(self.pairwise([a], [b])[0, 0])
+    def objection(self, discrete: bool) -> str | None:
+        return (
+            f"{self.name} measures how near frames lie, and units are only alike or not" if discrete else None
+        )
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Q1(Complexity):
     name = "q1"
     is_share = True
     higher_is_better = True
+    depends_on_scale = False
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,17 @@ from typing import Literal
 
 import featqual
 from featqual import Array, option
-from featqual_pairs.tiles import FramePairs, Quantity
+from featqual_pairs.frames import FramePairs
+from featqual_pairs.quantity import Quantity
 
 
 class CallableName(str):
     """`distance` is both an option of dtw and a method of every distance classifier: this serves as both."""
 
-    owner: featqual.PairComponent
+    owner: featqual.DistanceClassifier
 
     def __call__(self, a: Array, b: Array) -> float:
-        return float(self.owner.pairwise([a], [b])[0, 0])
+        return float(type(self.owner).distance(self.owner, a, b))
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Dtw(FramePairs, featqual.DistanceClassifier):
     """Dynamic time warping: the mean frame distance along the cheapest alignment."""
 
     name = "dtw"
+    reads = "both"
     distance: Literal["euclidean", "angular"] = option("euclidean", "distance between two frames")  # type: ignore[assignment]
     band: Literal["none", "sakoe", "itakura"] = option("none", "how far a path may stray from the diagonal")
     radius: float = option(0.1, "of band=sakoe, as a share of the longer instance", minimum=0, maximum=1)
@@ -37,3 +39,7 @@ class Dtw(FramePairs, featqual.DistanceClassifier):
     @property
     def quantity(self) -> Quantity:
         return Quantity("dtw", str(self.distance), self.band, self.radius)
+
+
+# Set only now that the dataclass has read the option's default. A subclass can override it, and call it.
+Dtw.distance = FramePairs.one_pair  # type: ignore[assignment]

@@ -1,49 +1,35 @@
 """abx and ap against plain loops, fastabx and scikit-learn."""
 
-import pickle
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
 import pytest
+from featqual_pairs.frames import FrameKernel
 from sklearn.metrics import average_precision_score
 
 import featqual
 from benchmarks.abx import abx
 from benchmarks.pairs import speech
-from tests.pairs.made import create, walks
+from tests.pairs.made import create, trial_of, walks
 from tests.support import shared
 
 
-class Pickling:
-    """An executor that sends everything through pickle, as a cluster does."""
-
-    def map(self, function, tasks, *, total, description):
-        done = 0
-        for task in tasks:
-            done += 1
-            yield pickle.loads(pickle.dumps(function))(pickle.loads(pickle.dumps(task)))
-        assert done == total
-
-
-def make_trial(units, seed=0, count=44):
-    """Unbalanced, with missing cells, repeated instances and a few non-members."""
+def make_trial(groups, seed=0, count=44):
+    """Unbalanced, with missing cells, repeated instances, single frames and a few non-members."""
     rng = np.random.default_rng(seed)
-    labels, speakers = rng.integers(0, 4, count), rng.integers(0, 3 if units == "groups" else 5, count)
-    stock = walks(rng.integers(2, 7, 30), 3, seed)
-    return featqual.Trial(
-        tests=featqual.Sequences.pack([stock[pick] for pick in rng.integers(0, 30, count)]),
-        references=None,
+    labels, speakers = rng.integers(0, 4, count), rng.integers(0, 3 if groups == "random" else 5, count)
+    stock = walks(rng.integers(1, 7, 30), 3, seed)
+    columns = {"previous": ["a", "b"], "next": [*"aaaaab"], "origin": [""] * 9 + ["x", "y"]}
+    return trial_of(
+        [stock[pick] for pick in rng.integers(0, 30, count)],
+        labels,
+        speakers,
+        rng.integers(-1, 5, count) if groups == "random" else np.array([0, 1, 1, -1, 4])[speakers],
         members=np.arange(3, count),
-        labels=labels,
-        speakers=speakers,
         items=rng.integers(-1, 6, count),
-        folds=speakers,
-        units=rng.integers(0, 5, count) if units == "groups" else speakers,
-        class_count=4,
-        unit_count=5,
-        executor=Pickling(),
+        **{name: featqual.Column.of(rng.choice(values, count)) for name, values in columns.items()},
     )
 
 
@@ -51,8 +37,10 @@ def distances_of(trial):
     return create("dtw:distance=angular").pairwise(trial.tests, trial.tests)
 
 
-def apart(trial, same_item, i, j):
-    return i != j and (same_item or trial.items[i] < 0 or trial.items[i] != trial.items[j])
+def comparable(trial, same_item):
+    """The ordered pairs of members that count."""
+    apart = [trial.origins] if same_item else [trial.origins, trial.items]
+    return {(i, j) for i, j in permutations(trial.members, 2) if not any(c[i] == c[j] >= 0 for c in apart)}
 
 
 def mean_over_last(values):
@@ -62,55 +50,92 @@ def mean_over_last(values):
     return {key: np.mean(group) for key, group in groups.items()}
 
 
-def plain_abx(trial, within, same_item):
+def plain_abx(trial, speakers="across", contexts="any", same_item=True):
     """The error per ordered class pair."""
     d, label, speaker, errors = distances_of(trial), trial.labels, trial.speakers, {}
-    for a, x in permutations(trial.members, 2):
-        if label[a] == label[x] and (speaker[a] == speaker[x]) == within and apart(trial, same_item, a, x):
+    neighbours = zip(*(trial.instances.text(name).texts() for name in ("previous", "next")), strict=True)
+    context, pairs = (
+        [each if contexts == "within" else None for each in neighbours],
+        comparable(trial, same_item),
+    )
+    for a, x in pairs:
+        if label[a] == label[x] and (speaker[a] == speaker[x]) == (speakers == "within"):
             for b in trial.members:
-                if speaker[b] == speaker[a] and label[b] != label[a] and apart(trial, same_item, b, x):
-                    key = label[a], label[b], speaker[a], speaker[x], (a, b, x)
+                alike = speaker[b] == speaker[a] and context[a] == context[b] == context[x]
+                if alike and label[b] != label[a] and (b, x) in pairs:
+                    key = label[a], label[b], speaker[a], (speaker[x], context[x]), (a, b, x)
                     errors[key] = 0.5 + 0.5 * np.sign(d[x, a] - d[x, b])
     return mean_over_last(mean_over_last(mean_over_last(errors)))
 
 
-def plain_ap(trial, same_item):
-    d, label, speaker = distances_of(trial), trial.labels, trial.speakers
-    pairs = [
-        (label[i] == label[j], -d[i, j])
-        for i, j in permutations(trial.members, 2)
-        if speaker[i] < speaker[j] and apart(trial, same_item, i, j)
+def plain_ap(trial, pairs, same_item):
+    d, label, speaker = distances_of(trial).astype(np.float32), trial.labels, trial.speakers
+    listed = [
+        (d[i, j], label[i] == label[j], speaker[i] != speaker[j])
+        for i, j in comparable(trial, same_item)
+        if i < j
     ]
-    return average_precision_score(*zip(*pairs, strict=True))
+    distance, same, differs = map(np.array, zip(*listed, strict=True))
+    if pairs == "swdp":  # the precision over all pairs, at each same-word different-speaker pair
+        return np.mean([same[distance <= limit].mean() for limit in distance[same & differs]])
+    kept = differs | (pairs == "all")
+    return average_precision_score(same[kept], -distance[kept])
 
 
-@pytest.fixture(params=["whole", "in small pieces"])
-def pieces(request, monkeypatch):
-    if request.param != "whole":
-        monkeypatch.setattr("featqual_pairs.angular.VALUES_AT_ONCE", 40)
-
-
-@pytest.mark.usefixtures("pieces")
-@pytest.mark.parametrize("units", ["speakers", "groups"])
+@pytest.mark.parametrize("groups", ["speakers", "random"])
 @pytest.mark.parametrize("same_item", [True, False])
 class TestWithReplicates:
     @pytest.mark.parametrize("speaker", ["across", "within"])
-    def test_abx(self, units, same_item, speaker):
-        trial = make_trial(units)
-        score = create(f"abx:speaker={speaker}:same_item={same_item}").estimate(trial)
-        trials = [trial, *map(trial.without, range(5))]
-        tables = [plain_abx(each, speaker == "within", same_item) for each in trials]
+    @pytest.mark.parametrize("context", ["any", "within"])
+    def test_abx(self, groups, same_item, speaker, context, monkeypatch):
+        trial = make_trial(groups, count=60)
+        tables = [
+            plain_abx(each, speaker, context, same_item) for each in [trial, *map(trial.without, range(5))]
+        ]
         expected = [np.mean(list(table.values())) for table in tables]
-        np.testing.assert_allclose([score.value, *score.replicates], expected, rtol=1e-12)
+        for side, means in [(4096, 2**24), (5, 2**24), (4096, 150), (3, 1)]:
+            monkeypatch.setattr("featqual_pairs.abx.SIDE", side)
+            monkeypatch.setattr("featqual_pairs.abx.MOST_MEANS", means)
+            score = create(f"abx:speaker={speaker}:context={context}:same_item={same_item}").estimate(trial)
+            np.testing.assert_allclose([score.value, *score.replicates], expected, rtol=1e-12)
         for a, b in tables[0]:
             both = [tables[0][pair] for pair in [(a, b), (b, a)] if pair in tables[0]]
             assert score.pairs[a, b] == score.pairs[b, a] == pytest.approx(np.mean(both))
 
-    def test_ap(self, units, same_item):
-        trial = make_trial(units)
-        score = create(f"ap:same_item={same_item}").estimate(trial)
-        expected = [plain_ap(each, same_item) for each in [trial, *map(trial.without, range(5))]]
+    @pytest.mark.parametrize("pairs", ["across", "all", "swdp"])
+    def test_ap(self, groups, same_item, pairs):
+        trial = make_trial(groups)
+        score = create(f"ap:pairs={pairs}:same_item={same_item}").estimate(trial)
+        expected = [plain_ap(each, pairs, same_item) for each in [trial, *map(trial.without, range(5))]]
         np.testing.assert_allclose([score.value, *score.replicates], expected, rtol=1e-9)
+
+
+def test_the_three_average_precisions_by_hand():
+    """Nearest first, the pairs are: same word and speaker, two words, same word of two speakers, and so on."""
+    frames = [[[np.cos(angle), np.sin(angle)]] for angle in (0, 0.1, 0.7, 1.1)]
+    trial = trial_of(frames, [0, 0, 0, 1], [0, 0, 1, 1])
+    scores = [create(f"ap:pairs={pairs}").estimate(trial) for pairs in ("across", "all", "swdp")]
+    assert [each.value for each in scores] == pytest.approx([1, (1 + 2 / 3 + 3 / 4) / 3, (2 / 3 + 3 / 4) / 2])
+    assert [each.chance for each in scores] == [0.5, 0.5, 0.5]
+
+
+def test_only_pairs_that_share_a_context_are_computed(monkeypatch):
+    trial, computed, tile = make_trial("speakers"), [], FrameKernel.tile
+    sizes = Counter(zip(*(trial.instances.text(name).texts() for name in ("previous", "next")), strict=True))
+
+    def counted(self, rows, columns, wanted):
+        computed.append(wanted[0].sum())
+        return tile(self, rows, columns, wanted)
+
+    monkeypatch.setattr(FrameKernel, "tile", counted)
+    create("abx:context=within").score(trial)
+    assert 0 < sum(computed) <= sum(size * (size - 1) / 2 for size in sizes.values())
+
+
+def test_contexts_that_hold_no_triplet_are_refused():
+    trial = trial_of(walks([3] * 4, 2), [0, 1, 0, 1], [0, 0, 1, 1], previous=featqual.Column.of("abab"))
+    with pytest.raises(featqual.InputError, match=r"no context.*--per-class all"):
+        create("abx:context=within").score(trial)
 
 
 @pytest.mark.parametrize(
@@ -125,7 +150,7 @@ def test_the_figures_of_fastabx(corpus, classes, across, within):
 
 
 def test_features_that_never_change_score_at_chance():
-    trial = replace(make_trial("groups"), tests=featqual.Sequences.pack(np.ones((44, 3, 2))))
+    trial = replace(make_trial("random"), tests=featqual.Sequences.pack(np.ones((44, 3, 2))))
     assert create("abx").score(trial) == 0.5
 
 
@@ -139,10 +164,10 @@ def test_members_that_give_no_value(name):
 
 
 def test_unknown_speakers_count_as_one():
-    trial = replace(make_trial("groups"), speakers=np.full(44, -1))
+    trial = replace(make_trial("random"), speakers=np.full(44, -1))
     within = create("abx:speaker=within")
     within.check(trial.labels, trial.speakers)
-    assert within.score(trial) == pytest.approx(np.mean(list(plain_abx(trial, True, True).values())))
+    assert within.score(trial) == pytest.approx(np.mean(list(plain_abx(trial, "within").values())))
 
 
 @pytest.mark.parametrize(

@@ -124,7 +124,7 @@ def test_a_cpu_without_wide_vectors_gives_the_same():
     settings = {
         "NUMBA_CPU_NAME": "generic",
         "NUMBA_CPU_FEATURES": "",
-        "PYTHONPATH": str(ROOT / "tests/pairs"),
+        "PYTHONPATH": os.pathsep.join([str(ROOT / "tests/pairs"), *sys.path]),
     }
     subprocess.run([sys.executable, "-c", code], check=True, env=os.environ | settings)
     some = walks(range(2, 22), 5)

@@ -1,21 +1,18 @@
-"""A block of instances in float32, laid out to serve as rows or as columns."""
+"""A block of instances, laid out to serve as the rows or as the columns of a tile."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from featqual import Array
-from featqual_pairs.kernels.compiler import compiled, helper, view
-from featqual_pairs.kernels.lanes import LANES, Lanes, aligned, load
-
-INFINITY = np.float32(np.inf)
-ZERO = np.float32(0)
+from featqual import Array, vectors
+from featqual_pairs.kernels.lanes import INFINITY, LANES, Pointer, Vector, compiled, helper, load, pointer
 
 
 class Layout(NamedTuple):
     """Rows are read from `frames`. Columns are read from panels: sixteen instances of about one length."""
 
     frames: Array
+    """float32, or int32 for units."""
     offsets: Array
     order: Array
     """The instances from the shortest to the longest, which is their order in the panels."""
@@ -34,106 +31,113 @@ class Panel(NamedTuple):
     see no difference, except that the lanes past the last instance hold nonsense.
     """
 
-    values: Array
-    members: Array
+    number: int
+    values: Pointer
+    members: Pointer
     """The instance in each lane."""
-    lengths: Lanes
+    size: int
+    lengths: Vector
     longest: int
     width: int
     shift: int
     """A frame takes 2 ** shift lanes."""
-
-
-class Meeting(NamedTuple):
-    """One row of a tile against one panel of its columns."""
-
-    row: int
-    frames: Array
-    place: int
-    """The panel's index."""
-    panel: Panel
+    span: int
+    """The lanes that all its frames take, in whole vectors."""
 
 
 def by_lane(values: Array, order: Array) -> Array:
     """(panels, 16): one value per instance, as the panels hold them. Spare lanes repeat the last."""
-    return np.take(values[order], np.arange(-(-len(order) // LANES) * LANES).reshape(-1, LANES), mode="clip")
+    return values[order].take(np.arange(-(-len(order) // LANES) * LANES).reshape(-1, LANES), mode="clip")
 
 
 def lay_out(frames: Array, offsets: Array, order: Array) -> Layout:
     """`order` must not put an instance before a shorter one."""
-    frames = np.ascontiguousarray(frames.reshape(len(frames), -1), np.float32)
-    lengths = by_lane(np.diff(offsets).astype(np.float32), order)
-    counts = np.minimum(len(order) - np.arange(0, len(order), LANES), LANES)
-    shifts = np.ceil(np.log2(counts)).astype(np.int64)
-    sizes = -(-(lengths[:, -1].astype(np.int64) << shifts) // LANES) * LANES * frames.shape[1]
-    panels = aligned((sizes.sum() + LANES,))
-    panels.fill(INFINITY)
-    layout = Layout(frames, offsets, order, lengths, panels, np.cumsum(sizes) - sizes, shifts)
+    lengths = by_lane(offsets[1:] - offsets[:-1], order)
+    shifts = np.full(len(lengths), (LANES - 1).bit_length())
+    shifts[-1] = ((len(order) - 1) % LANES).bit_length()
+    sizes = ((lengths[:, -1] << shifts) + LANES - 1 & -LANES) * frames.shape[1]
+    ends = sizes.cumsum()
+    panels = vectors.aligned((ends[-1] + LANES,), frames.dtype.type)
+    panels.fill(INFINITY if frames.dtype == np.float32 else 0)
+    layout = Layout(frames, offsets, order, lengths.astype(np.float32), panels, ends - sizes, shifts)
     _interleave(layout)
     return layout
 
 
 @compiled
 def _interleave(layout: Layout) -> None:
-    for place in range(len(layout.starts)):
-        panel = panel_of(layout, place)
-        for lane, instance in enumerate(panel.members):
-            put(panel, lane, frames_of(layout, instance))
+    for number in range(len(layout.starts)):
+        panel = panel_of(layout, number)
+        for lane in range(panel.size):
+            put(panel, lane, *frames_of(layout, panel.members[lane]))
 
 
 @helper
-def _position(panel: Panel, frame: int) -> int:
-    at = frame << panel.shift
-    return (at & -LANES) * panel.width + at % LANES
-
-
-@helper
-def put(panel: Panel, lane: int, frames: Array) -> None:
-    for t in range(len(frames)):
-        for k in range(panel.width):
-            panel.values[_position(panel, t) + k * LANES + lane] = frames[t, k]
-
-
-@helper
-def depth(panel: Panel) -> int:
-    """How many vectors hold one dimension of all its frames."""
-    return ((panel.longest << panel.shift) + LANES - 1) // LANES
-
-
-@helper
-def panel_of(layout: Layout, index: int) -> Panel:
+def panel_of(layout: Layout, number: int) -> Panel:
+    first, shift = number * LANES, pointer(layout.shifts, number)[0]
+    lengths, left = load(layout.lengths, first), layout.order.size - first
+    longest = np.int64(lengths[LANES - 1])
     return Panel(
-        layout.panels[layout.starts[index] :],
-        layout.order[index * LANES : (index + 1) * LANES],
-        load(layout.lengths, index),
-        int(layout.lengths[index, LANES - 1]),
+        number,
+        pointer(layout.panels, pointer(layout.starts, number)[0]),
+        pointer(layout.order, first),
+        left if left < LANES else LANES,
+        lengths,
+        longest,
         layout.frames.shape[1],
-        layout.shifts[index],
+        shift,
+        (longest << shift) + LANES - 1 & -LANES,
     )
 
 
-@view
-def frames_of(layout: Layout, instance: int) -> Array:
-    return layout.frames[layout.offsets[instance] : layout.offsets[instance + 1]]
+@helper
+def frames_of(layout: Layout, instance: int) -> tuple[Pointer, int]:
+    """Where an instance's frames start, and how many there are."""
+    bounds = pointer(layout.offsets, instance)
+    return pointer(layout.frames, bounds[0] * layout.frames.shape[1]), bounds[1] - bounds[0]
 
 
 @helper
-def fetch(panel: Panel, frame: int, dimension: int) -> Lanes:
-    return load(panel.values, _position(panel, frame) + dimension * LANES)
+def frame_of(panel: Panel, frame: int) -> Pointer:
+    """Dimension k of this frame of each lane is the vector at `k * LANES`."""
+    lane = frame << panel.shift
+    return pointer(panel.values, (lane & -LANES) * panel.width + (lane & LANES - 1))
 
 
 @helper
-def is_wanted(wanted: Array, panel: Panel) -> bool:
+def put(panel: Panel, lane: int, frames: Pointer, length: int) -> None:
+    for t in range(length):
+        frame = frame_of(panel, t)
+        for k in range(panel.width):
+            frame[k * LANES + lane] = frames[t * panel.width + k]
+
+
+class Cells(NamedTuple):
+    """Which of a tile's cells to compute."""
+
+    wanted: Array
+    mirrored: bool
+    """True for all cells of a block against itself: half are computed, and `wanted` is not read."""
+
+
+@helper
+def is_wanted(cells: Cells, row: int, length: int, panel: Panel) -> bool:
     """Whether a row of the tile is wanted against any instance of the panel."""
-    for lane in range(len(panel.members)):  # noqa: SIM110 (numba has no generator expressions)
+    if cells.mirrored:
+        return bool(length > panel.lengths[0] or (length == panel.lengths[0] and row >= panel.members[0]))
+    wanted = pointer(cells.wanted, row * cells.wanted.shape[1])
+    for lane in range(panel.size):  # noqa: SIM110 (numba has no generator expressions)
         if wanted[panel.members[lane]]:
             return True
     return False
 
 
 @helper
-def deliver(out: Array, panel: Panel, values: Lanes) -> None:
-    """Write each lane to its place in a row of the tile."""
+def deliver(out: Array, cells: Cells, row: int, panel: Panel, values: Vector) -> None:
+    """Write each lane to its place in the tile."""
+    across, down = pointer(out, row * out.shape[1]), pointer(out, row)
     for lane in range(LANES):  # a fixed count unrolls, which keeps `values` in registers
-        if lane < len(panel.members):
-            out[np.uint64(panel.members[lane])] = values[lane]
+        if lane < panel.size:
+            across[panel.members[lane]] = values[lane]
+            if cells.mirrored:
+                down[panel.members[lane] * out.shape[1]] = values[lane]

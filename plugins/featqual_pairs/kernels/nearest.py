@@ -4,112 +4,107 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featqual import Array
-from featqual_pairs.kernels.compiler import helper
+from featqual import Array, vectors
+from featqual_pairs.kernels.distances import own_panel, own_room, squares_to
 from featqual_pairs.kernels.lanes import (
-    LANES,
-    Lanes,
-    aligned,
-    load,
-    minimum,
-    spread,
-    sqrt,
-    store,
-    where,
-    widen,
-)
-from featqual_pairs.kernels.layout import (
     INFINITY,
-    Layout,
-    Meeting,
-    by_lane,
-    deliver,
-    fetch,
-    frames_of,
-    is_wanted,
-    panel_of,
+    LANES,
+    Pointer,
+    Vector,
+    compiled,
+    helper,
+    load,
+    spread,
+    store,
 )
-from featqual_pairs.kernels.squares import cell
-from featqual_pairs.kernels.survey import Survey
+from featqual_pairs.kernels.layout import Layout, Panel, frame_of, frames_of, panel_of
 
 
-class Neighbours(NamedTuple):
-    q3: int
-    """Its slot in the tile, or -1."""
-    q5: int
+class Nearest(NamedTuple):
+    columns: Array
+    """Per frame of the panel: the least distance yet."""
+    total: Array
+    """The sum, over the row's frames, of the distance to the nearest."""
+
+
+class Q3(NamedTuple):
+    out: Array
     row_spacing: Array
     column_spacing: Array
+    """By lane."""
+
+
+class Q5(NamedTuple):
+    out: Array
     row_links: Layout
     column_links: Layout
-    active: Array
-    """Whether this meeting needs q3, and q5."""
-    nearest: Array
-    """Per column: the smallest square yet."""
-    total: Array
-    """The sum of each row's distance to its nearest column."""
 
 
-def plan(q3: int, q5: int, rows: Survey, columns: Survey, longest: int) -> Neighbours:
-    spacing = rows.spacing, by_lane(columns.spacing, columns.links.order)
-    work = np.zeros(2, bool), aligned((longest, LANES)), aligned((LANES,), np.float64)
-    return Neighbours(q3, q5, *spacing, rows.links, columns.links, *work)
+def plan(longest: int) -> Nearest:
+    return Nearest(vectors.aligned((longest, LANES)), vectors.aligned((LANES,), np.float64))
+
+
+def spacing_of(layout: Layout) -> Array:
+    """Per instance: the sum of each frame's distance to the nearest other. NaN for a single frame."""
+    spacing = np.zeros(len(layout.order))
+    _sum_spacing(layout, *own_room(layout), spacing)
+    return np.where(spacing < np.inf, spacing, np.nan)
+
+
+@compiled
+def _sum_spacing(layout: Layout, room: Array, work: Array, spacing: Array) -> None:
+    squares = vectors.pointer(work, 0)
+    for instance in range(len(spacing)):
+        own, frames = own_panel(layout, instance, room), frames_of(layout, instance)[0]
+        for t in range(own.longest):
+            squares_to(vectors.pointer(frames, t * own.width), own, squares)
+            squares[t] = least = INFINITY
+            for other in range(own.longest):
+                least = squares[other] if squares[other] < least else least
+            spacing[instance] += np.sqrt(least)
 
 
 @helper
-def begin(state: Neighbours, meeting: Meeting, wanted: Array) -> bool:
-    state.active[0] = state.q3 >= 0 and is_wanted(wanted[state.q3, meeting.row], meeting.panel)
-    state.active[1] = state.q5 >= 0 and is_wanted(wanted[state.q5, meeting.row], meeting.panel)
-    if not (state.active[0] or state.active[1]):
-        return False
-    store(state.total, 0, 0.0)
-    for j in range(meeting.panel.longest):
-        store(state.nearest, j, INFINITY)
-    return True
-
-
-@helper
-def advance(state: Neighbours, meeting: Meeting, strip: Array, height: int) -> None:
-    total, panel = load(state.total, 0), meeting.panel
-    for i in range(0, height, 2):  # an odd strip has its last row twice
-        upper_least = lower_least = spread(INFINITY)
+def advance(state: Nearest, strip: Pointer, panel: Panel, top: int, height: int) -> None:
+    if not top:
+        store(state.total, 0, 0.0)
         for j in range(panel.longest):
-            upper, lower = cell(strip, panel, i, j), cell(strip, panel, i + 1, j)
-            upper_least, lower_least = minimum(upper_least, upper), minimum(lower_least, lower)
-            store(state.nearest, j, minimum(load(state.nearest, j), minimum(upper, lower)))
-        total += widen(sqrt(upper_least))
-        if i + 1 < height:
-            total += widen(sqrt(lower_least))
+            store(state.columns, j * LANES, INFINITY)
+    total = load(state.total, 0)
+    for i in range(0, height, 2):
+        upper_least = lower_least = spread(INFINITY)
+        below = panel.span if i + 1 < height else 0  # an odd strip has its last row twice
+        for j in range(panel.longest):
+            at = i * panel.span + (j << panel.shift)
+            upper, lower = load(strip, at), load(strip, at + below)
+            upper_least, lower_least = min(upper_least, upper), min(lower_least, lower)
+            store(state.columns, j * LANES, min(load(state.columns, j * LANES), min(upper, lower)))
+        total += vectors.widen(upper_least)
+        if below:
+            total += vectors.widen(lower_least)
     store(state.total, 0, total)
 
 
 @helper
-def _q3(state: Neighbours, meeting: Meeting) -> Lanes:
+def q3(state: Nearest, q3: Q3, row: int, panel: Panel) -> Vector:
     columns = spread(0.0)
-    for j in range(meeting.panel.longest):
-        columns += widen(where(j < meeting.panel.lengths, sqrt(load(state.nearest, j)), 0))
-    own = load(state.column_spacing, meeting.place) + state.row_spacing[meeting.row]
+    for j in range(panel.longest):
+        columns += vectors.widen(vectors.where(j < panel.lengths, load(state.columns, j * LANES), 0))
+    own = load(q3.column_spacing, panel.number * LANES) + q3.row_spacing[row]
     other = load(state.total, 0) + columns
-    return where(other <= 0, np.nan, own / other)
+    return vectors.where(other <= 0, np.nan, own / other)
 
 
 @helper
-def _q5(state: Neighbours, meeting: Meeting) -> Lanes:
+def q5(state: Nearest, q5: Q5, row: int, number: int) -> Vector:
     """No edge under ε joins the two sets, so each tree edge that is not under ε starts a component."""
-    links, panel = frames_of(state.row_links, meeting.row), panel_of(state.column_links, meeting.place)
+    (links, length), panel = frames_of(q5.row_links, row), panel_of(q5.column_links, number)
     epsilon = spread(INFINITY)
     for j in range(panel.longest):
-        epsilon = minimum(epsilon, load(state.nearest, j))
+        epsilon = min(epsilon, load(state.columns, j * LANES))
     components = panel.lengths - panel.longest  # the padding is about to be counted
     for j in range(panel.longest):
-        components = where(epsilon <= fetch(panel, j, 0), components + 1, components)
-    for i in range(len(links)):
-        components = where(epsilon <= links[i, 0], components + 1, components)
-    return widen(components) / widen(panel.lengths + len(links))
-
-
-@helper
-def finish(state: Neighbours, meeting: Meeting, out: Array) -> None:
-    if state.active[0]:
-        deliver(out[state.q3, meeting.row], meeting.panel, _q3(state, meeting))
-    if state.active[1]:
-        deliver(out[state.q5, meeting.row], meeting.panel, _q5(state, meeting))
+        components = vectors.where(epsilon <= load(frame_of(panel, j), 0), components + 1, components)
+    for i in range(length):
+        components = vectors.where(epsilon <= links[2 * i], components + 1, components)
+    return vectors.widen(components) / vectors.widen(panel.lengths + length)

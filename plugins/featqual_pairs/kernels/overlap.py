@@ -2,21 +2,19 @@
 
 import numpy as np
 
-from featqual import Array
-from featqual_pairs.kernels.compiler import compiled
-from featqual_pairs.kernels.lanes import maximum, minimum, spread, where, widen
+from featqual import Array, vectors
+from featqual_pairs.kernels.distances import own_panel, own_room, square, squares_to
+from featqual_pairs.kernels.lanes import LANES, ZERO, compiled, load, pointer, spread
 from featqual_pairs.kernels.layout import (
-    ZERO,
+    Cells,
     Layout,
-    Panel,
     deliver,
-    fetch,
+    frame_of,
     frames_of,
     is_wanted,
     lay_out,
     panel_of,
 )
-from featqual_pairs.kernels.squares import square
 
 
 def ranges_of(layout: Layout) -> Layout:
@@ -26,45 +24,67 @@ def ranges_of(layout: Layout) -> Layout:
     return lay_out(frames, np.arange(0, len(frames) + 1, 2), layout.order)
 
 
+def spheres_of(layout: Layout) -> tuple[Layout, Layout]:
+    """One frame per instance: its centre. And one number: its squared radius."""
+    sums = np.add.reduceat(layout.frames, layout.offsets[:-1], dtype=np.float64)
+    centres = (sums / np.diff(layout.offsets)[:, None]).astype(np.float32)
+    radii, offsets = np.zeros((len(centres), 1), np.float32), np.arange(len(centres) + 1)
+    _measure_radii(layout, *own_room(layout), centres, radii)
+    return lay_out(centres, offsets, layout.order), lay_out(radii, offsets, layout.order)
+
+
 @compiled
-def q1(
-    rows: Layout, columns: Layout, row_bounds: Layout, column_bounds: Layout, wanted: Array, out: Array
-) -> None:
-    for index in range(len(columns.starts)):
-        panel, ranges = panel_of(columns, index), panel_of(column_bounds, index)
+def _measure_radii(layout: Layout, room: Array, squares: Array, centres: Array, radii: Array) -> None:
+    for instance in range(len(radii)):
+        own = own_panel(layout, instance, room)
+        squares_to(pointer(centres, instance * own.width), own, pointer(squares, 0))
+        for t in range(own.longest):
+            radii[instance, 0] = max(radii[instance, 0], squares[t])
+
+
+@compiled
+def q1(rows: Layout, columns: Layout, down: Layout, across: Layout, cells: Cells, out: Array) -> None:
+    for number in range(len(columns.starts)):
+        panel, ranges = panel_of(columns, number), panel_of(across, number)
         for row in range(len(rows.order)):
-            if not is_wanted(wanted[row], panel):
+            frames, length = frames_of(rows, row)
+            if not is_wanted(cells, row, length, panel):
                 continue
-            frames = frames_of(rows, row)
-            total = fewest = panel.lengths + len(frames)
+            total = fewest = panel.lengths + length
             for k in range(panel.width):
-                low = maximum(fetch(ranges, 0, k), row_bounds.frames[2 * row, k])
-                high = minimum(fetch(ranges, 1, k), row_bounds.frames[2 * row + 1, k])
+                low = max(load(frame_of(ranges, 0), k * LANES), down.frames[2 * row, k])
+                high = min(load(frame_of(ranges, 1), k * LANES), down.frames[2 * row + 1, k])
                 inside = spread(ZERO)
-                for i in range(len(frames)):
-                    inside = where((low <= frames[i, k]) & (frames[i, k] <= high), inside + 1, inside)
+                for i in range(length):
+                    value = frames[i * panel.width + k]
+                    inside = vectors.where((low <= value) & (value <= high), inside + 1, inside)
                 for j in range(panel.longest):
-                    value = fetch(panel, j, k)
-                    inside = where((low <= value) & (value <= high), inside + 1, inside)
-                fewest = minimum(fewest, inside)
-            deliver(out[row], panel, widen(total - fewest) / widen(total))
+                    values = load(frame_of(panel, j), k * LANES)
+                    inside = vectors.where((low <= values) & (values <= high), inside + 1, inside)
+                fewest = min(fewest, inside)
+            deliver(out, cells, row, panel, vectors.widen(total - fewest) / vectors.widen(total))
 
 
 @compiled
 def q4(
-    rows: Layout, columns: Layout, row_bounds: Layout, column_bounds: Layout, wanted: Array, out: Array
+    rows: Layout,
+    columns: Layout,
+    down: tuple[Layout, Layout],
+    across: tuple[Layout, Layout],
+    cells: Cells,
+    out: Array,
 ) -> None:
-    for index in range(len(columns.starts)):
-        panel, spheres = panel_of(columns, index), panel_of(column_bounds, index)
-        centres = Panel(spheres.values, spheres.members, spheres.lengths, 1, panel.width, spheres.shift)
-        radii = fetch(spheres, 0, panel.width)
+    for number in range(len(columns.starts)):
+        panel, centres = panel_of(columns, number), panel_of(across[0], number)
+        radii = load(panel_of(across[1], number).values, 0)
         for row in range(len(rows.order)):
-            if not is_wanted(wanted[row], panel):
+            frames, length = frames_of(rows, row)
+            if not is_wanted(cells, row, length, panel):
                 continue
-            frames, sphere = frames_of(rows, row), row_bounds.frames[row]
-            inside = spread(ZERO)
-            for i in range(len(frames)):
-                inside = where(square(frames[i], centres, 0) <= radii, inside + 1, inside)
+            centre, radius, inside = frames_of(down[0], row)[0], down[1].frames[row, 0], spread(ZERO)
+            for i in range(length):
+                squares = square(pointer(frames, i * panel.width), centres, 0)
+                inside = vectors.where(squares <= radii, inside + 1, inside)
             for j in range(panel.longest):
-                inside = where(square(sphere, panel, j) <= sphere[panel.width], inside + 1, inside)
-            deliver(out[row], panel, widen(inside) / widen(panel.lengths + len(frames)))
+                inside = vectors.where(square(centre, panel, j) <= radius, inside + 1, inside)
+            deliver(out, cells, row, panel, vectors.widen(inside) / vectors.widen(panel.lengths + length))

@@ -3,17 +3,13 @@
 The distances are made a strip of rows at a time, so memory is linear in the instances' lengths.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from featqual import Array
+from featqual import Array, vectors
 from featqual_pairs.kernels import boundary, nearest, warping
-from featqual_pairs.kernels.compiler import compiled
-from featqual_pairs.kernels.lanes import LANES, aligned
-from featqual_pairs.kernels.layout import Layout, Meeting, frames_of, panel_of
-from featqual_pairs.kernels.squares import fill_strip
-from featqual_pairs.kernels.survey import Survey
+from featqual_pairs.kernels.distances import fill_strip
+from featqual_pairs.kernels.lanes import LANES, compiled, pointer
+from featqual_pairs.kernels.layout import Cells, Layout, deliver, is_wanted, panel_of
 
 STRIP_CELLS = 4096
 LEAST_HEIGHT = 8
@@ -21,66 +17,80 @@ ROWS_AT_ONCE = 32
 """These meet every panel before the next do, so that their part of the tile stays in the CPU's cache."""
 
 
+def strip_cells(columns: Layout) -> int:
+    return max(STRIP_CELLS, LEAST_HEIGHT * int(columns.lengths[-1, -1]))
+
+
 def sweep(
     rows: Layout,
     columns: Layout,
-    surveys: tuple[Survey, Survey] | None,
-    angular: bool,
-    bands: Sequence[tuple[str, float]],
-    measures: Sequence[str],
-    wanted: Array,
-) -> Array:
-    """A matrix for each (band, radius) of dtw and then for each measure; `wanted` has one for each too."""
-    longest = int(columns.lengths.max())
-    cells = max(STRIP_CELLS, LEAST_HEIGHT * longest)
-    slots = {name: len(bands) + index for index, name in enumerate(measures)}
-    warps = warping.plan(angular, bands, longest) if bands else None
-    neighbours = trees = None
-    if surveys and ("q3" in slots or "q5" in slots):
-        neighbours = nearest.plan(slots.get("q3", -1), slots.get("q5", -1), *surveys, longest)
-    if surveys and "q2" in slots:
-        trees = boundary.plan(slots["q2"], *surveys, cells)
-    out = np.zeros(wanted.shape)
-    _sweep(rows, columns, warps, neighbours, trees, aligned(((cells + 1) * LANES,)), wanted, out)
-    return out
+    cells: Cells,
+    angular: float | None,
+    dtw: warping.Warp | None,
+    q2: boundary.Q2 | None = None,
+    q3: nearest.Q3 | None = None,
+    q5: nearest.Q5 | None = None,
+) -> None:
+    """Fill the `out` of each measure that is given. numba compiles only the parts that those need."""
+    near = nearest.plan(int(columns.lengths[-1, -1])) if q3 or q5 else None
+    strip = vectors.aligned((strip_cells(columns) + 1, LANES))
+    queue = np.zeros(min(len(rows.frames), ROWS_AT_ONCE * int(rows.lengths[-1, -1])) + 3, np.int64)
+    _sweep(rows, columns, cells, strip, queue, angular, dtw, near, q2, q3, q5)
 
 
 @compiled
 def _sweep(
     rows: Layout,
     columns: Layout,
-    warps: warping.Warps | None,
-    neighbours: nearest.Neighbours | None,
-    trees: boundary.Boundary | None,
+    cells: Cells,
     strip: Array,
-    wanted: Array,
-    out: Array,
+    queue: Array,
+    angular: float | None,
+    dtw: warping.Warp | None,
+    near: nearest.Nearest | None,
+    q2: boundary.Q2 | None,
+    q3: nearest.Q3 | None,
+    q5: nearest.Q5 | None,
 ) -> None:
-    """numba compiles only the parts whose argument is not None."""
-    for first in range(0, len(rows.order), ROWS_AT_ONCE):
-        for place in range(len(columns.starts)):
-            panel = panel_of(columns, place)
-            step = (len(strip) // LANES - 1) // panel.longest // 4 * 4
-            for row in range(first, min(first + ROWS_AT_ONCE, len(rows.order))):
-                frames = frames_of(rows, row)
-                meeting = Meeting(row, frames, place, panel)
-                warped = warps is not None and warping.begin(warps, meeting, wanted)
-                near = neighbours is not None and nearest.begin(neighbours, meeting, wanted)
-                spanned = trees is not None and boundary.begin(trees, meeting, columns, wanted)
-                if not (warped or near or spanned):
+    count, offsets, places = rows.order.size, pointer(rows.offsets, 0), pointer(queue, 0)
+    for first in range(0, count, ROWS_AT_ONCE):
+        last = first + ROWS_AT_ONCE if first + ROWS_AT_ONCE < count else count
+        for number in range(columns.starts.size):
+            panel = panel_of(columns, number)
+            # The wanted rows' frames form one queue, so that short instances fill strips together.
+            chosen = queued = done = filled = base = 0
+            for row in range(first, last):
+                if is_wanted(cells, row, offsets[row + 1] - offsets[row], panel):
+                    chosen |= 1 << row - first
+                    for frame in range(offsets[row], offsets[row + 1]):
+                        places[queued] = frame * panel.width
+                        queued += 1
+            step = (strip.shape[0] - 1) // panel.longest & -4
+            for row in range(first, last):
+                if not chosen >> row - first & 1:
                     continue
-                for top in range(0, len(frames), step):
-                    height = min(step, len(frames) - top)
-                    fill_strip(strip, frames[top : top + height], panel)
-                    if warps is not None:
-                        warping.advance(warps, meeting, strip, top, height)
-                    if neighbours is not None and near:
-                        nearest.advance(neighbours, meeting, strip, height)
-                    if trees is not None and spanned:
-                        boundary.advance(trees, meeting, strip, top, height)
-                if warps is not None:
-                    warping.finish(warps, meeting, out)
-                if neighbours is not None:
-                    nearest.finish(neighbours, meeting, out)
-                if trees is not None and spanned:
-                    boundary.finish(trees, meeting, out)
+                top, length = 0, offsets[row + 1] - offsets[row]
+                if q2 is not None:
+                    boundary.begin(q2, rows, columns, row, panel)
+                while top < length:
+                    if done == filled:
+                        base, filled = done, done + step if done + step < queued else queued
+                        frames = pointer(places, base)
+                        fill_strip(pointer(strip, 0), rows.frames, frames, filled - base, panel, angular)
+                    part = pointer(strip, (done - base) * panel.span)
+                    height = length - top if length - top < filled - done else filled - done
+                    if near is not None:
+                        nearest.advance(near, part, panel, top, height)
+                    if q2 is not None:
+                        boundary.advance(q2, part, row, number, top, height)
+                    if dtw is not None:  # last, as a band overwrites the strip
+                        warping.advance(dtw, part, panel, top, height, length)
+                    top, done = top + height, done + height
+                if dtw is not None:
+                    deliver(dtw.out, cells, row, panel, warping.finish(dtw, panel))
+                if q2 is not None:
+                    deliver(q2.out, cells, row, panel, boundary.finish(q2, row, length, panel))
+                if q3 is not None:
+                    deliver(q3.out, cells, row, panel, nearest.q3(near, q3, row, panel))
+                if q5 is not None:
+                    deliver(q5.out, cells, row, panel, nearest.q5(near, q5, row, number))

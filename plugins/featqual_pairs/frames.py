@@ -1,0 +1,92 @@
+"""The kernel that dtw and q1 to q5 share, and what it refuses."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import TYPE_CHECKING, ClassVar, cast
+
+import numpy as np
+
+import featqual
+from featqual import Array, InputError, Sequences
+from featqual_pairs.quantity import Quantity
+
+if TYPE_CHECKING:
+    from featqual_pairs.kernels.tile import Block
+
+MOST_FRAMES = 2**16
+"""Two frame numbers must fit in half an edge, and a path's length in 20 bits."""
+LARGEST = 1e15
+"""Beyond this or below its inverse, squares leave the range of float32."""
+
+
+class FrameKernel(featqual.PairKernel):
+    def __init__(self, components: Sequence[featqual.PairComponent], origin: Array) -> None:
+        super().__init__(components, origin)
+        self.asked = [cast(FramePairs, component).quantity for component in components]
+
+    @staticmethod
+    def origin_of(frames: Array) -> Array:
+        return featqual.PairKernel.origin_of(frames) if len(frames) else np.zeros(frames.shape[1])
+
+    def prepare(self, sequences: Sequences) -> "Block":
+        from featqual_pairs.kernels.tile import prepare
+
+        self._check(sequences)
+        return prepare(sequences, self.origin, self.asked)
+
+    def tile(self, rows: "Block", columns: "Block", wanted: Sequence[Array] | None) -> list[Array]:
+        """With no `wanted`, it is all of one block against itself."""
+        from featqual_pairs.kernels.tile import answer
+
+        answers = answer(rows, columns, self.asked, reduce(np.logical_or, wanted) if wanted else None)
+        return [answers[each].copy() if self.asked.count(each) > 1 else answers[each] for each in self.asked]
+
+    def _check(self, sequences: Sequences) -> None:
+        name, lengths, values = self.asked[0].name, sequences.lengths, sequences.values
+        if not lengths.min() or not sequences.width:
+            raise InputError(f"{name} got an empty instance. Give each at least one frame and one dimension.")
+        if sequences.width != len(self.origin):
+            raise InputError(
+                f"{name} got frames of {len(self.origin)} and of {sequences.width} dimensions. "
+                "Give all the same number."
+            )
+        if lengths.max() > MOST_FRAMES:
+            raise InputError(
+                f"{name} takes instances of up to {MOST_FRAMES:,} frames, and one has {lengths.max():,}. "
+                "Use a longer hop, shorter instances or a normaliser."
+            )
+        for component in self.components:
+            if objection := component.objection(sequences.discrete):
+                raise InputError(f"{objection}. int32 frames are units; give magnitudes as floats.")
+        size = np.abs([values.min(), values.max(), self.origin.min(), self.origin.max()]).max()
+        if not np.isfinite(size):
+            raise InputError(f"{name} got NaN or infinite values. Give it finite frames.")
+        if size > LARGEST or 0 < size < 1 / LARGEST:
+            raise InputError(
+                f"{name} takes features whose largest value is from {1 / LARGEST:g} to {LARGEST:g}, "
+                f"not {size:.3g}. Scale them, for example with cmvn=corpus."
+            )
+
+
+@dataclass(frozen=True)
+class FramePairs(featqual.PairComponent):
+    """A component that `FrameKernel` answers."""
+
+    kernel: ClassVar[type[featqual.PairKernel]] = FrameKernel
+    symmetric: ClassVar[bool] = True
+
+    @property
+    def quantity(self) -> Quantity:
+        return Quantity(self.name)
+
+    def one_pair(self, a: Array, b: Array) -> float:
+        return float(self.matrix([a], [b], np.ones((1, 1), bool))[0, 0])
+
+    def pairwise(self, rows: Sequence[Array], columns: Sequence[Array]) -> Array:
+        if columns is not rows or not len(rows):
+            return super().pairwise(rows, columns)
+        packed = Sequences.pack(rows)
+        kernel = FrameKernel([self], FrameKernel.origin_of(packed.values))
+        block = kernel.prepare(packed)
+        return kernel.tile(block, block, None)[0]

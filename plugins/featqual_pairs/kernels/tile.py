@@ -1,0 +1,79 @@
+"""What each measure needs of a block of instances, and which loop answers what."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from featqual import Array, Sequences
+from featqual_pairs.kernels import boundary, nearest, overlap, warping
+from featqual_pairs.kernels.distances import directions
+from featqual_pairs.kernels.layout import Cells, Layout, by_lane, lay_out
+from featqual_pairs.kernels.sweep import strip_cells, sweep
+from featqual_pairs.kernels.trees import trees_of
+from featqual_pairs.quantity import Quantity
+
+SUMMARIES = {
+    "q1": overlap.ranges_of,
+    "q2": trees_of,
+    "q3": nearest.spacing_of,
+    "q4": overlap.spheres_of,
+    "q5": trees_of,
+}
+
+
+class Block(NamedTuple):
+    layouts: dict[str, Layout]
+    """By frame distance."""
+    summaries: dict[str, Any]
+    """By Q measure: what it needs to know of each instance alone."""
+
+
+def prepare(sequences: Sequences, origin: Array, asked: Collection[Quantity]) -> Block:
+    values, offsets = np.require(sequences.values, requirements="CW"), np.array(sequences.offsets, np.int64)
+    order, layouts = sequences.lengths.argsort(kind="stable"), {}
+    for distance in {quantity.distance for quantity in asked}:
+        if sequences.discrete:
+            frames = values
+        elif distance == "angular":
+            frames = directions(values, origin)
+        else:  # centred in float64, so that a large common offset costs no precision
+            frames = np.subtract(values, origin, out=np.empty(values.shape, np.float32))
+        layouts[distance] = lay_out(frames, offsets, order)
+    makers = {quantity.name: SUMMARIES[quantity.name] for quantity in asked if quantity.name != "dtw"}
+    made = {maker: maker(layouts["euclidean"]) for maker in set(makers.values())}
+    return Block(layouts, {name: made[maker] for name, maker in makers.items()})
+
+
+def answer(
+    rows: Block, columns: Block, asked: Collection[Quantity], wanted: Array | None
+) -> dict[Quantity, Array]:
+    """A matrix for each quantity. With no `wanted`, it is all of one block against itself."""
+    mask = np.require([[]] if wanted is None else wanted, bool, "CW")
+    cells = Cells(mask.view(np.uint8), wanted is None)
+    shape = [len(next(iter(side.layouts.values())).order) for side in (rows, columns)]
+    answers = {quantity: np.zeros(shape) for quantity in asked}
+    sharing: dict[str, Any] = {}
+    for name in rows.summaries:
+        down, across = rows.layouts["euclidean"], columns.layouts["euclidean"]
+        out, own, other = answers[Quantity(name)], rows.summaries[name], columns.summaries[name]
+        if name == "q2":
+            sharing[name] = boundary.plan(out, own, other, strip_cells(across))
+        elif name == "q3":
+            sharing[name] = nearest.Q3(out, own, by_lane(other, across.order))
+        elif name == "q5":
+            sharing[name] = nearest.Q5(out, own.links, other.links)
+        else:
+            (overlap.q1 if name == "q1" else overlap.q4)(down, across, own, other, cells, out)
+    for quantity in [quantity for quantity in answers if quantity.name == "dtw"]:
+        down, across = rows.layouts[quantity.distance], columns.layouts[quantity.distance]
+        dtw = warping.plan(answers[quantity], quantity.band, quantity.radius, int(across.lengths[-1, -1]))
+        if quantity.distance == "angular":
+            streams = down.frames.shape[1] if down.frames.dtype == np.int32 else 1
+            sweep(down, across, cells, 1 / streams, dtw)
+        else:
+            sweep(down, across, cells, None, dtw, **sharing)
+            sharing = {}
+    if sharing:
+        sweep(rows.layouts["euclidean"], columns.layouts["euclidean"], cells, None, None, **sharing)
+    return answers
