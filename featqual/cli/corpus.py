@@ -23,14 +23,15 @@ def _complete(incomplete: str) -> list[str]:
 @app.command("list")
 def list_corpora(format: Format = "table") -> None:
     """The named corpora, and which of them are on this machine."""
+    from featqual.cli.corpus_tables import catalogue_blocks
     from featqual.corpus.find.catalogue import Catalogue
-    from featqual.report.corpus import print_catalogue
+    from featqual.report.formats.table import print_blocks
 
     catalogue = Catalogue.load()
     if format == "json":
         print(json.dumps([entry.document() for entry in catalogue.entries.values()], indent=2))
     else:
-        print_catalogue(catalogue)
+        print_blocks(list(catalogue_blocks(catalogue)))
 
 
 @app.command()
@@ -44,13 +45,14 @@ def show(
     format: Format = "table",
 ) -> None:
     """A corpus's classes, speakers, columns and rates, and what is left out. Decodes no audio."""
+    from featqual.cli.corpus_tables import summary_blocks
     from featqual.corpus.find import find_corpus
     from featqual.corpus.read import read_corpus
     from featqual.corpus.summary import summarise
     from featqual.execution.pool import threads
     from featqual.procedures.options import ExperimentOptions
     from featqual.registry import Registry
-    from featqual.report.corpus import print_summary
+    from featqual.report.formats.table import print_blocks
 
     settings = find_corpus({**given, "corpus": corpus}, Registry(plugin or ()).require_files())
     settings.require_known(describe_options(ExperimentOptions))
@@ -67,7 +69,7 @@ def show(
     if format == "json":
         print(json.dumps(summary, allow_nan=False))
     else:
-        print_summary(summary)
+        print_blocks(list(summary_blocks(summary)))
 
 
 @app.command()
