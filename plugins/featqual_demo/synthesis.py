@@ -1,4 +1,4 @@
-"""A source-filter synthesiser: a pulse train through moving formants, in noise."""
+"""A source-filter synthesiser: a pulse train through moving formants, in noise, into a poor microphone."""
 
 import random
 from typing import NamedTuple
@@ -9,8 +9,10 @@ from featqual import Array
 
 RATE = 16_000
 TAKES = 5
-SNR = (15, 35)
+SNR = (5, 20)
 """In dB. Each take has its own, from this range."""
+TREBLE = (2500, 4000), (0, 12)
+"""From the first frequency to the second, in Hz, the microphone's unevenness grows to so many dB."""
 HOP = 256
 """The filter changes this often, in samples; frames of twice this length overlap by half."""
 
@@ -61,7 +63,7 @@ def utterance(voice: str, vowel: str, take: int) -> Array:
     """The same float32 samples at every call."""
     speaker, size = VOICES[voice], length(voice, vowel, take)
     generator = np.random.default_rng(list(f"{voice} {vowel} {take}".encode()))
-    accent = np.exp(0.04 * np.random.default_rng(list(f"{voice} {vowel}".encode())).standard_normal(3))
+    accent = np.exp(0.02 * np.random.default_rng(list(f"{voice} {vowel}".encode())).standard_normal(3))
     start, end = np.array(VOWELS[vowel]) * accent * np.exp(0.04 * generator.standard_normal((2, 3)))
     frames = size // HOP + 1
     glide = 1 / (1 + np.exp(-8 * (np.linspace(0, 1, frames) - generator.uniform(0.35, 0.65))))
@@ -74,8 +76,17 @@ def utterance(voice: str, vowel: str, take: int) -> Array:
     )
     voiced *= np.minimum(1, np.minimum(np.arange(size), np.arange(size)[::-1]) / HOP) / voiced.std()
     noise = 10 ** (-generator.uniform(*SNR) / 20) * generator.standard_normal(size, np.float32)
-    samples: Array = (0.08 * (voiced + noise)).astype(np.float32)
+    heard = _through_microphone(voiced + noise, generator)
+    samples: Array = (0.08 * heard / heard.std()).astype(np.float32)
     return samples
+
+
+def _through_microphone(signal: Array, generator: np.random.Generator) -> Array:
+    """Each take has its own peaks and dips in the treble, which says nothing about the vowel."""
+    hertz = np.linspace(0, RATE / 2, 17)
+    decibels = np.interp(hertz, *TREBLE) * generator.standard_normal(len(hertz))
+    gain = 10 ** (np.interp(np.fft.rfftfreq(len(signal), 1 / RATE), hertz, decibels) / 20)
+    return np.fft.irfft(np.fft.rfft(signal) * gain)
 
 
 def _pulses(pitch: Array) -> Array:
