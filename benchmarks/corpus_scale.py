@@ -81,10 +81,35 @@ def kaldi(folder: Path, count: int) -> Cost:
     return corpus_show(data, count)
 
 
+def joined(folder: Path, count: int) -> Cost:
+    """The segments of `manifest`, with a table of speakers joined to them and three filters."""
+    speakers = range(count // SEGMENTS_PER_FILE // 50)
+    rows = (f"s{number},{'fm'[number % 2]},{20 + number % 50}\n" for number in speakers)
+    (folder / "speakers.tsv").write_text("speaker,sex,age\n" + "".join(rows))
+    labels = [label for _, _, label, _, _ in segments(count)]
+    passing = sum(
+        row // SEGMENTS_PER_FILE // 50 % 2 == 0
+        and ((row + 1) % SEGMENTS_PER_FILE == 0 or labels[row + 1] not in ("p1", "p2"))
+        for row in range(count)
+    )
+    filters = ("--where=sex=f", "--where=duration>=0.025", "--where=next!=p1,p2")
+    return corpus_show(folder / "all.csv", passing, f"--metadata={folder / 'speakers.tsv'}", *filters)
+
+
+def items(folder: Path, count: int) -> Cost:
+    """A list of items as ZeroSpeech gives it, with no audio."""
+    with (folder / "all.item").open("w") as file:
+        file.write("#file onset offset #phone prev-phone next-phone speaker\n")
+        file.writelines("no-{0} {3} {4} {2} p1 p2 {1}\n".format(*row) for row in segments(count))
+    return corpus_show(folder / "all.item", count)
+
+
 def scale_rows(folder: Path) -> Iterator[Row]:
     for make, count, noun, peer in (
         (files, 100_000, "audio files", (LHOTSE_FILES, "files/small")),
         (manifest, 1_000_000, "segments in a CSV", None),
+        (joined, 1_000_000, "segments, a join and three filters", None),
+        (items, 250_000, "items with no audio", None),
         (kaldi, 1_000_000, "segments in a Kaldi folder", (LHOTSE_KALDI, "segments/small/kaldi")),
     ):
         place = folder / ("files" if make is files else "segments")
