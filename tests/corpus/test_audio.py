@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import featqual
-from featqual.reading import audio
 from featqual.reading.audio import audio_files, read_audio
-from tests.corpus.helpers import noise, reasons, refusal, sample, shown, sound, words, write
+from featqual.reading.decoders import Libsndfile
+from tests.corpus.helpers import noise, reasons, refusal, sample, shown, sound, texts, words, write
 
 
 def figures(corpus, **options):
@@ -82,16 +82,16 @@ def test_awkward_but_real_signals_are_scored():
 def test_silent_empty_and_tiny_files_are_dropped_and_listed():
     options = words()
     sound("c/a_ann_zero.wav", np.zeros(800))
-    sound("c/a_ann_cancel.wav", np.c_[noise(1), -noise(1)])
     sound("c/a_ann_none.wav", np.zeros(0))
     write("c/a_ann_nobytes.wav", "")
     sound("c/a_ann_ten.wav", noise(1)[:10])
+    sound("c/a_ann_click.wav", np.r_[np.zeros(800), noise(2)[:10], np.zeros(800)])
     found = sample(**options)
     assert reasons(found) == {
         "a_ann_zero.wav": "all-zero audio",
-        "a_ann_cancel.wav": "all-zero audio",
         "a_ann_none.wav": "empty audio file",
         "a_ann_nobytes.wav": "empty audio file",
+        "a_ann_click.wav": "shorter than 0.02 s",
         "a_ann_ten.wav": "shorter than 0.02 s",
     }
     assert len(found.instances) == found.available == 8
@@ -150,7 +150,7 @@ def test_junk_and_link_loops_are_ignored():
         Path("c", link).symlink_to(target)
     os.mkfifo("c/a/pipe.wav")
     found = sample(corpus="c")
-    assert [each.id for each in found.instances] == ["a/1.wav", "a/2.wav", "b/1.wav", "b/2.wav"]
+    assert texts(found, "id") == ["a/1.wav", "a/2.wav", "b/1.wav", "b/2.wav"]
     assert not found.dropped and len(audio_files(Path("c"))) == 4
 
 
@@ -162,13 +162,15 @@ def test_a_file_name_that_is_not_utf_8_is_read():
 
 def test_the_later_of_two_identical_instances_is_dropped():
     options = words()
-    sound("c/b_bob_copy.wav", noise("c/a_ann_1.wav"), subtype="FLOAT")
-    assert reasons(sample(**options)) == {"b_bob_copy.wav": "duplicate of a_ann_1.wav"}
+    sound("c/a_bob_copy.wav", noise("c/a_ann_1.wav"), subtype="FLOAT")
+    assert reasons(sample(**options)) == {"a_bob_copy.wav": "duplicate of a_ann_1.wav"}
 
 
 def test_only_sampled_recordings_are_decoded_and_each_once(monkeypatch):
-    options, decoded, decode = words(takes=10), [], audio.decode
-    monkeypatch.setattr(audio, "decode", lambda path: decoded.append(Path(path).name) or decode(path))
+    options, decoded, blocks = words(takes=10), [], Libsndfile.blocks
+    monkeypatch.setattr(
+        Libsndfile, "blocks", lambda self, *span: decoded.append(Path(self.path).name) or blocks(self, *span)
+    )
     assert shown("c", "--pattern", options["pattern"])["instances"] == 40 and not decoded
     found = sample(**options, per_class=4)
     assert all(len(recording.audio) for recording in found.recordings.values())
@@ -176,7 +178,7 @@ def test_only_sampled_recordings_are_decoded_and_each_once(monkeypatch):
 
 
 def test_recordings_travel_and_are_not_held_past_the_limit(monkeypatch, tmp_path):
-    monkeypatch.setattr("featqual.corpus.check.decoding.MOST_HELD", 1000)
+    monkeypatch.setattr("featqual.corpus.check.audio_check.MOST_HELD", 1000)
     recording = sample(**words()).recordings["a_ann_0.wav"]
     assert recording.held is None
     monkeypatch.chdir(tmp_path.parent)

@@ -52,9 +52,11 @@ def find_copies(table: Table, sounds: dict[int, Sound]) -> Copies:
                 score = likeness(fingerprints, np.array([[original, later]])).item()
             # Only a codec excuses less than certainty. Without one, synthetic takes can come as close.
             same = score > (LIKELY if lossy[original] or lossy[later] else CERTAIN)
-            if same and label[original] == label[later]:
+            one_label = label[original] == label[later]
+            if same and one_label:
                 originals.setdefault(later, original)
-            if same or not speaker[later] or speaker[later] != speaker[original]:
+            # A doubtful pair is kept apart where the speakers' folds would not do it, and it would be a hit.
+            if same or not speaker[later] or (one_label and speaker[later] != speaker[original]):
                 related.append((original, later))
     return Copies(
         {rows.item(copy): rows.item(original) for copy, original in originals.items()},
