@@ -23,6 +23,7 @@ UNKNOWN_SIZE = 0x7FF00000
 CUT_OFF = re.compile(r"(?:data|SSND|Data Size|riff|Riff size) *: (\d+) \(should be (\d+)\)")
 LOSSLESS = "lossless"
 ENDS_EARLY = "is shorter than its header says"
+DECLARE_LENGTH = ("mov", "matroska", "flac", "nistsphere")
 CONTAINERS = "aac,ac3,aiff,amr,ape,asf,avi,caf,flac,flv,matroska,mov,mp3,mpeg,mpegts,nistsphere,ogg,wav,wv"
 """All that FFmpeg may open. It knows playlists too, which would lead it to other files and to the network."""
 
@@ -99,17 +100,26 @@ class Libsndfile(Decoder):
 
 class FFmpeg(Decoder):
     def __init__(self, path: str, container: Any) -> None:
-        self.path, self.container = path, container
-        self.stream = container.streams.audio[0] if container.streams.audio else None
-        if self.stream is None or not self.stream.codec_context or not self.stream.rate:
+        streams = [each for each in container.streams.audio if each.codec_context and each.rate]
+        if not streams:
             raise AudioError(path, "holds no audio")
+        self.path, self.container, self.stream = path, container, streams[0]
         self.kind = container.format.name.split(",")[0]
         self.rate = self.stream.rate
         self.codec = _codec_name(self.stream.codec_context.codec.canonical_name)
+        # An MP3 file has a start time only if it declares its length. Other formats have only estimates.
+        declares = self.kind in DECLARE_LENGTH or (self.kind == "mp3" and self.stream.start_time)
+        self.declared_seconds = (container.duration or 0) / 1e6 if declares else 0
+        self.declared = self._samples_in(self.stream.duration or 0) if declares else 0
+        """Samples of this stream; 0 if the file does not say."""
+
+    def _samples_in(self, ticks: int) -> int:
+        return int(round(ticks * self.stream.time_base * self.rate))
 
     def header(self) -> Header:
-        stream = self.stream
-        ends: dict[int, float] = {}
+        if self.kind == "nistsphere":  # whose compressed packets have no times
+            return Header(self.declared, self.rate, self.stream.channels)
+        ends: dict[int, int] = {}
         for packet in self.container.demux():
             # A WAV file that declares no length always ends in a short packet.
             if packet.is_corrupt and self.kind != "wav":
@@ -117,25 +127,22 @@ class FFmpeg(Decoder):
             if packet.pts is not None:
                 ends[packet.stream.index] = packet.pts + (packet.duration or 0)
         reached = max((end * self.container.streams[each].time_base for each, end in ends.items()), default=0)
-        # An MP3 file has a start time only if it declares its length. Other formats have only estimates.
-        declares = self.kind in ("mov", "matroska", "flac") or (self.kind == "mp3" and stream.start_time)
-        if declares and reached < (self.container.duration or 0) / 1e6 - 2 * SLACK:
+        if reached < self.declared_seconds - 2 * SLACK or (
+            self.kind == "ogg" and _ends_within_a_page(self.path)
+        ):
             raise AudioError(self.path, ENDS_EARLY)
-        if self.kind == "ogg" and _ends_within_a_page(self.path):
-            raise AudioError(self.path, ENDS_EARLY)
-        ticks = ends[stream.index] - (stream.start_time or 0) if stream.index in ends else stream.duration
-        if declares and stream.duration and (ticks - stream.duration) * stream.time_base < 4 * SLACK:
-            ticks = min(ticks, stream.duration)  # without what fills the last frame
-        return Header(round((ticks or 0) * stream.time_base * self.rate), self.rate, stream.channels)
+        samples = max(self._samples_in(ends.get(self.stream.index, 0) - (self.stream.start_time or 0)), 0)
+        if self.declared and 0 < samples - self.declared < 4 * SLACK * self.rate:
+            samples = self.declared  # without what fills the last frame
+        return Header(samples, self.rate, self.stream.channels)
 
     def blocks(self, first: int = 0, last: int = ENDLESS) -> Iterator[Array]:
         import av
 
-        stream = self.stream
-        if self.kind == "mov" and stream.duration:  # FFmpeg leaves in what fills the last frame
-            last = min(last, round(stream.duration * stream.time_base * self.rate))
+        if self.kind == "mov":  # FFmpeg leaves in what fills the last frame
+            last = min(last, self.declared or last)
         at, frames = self._seek(first)
-        convert = av.AudioResampler("flt", stream.layout, self.rate)
+        convert = av.AudioResampler("flt", self.stream.layout, self.rate)
         queue = av.AudioFifo()
         for frame in frames:
             frame.pts = None
@@ -148,6 +155,9 @@ class FFmpeg(Decoder):
                 if at + len(block) > first:
                     yield block[max(first - at, 0) :]
                 at += len(block)
+        # An MP4 file's length may take in gaps between its packets.
+        if self.kind != "mov" and at + queue.samples < min(last, self.declared) - 2 * SLACK * self.rate:
+            raise AudioError(self.path, ENDS_EARLY)
         if queue.samples:
             yield _samples(queue.read())[max(first - at, 0) : last - at]
 
@@ -163,27 +173,29 @@ class FFmpeg(Decoder):
 
     def _seek(self, first: int) -> tuple[int, Iterator[Any]]:
         """The frames from some sample at least a second before this one, for the decoder to settle."""
-        if first < BLOCK:
+        if first < max(BLOCK, 2 * self.rate):
             return 0, self.frames()
         status = os.stat(self.path)
         stamps, starts = _frame_index(self.path, status.st_size, status.st_mtime_ns)
-        if not (np.diff(stamps) > 0).all():
-            return 0, self.frames()
-        wanted = max(starts.searchsorted(first - self.rate, "right") - 1, 0)
-        self.container.seek(int(stamps[wanted]), stream=self.stream)
-        frames = self.frames()
-        for frame in frames:
-            if frame.pts == stamps[wanted]:
-                return int(starts[wanted]) + frame.samples, frames
-        self.container.seek(0)
-        return 0, self.frames()
+        wanted = int(starts.searchsorted(first - self.rate, "right")) - 1
+        if (np.diff(stamps) > 0).all():
+            self.container.seek(int(stamps[max(wanted - 8, 0)]), stream=self.stream)  # it may land late
+            frames = self.frames()
+            reached = next((each for each in frames if each.pts is None or each.pts >= stamps[wanted]), None)
+            if reached is not None and reached.pts == stamps[wanted]:
+                return int(starts[wanted]) + reached.samples, frames
+        return 0, _all_frames(self.path)
+
+
+def _all_frames(path: str) -> Iterator[Any]:
+    with _ffmpeg(path) as decoder:
+        yield from decoder.frames()
 
 
 @lru_cache(maxsize=4)
 def _frame_index(path: str, *version: int) -> tuple[Array, Array]:
     """Each frame's time stamp and first sample. Stamps alone are rounded, and may have gaps."""
-    with _ffmpeg(path) as decoder:
-        pairs = np.fromiter(((frame.pts or 0, frame.samples) for frame in decoder.frames()), (np.int64, 2))
+    pairs = np.fromiter(((frame.pts or 0, frame.samples) for frame in _all_frames(path)), (np.int64, 2))
     return pairs[:, 0], np.cumsum(pairs[:, 1]) - pairs[:, 1]
 
 

@@ -69,7 +69,8 @@ class Codec(Condition):
 
         chosen, file = FORMATS[self.format], io.BytesIO()
         # MP3 reaches a bit rate that is not in its table as an average.
-        options = {"abr": "1"} if self.format == "mp3" and self.kbps not in MP3_BIT_RATES else {}
+        average = self.format == "mp3" and self.kbps not in MP3_BIT_RATES
+        options = {"abr": "1"} if average else {"vbr": "constrained"} if self.format == "opus" else {}
         with av.open(file, "w", format=chosen.container) as container:
             stream = container.add_stream(chosen.encoder, rate, options, layout="mono")
             assert isinstance(stream, av.AudioStream)

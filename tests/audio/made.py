@@ -48,6 +48,9 @@ class Pipe(io.RawIOBase):
     def __init__(self, file):
         self.write = file.write
 
+    def writable(self):
+        return True
+
 
 def encode(path, samples, container, codec, *, rate=RATE, kbps=32, piped=False, video=False):
     """`samples` are at RATE. A piped file is written without going back to its header."""
@@ -73,4 +76,4 @@ def lag(heard, original):
 
 
 def decibels(signal, noise):
-    return 10 * np.log10(np.mean(np.square(signal)) / np.mean(np.square(noise)))
+    return 10 * np.log10(np.mean(np.square(signal)) / (np.mean(np.square(noise)) + 1e-30))

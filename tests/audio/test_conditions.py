@@ -2,11 +2,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from featqual_conditions import Codec, Noise, Reverb, Telephone
 from hypothesis import given
 from hypothesis import strategies as st
 
 import featqual
-from featqual_conditions import Codec, Noise, Reverb, Telephone
 from tests.audio.made import decibels, lag, wav, word
 from tests.corpus.helpers import noise, refusal
 

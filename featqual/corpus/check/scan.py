@@ -67,7 +67,7 @@ def _scan(track: Track, blocks: Iterable[Array], codec: str, cut_padding: bool) 
             last = length + len(block) - int(after) // channels
             total += float(samples.sum()) / channels
             energy += float(samples @ samples) / channels
-            peaks.append((peak, np.count_nonzero(sizes >= 0.999 * peak) // channels - 1))
+            peaks.append((peak, int(np.count_nonzero(sizes >= 0.999 * peak)) // channels - 1))
             if channels > 1:
                 covariances.append(audio.covariance(block))
         length += len(block)
