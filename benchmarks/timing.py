@@ -42,21 +42,25 @@ class Cost:
     seconds: float
     megabytes: float
     output: str
+    processor_seconds: float
 
 
-def measure(*arguments: object) -> Cost:
+def measure(*arguments: object, python: str = sys.executable, **environment: str) -> Cost:
     """A fresh interpreter's wall time and peak memory."""
     start = time.perf_counter()
     with subprocess.Popen(
-        [sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        [python, *map(str, arguments)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        text=True,
+        env=os.environ | environment,
     ) as child:
         output = child.stdout.read()
         _, status, usage = os.wait4(child.pid, 0)
     if status:
         raise RuntimeError(f"{arguments} failed")
-    return Cost(
-        time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), output
-    )
+    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return Cost(time.perf_counter() - start, megabytes, output, usage.ru_utime + usage.ru_stime)
 
 
 def show(rows: Iterable[Row]) -> None:
