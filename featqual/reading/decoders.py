@@ -114,7 +114,7 @@ class FFmpeg(Decoder):
         """Samples of this stream; 0 if the file does not say."""
 
     def _samples_in(self, ticks: int) -> int:
-        return int(round(ticks * self.stream.time_base * self.rate))
+        return round(float(ticks * self.stream.time_base * self.rate))
 
     def header(self) -> Header:
         if self.kind == "nistsphere":  # whose compressed packets have no times
