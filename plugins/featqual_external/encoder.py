@@ -137,11 +137,11 @@ class Encoder(ABC):
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
-        """A GPU takes one pass at a time, and keeps float32's precision, which cuDNN would give up."""
+        """A GPU takes one pass at a time. cuDNN would round to TF32, and plan afresh for every length."""
         if self.device == "cpu":
             yield
         else:
-            with self._gpu, torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+            with self._gpu, torch.backends.cudnn.flags(enabled=False):
                 yield
 
 
