@@ -23,17 +23,24 @@ class Column:
     def of(cls, texts: Iterable[str], codes: Array | None = None) -> Self:
         """From each row's text; or from texts in any order, which may repeat, and each row's index."""
         texts = list(texts)
-        names = sorted(set(texts))
-        place = {name: code for code, name in enumerate(names)}
-        recoded = np.fromiter(map(place.__getitem__, texts), np.int32, len(texts))
-        return cls(names, recoded if codes is None else recoded[codes])
+        if codes is None:
+            place = {text: code for code, text in enumerate(dict.fromkeys(texts))}
+            texts, codes = list(place), np.fromiter(map(place.__getitem__, texts), np.int32, len(texts))
+        # Where most texts differ, as ids do, sorting them is much quicker than hashing them.
+        order = np.array(sorted(range(len(texts)), key=texts.__getitem__), int)
+        ordered = np.array(texts, object)[order]
+        new = np.ones(len(texts), bool)
+        new[1:] = ordered[1:] != ordered[:-1]
+        recoded = np.empty(len(texts), np.int32)
+        recoded[order] = np.cumsum(new) - 1
+        return cls(ordered[new].tolist(), recoded[codes])
 
     def renamed(self, rename: Callable[[str], str]) -> "Column":
         return Column.of(map(rename, self.names), self.codes)
 
     def where(self, test: Callable[[str], object]) -> Array:
         """A mask of the rows whose text passes."""
-        mask: Array = np.array([bool(test(name)) for name in self.names], bool)[self.codes]
+        mask: Array = np.fromiter(map(bool, map(test, self.names)), bool, len(self.names))[self.codes]
         return mask
 
     def among(self, names: Iterable[str]) -> Array:
@@ -50,9 +57,11 @@ class Column:
         counts = np.bincount(self.codes, minlength=len(self.names)).tolist()
         return {name: count for name, count in zip(self.names, counts, strict=True) if count}
 
-    def commonest(self) -> dict[str, int]:
+    def commonest(self, most: int | None = None) -> dict[str, int]:
         """The same, from the commonest down; ties go by name."""
-        return dict(sorted(self.counts().items(), key=lambda pair: -pair[1]))
+        counts = np.bincount(self.codes, minlength=len(self.names))
+        order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)][:most]
+        return {self.names[code]: counts.item(code) for code in order.tolist()}
 
     def known(self) -> tuple[list[str], Array]:
         """The known values that some row holds, and each row's index into them; -1 where unknown."""
@@ -94,6 +103,8 @@ class Table:
     @classmethod
     def concatenate(cls, parts: Sequence["Table"]) -> Self:
         """Text that some parts lack is unknown in their rows."""
+        if len(parts) == 1:
+            return cls(parts[0].columns)
 
         def joined(name: str) -> Column | Array:
             if all(isinstance(part.columns.get(name), np.ndarray) for part in parts):

@@ -1,6 +1,5 @@
 """What `featqual corpus show` says of a corpus, from its annotations and headers."""
 
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -53,11 +52,12 @@ def summarise(corpus: Corpus) -> dict[str, Any]:
 def _column(table: Table, name: str) -> dict[str, Any]:
     """How many values it has, and the commonest with their counts; for durations, their range."""
     if name == "duration":
-        known = table.numbers(name)[np.isfinite(table.numbers(name))].tolist()
-        return {"least": min(known, default=None), "most": max(known, default=None)}
-    counts = table.text(name).commonest()
-    unknown = counts.pop("", 0)
-    return {"values": len(counts), "unknown": unknown, "commonest": dict(islice(counts.items(), COMMONEST))}
+        lengths = table.numbers(name)[np.isfinite(table.numbers(name))]
+        least, most = (lengths.min().item(), lengths.max().item()) if len(lengths) else (None, None)
+        return {"least": least, "most": most}
+    known = (column := table.text(name))[column.where(bool)]
+    values = int(np.count_nonzero(np.bincount(known.codes)))
+    return {"values": values, "unknown": len(column) - len(known), "commonest": known.commonest(COMMONEST)}
 
 
 def _groups(group: Column, other: Column, noun: str, lengths: Array) -> dict[str, dict[str, Any]]:

@@ -66,7 +66,7 @@ def _keep_large_classes(corpus: Corpus, least: int) -> None:
     corpus.drop(np.bincount(label.codes)[label.codes] < least, f"its class has fewer than {least} instances")
     if corpus.settings.top:
         label = corpus.table.text("label")
-        corpus.keep(label.among(list(label.commonest())[: corpus.settings.top]))
+        corpus.keep(label.among(label.commonest(corpus.settings.top)))
 
 
 def _segments(settings: Settings, needs_audio: bool) -> Corpus:
