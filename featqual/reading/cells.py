@@ -141,9 +141,9 @@ def json_cells(file: TextFile) -> Cells:
     import pandas as pd
 
     records = file.records()
-    frames, lines = list[Any](), list[int]()
+    frames, lines = [pd.DataFrame()], list[int]()
     while batch := list(itertools.islice(records, BATCH)):
-        if len(batch) == 1 and not frames:
+        if len(batch) == 1 and not lines:
             batch = [(batch[0][0], record) for record in _records_in(batch[0][1])]
         for line, record in batch:
             if not isinstance(record, dict):

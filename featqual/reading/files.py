@@ -7,6 +7,8 @@ from pathlib import Path
 
 from featqual.components.errors import InputError
 
+UNSEEN = str.maketrans("\xa0\u202f", "  ", "\u200b\ufeff")
+
 
 def walk(folder: Path) -> list[str]:
     """The absolute path of every file below a folder, sorted, without hidden files and archive debris.
@@ -81,5 +83,5 @@ def canonical(text: str) -> str:
 
 
 def tidy(text: str) -> str:
-    """A label or a name as it is compared."""
-    return canonical(text.strip())
+    """A label or a name as it is compared: what pasting leaves in it, unseen, makes no new class."""
+    return (text if text.isascii() else canonical(text.translate(UNSEEN))).strip()

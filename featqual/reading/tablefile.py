@@ -25,7 +25,7 @@ NO_NUMBER = ("", "nan", "na", "n/a", "null", "none", "--undefined--")
 
 def plain_name(name: str) -> str:
     """A column's name as it is compared: `Speaker ID` is `speaker_id`."""
-    return re.sub(r"[\s_.#'\"\ufeff-]", "", tidy(name)).casefold()
+    return re.sub(r"[\s_.#'\"-]", "", tidy(name)).casefold()
 
 
 class TableFile:
@@ -47,7 +47,8 @@ class TableFile:
             self.path, found = path, cells.workbook_cells(path, header)
         else:
             self.path, self._row, file = path, "line", TextFile(path, encoding)
-            found = cells.json_cells(file) if JSON.match(file.text) else cells.separated_cells(file, header)
+            is_json = JSON.match(file.text) or ("json" in suffix(path) and file.text.strip())
+            found = cells.json_cells(file) if is_json else cells.separated_cells(file, header)
         filled = found.rows != ""
         used = np.flatnonzero(filled.any(axis=0))
         self.has_header = found.header is not None

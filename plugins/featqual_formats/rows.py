@@ -155,7 +155,8 @@ def flag(**columns: str) -> str:
 
 def unknown_roles(file: TableFile, roles: Mapping[str, str]) -> InputError:
     """The refusal of a table whose path or label is not known, with the likeliest `--columns`."""
-    titles = file.names
+    if not (titles := file.names):
+        return InputError(f"{file.path} is empty. Export it again.")
     samples = [file.cells(place)[:1000].tolist() for place in range(len(titles))]
     if not file.has_header and len(file) > 1 and not any(_is_audio(cells[0]) for cells in samples):
         titles, samples = [cells[0].strip() for cells in samples], [cells[1:] for cells in samples]
@@ -171,7 +172,7 @@ def unknown_roles(file: TableFile, roles: Mapping[str, str]) -> InputError:
     if len(labels) > 1 and "label" in guess:
         problem = f"any of {listed(labels)} may be the label"
     return InputError(
-        f"{file.path}, line 1: {problem}. Its columns are {listed(values, 20) or 'none'}. Say which, as in "
+        f"{file.path}, line 1: {problem}. Its columns are {listed(values, 20)}. Say which, as in "
         f"{flag(**guess or {'path': 'COLUMN'})}; the other roles are speaker, item, start and end."
     )
 

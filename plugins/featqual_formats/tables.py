@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from featqual import InputError, listed
+from featqual import InputError, counted, listed
 from featqual.reading import CorpusReader, Segment, Source, Table, TableFile, segments_of
 from featqual_formats.aligners import Mfa, Whisper
 from featqual_formats.archives import tiered
@@ -100,6 +100,8 @@ class Manifest(Tables):
             table = rows.table(rows.recordings(partial(_audio, finder, path)))
             if (part := SET.search(os.path.relpath(path, source.folder))) and "set" not in table.columns:
                 table = table.with_columns(set=same_text(part[0], len(table)))
+            if "label" in rows.roles and (count := table.text("label").counts().get("")):
+                source.notes.append(f"{os.path.basename(path)} has {counted(count, 'row')} with no label.")
             if path == paths[0]:
                 source.notes += _notes(rows)
             yield rows, table

@@ -31,6 +31,12 @@ SAVED = {
     "joined": f"{HEADER}\n{BODY[0]}\n{HEADER}\n{BODY[1]}",
     "decomposed": unicodedata.normalize("NFD", CLEAN),
     "milliseconds": "path,label,spk,start_ms,dur_ms\nann/1.wav,é,ann,500,250\nann/1.wav,007,ann,1125,875\n",
+    "pasted": CLEAN.replace("é", "\u200bé\xa0"),
+    "total": CLEAN + "Total,,,1.625,2.75\n",
+    "comments": "# made today, by hand\n" + CLEAN.replace("\nann", "\n# one more\nann"),
+    "numpy": "# " + CLEAN,
+    "R": '"path" "label" "speaker" "start" "end"\n"1" "ann/1.wav" "é" "ann" 0.5 0.75\n'
+    '"2" "ann/1.wav" "007" "ann" 1.125 2\n',
     "clock": CLEAN.replace("0.5", "00:00:00.500").replace(",2\n", ",0:02\n"),
 }
 
