@@ -87,8 +87,10 @@ class Sampler:
 
     def sample(self, rows: Array) -> Sample:
         corpus, settings, rows = self.corpus, self.corpus.settings, np.sort(rows)
-        checked = self.check.finish(rows, sides(corpus.table[rows], self.split))
-        table, own = checked.instances, corpus.table[rows]
+        own = corpus.table[rows]
+        # Recordings always differ from one another, so that is nothing to warn of.
+        checked = self.check.finish(rows, sides(own, "instance" if self.split == "recording" else self.split))
+        table = checked.instances
         duration = (table.numbers("end") - table.numbers("start")).round(7)
         columns = {name: table.columns.get(name, table.text(name)) for name in visible_columns(table)}
         in_force = {

@@ -16,6 +16,9 @@ def apply_split(corpus: Corpus) -> str:
     split = split.lower() if split.lower() in PLAIN else require_column(corpus.table, split, "--split")
     if settings.train or settings.test:
         _take_sides(corpus)
+    elif split == "speaker" and _recordings_stand_for_speakers(corpus):
+        corpus.notes.append("No speakers are known, so the folds keep recordings apart.")
+        return "recording"
     elif split not in PLAIN:
         if len(corpus.table.text(split).known()[0]) < 2:
             raise InputError(
@@ -24,6 +27,15 @@ def apply_split(corpus: Corpus) -> str:
             )
         corpus.drop(~corpus.table.text(split).where(bool), f"has no {split}")
     return split
+
+
+def _recordings_stand_for_speakers(corpus: Corpus) -> bool:
+    """A recording that says a class several times would else be tested against its own voice and room."""
+    if corpus.speaker_source or corpus.settings.corpus_reader.as_published:
+        return False
+    label = corpus.table.text("label")
+    spread = label.kinds_of(corpus.table.text("recording"))
+    return bool(spread.sum() < len(label) and 2 * (spread > 1).sum() > (spread > 0).sum())
 
 
 def _take_sides(corpus: Corpus) -> None:

@@ -197,16 +197,16 @@ def test_a_failed_download_says_so(offer):
 
 def test_the_demo_is_the_same_each_time_and_touches_no_disk(monkeypatch):
     monkeypatch.setenv("FEATQUAL_DATA", "nowhere")
-    first, second = sample(), sample(jobs=2)
+    first, second = sample(per_class=8), sample(per_class=8, jobs=2)
     assert first.synthetic and first.digests == second.digests and not first.dropped
-    assert len(set(texts(first, "speaker"))) == 8 and len(first.instances) == 400
+    assert len(set(texts(first, "speaker"))) == 8 and first.available == 400
     assert all(np.abs(recording.audio).max() < 1 for recording in first.recordings.values())
     assert not list(Path().iterdir())
 
 
 def test_the_demo_is_hard_enough_that_front_ends_differ():
     experiment = featqual.run(
-        features=["plp", "mfcc", "lfcc"], metrics=["none"], classifiers=["dtw"], cache=False
+        features=["plp", "mfcc", "lfcc"], metrics=["none"], classifiers=["dtw"], cache=False, per_class=16
     )
     errors = [row["multiclass_error"] for row in experiment.to_dict()["results"]]
     assert 0.05 < min(errors) < max(errors) - 0.03 and max(errors) < 0.7

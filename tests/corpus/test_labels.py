@@ -162,3 +162,8 @@ def test_neighbours_are_those_of_a_plain_loop(slots, order):
     heard = ["sil", *("sil" if label in ("sp", None) else label for label, _ in slots), "sil"]
     expected = [tuple(heard[place : place + 3]) for place in range(len(slots)) if heard[place + 1] != "sil"]
     assert list(zip(*(texts(found, name) for name in ("previous", "label", "next")), strict=True)) == expected
+
+
+def test_words_that_differ_only_in_letter_case_get_a_caution_and_phones_do_not():
+    assert not inventory(manifest_of(["s", "S", "tS", "ts", "yes"])).cautions
+    assert "Yes and yes" in inventory(manifest_of(["Yes", "yes"])).cautions[0]

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from featqual.components.table import Column, Table
-from featqual.corpus.draw import draw, every_recording
+from featqual.corpus.draw import draw, every_recording, sample_of_table
 from featqual.corpus.find import find_corpus
 from featqual.corpus.options import CorpusOptions
 from featqual.corpus.sampling import deal, queues
@@ -165,3 +165,12 @@ def test_all_labelled_instances_of_the_samples_classes_can_be_had():
         whole = found.labelled()
     assert Counter(texts(whole, "label")) == {"a": 8, "b": 8} and len(found.instances) == 4
     assert whole.tested.sum() == 8 and whole.labelled() is whole is found.labelled()
+
+
+def test_a_table_with_no_audio_is_sampled_by_the_same_rules():
+    ids = Column.of(f"{row:02}" for row in range(10))
+    columns = {"label": Column.of([*["sil"] * 4, *"bbbbc", ""]), "speaker": Column.of("xy" * 5)}
+    table = Table({"id": ids, "recording": ids, "start": np.zeros(10), "duration": np.zeros(10), **columns})
+    found = sample_of_table(table, CorpusOptions(per_class=2, test=("speaker=y",)), "arrays")
+    assert texts(found, "label") == ["sil", "sil", "b", "b"] and found.tested.sum() == 2
+    assert reasons(found) == {"09": "has no label", "08": "its class has fewer than 2 instances"}

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from tests.corpus.helpers import refusal, sample, samples, sound, texts, words, write
+from tests.corpus.helpers import labelled, refusal, sample, samples, sound, texts, words, write
 from tests.support import shared
 
 
@@ -81,3 +81,12 @@ def test_esc10_is_split_by_its_folds_and_knows_its_sources():
     shared("corpora/esc10")
     found = sample(corpus="esc10", classes="001 - Dog bark,002 - Rain", per_class=4)
     assert found.split == "fold" and texts(found, "origin") == texts(found, "source")
+
+
+def test_without_speakers_a_recording_that_repeats_its_classes_stays_on_one_side():
+    phones = {"phones": [(0.1 * place, 0.1 * place + 0.1, label) for place, label in enumerate("abab")]}
+    labelled("c/1", tiers=phones)
+    assert sample(corpus="c").split == "speaker"  # which then falls back on instances
+    labelled("c/2", tiers=phones)
+    assert (sample(corpus="c").split, sample(corpus="c", split="instance").split) == ("recording", "instance")
+    assert sample(corpus=words("clips")["corpus"], pattern="{label}_*").split == "speaker"

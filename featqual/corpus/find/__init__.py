@@ -69,10 +69,10 @@ def find_corpus(given: Given, registry: Registry) -> Settings:
             way_out = f"Give a folder, a manifest or a name. {suggest(str(corpus), catalogue.entries)}"
             raise InputError(f"There is no corpus, folder or file called '{corpus}'. {way_out}")
         name, corpus = os.path.basename(absolute(path)), absolute(path)
-    own = _checked(given)
+    own = checked_options(given)
     for key in own.keys() & OVERRIDES:
         defaults = {other: value for other, value in defaults.items() if other not in OVERRIDES[key]}
-    listed = _checked(defaults, called)
+    listed = checked_options(defaults, called)
     columns = (*listed.get("columns", ()), *own.get("columns", ()))
     values: dict[str, Any] = {**listed, **own, "corpus": corpus, "columns": columns}
     options = CorpusOptions(**values)
@@ -82,7 +82,7 @@ def find_corpus(given: Given, registry: Registry) -> Settings:
     with blame(f"The reader {reader.name}", source.path):
         asked = dict(reader.defaults(source))
     return Settings(
-        **_checked(asked) | values,
+        **checked_options(asked) | values,
         name=name,
         source=source,
         corpus_reader=reader,
@@ -131,8 +131,8 @@ def _roles(typed: Collection[str]) -> dict[str, str]:
     return roles
 
 
-def _checked(given: Given, called: str | None = None) -> dict[str, Any]:
-    """With paths made absolute."""
+def checked_options(given: Given, called: str | None = None) -> dict[str, Any]:
+    """The corpus's options among these, with paths made absolute and mappings spelt as on the command line."""
     values = converted(CorpusOptions, {**given, "corpus": None, "metadata": None}, called)
 
     def existing(key: str, value: Any, wanted: str) -> str:

@@ -1,9 +1,12 @@
 """A corpus given in Python: a DataFrame or a Hugging Face Dataset, whose audio may be in memory."""
 
-import io
 import os
+import tempfile
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
+from numbers import Real
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -32,28 +35,40 @@ class AudioInMemory(CorpusReader):
         yield from ()
 
     def header(self, path: str) -> Header:
-        return self._opened(path, decode=False)[0] if path in self.rows else super().header(path)
+        with self._audio(path) as (held, rate):
+            return super().header(held) if isinstance(held, str) else Header(len(held), rate, held.shape[1])
 
     def decode(self, path: str) -> Array:
-        return self._opened(path, decode=True)[1] if path in self.rows else super().decode(path)
+        with self._audio(path) as (held, _):
+            return super().decode(held) if isinstance(held, str) else held
 
-    def _opened(self, path: str, *, decode: bool) -> tuple[Header, Array]:
-        import soundfile
+    @contextmanager
+    def _audio(self, path: str) -> Iterator[tuple[str | Array, int]]:
+        """A file's path, or else samples and their rate."""
+        cell = _value(self.cells[self.rows[path]]) if path in self.rows else None
+        if cell is None:
+            yield path, 0
+        elif cell.get("bytes") is None:
+            yield _samples(cell, path)
+        else:
+            # As a file, it is read by the same decoders and checks as any other audio.
+            with tempfile.TemporaryDirectory(prefix="featqual-") as folder:
+                (file := Path(folder, "audio")).write_bytes(cell["bytes"])
+                yield str(file), 0
 
-        cell = _value(self.cells[self.rows[path]])
-        try:
-            if cell.get("array") is None:
-                with soundfile.SoundFile(io.BytesIO(cell["bytes"])) as file:
-                    samples = file.read(-1 if decode else 0, dtype="float32", always_2d=True)
-                    return Header(file.frames, file.samplerate, file.channels), samples
-            given = np.asarray(cell["array"])
-            scale = -np.iinfo(given.dtype).min if given.dtype in (np.int16, np.int32) else 1
-            samples = np.atleast_2d(given.astype(np.float32) / np.float32(scale))
-            samples = samples.T if len(samples) <= samples.shape[1] or not samples.size else samples
-            return Header(len(samples), int(cell["sampling_rate"]), samples.shape[1]), samples
-        except (soundfile.SoundFileError, KeyError, TypeError, ValueError) as error:
-            problem = getattr(error, "error_string", None) or repr(error)
-            raise AudioError(path, f"cannot be decoded ({problem.rstrip('.')})") from None
+
+def _samples(cell: Mapping[str, Any], path: str) -> tuple[Array, int]:
+    """(samples, channels), whichever way round they were given."""
+    given, rate = np.atleast_2d(cell["array"]), cell.get("sampling_rate")
+    if (
+        given.ndim > 2
+        or given.dtype.kind not in "fi"
+        or not (isinstance(rate, Real) and 1 <= float(rate) < 1e9)
+    ):
+        raise AudioError(path, "needs an array of samples and a sampling_rate")
+    scale = -np.iinfo(given.dtype).min if given.dtype in (np.int16, np.int32) else 1
+    samples = given.astype(np.float32) / np.float32(scale)
+    return samples.T if len(samples) <= samples.shape[1] or not samples.size else samples, round(rate)
 
 
 def as_manifest(corpus: Any) -> tuple[Any, CorpusReader | None]:
@@ -107,7 +122,7 @@ def _is_dataset(corpus: Any) -> bool:
 
 
 def _is_audio(cell: Any) -> bool:
-    return isinstance(value := _value(cell), Mapping) and ("bytes" in value or "sampling_rate" in value)
+    return isinstance(value := _value(cell), Mapping) and ("bytes" in value or "array" in value)
 
 
 def _value(cell: Any) -> Mapping[str, Any]:

@@ -106,4 +106,6 @@ class Corpus:
             + "\n".join(lines)
             + f"\nRepair them, {'say where the audio is with --audio, ' * moved}"
             "or leave them out with --skip-bad."
+            + " Only `precomputed` features need no audio."
+            * (moved and not len(self.table))
         )

@@ -64,6 +64,14 @@ def choose_labels(corpus: Corpus) -> None:
     for name, found in _neighbours(corpus, silent).items():
         corpus.update(**{name: corpus.table.text(name).renamed(rename).otherwise(found)})
     choose_classes(corpus, silent)
+    # Shorter labels may be phones, which SAMPA tells apart by letter case.
+    words = [name for name in corpus.table.text("label").counts() if len(name) > 2 and name.isalpha()]
+    usual = {name.casefold(): name for name in words}
+    if alike := [f"{name} and {usual[name.casefold()]}" for name in words if usual[name.casefold()] != name]:
+        corpus.cautions.append(
+            f"Some classes differ only in letter case: {'; '.join(alike[:3])}{'; …' * (len(alike) > 3)}. "
+            "If they are one word, merge them with --map."
+        )
 
 
 def choose_classes(corpus: Corpus, silent: Array) -> None:
