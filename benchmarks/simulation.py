@@ -7,38 +7,38 @@ import numpy as np
 import featqual
 from featqual.components.table import Column, Table
 from featqual.execution.pool import Pool
-from featqual.record.results import Estimate
 from featqual.scoring.design import Design
-from featqual.scoring.evaluation import evaluate
-from featqual.scoring.scope import Normalising
+from featqual.scoring.evaluation import Evaluation
 from featqual.statistics.comparison import too_close
-from featqual.statistics.intervals import with_interval
+from featqual.statistics.intervals import estimates_of
+from featqual.statistics.values import Estimate
 
 CLASSES, WIDTH = 10, 12
 KNN = featqual.create("classifier", "knn")
 CLASS_MEANS = np.random.default_rng(0).standard_normal((CLASSES, WIDTH))
 
 
-def design_of(labels, speakers, seed: int = 0, items=None) -> Design:
-    columns = {"id": range(len(labels)), "label": labels, "speaker": speakers} | (
-        {} if items is None else {"item": items}
-    )
-    table = Table({name: Column.of(f"{each:0>3}" for each in values) for name, values in columns.items()})
-    return Design.of(table, "speaker", 10, seed)
+def design_of(labels, speakers, seed=0, *, split="speaker", tested=None, rotate=False, **columns) -> Design:
+    """Every column holds whole numbers, and -1 where it is unknown."""
+    columns |= {"id": range(len(labels)), "label": labels, "speaker": speakers}
+    texts = {
+        name: Column.of("" if each < 0 else f"{each:05}" for each in its) for name, its in columns.items()
+    }
+    return Design.of(Table(texts), split, 10, seed, tested, rotate=rotate)
 
 
 def estimates(components, sequences, design: Design, pool: Pool) -> list[Estimate]:
     packed = featqual.Sequences.pack(sequences)
     return [
-        with_interval(each.full, each.tested, speaker_units=design.units == "speakers", is_share=False)
-        for each in evaluate(components, Normalising(None, design, pool), packed, packed)
+        estimates_of(each, is_share=False)[0]
+        for each in Evaluation(None, design, pool).outcomes(components, packed, packed)
     ]
 
 
 def called_worse(systems: list[Estimate], design: Design) -> set[int]:
     """The systems that the verdict rules out."""
     order = sorted(range(len(systems)), key=lambda index: systems[index].value)
-    close = too_close([systems[index] for index in order], speaker_units=design.units == "speakers")
+    close = too_close([systems[index] for index in order])
     return set(order) - {order[place] for place in close}
 
 
@@ -84,7 +84,7 @@ class Population:
         for seed in range(10**6, 10**6 + 150):
             design, (sequences,) = self.corpus([1], seed)
             packed = featqual.Sequences.pack(sequences)
-            costs = evaluate([KNN], Normalising(None, design, pool), packed, packed)[0].costs
+            costs = Evaluation(None, design, pool).outcomes([KNN], packed, packed)[0].costs
             own = costs[np.arange(design.size), design.codes.label]
             wrong = (costs < own[:, None]).sum(axis=1) / (CLASSES - 1)
             found.append(np.bincount(design.codes.speaker, wrong) / np.bincount(design.codes.speaker))

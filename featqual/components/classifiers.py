@@ -1,17 +1,17 @@
 """Classifiers: each gives a test instance one cost per class."""
 
+import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
 import numpy as np
 
-from featqual.components.arrays import Array
+from featqual.components.arrays import Array, Sequences
 from featqual.components.base import Context
-from featqual.components.errors import InputError
+from featqual.components.errors import InputError, PluginError
 from featqual.components.measures import Measure
-from featqual.components.metrics import Trial
 from featqual.components.options import option
 from featqual.components.pairs import PairComponent
 
@@ -81,10 +81,28 @@ class Classifier(Measure, ABC):
         Returns a function from n sequences to their (n, C) costs, lowest for the likeliest class.
         """
 
-    def split_costs(self, trial: Trial, splits: Sequence[Split]) -> Iterable[Array] | None:
-        """Override it to share work between folds. By default it gives None, and `fit` is called for each.
+    def cross_validate(
+        self, sequences: Sequences, labels: Array, splits: Sequence[Split], context: Context
+    ) -> Iterator[Array]:
+        """For each split, the costs of its tests after `fit`. Override it to share work between splits.
 
-        For each split: what `fit` on its training side of `trial.references` gives for its tests in
-        `trial.tests`. That is (tests, classes on its training side), with the classes in order.
+        `sequences`, `labels` and `context.speakers` cover all instances. Each answer has a column for
+        every class up to the highest label, and is infinite for those that the split does not train on.
         """
-        return None
+        for number, split in enumerate(splits):
+            classes, trained = np.unique(labels[split.training], return_inverse=True)
+            own = replace(
+                context,
+                speakers=context.speakers[split.training],
+                progress=lambda share, done=number: context.progress((done + share) / len(splits)),  # type: ignore[misc]
+            )
+            # A copy, since a `fit` that keeps what it learns on `self` would leak it between splits.
+            costs_of = copy.deepcopy(self).fit(sequences.take(split.training), trained, own)
+            found = np.asarray(costs_of(sequences.take(split.tests)), np.float64)
+            if found.shape != (expected := (len(split.tests), len(classes))):
+                raise PluginError(
+                    f"{self.name} returned the wrong shape, {found.shape} in place of {expected}."
+                )
+            costs = np.full((len(split.tests), labels.max() + 1), np.inf)
+            costs[:, classes] = found
+            yield costs

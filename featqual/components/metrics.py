@@ -1,9 +1,9 @@
 """Metrics: of two instances, or of the whole sample."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Protocol, TypeVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -11,9 +11,7 @@ from featqual.components.arrays import Array, SequenceSource
 from featqual.components.measures import Measure
 from featqual.components.pairs import PairComponent
 from featqual.components.table import Table
-
-Task = TypeVar("Task")
-Answer = TypeVar("Answer")
+from featqual.components.tiles import Executor, Tile, Tiler
 
 
 @dataclass(frozen=True)
@@ -28,19 +26,6 @@ class PairMetric(PairComponent):
 
     def pair(self, a: Array, b: Array) -> float:
         return self.score(a, b)
-
-
-class Executor(Protocol):
-    """The run's threads or cluster."""
-
-    def map(
-        self, function: Callable[[Task], Answer], tasks: Iterable[Task], *, total: int, description: str
-    ) -> Iterator[Answer]:
-        """`function` of each task, in order, with a progress bar. Both must be picklable.
-
-        Only a few tasks are drawn ahead, so a generator that loads each task's data bounds the memory.
-        """
-        ...
 
 
 @dataclass(frozen=True)
@@ -74,6 +59,23 @@ class Trial:
         if "origin" not in self.instances.columns:
             return np.full(len(self.labels), -1, np.int32)
         return self.instances.text("origin").known()[1]
+
+    def tiles(
+        self,
+        component: PairComponent,
+        parts: Sequence[tuple[Array, Array]],
+        wanted: Callable[[Array, Array], Array],
+    ) -> Iterator[Tile]:
+        """The component's values among `tests`, computed on the run's executor, in the order of `parts`.
+
+        A part is the indices of some rows and of some columns. Where they are one array and the component
+        is symmetric, each pair of two instances comes once. `wanted(rows, columns)` gives a mask of the
+        pairs to compute, and a tile with none is skipped.
+        """
+        known = "id" in self.instances.columns
+        names = self.instances.text("id").texts() if known else range(len(self.labels))
+        tiler = Tiler(self.tests, self.tests, np.array(names, object), self.executor)
+        return tiler.tiles(component, parts, wanted)
 
     def without(self, unit: int) -> "Trial":
         return replace(self, members=self.members[self.units[self.members] != unit])

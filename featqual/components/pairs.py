@@ -28,6 +28,8 @@ class PairKernel:
     def origin_of(frames: Array) -> Array:
         """A rough median. Unlike a mean it leaves whole numbers whole, and so keeps their ties."""
         sample = frames[:: len(frames) // 64 + 1]
+        if not len(sample):
+            return np.zeros(frames.shape[1])
         return np.array(np.sort(sample, axis=0)[len(sample) // 2], np.float64)
 
     def prepare(self, sequences: Sequences) -> Any:

@@ -1,46 +1,29 @@
 """Refusals that can be made before any work."""
 
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import psutil
 
-from featqual.components.classifiers import Classifier, DistanceClassifier
 from featqual.components.errors import InputError, blame
-from featqual.components.frontend import FrontEnd
-from featqual.components.metrics import CorpusMetric, PairMetric
 from featqual.corpus.sample import Sample
-from featqual.extraction.shards import bytes_per_second
-from featqual.procedures.plan import Measure, Plan, System
+from featqual.procedures.plan import Plan, System
+from featqual.scoring.coverage import require_references
 from featqual.scoring.design import Design
-from featqual.scoring.tiles import MOST_INSTANCES
-
-MOST_FOR_TEMPLATES = 5000
-
-
-def check_front_ends(front_ends: dict[str, FrontEnd], sample: Sample) -> None:
-    recordings = list(sample.recordings.values())
-    for label, front_end in front_ends.items():
-        for part in front_end.parts:
-            with blame(label, "its check of the recordings"):
-                part.system.check(recordings)
+from featqual.scoring.evaluation import peak_bytes, stored_bytes
 
 
 def check(plan: Plan, sample: Sample, design: Design, workers: int) -> None:
+    codes, tested = design.codes, design.all_folds.tests
     for measure in plan.measures:
-        if isinstance(measure.scored, CorpusMetric):
-            with blame(measure.label, "its check of the sample"):
-                measure.scored.check(design.codes.label, design.codes.speaker)
-        largest = int(np.bincount(design.codes.label).max())
-        if getattr(measure.scored, "templates", "all") != "all" and largest > MOST_FOR_TEMPLATES:
-            raise InputError(
-                f"{measure.label} compares all instances of a class with each other, and one has "
-                f"{largest:,}; the limit is {MOST_FOR_TEMPLATES:,}. Lower --per-class, or use templates=all."
-            )
-    if any(isinstance(each.scored, DistanceClassifier | Classifier) for each in plan.measures):
-        design.require_references()
+        scored = slice(None) if measure.scored.classifies else tested
+        with blame(measure.label, "its check of the sample"):
+            measure.scored.check(codes.label[scored], codes.speaker[scored])
+    if any(each.scored.classifies for each in plan.measures):
+        require_references(design)
     needed, available = _memory_needed(plan, sample, design, workers), memory_available()
     if needed > available:
         raise InputError(
@@ -48,40 +31,21 @@ def check(plan: Plan, sample: Sample, design: Design, workers: int) -> None:
             f"{needed / 1e9:,.1f} GB here, and {available / 1e9:,.1f} GB is free. "
             "Shrink the job with --top or --per-class, or compare fewer front ends at a time."
         )
-    check_front_ends(plan.front_ends, sample)
 
 
 def _memory_needed(plan: Plan, sample: Sample, design: Design, workers: int) -> float:
     """What grows with the sample: each measure's state, any training data, and the results."""
-    classes = len(design.classes)
-    in_tiles = 2 * (workers + 2) * min(design.size, MOST_INSTANCES)
-    retraining = design.unit_count + 1 if design.units == "groups" else 1
-    seconds = float(sum(sample.instances.numbers("end") - sample.instances.numbers("start")))
+    durations = sample.instances.numbers("end") - sample.instances.numbers("start")
+    seconds = float(durations[np.isfinite(durations)].sum())
 
-    def state(measure: Measure) -> float:
-        if isinstance(measure.scored, PairMetric):
-            return (2 * design.size + in_tiles) * classes * 32
-        if isinstance(measure.scored, CorpusMetric):
-            return 0
-        rounds = 1 if getattr(measure.scored, "templates", None) == "all" else retraining
-        offers: int = (rounds * design.size + in_tiles) * 24 * getattr(measure.scored, "k", 1)
-        return (offers + 24 * design.size) * classes
+    def working(system: System) -> float:
+        measures = [each.scored for each in system.measures]
+        trained = any(each and each.trained for each in (system.normaliser.component, *measures))
+        frames = (workers + 1) * seconds * system.features.component.bytes_per_second() if trained else 0
+        return peak_bytes(measures, design) + frames
 
-    def training(system: System) -> float:
-        normaliser = system.normaliser.component
-        trained = (normaliser and normaliser.trained) or any(
-            isinstance(each.scored, Classifier) for each in system.measures
-        )
-        return (workers + 1) * seconds * bytes_per_second(system.features.component) if trained else 0
-
-    def stored(measure: Measure) -> float:
-        costs = 0 if isinstance(measure.scored, PairMetric | CorpusMetric) else 4 * design.size + 8 * classes
-        return 3 * classes * (costs + 8 * classes)  # in the results, stacked, and in the file's image
-
-    working = max(sum(map(state, system.measures)) + training(system) for system in plan.systems)
-    return working + len(plan.conditions) * sum(
-        stored(each) for system in plan.systems for each in system.measures
-    )
+    stored = sum(stored_bytes(each.scored, design) for system in plan.systems for each in system.measures)
+    return max(map(working, plan.systems)) + len(plan.conditions) * stored
 
 
 def memory_available() -> float:
@@ -92,8 +56,19 @@ def memory_available() -> float:
         if (address_space := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
             limits.append(address_space - process.memory_info().vms)
         with suppress(OSError):
-            group = Path(Path("/proc/self/cgroup").read_text().rpartition(":/")[2].strip())
-            for folder in (group, *group.parents):
-                with suppress(OSError, ValueError):
-                    limits.append(int(Path("/sys/fs/cgroup", folder, "memory.max").read_text()))
+            limits += cgroup_limits(Path("/proc/self/cgroup").read_text(), Path("/sys/fs/cgroup"))
     return float(min(limits))
+
+
+def cgroup_limits(membership: str, mount: Path) -> Iterator[int]:
+    """The memory limits on a process's control groups and on those above them, in either version.
+
+    Each line of `membership` is number:controllers:path. Version 2 names no controllers.
+    """
+    for _, controllers, path in (line.split(":", 2) for line in membership.splitlines()):
+        if controllers and "memory" not in controllers.split(","):
+            continue
+        name, group = "memory.limit_in_bytes" if controllers else "memory.max", Path(path.lstrip("/"))
+        for folder in (group, *group.parents):
+            with suppress(OSError, ValueError):  # not mounted here, or "max"
+                yield int((mount / controllers / folder / name).read_text())

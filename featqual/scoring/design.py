@@ -1,82 +1,129 @@
-"""Who is tested against whom: folds, the jackknife's units, and training splits."""
+"""Who is tested against whom: folds, the jackknife's groups, and training splits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
 from featqual.components.arrays import Array
-from featqual.components.errors import InputError
+from featqual.components.classifiers import Split
+from featqual.components.errors import InputError, suggest
 from featqual.components.table import Table
 
-FEWEST_SPEAKER_UNITS = 5
-GROUP_UNITS = 10
+FEWEST_GROUPS = 5
+SEEDED_GROUPS = 10
 ITEM_GROUPS = 5
+GIVEN_SPLIT = "train/test"
 
 
 @dataclass(frozen=True)
 class Codes:
-    """Columns with one entry per instance. An unknown speaker or item is -1."""
+    """Columns with one entry per instance. An unknown speaker, item or origin is -1."""
 
     id: Array
     label: Array
     speaker: Array
     item: Array
+    origin: Array
     fold: Array
-    unit: Array
+    """-1 for an instance that is only trained on."""
+    group: Array
+    """What the jackknife drops together."""
 
-    @property
-    def places(self) -> Array:
-        """(2, n): where each instance's values are tallied, which is its label and its unit."""
-        return np.array([self.label, self.unit])
-
-    def take(self, indices: Array) -> "Codes":
+    def __getitem__(self, indices: Array) -> "Codes":
         return Codes(*(column[indices] for column in vars(self).values()))
 
+    @property
+    def unit(self) -> Array:  # until callers move
+        return self.group
 
-@dataclass(frozen=True)
-class Split:
-    """The indices that are tested, and those that may be trained on for them."""
+    def may_refer_to(self, references: "Codes") -> Array:
+        """(these, references): true where the two share no fold, item or origin."""
+        allowed: Array = self.fold[:, None] != references.fold
+        for own, others in ((self.item, references.item), (self.origin, references.origin)):
+            exclude_shared(allowed, own, others)
+        return allowed
 
-    tests: Array
-    training: Array
+
+def exclude_shared(mask: Array, rows: Array, columns: Array) -> Array:
+    """Clear the cells whose row and column have the same known code."""
+    if (rows >= 0).any():
+        mask &= np.where(rows < 0, -2, rows)[:, None] != columns
+    return mask
 
 
 @dataclass(frozen=True)
 class Design:
+    instances: Table
     codes: Codes
     classes: list[str]
     speakers: list[str]
-    split: Literal["speaker", "instance"]
-    units: Literal["speakers", "groups"]
+    split: str
+    """What folds keep apart: "speaker", "instance", another column, or `GIVEN_SPLIT`."""
+    jackknife: str
+    """What an interval drops: "speakers", the split's column, or seeded "groups" of instances."""
+    group_count: int
     seed: int
 
     @classmethod
-    def of(cls, instances: Table, split: str, folds: int, seed: int) -> "Design":
+    def of(
+        cls,
+        instances: Table,
+        split: str,
+        folds: int,
+        seed: int,
+        tested: Array | None = None,
+        *,
+        rotate: bool = False,
+    ) -> "Design":
+        """Instances outside the mask `tested` are only trained on.
+
+        Those inside it are one fold, unless they `rotate`: then they are dealt into folds as usual.
+        """
         classes, label = instances.text("label").known()
         speakers, speaker = instances.text("speaker").known()
+        origin = instances.text("origin").known()[1]
+        one_fold = tested is not None and not rotate
+        tested = np.ones(len(label), bool) if tested is None else tested
         random = np.random.default_rng(seed)
-        by_speaker = split == "speaker" and len(speakers) > 1
-        dealt = _deal(folds, random.permutation(len(label)), speaker, label)
-        groups = _deal(GROUP_UNITS, random.permutation(len(label)), label, speaker)
-        many = len(speakers) >= FEWEST_SPEAKER_UNITS
-        codes = Codes(
-            id=np.array(instances.text("id").texts(), object),
-            label=label,
-            speaker=speaker,
-            item=instances.text("item").known()[1],
-            fold=speaker % min(folds, len(speakers)) if by_speaker else dealt,
-            unit=speaker if many else groups,
+        dealt = deal(
+            folds, origin[tested], random.permutation(len(label))[tested], speaker[tested], label[tested]
         )
-        return cls(
-            codes,
-            classes,
-            speakers,
-            "speaker" if by_speaker else "instance",
-            "speakers" if many else "groups",
-            seed,
-        )
+        seeded = deal(SEEDED_GROUPS, origin, random.permutation(len(label)), label, speaker, tested)
+
+        if split == "speaker" and len(np.unique(speaker[tested])) < 2:
+            split = "instance"
+        value = speaker if split in ("speaker", "instance") else _values(instances, split)
+        fold = np.full(len(label), -1, np.int32)
+        if one_fold:
+            fold[tested] = 0
+        else:
+            fold[tested] = dealt if split == "instance" else _ranks(value[tested]) % folds
+
+        jackknife, group = ("speakers", speaker) if speakers else (split, value)
+        if len(np.unique(group[tested])) < FEWEST_GROUPS:
+            jackknife, group = "groups", seeded
+        ids = np.array(instances.text("id").texts(), object)
+        codes = Codes(ids, label, speaker, instances.text("item").known()[1], origin, fold, group)
+        split = GIVEN_SPLIT if one_fold else split
+        return cls(instances, codes, classes, speakers, split, jackknife, int(group.max()) + 1, seed)
+
+    def for_instances(self, instances: Table) -> "Design":
+        """The design of another table, in one fold, with the same jackknife groups.
+
+        Its instances join the group of their speaker or split value, else of their recording, else none.
+        """
+        other = Design.of(instances, "instance", 1, self.seed)
+        column = {"speakers": "speaker", "groups": "recording"}.get(self.jackknife, self.jackknife)
+        own, theirs = self.instances.text(column), instances.text(column)
+        groups = dict(zip(own.texts(), self.codes.group.tolist(), strict=True))
+        group = np.array([groups.get(name, -1) for name in theirs.names], np.int32)[theirs.codes]
+        codes = replace(other.codes, group=group)
+        return replace(other, codes=codes, jackknife=self.jackknife, group_count=self.group_count)
+
+    @property
+    def units(self) -> str:  # until callers move
+        return self.jackknife
 
     @property
     def size(self) -> int:
@@ -87,64 +134,106 @@ class Design:
         return int(self.codes.fold.max()) + 1
 
     @cached_property
-    def unit_count(self) -> int:
-        return int(self.codes.unit.max()) + 1
+    def all_folds(self) -> Split:
+        """Whatever is tested in some fold, and whatever is trained on in some."""
+        everyone, tested = np.arange(self.size), self.codes.fold >= 0
+        if tested.all():
+            return Split(everyone, everyone)
+        return Split(everyone[tested], everyone if self.fold_count > 1 else everyone[~tested])
 
     @cached_property
     def fold_splits(self) -> list[Split]:
-        inside = (self.codes.fold == fold for fold in range(self.fold_count))
-        return [Split(np.flatnonzero(mask), np.flatnonzero(~mask)) for mask in inside]
+        """Each fold, and all else that holds none of its sound."""
+        origin, splits = self.codes.origin, []
+        for fold in range(self.fold_count):
+            inside = self.codes.fold == fold
+            heard = (origin >= 0) & np.isin(origin, origin[inside])
+            splits.append(Split(np.flatnonzero(inside), np.flatnonzero(~inside & ~heard)))
+        return splits
 
     @cached_property
     def item_splits(self) -> list[Split]:
         """Fold splits, divided further so that nothing is trained on an item that it is tested on."""
         item = self.codes.item
-        splits = []
+        splits, divided = [], False
         for split in self.fold_splits:
             shared = np.setdiff1d(np.intersect1d(item[split.tests], item[split.training]), [-1])
-            group = np.full(item.max() + 2, -1)  # the extra last entry serves the unknown item
-            group[shared] = np.arange(len(shared)) % ITEM_GROUPS
-            tested, trained = np.maximum(group[item[split.tests]], 0), group[item[split.training]]
+            divided |= len(shared) > 0
+            part = np.full(item.max() + 2, -1)  # the extra last entry serves the unknown item
+            part[shared] = np.arange(len(shared)) % ITEM_GROUPS
+            tested, trained = np.maximum(part[item[split.tests]], 0), part[item[split.training]]
             splits += [
                 Split(split.tests[tested == each], split.training[trained != each])
                 for each in np.unique(tested)
             ]
-        same = all(len(split.tests) + len(split.training) == self.size for split in splits)
-        return self.fold_splits if same else splits
+        return splits if divided else self.fold_splits
 
-    def require_references(self) -> None:
-        """Refuse if no instance can be tested against both its own class and another."""
+    @cached_property
+    def reference_counts(self) -> tuple[Array, Array]:
+        """For each instance: how many references it has of its own class, and of the others."""
         codes = self.codes
-        item = np.where(codes.item < 0, codes.item.max() + 1 + np.arange(self.size), codes.item)
+        barring = [
+            codes.fold + 1,
+            *(_own_codes(each) for each in (codes.item, codes.origin) if each.max() >= 0),
+        ]
+        own, every = (
+            _unshared(alike, barring) * (codes.fold >= 0) for alike in (codes.label, 0 * codes.label)
+        )
+        return own, every - own
 
-        def references(*alike: Array) -> Array:
-            barred = (
-                _sharing(*alike, codes.fold) + _sharing(*alike, item) - _sharing(*alike, codes.fold, item)
-            )
-            counts: Array = _sharing(*alike) - barred
-            return counts
-
-        own = references(codes.label)
-        if not ((own > 0) & (references(np.zeros_like(item)) > own)).any():
-            items = " with a different item" if (codes.item >= 0).any() else ""
-            way_out = "Add speakers, or give --split instance" if self.split == "speaker" else "Add instances"
-            raise InputError(
-                f"No instance has a reference of its own class and of another{items} outside its fold "
-                f"({self.size} instances of {len(self.classes)} classes "
-                f"in {self.fold_count} folds by {self.split}). "
-                f"{way_out}{', or leave {item} out of --pattern' if items else ''}."
-            )
+    @property
+    def testable(self) -> Array:
+        """A mask of the instances that are tested against both their own class and another."""
+        own, others = self.reference_counts
+        mask: Array = (own > 0) & (others > 0)
+        return mask
 
 
-def _deal(hands: int, *keys: Array) -> Array:
-    """Deal round-robin in sorted order, the last key first, which balances the hands over the keys."""
-    dealt = np.empty(len(keys[0]), np.int32)
-    dealt[np.lexsort(keys)] = np.arange(len(dealt)) % min(hands, len(dealt))
-    return dealt
+def deal(hands: int, origin: Array, *keys: Array) -> Array:
+    """Deal round-robin in sorted order, the last key first, which balances the hands over the keys.
+
+    Instances of one origin go together.
+    """
+    _, first, which = np.unique(_own_codes(origin), return_index=True, return_inverse=True)
+    dealt = np.empty(len(first), np.int32)
+    dealt[np.lexsort([key[first] for key in keys])] = np.arange(len(first)) % hands
+    return dealt[which]
 
 
-def _sharing(*columns: Array) -> Array:
-    """For each instance, how many have its value in all of these columns."""
-    joint = np.ravel_multi_index(columns, [int(column.max()) + 1 for column in columns])
-    _, which, counts = np.unique(joint, return_inverse=True, return_counts=True)
-    return counts[which]
+def _values(instances: Table, column: str) -> Array:
+    """The codes of a column whose values are to be kept apart."""
+    if column not in instances.columns:
+        raise InputError(
+            f"--split {column}: there is no such column. {suggest(column, [*instances, 'instance'])}"
+        )
+    names, codes = instances.text(column).known()
+    if unknown := np.count_nonzero(codes < 0):
+        raise InputError(
+            f"--split {column}: {unknown:,} of {len(codes):,} instances have no {column}. "
+            f"Give them one, or leave them out with --where '{column}!='."
+        )
+    if len(names) < 2:
+        raise InputError(
+            f"--split {column}: every instance has {column} {names[0]}, and folds need two values."
+        )
+    return codes
+
+
+def _ranks(codes: Array) -> Array:
+    return np.unique(codes, return_inverse=True)[1]
+
+
+def _own_codes(codes: Array) -> Array:
+    """The same codes, with a new one for each instance whose code is unknown."""
+    return np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes)
+
+
+def _unshared(alike: Array, barring: list[Array]) -> Array:
+    """For each instance, how many have its code in `alike` and in none of the `barring` columns."""
+    if not barring:
+        counts: Array = np.bincount(alike)[alike]
+        return counts
+    first, *rest = barring
+    both = _ranks(alike.astype(np.int64) * (first.max() + 1) + first)
+    unshared: Array = _unshared(alike, rest) - _unshared(both, rest)
+    return unshared

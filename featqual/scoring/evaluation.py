@@ -1,80 +1,163 @@
-"""Scores several measures of one front end together, so that related ones share each tile."""
+"""Scores several measures of one system together, so that related ones share each tile."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from featqual.components.arrays import SequenceSource
-from featqual.components.classifiers import Classifier, DistanceClassifier
-from featqual.components.metrics import CorpusMetric, PairMetric
+from featqual.components.arrays import Array, SequenceSource
+from featqual.components.classifiers import Split
+from featqual.components.measures import Measure
+from featqual.components.normalisers import Normaliser
+from featqual.components.tiles import Tiler
 from featqual.execution.pool import Pool
+from featqual.scoring.chance import Shuffled, chance_levels, shuffles
 from featqual.scoring.design import Design
-from featqual.scoring.means import Means
-from featqual.scoring.nearest import Nearest, errors
-from featqual.scoring.outcome import Outcome
-from featqual.scoring.scope import Normalising, Scope
-from featqual.scoring.tiles import Side, is_mirrored, sweep
-from featqual.scoring.trained import Probe, Templates
-from featqual.scoring.whole import Whole
-
-Scorable = PairMetric | CorpusMetric | DistanceClassifier | Classifier
-Scorer = Means | Nearest | Templates | Probe | Whole
+from featqual.scoring.errors import MOST_COSTS_KEPT
+from featqual.scoring.normalising import Normalising
+from featqual.scoring.outcome import Outcome, defined_mean
+from featqual.scoring.scorers import Scorer, Sweep, scorer_of
+from featqual.scoring.sweep import sweep
 
 FOLD_WORTH_SKIPPING = 256
 """Below this many instances a fold, keeping folds apart mixes lengths, which costs more than it saves."""
+SHARED_BYTES = 1 << 30
+"""Measures that together need more than this are scored in turn."""
+NEAR_CHANCE = 0.3
+"""Below this two-class error, no conclusion hangs on where exactly chance lies."""
+RARE_TIES = 0.01
 
 
-def evaluate(
-    components: Sequence[Scorable],
-    normalising: Normalising,
-    tests: SequenceSource,
-    references: SequenceSource,
-) -> list[Outcome]:
-    design, pool = normalising.design, normalising.pool
-    scorers = [_scorer(component, design, pool) for component in components]
-    groups = [(scorers, design.fold_splits)]
-    if normalising.trained and design.item_splits is not design.fold_splits:
-        metrics: list[Scorer] = [each for each in scorers if isinstance(each, Means | Whole)]
-        classifiers = [each for each in scorers if each not in metrics]
-        groups = [(metrics, design.fold_splits), (classifiers, design.item_splits)]
-    for group, splits in groups:
-        for scope in normalising.scopes(tests, references, splits) if group else ():
-            _visit(group, scope, design, pool)
-    outcomes = [
-        errors(each.offers, design) if isinstance(each, Nearest) else each.outcome() for each in scorers
-    ]
-    return [_without_replicates(each) for each in outcomes] if normalising.trained else outcomes
+class Evaluation:
+    """One normaliser, or none, on one front end."""
+
+    def __init__(self, normaliser: Normaliser | None, design: Design, pool: Pool) -> None:
+        self.design, self.pool = design, pool
+        self.normalising = Normalising(normaliser, design, pool)
+
+    def outcomes(
+        self, measures: Sequence[Measure], tests: SequenceSource, references: SequenceSource
+    ) -> list[Outcome]:
+        outcomes = self._score(measures, tests, references)
+        levels, usual = (
+            chance_levels(self.design) if any(each.classifies for each in measures) else (np.empty(0), True)
+        )
+        unsure = []
+        for place, (measure, outcome) in enumerate(zip(measures, outcomes, strict=True)):
+            if measure.classifies:
+                outcomes[place] = replace(outcome, chance=levels)
+                if (
+                    not usual
+                    and outcome.full[-1] > NEAR_CHANCE
+                    and not self._follows_formula(measure, outcome)
+                ):
+                    unsure.append(place)
+            elif measure.chance is not None:
+                outcomes[place] = replace(outcome, chance=np.array([measure.chance, np.nan]))
+        if unsure:
+            measured = self._measured_chance([measures[place] for place in unsure], tests, references)
+            for place, chance in zip(unsure, measured, strict=True):
+                outcomes[place] = replace(outcomes[place], chance=chance)
+        return outcomes
+
+    def _follows_formula(self, measure: Measure, outcome: Outcome) -> bool:
+        tied = np.mean((outcome.own == outcome.rival_cost) & np.isfinite(outcome.own))
+        nearest = scorer_of(measure, self.design).has_formula_for_chance
+        return nearest and not self.normalising.trained and bool(tied < RARE_TIES)
+
+    def _measured_chance(
+        self, measures: Sequence[Measure], tests: SequenceSource, references: SequenceSource
+    ) -> Array:
+        """(measures, 2): the mean two-class and multi-class errors with frames shuffled among instances."""
+        found = []
+        for order in shuffles(self.design):
+            clean = Shuffled(references, order)
+            heard = clean if tests is references else Shuffled(tests, order)
+            again = Evaluation(self.normalising.normaliser, self.design, self.pool)
+            found.append(
+                [(each.full[-1], each.multiclass_full[-1]) for each in again._score(measures, heard, clean)]
+            )
+        return defined_mean(np.array(found), axis=0)
+
+    def _score(
+        self, measures: Sequence[Measure], tests: SequenceSource, references: SequenceSource
+    ) -> list[Outcome]:
+        outcomes: dict[int, Outcome] = {}
+        for places, splits in self._turns(measures):
+            scorers = [scorer_of(measures[place], self.design) for place in places]
+            for tiler, split in self.normalising.frames(tests, references, splits):
+                self._add(scorers, tiler, split)
+            for place in places:
+                outcomes[place] = self._outcome(scorers.pop(0))  # which frees its memory
+        return [outcomes[place] for place in range(len(measures))]
+
+    def _turns(self, measures: Sequence[Measure]) -> Iterator[tuple[list[int], list[Split]]]:
+        """The measures to score together, and the splits that a normaliser is trained on for them."""
+        design = self.design
+        by_item = [
+            self.normalising.trained and each.classifies and design.item_splits is not design.fold_splits
+            for each in measures
+        ]
+        for kind in sorted(set(by_item)):
+            places = [place for place, each in enumerate(by_item) if each == kind]
+            together = sum(_working_bytes(measures[place], design) for place in places) <= SHARED_BYTES
+            for turn in [places] if together else [[place] for place in places]:
+                yield turn, design.item_splits if kind else design.fold_splits
+
+    def _add(self, scorers: Sequence[Scorer], tiler: Tiler, split: Split | None) -> None:
+        design = self.design
+        shared: dict[tuple[int, int, bool], list[Sweep]] = {}
+        for scorer in scorers:
+            if asked := scorer.add(tiler, split, self.pool):
+                tally, frames, part = asked
+                key = id(frames.columns), id(part[1]), frames.halves(part, tally.components)
+                shared.setdefault(key, []).append(asked)
+        large_folds = split is None and design.size >= FOLD_WORTH_SKIPPING * design.fold_count
+        for alike in shared.values():
+            tallies, (_, frames, part) = [each[0] for each in alike], alike[0]
+            by_fold = large_folds and all(each.components[0].classifies for each in tallies)
+            sweep(tallies, frames, part, design.codes, by_fold=by_fold)
+
+    def _outcome(self, scorer: Scorer) -> Outcome:
+        """Its outcome, with NaN for each replicate that does not stand for dropping its group."""
+        outcome, codes = scorer.outcome(), self.design.codes
+        untested = np.append(
+            ~np.isin(np.arange(self.design.group_count), codes.group[codes.fold >= 0]), False
+        )
+        every_group = np.arange(len(untested)) < self.design.group_count
+        # A dropped group would still be in what a normaliser learnt.
+        unknown = every_group & (not scorer.drops_training or self.normalising.trained)
+        masks = {
+            "full": unknown,
+            "tested": untested,
+            "multiclass_full": unknown,
+            "multiclass_tested": untested,
+        }
+        values = {name: vars(outcome)[name] for name in masks}
+        return replace(
+            outcome,
+            **{name: np.where(masks[name], np.nan, each) for name, each in values.items() if each.size},
+        )
 
 
-def _scorer(component: Scorable, design: Design, pool: Pool) -> Scorer:
-    if isinstance(component, PairMetric):
-        return Means(component, design)
-    if isinstance(component, CorpusMetric):
-        return Whole(component, design, pool)
-    if isinstance(component, Classifier):
-        return Probe(component, design, pool)
-    if component.templates == "all":
-        return Nearest(component, design)
-    return Templates(component, component.templates, design, pool)
+def _working_bytes(measure: Measure, design: Design) -> int:
+    return scorer_of(measure, design).bytes_needed * design.size * len(design.classes)
 
 
-def _visit(scorers: Iterable[Scorer], scope: Scope, design: Design, pool: Pool) -> None:
-    sweeps: dict[tuple[Side, bool], list[Means | Nearest]] = {}
-    for scorer in scorers:
-        if isinstance(scorer, Means | Nearest):
-            columns = scope.tests if isinstance(scorer, Means) else scope.references
-            sweeps.setdefault((columns, is_mirrored(scope.tests, columns, [scorer])), []).append(scorer)
-        else:
-            scorer.visit(scope)
-    large_folds = design.size >= FOLD_WORTH_SKIPPING * design.fold_count
-    for (columns, _), tallies in sweeps.items():
-        by_fold = large_folds and not scope.split and all(isinstance(each, Nearest) for each in tallies)
-        sweep(scope.tests, columns, tallies, design.codes, pool, by_fold=by_fold)
+def peak_bytes(measures: Sequence[Measure], design: Design) -> int:
+    """The memory that scoring one system takes, besides its frames."""
+    needs = [_working_bytes(each, design) for each in measures]
+    return sum(needs) if sum(needs) <= SHARED_BYTES else max(needs)
 
 
-def _without_replicates(outcome: Outcome) -> Outcome:
-    """A dropped unit would still be in what the normaliser learnt."""
-    full, multiclass_full = outcome.full.copy(), outcome.multiclass_full.copy()
-    full[:-1] = multiclass_full[:-1] = np.nan
-    return replace(outcome, full=full, multiclass_full=multiclass_full)
+def stored_bytes(measure: Measure, design: Design) -> int:
+    """The memory that one outcome takes until the file is written."""
+    classes = len(design.classes)
+    costs = 4 * min(design.size * classes, MOST_COSTS_KEPT) + 28 * design.size
+    return 2 * (costs + 8 * classes**2 if measure.classifies else 4 * classes**2)
+
+
+def evaluate(measures, normalising, tests, references):  # type: ignore[no-untyped-def]  # until callers move
+    evaluation = Evaluation(None, normalising.design, normalising.pool)
+    evaluation.normalising = normalising
+    return evaluation.outcomes(measures, tests, references)

@@ -5,19 +5,21 @@ import numpy as np
 from featqual.components.arrays import Array
 from featqual.components.compiler import jit
 
-NO_UNIT = -1
+UNTESTED, RIGHT, TIED, WRONG = range(4)
+"""The results of setting an instance's own class against one rival."""
 
 # None of them allocates. Counting references to their arrays would take most of the time.
 loop = jit(_nrt=False)
+helper = jit(_nrt=False, forceinline=True)
 
 
-@jit(_nrt=False, forceinline=True)
-def _offer(costs: Array, holders: Array, instance: int, label: int, cost: float, unit: int) -> None:
-    """Keep the 2k smallest costs, at most k from one unit: without any unit, the best k are among them."""
+@helper
+def _insert(costs: Array, groups: Array, instance: int, label: int, cost: float, group: int) -> None:
+    """Keep the 2k smallest costs, at most k from one group: without any group, the best k are among them."""
     slots = costs.shape[2]
     leaving, same = slots - 1, 0
     for slot in range(slots):
-        if holders[instance, label, slot] == unit:
+        if groups[instance, label, slot] == group:
             same += 1
             if 2 * same == slots:
                 leaving = slot
@@ -25,160 +27,147 @@ def _offer(costs: Array, holders: Array, instance: int, label: int, cost: float,
         return
     while leaving > 0 and costs[instance, label, leaving - 1] > cost:
         costs[instance, label, leaving] = costs[instance, label, leaving - 1]
-        holders[instance, label, leaving] = holders[instance, label, leaving - 1]
+        groups[instance, label, leaving] = groups[instance, label, leaving - 1]
         leaving -= 1
     costs[instance, label, leaving] = cost
-    holders[instance, label, leaving] = unit
+    groups[instance, label, leaving] = group
 
 
 @loop
-def offer_tile(
-    matrix: Array,
-    wanted: Array,
-    row_places: Array,
-    column_places: Array,
-    row_costs: Array,
-    row_holders: Array,
-    column_costs: Array,
-    column_holders: Array,
+def keep_nearest(
+    matrix: Array, wanted: Array, rows: Array, columns: Array, mirrored: bool, costs: Array, groups: Array
 ) -> None:
-    """Offer each cell to its row, and to its column unless that side is empty. See `Codes.places`."""
-    last, mirrored = row_costs.shape[2] - 1, len(column_costs) > 0
+    """Offer each cell to its row, and if `mirrored` to its column. See `sweep.Tally.take` for those two."""
+    last = costs.shape[2] - 1
     for row in range(matrix.shape[0]):
-        row_label, row_unit = row_places[0, row], row_places[1, row]
+        place, label, group = rows[0, row], rows[1, row], rows[2, row]
         for column in range(matrix.shape[1]):
             cost = matrix[row, column] if wanted[row, column] else np.inf
-            label = column_places[0, column]
-            if cost < row_costs[row, label, last]:
-                _offer(row_costs, row_holders, row, label, cost, column_places[1, column])
-            if mirrored and cost < column_costs[column, row_label, last]:
-                _offer(column_costs, column_holders, column, row_label, cost, row_unit)
+            if cost < costs[place, columns[1, column], last]:
+                _insert(costs, groups, place, columns[1, column], cost, columns[2, column])
+            if mirrored and cost < costs[columns[0, column], label, last]:
+                _insert(costs, groups, columns[0, column], label, cost, group)
 
 
 @loop
-def merge_offers(costs: Array, holders: Array, indices: Array, new_costs: Array, new_holders: Array) -> None:
+def merge_nearest(costs: Array, groups: Array, places: Array, new_costs: Array, new_groups: Array) -> None:
     last = costs.shape[2] - 1
-    for row in range(len(new_costs)):
+    for row in range(len(places)):
         for label in range(costs.shape[1]):
             for slot in range(last + 1):
-                if new_costs[row, label, slot] >= costs[indices[row], label, last]:
+                cost = new_costs[row, label, slot]
+                if cost >= costs[places[row], label, last]:
                     break
-                _offer(
-                    costs,
-                    holders,
-                    indices[row],
-                    label,
-                    new_costs[row, label, slot],
-                    new_holders[row, label, slot],
-                )
+                _insert(costs, groups, places[row], label, cost, new_groups[row, label, slot])
 
 
-@loop
-def _class_costs(costs: Array, holders: Array, instance: int, dropped: int, out: Array) -> None:
-    """The mean of each class's k smallest costs, or of as many as there are, without one unit's."""
-    for label in range(costs.shape[1]):
-        total, count = 0.0, 0
-        for slot in range(costs.shape[2]):
-            cost = costs[instance, label, slot]
-            if 2 * count < costs.shape[2] and cost < np.inf and holders[instance, label, slot] != dropped:
-                total += cost
-                count += 1
-        out[label] = total / count if count else np.inf
-
-
-@loop
-def _judge(cost: Array, own: int, weight: float, tallies: Array, row: int) -> None:
-    """Add one instance to (errors, tests) against each other class; multi-class goes in its own place."""
-    if cost[own] == np.inf:
-        return
-    rivals, ties, beaten = 0, 1, False
-    for label in range(len(cost)):
-        if label != own and cost[label] < np.inf:
-            rivals += 1
-            ties += cost[label] == cost[own]
-            beaten |= cost[label] < cost[own]
-            tallies[row, 0, label] += weight * ((cost[label] < cost[own]) + 0.5 * (cost[label] == cost[own]))
-            tallies[row, 1, label] += weight
-    if rivals:
-        tallies[row, 0, own] += weight * (1.0 if beaten else 1.0 - 1.0 / ties)
-        tallies[row, 1, own] += weight
-
-
-@loop
-def count_errors(
-    costs: Array,
-    holders: Array,
-    members: Array,
-    own: int,
-    units: Array,
-    class_costs: Array,
-    by_unit: Array,
-    changes: Array,
-    without: Array,
-    last_seen_by: Array,
+@helper
+def _change(
+    counts: Array, start: Array, stamp: int, before: int, after: int, multiclass: int, sums: Array
 ) -> None:
-    """For one class's members: their `class_costs`, their errors `by_unit`, and the `changes` in those
-    of other units when a unit's references are dropped. Those two are (U, 2, C), as in `_judge`.
+    """Change one result among `counts`, and move the group's `sums` by the difference that it makes.
 
-    `without` (C,) and `last_seen_by` (U,), which starts as -1, are room to work in.
+    Counts whose first entry is another stamp are left over from earlier work, and begin again from `start`.
     """
-    for instance in members:
-        cost = class_costs[instance]
-        _class_costs(costs, holders, instance, np.int32(len(by_unit)), cost)  # type: ignore[arg-type]
-        _judge(cost, own, 1.0, by_unit, units[instance])
-        last_seen_by[units[instance]] = instance
-        for label in range(costs.shape[1]):
-            for slot in range(costs.shape[2] // 2):
-                unit = holders[instance, label, slot]
-                if unit != NO_UNIT and last_seen_by[unit] != instance:
-                    last_seen_by[unit] = instance
-                    _class_costs(costs, holders, instance, unit, without)
-                    _judge(without, own, 1.0, changes, unit)
-                    _judge(cost, own, -1.0, changes, unit)
+    if counts[0] != stamp:
+        counts[0] = stamp
+        for result in range(1, 4):
+            counts[result] = start[result]
+    for sign in (-1, 1):
+        tied, wrong = counts[TIED], counts[WRONG]
+        tests = counts[RIGHT] + tied + wrong
+        if tests:
+            error = (1.0 if wrong else tied / (tied + 1)) if multiclass else (wrong + tied / 2) / tests
+            sums[2 * multiclass] += sign * error
+            sums[2 * multiclass + 1] += sign
+        if sign < 0:
+            counts[before] -= 1
+            counts[after] += after != UNTESTED
 
 
 @loop
-def sum_tile(
-    matrix: Array, wanted: Array, row_places: Array, column_places: Array, row_sums: Array, column_sums: Array
-) -> int:
-    """Add each cell to both its instances, as [instance, other's class, same unit?, (sum, count)].
+def drop_groups(
+    costs: Array,
+    groups: Array,
+    own_groups: Array,
+    own: int,
+    results: Array,
+    counts: Array,
+    room: Array,
+    sums: Array,
+) -> None:
+    """Correct each group's `sums` for its absence. Only the results that it touches are looked at.
 
+    `costs` and `groups` are the `Costs` of the members of class `own`, and `results` is (members, C).
+    `counts` says how often each result occurs for each rival, then for each member. A group's sums are
+    of the class's pair error rates, their number, its members' multi-class errors, and their number.
+    `room` is (G, C + 1, 4), zero at first, and passed again for each class.
+    """
+    classes, slots = groups.shape[1], groups.shape[2]
+    for member in range(len(costs)):
+        for rival in range(classes):
+            before = results[member, rival]
+            # The member's own group, then those that its own cost rests on, then the rival's.
+            for slot in range(-1, 2 * slots if before != UNTESTED else -1):
+                group, after = own_groups[member], UNTESTED
+                if slot >= 0:
+                    group = groups[member, own, slot] if slot < slots else groups[member, rival, slot - slots]
+                    mine, theirs = costs[member, own, 0], costs[member, rival, 0]
+                    repeated = group < 0 or group == own_groups[member]
+                    for each in range(slots):
+                        if groups[member, own, each] == group:
+                            mine = costs[member, own, 1 + each]
+                            repeated |= slot >= slots
+                        if groups[member, rival, each] == group:
+                            theirs = costs[member, rival, 1 + each]
+                    if repeated:
+                        continue
+                    if mine < np.inf and theirs < np.inf:
+                        after = RIGHT + (theirs <= mine) + (theirs < mine)
+                for multiclass in range(2 if after != before else 0):
+                    place, row = (classes, classes + member) if multiclass else (rival, rival)
+                    stamp = 1 + own + classes * member * multiclass
+                    _change(room[group, place], counts[row], stamp, before, after, multiclass, sums[group])
+
+
+@loop
+def sum_tile(matrix: Array, wanted: Array, rows: Array, columns: Array, sums: Array, within: Array) -> int:
+    """Add each cell to both its instances' `sums`, as [place, other's class, (sum, count)].
+
+    A pair inside one group gives each instance half, and goes to `within` by its classes as well.
     Returns how many were undefined.
     """
     undefined = 0
     for row in range(matrix.shape[0]):
-        row_label, row_unit = row_places[0, row], row_places[1, row]
+        place, label, group = rows[0, row], rows[1, row], rows[2, row]
         for column in range(matrix.shape[1]):
             if not wanted[row, column]:
                 continue
-            value = matrix[row, column]
+            value, weight, other = matrix[row, column], 1.0, columns[1, column]
             if np.isnan(value):
                 undefined += 1
                 continue
-            label, same = column_places[0, column], int(column_places[1, column] == row_unit)
-            row_sums[row, label, same, 0] += value
-            row_sums[row, label, same, 1] += 1
-            column_sums[column, row_label, same, 0] += value
-            column_sums[column, row_label, same, 1] += 1
+            if columns[2, column] == group:
+                weight = 0.5
+                within[label, other, 0] += value
+                within[label, other, 1] += 1
+            sums[place, other, 0] += weight * value
+            sums[place, other, 1] += weight
+            sums[columns[0, column], label, 0] += weight * value
+            sums[columns[0, column], label, 1] += weight
     return undefined
 
 
 @loop
 def correlate_tile(
-    first: Array,
-    second: Array,
-    wanted: Array,
-    row_labels: Array,
-    column_labels: Array,
-    sums: Array,
-    lows: Array,
+    first: Array, second: Array, wanted: Array, rows: Array, columns: Array, sums: Array, lows: Array
 ) -> None:
     """Per class pair, add to the `sums` of 1, x, y, xx, yy, xy, and lower the `lows` of x, -x, y, -y."""
     for row in range(first.shape[0]):
         for column in range(first.shape[1]):
             x, y = first[row, column], second[row, column]
             if wanted[row, column] and not np.isnan(x):
-                a, b = row_labels[row], column_labels[column]
+                a, b = rows[1, row], columns[1, column]
                 for place, term in enumerate((1.0, x, y, x * x, y * y, x * y)):
                     sums[a, b, place] += term
                 for place, term in enumerate((x, -x, y, -y)):

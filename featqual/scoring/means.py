@@ -1,66 +1,52 @@
-"""A pair metric's mean per class pair, with any one unit dropped."""
+"""A pair metric's mean per class pair, with any one jackknife group dropped."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
 from featqual.components.arrays import Array
-from featqual.components.metrics import PairMetric
+from featqual.components.pairs import PairComponent
 from featqual.scoring import loops
-from featqual.scoring.design import Codes, Design
-from featqual.scoring.outcome import Outcome, defined_mean, ratio
+from featqual.scoring.design import Design
+from featqual.scoring.outcome import Outcome, matrix_type, members_of, ratio, sum_and_count
+from featqual.scoring.sweep import Tally
 
 
-@dataclass(frozen=True)
-class BetweenClasses:
-    classes: int
+class Means(Tally):
+    """The tally of a pair metric. `loops.sum_tile` says what it holds."""
 
-    def wanted(self, rows: Codes, columns: Codes) -> Array:
-        wanted: Array = rows.label[:, None] != columns.label
-        return wanted
-
-
-class MeanReducer(BetweenClasses):
-    def reduce(
-        self, matrices: list[Array], wanted: Array, rows: Codes, columns: Codes, mirrored: bool
-    ) -> tuple[Array, Array, int]:
-        down, across = (np.zeros((len(side.id), self.classes, 2, 2)) for side in (rows, columns))
-        undefined = loops.sum_tile(matrices[0], wanted, rows.places, columns.places, down, across)
-        return down, across, undefined
-
-
-class Means:
-    """The tally of a pair metric."""
-
-    def __init__(self, metric: PairMetric, design: Design) -> None:
-        self.components = [metric]
-        self.reducer = MeanReducer(len(design.classes))
-        self._design = design
-        self._sums = np.zeros((design.size, len(design.classes), 2, 2))
+    def __init__(self, components: Sequence[PairComponent], instances: int, classes: int) -> None:
+        super().__init__(components, instances, classes)
+        self._sums = np.zeros((instances, classes, 2))
+        self._within = np.zeros((classes, classes, 2))
         self._undefined = 0
 
-    def add(self, rows: Array, columns: Array, reduced: tuple[Array, Array, int]) -> None:
-        self._sums[rows] += reduced[0]
-        self._sums[columns] += reduced[1]
-        self._undefined += reduced[2]
+    def take(self, matrices: list[Array], wanted: Array, rows: Array, columns: Array, mirrored: bool) -> None:
+        self._undefined += loops.sum_tile(matrices[0], wanted, rows, columns, self._sums, self._within)
 
-    def outcome(self) -> Outcome:
-        codes = self._design.codes
-        across, within = self._sums[:, :, 0], self._sums[:, :, 1]
-        total = self._by_class(codes.label, across + within)
-        means = []
-        for unit in range(self._design.unit_count):
-            members = np.flatnonzero(codes.unit == unit)
-            # A pair inside the unit is met from both of its ends.
-            touched = self._by_class(codes.label[members], across[members] + within[members] / 2)
-            means.append(defined_mean(ratio(*(total - touched - touched.transpose(0, 2, 1)))))
-        pairs = ratio(*(total + total.transpose(0, 2, 1)))
-        values = np.array([*means, defined_mean(pairs)])
-        return Outcome(full=values, tested=values, pairs=pairs, left_out=np.array(self._undefined))
+    def merge(self, other: Self, places: Array) -> None:
+        np.add.at(self._sums, places, other._sums)
+        self._within += other._within
+        self._undefined += other._undefined
 
-    def _by_class(self, labels: Array, sums: Array) -> Array:
-        """(instances, C, 2) -> (2, C, C): sums, then counts."""
-        classes = sums.shape[1]
-        cells = (labels[:, None].astype(np.int64) * classes + np.arange(classes)).ravel()
-        totals = [np.bincount(cells, sums[..., part].ravel(), classes**2) for part in (0, 1)]
-        return np.reshape(totals, (2, classes, classes))
+    def outcome(self, design: Design) -> Outcome:
+        labels = design.codes.label
+        totals = self._within + self._within.swapaxes(0, 1)
+        totals /= 2
+        for label, members in enumerate(members_of(labels, self.classes)):
+            totals[label] += self._sums[members].sum(axis=0)
+        pairs = ratio(totals[..., 0], totals[..., 1])
+        sums = np.tile(sum_and_count(pairs), (design.group_count + 1, 1))
+        for group, members in enumerate(members_of(design.codes.group, design.group_count)):
+            # Only the rows and columns of the group's own classes change.
+            own, rows = np.unique(labels[members], return_inverse=True)
+            touched = np.zeros((len(own), self.classes, 2))
+            for row, member in zip(rows.tolist(), members.tolist(), strict=True):
+                touched[row] += self._sums[member]
+            touched[:, own] += touched[:, own].swapaxes(0, 1)
+            rest = totals[own] - touched
+            for sign, means in ((1, ratio(rest[..., 0], rest[..., 1])), (-1, pairs[own])):
+                sums[group] += sign * (2 * sum_and_count(means) - sum_and_count(means[:, own]))
+        values = ratio(sums[:, 0], sums[:, 1])
+        return Outcome(values, values, pairs.astype(matrix_type(self.classes)), np.array(self._undefined))

@@ -1,6 +1,7 @@
-"""Each instance's nearest references per class, and the errors that follow, with any one unit dropped."""
+"""Each instance's nearest references of each class."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
@@ -8,104 +9,47 @@ from featqual.components.arrays import Array
 from featqual.components.classifiers import DistanceClassifier
 from featqual.scoring import loops
 from featqual.scoring.design import Codes, Design
-from featqual.scoring.outcome import Outcome, defined_mean, ratio
+from featqual.scoring.errors import Costs, errors
+from featqual.scoring.outcome import Outcome
+from featqual.scoring.sweep import Tally
 
 
-@dataclass(frozen=True)
-class Offers:
-    """(instances, classes, 2k): the smallest costs in order, and the unit that each came from."""
+class Nearest(Tally):
+    """The tally of a distance classifier: the 2k smallest distances in order, and the group of each."""
 
-    costs: Array
-    holders: Array
+    wanted = staticmethod(Codes.may_refer_to)
 
-    @classmethod
-    def empty(cls, instances: int, classes: int, k: int) -> "Offers":
-        shape = instances, classes, 2 * k
-        return cls(np.full(shape, np.inf), np.full(shape, loops.NO_UNIT, np.int32))
+    def __init__(self, components: Sequence[DistanceClassifier], instances: int, classes: int) -> None:
+        super().__init__(components, instances, classes)
+        self._k = components[0].k
+        self._distances = np.full((instances, classes, 2 * self._k), np.inf)
+        self._groups = np.full(self._distances.shape, -1, np.int32)
 
+    def take(self, matrices: list[Array], wanted: Array, rows: Array, columns: Array, mirrored: bool) -> None:
+        loops.keep_nearest(matrices[0], wanted, rows, columns, mirrored, self._distances, self._groups)
 
-@dataclass(frozen=True)
-class NearestReducer:
-    classes: int
-    k: int
+    def merge(self, other: Self, places: Array) -> None:
+        loops.merge_nearest(self._distances, self._groups, places, other._distances, other._groups)
 
-    def wanted(self, rows: Codes, columns: Codes) -> Array:
-        wanted: Array = rows.fold[:, None] != columns.fold
-        if (rows.item >= 0).any():
-            wanted &= np.where(rows.item < 0, -2, rows.item)[:, None] != columns.item
-        return wanted
+    def outcome(self, design: Design) -> Outcome:
+        return errors(self._costs, design)
 
-    def reduce(
-        self, matrices: list[Array], wanted: Array, rows: Codes, columns: Codes, mirrored: bool
-    ) -> tuple[Offers, Offers]:
-        down, across = (
-            Offers.empty(size, self.classes, self.k) for size in (len(rows.id), len(columns.id) * mirrored)
-        )
-        loops.offer_tile(
-            matrices[0],
-            wanted,
-            rows.places,
-            columns.places,
-            down.costs,
-            down.holders,
-            across.costs,
-            across.holders,
-        )
-        return down, across
+    def _costs(self, members: Array) -> Costs:
+        distances, groups = self._distances[members], self._groups[members]
+        nearest = groups[..., : self._k].copy()
+        if self._k == 1:
+            return Costs(distances, nearest)
+        costs = [mean_of_nearest(distances, self._k)]
+        for slot in range(self._k):
+            same = groups == groups[..., slot, None]
+            costs.append(mean_of_nearest(np.where(same, np.inf, distances), self._k))
+            nearest[..., slot][same[..., :slot].any(axis=-1)] = -1
+        return Costs(np.stack(costs, axis=-1), nearest)
 
 
-class Nearest:
-    """The tally of a distance classifier."""
-
-    def __init__(self, classifier: DistanceClassifier, design: Design) -> None:
-        self.components = [classifier]
-        self.reducer = NearestReducer(len(design.classes), classifier.k)
-        self.offers = Offers.empty(design.size, len(design.classes), classifier.k)
-
-    def add(self, rows: Array, columns: Array, reduced: tuple[Offers, Offers]) -> None:
-        for indices, new in zip((rows, columns), reduced, strict=True):
-            loops.merge_offers(self.offers.costs, self.offers.holders, indices, new.costs, new.holders)
-
-
-def errors(offers: Offers, design: Design) -> Outcome:
-    """Pair and multi-class errors, each a mean over the classes and class pairs that could be tested."""
-    classes, units, labels = len(design.classes), design.unit_count, design.codes.label
-    costs = np.empty((design.size, classes))
-    # For dropping a unit altogether and from the test side: sums and counts of the defined error rates.
-    pair, multiclass = np.zeros((2, 2, 2, units + 1))
-    directed, confusion = np.empty((2, classes, classes))
-    room = np.empty(classes), np.full(units, -1)
-    for own in range(classes):
-        by_unit, changes = np.zeros((2, units + 1, 2, classes))  # the last row is for dropping nothing
-        members = np.flatnonzero(labels == own)
-        loops.count_errors(
-            offers.costs, offers.holders, members, own, design.codes.unit, costs, by_unit, changes, *room
-        )
-        tested = by_unit.sum(axis=0) - by_unit
-        wrong, tests = np.array([tested + changes, tested]).transpose(2, 0, 1, 3)
-        rates = np.array([wrong / np.maximum(tests, 1), np.ones_like(tests)]) * (tests > 0)
-        multiclass += rates[..., own]
-        rates[..., own] = 0
-        pair += rates.sum(axis=3)
-        directed[own] = ratio(*rates[:, 0, -1])
-        confusion[own] = _taken_for(costs[members], own)
-    (full, tested), (multiclass_full, multiclass_tested) = ratio(*pair), ratio(*multiclass).clip(0, 1)
-    return Outcome(
-        full=full,
-        tested=tested,
-        pairs=defined_mean(np.array([directed, directed.T]), axis=0),
-        left_out=np.array(design.size - round(confusion.sum())),
-        multiclass_full=multiclass_full,
-        multiclass_tested=multiclass_tested,
-        confusion=confusion,
-        costs=costs.astype(np.float32),
-    )
-
-
-def _taken_for(costs: Array, own: int) -> Array:
-    """How many of one class's instances go to each class. Those with no reference or no rival go to none."""
-    finite = np.isfinite(costs)
-    costs = costs[finite[:, own] & (finite.sum(axis=1) > 1)]
-    lowest = costs == costs.min(axis=1, keepdims=True)
-    counts: Array = (1 / lowest.sum(axis=1)) @ lowest
-    return counts
+def mean_of_nearest(distances: Array, k: int) -> Array:
+    """Along the last axis: the mean of the k smallest, or of as many as are finite; infinite if none is."""
+    nearest = np.sort(distances, axis=-1)[..., :k]
+    finite = np.isfinite(nearest)
+    count = finite.sum(axis=-1)
+    return np.where(count > 0, nearest.sum(axis=-1, where=finite) / np.maximum(count, 1), np.inf)

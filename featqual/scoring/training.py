@@ -1,33 +1,24 @@
-"""Hands each split's training side to whatever is trained."""
+"""Hands each split's training side to whatever is trained: a classifier or a normaliser."""
 
 import copy
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
-from featqual.components.arrays import Array, Sequences, SequenceSource
-from featqual.components.base import Component, Context
-from featqual.components.errors import PluginError
+from featqual.components.arrays import Array, Sequences, SequenceSource, offsets_of
+from featqual.components.base import Context
+from featqual.components.classifiers import Classifier, Split
+from featqual.components.errors import PluginError, blame
+from featqual.components.measures import overrides
+from featqual.components.normalisers import Normaliser
 from featqual.execution.pool import Pool
-from featqual.scoring.design import Design, Split
+from featqual.scoring.design import Design
+from featqual.scoring.errors import Costs
 
 Answer = TypeVar("Answer")
-Learner = TypeVar("Learner", bound=Component)
-
-
-@dataclass(frozen=True)
-class Lesson:
-    """One split's training side, as `fit` takes it."""
-
-    sequences: Sequences
-    classes: Array
-    """The classes that it has. `labels` index into these."""
-    labels: Array
-    context: Context
 
 
 def trainable(splits: Iterable[Split], design: Design) -> list[Split]:
@@ -37,35 +28,105 @@ def trainable(splits: Iterable[Split], design: Design) -> list[Split]:
     ]
 
 
-def train(
-    learner: Learner,
-    source: SequenceSource,
+def fit_normalisers(
+    normaliser: Normaliser, source: SequenceSource, splits: Sequence[Split], design: Design, pool: Pool
+) -> list[Normaliser]:
+    def task(number: int, context: Callable[[Array], Context]) -> partial[Normaliser]:
+        training = splits[number].training
+        labels = np.unique(design.codes.label[training], return_inverse=True)[1]
+        return partial(_fit, normaliser, source.take(training), labels, context(training))
+
+    return list(_train(normaliser.name, task, len(splits), design, pool))
+
+
+def _fit(normaliser: Normaliser, sequences: Sequences, labels: Array, context: Context) -> Normaliser:
+    with blame(normaliser.name, "its training"):
+        # A copy, since a `fit` that keeps what it learns on `self` would leak it between splits.
+        fitted = copy.deepcopy(normaliser).fit(sequences, labels, context)
+        if not isinstance(fitted, Normaliser):
+            raise TypeError(f"fit must return the fitted normaliser, not {type(fitted).__name__}")
+        return fitted
+
+
+def score_classifier(
+    classifier: Classifier,
+    tests: SequenceSource,
+    references: SequenceSource,
     splits: Sequence[Split],
     design: Design,
     pool: Pool,
-    *,
-    task: Callable[[Learner, Lesson, Split], Callable[[], Answer]],
+    costs: Costs,
+) -> None:
+    """Fill in the costs of each split's tests."""
+    if not (splits := trainable(splits, design)):
+        return
+    everyone = np.arange(design.size)
+    sequences, shift = references.take(everyone), 0
+    if tests is not references:  # the tests then follow the references
+        heard, shift = tests.take(everyone), design.size
+        lengths = np.concatenate([sequences.lengths, heard.lengths])
+        sequences = Sequences(np.concatenate([sequences.values, heard.values]), offsets_of(lengths))
+        everyone = np.tile(everyone, 2)
+    codes = design.codes[everyone]
+    batches = np.array_split(np.arange(len(splits)), min(pool.workers, len(splits)))
+
+    def task(number: int, context: Callable[[Array], Context]) -> partial[list[Array]]:
+        batch = [Split(splits[each].tests + shift, splits[each].training) for each in batches[number]]
+        return partial(_costs, classifier, sequences, codes.label, batch, context(everyone), codes.id)
+
+    for batch, answers in zip(
+        batches, _train(classifier.name, task, len(batches), design, pool), strict=True
+    ):
+        for number, answer in zip(batch, answers, strict=True):
+            costs.values[splits[number].tests, :, 0] = answer
+
+
+def _costs(
+    classifier: Classifier,
+    sequences: Sequences,
+    labels: Array,
+    splits: list[Split],
+    context: Context,
+    ids: Array,
+) -> list[Array]:
+    kind = Classifier if overrides(classifier, "fit", "cross_validate") else type(classifier)
+    classes, found = labels.max() + 1, []
+    with blame(classifier.name, "its training"):
+        answers = iter(kind.cross_validate(classifier, sequences, labels.copy(), splits, context))
+    for split in splits:
+        with blame(classifier.name, f"the fold of {ids[split.tests[0]]}"):
+            costs = np.asarray(next(answers), np.float64)
+        if costs.shape != (expected := (len(split.tests), int(classes))):
+            raise PluginError(
+                f"{classifier.name} returned the wrong shape, {costs.shape} in place of {expected}."
+            )
+        trained = np.bincount(labels[split.training], minlength=classes) > 0
+        require_finite(costs[:, trained], classifier.name, ids[split.tests])
+        found.append(np.where(trained, costs, np.inf))
+    return found
+
+
+def _train(
+    name: str,
+    task: Callable[[int, Callable[[Array], Context]], Callable[[], Answer]],
+    count: int,
+    design: Design,
+    pool: Pool,
 ) -> Iterator[Answer]:
-    """Run each split's picklable task, under one progress bar."""
-    shares = [0.0] * len(splits)
+    """Run `count` picklable tasks under one bar. `task` gets a number, and the context of any instances."""
+    shares = [0.0] * count
 
     def report(number: int, share: float) -> None:
         advance(share - shares[number])
         shares[number] = share
 
-    def tasks() -> Iterator[Callable[[], Answer]]:
-        for number, split in enumerate(splits):
-            classes, labels = np.unique(design.codes.label[split.training], return_inverse=True)
-            context = Context(design.codes.speaker[split.training], design.seed)
-            if pool.local:
-                context = replace(context, progress=partial(report, number))
-            # A copy, since a `fit` that keeps what it learns on `self` would leak it between splits.
-            yield task(
-                copy.deepcopy(learner), Lesson(source.take(split.training), classes, labels, context), split
-            )
+    def context(number: int, instances: Array) -> Context:
+        known = design.codes.speaker[instances], design.seed
+        return Context(*known, partial(report, number)) if pool.local else Context(*known)
 
-    with pool.display.bar(f"Training {learner.name}", len(splits)) as advance:
-        for number, answer in enumerate(pool.stream(operator.call, tasks(), ahead=1)):
+    tasks = (task(number, partial(context, number)) for number in range(count))
+    with pool.display.bar(f"Training {name}", count) as advance:
+        for number, answer in enumerate(pool.stream(operator.call, tasks, ahead=1)):
             report(number, 1)
             yield answer
 

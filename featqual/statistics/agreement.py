@@ -1,4 +1,4 @@
-"""How well each metric ranks the systems as each classifier does."""
+"""How far the measures agree on the order of the systems, in the first condition."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -7,14 +7,15 @@ import numpy as np
 
 from featqual.components.arrays import Array
 from featqual.components.wording import listed
-from featqual.record.results import Agreement, Result, Verdict
-from featqual.statistics.verdict import system_name
+from featqual.statistics.comparison import ROUNDING
+from featqual.statistics.values import Agreement, Error, Scored, Verdict, estimate_of
+from featqual.statistics.verdict import rank
 
 FEWEST_SYSTEMS = 3
 LEAST_AGREEMENT = 0.7
 
-Column = dict[int, Result]
-"""One measure's results that have a value, by system."""
+Losses = dict[int, float]
+"""One measure's values by system, turned so that lower is better."""
 
 
 def spearman(first: Array, second: Array) -> float:
@@ -24,49 +25,94 @@ def spearman(first: Array, second: Array) -> float:
     return float(ranks[0] @ ranks[1] / spread) if spread else math.nan
 
 
-def agreements(results: Sequence[Result]) -> list[Agreement]:
-    """In the first condition, against two-class error."""
+def agreements(results: Sequence[Scored]) -> list[Agreement]:
+    """Of each metric with each classifier's two-class error."""
     return [
-        Agreement(metric, classifier, spearman(*_losses(scores, errors)))
-        for classifier, errors in _columns(results, "classifier").items()
-        for metric, scores in _columns(results, "metric").items()
+        Agreement(metric, classifier, _correlation(scores, errors))
+        for classifier, errors in _losses(results, "classifier", "pair").items()
+        for metric, scores in _losses(results, "metric", "pair").items()
         if len(scores.keys() & errors.keys()) >= FEWEST_SYSTEMS
     ]
 
 
-def disagreements(results: Sequence[Result], verdict: Verdict) -> Iterator[str]:
-    """Sentences on the metrics that order the systems otherwise than the verdict's classifier does."""
-    errors = _columns(results, "classifier").get(verdict.by, {})
+def dissent(results: Sequence[Scored], verdict: Verdict, names: Sequence[str]) -> Iterator[str]:
+    """Sentences on the measures that order the systems otherwise than the verdict's classifier does."""
+    classifiers = _losses(results, "classifier", verdict.error)
+    errors = classifiers.get(verdict.by, {})
     contenders = {results[index].system for index in verdict.best}
-    dissent: dict[str, list[str]] = {}
-    for metric, scores in _columns(results, "metric").items():
+    for classifier, others in classifiers.items():
+        if (
+            contenders
+            and errors
+            and errors.keys() <= others.keys()
+            and not _favourites(errors) & _favourites(others)
+        ):
+            leader, rival = min(_favourites(errors)), min(_favourites(others))
+            estimates = {
+                each.system: estimate_of(each, verdict.error)
+                for each in _columns(results, "classifier")[classifier]
+            }
+            if close := rank(estimates, higher_is_better=False)[1]:
+                clear = rival not in contenders or leader not in close
+                ending = "it depends on the recogniser" if clear else "neither can tell the two apart"
+                yield (
+                    f"The classifiers disagree about the winner: {verdict.by} puts {names[leader]} first, "
+                    f"and {classifier} puts {names[rival]} first; {ending}."
+                )
+    ways: dict[str, list[str]] = {}
+    for metric, scores in _losses(results, "metric", "pair").items():
         if len(scores.keys() & errors.keys()) < 2:
             continue
-        favourite, correlation = min(scores.values(), key=_loss), spearman(*_losses(scores, errors))
-        tied = {system for system, each in scores.items() if _loss(each) == _loss(favourite)}
-        if (contenders and not contenders & tied) or correlation < LEAST_AGREEMENT:
-            name = system_name(favourite.features, favourite.normaliser)
-            same_leader = min(errors.values(), key=_loss).system in tied
-            how = "on the order below the leader" if same_leader else f"by putting {name} first"
-            dissent.setdefault(how, []).append(metric)
-    for how, metrics in dissent.items():
+        favourites = _favourites(scores)
+        if (contenders and not contenders & favourites) or _correlation(scores, errors) < LEAST_AGREEMENT:
+            same_leader = favourites & _favourites(errors)
+            how = (
+                "on the order below the leader"
+                if same_leader
+                else f"by putting {names[min(favourites)]} first"
+            )
+            ways.setdefault(how, []).append(metric)
+    for how, metrics in ways.items():
         yield f"{listed(metrics)} disagree{'s' * (len(metrics) == 1)} with {verdict.by} {how}."
 
 
-def _columns(results: Sequence[Result], kind: str) -> dict[str, Column]:
-    columns: dict[str, Column] = {}
+def scale_caution(verdict: Verdict) -> str:
+    """For a verdict among several systems that rests on a measure which `depends_on_scale`."""
+    return (
+        f"The verdict rests on {verdict.by}, which depends on the scale of each dimension, as a trained "
+        "recogniser does not: a lifter alone can change the order."
+    )
+
+
+def _columns(results: Sequence[Scored], kind: str) -> dict[str, list[Scored]]:
+    """Each measure's results that have a value."""
+    columns: dict[str, list[Scored]] = {}
     for each in results:
         if (each.kind, each.condition) == (kind, results[0].condition) and not math.isnan(
             each.estimate.value
         ):
-            columns.setdefault(each.measure, {})[each.system] = each
+            columns.setdefault(each.measure, []).append(each)
     return columns
 
 
-def _loss(result: Result) -> float:
-    return -result.estimate.value if result.higher_is_better else result.estimate.value
+def _losses(results: Sequence[Scored], kind: str, error: Error) -> dict[str, Losses]:
+    return {
+        measure: {
+            each.system: estimate_of(each, error).value * (-1 if each.higher_is_better else 1)
+            for each in column
+        }
+        for measure, column in _columns(results, kind).items()
+    }
 
 
-def _losses(*columns: Column) -> Iterator[Array]:
-    shared = sorted(columns[0].keys() & columns[1].keys())
-    return (np.array([_loss(column[system]) for system in shared]) for column in columns)
+def _favourites(losses: Losses) -> set[int]:
+    least = min(losses.values())
+    return {system for system, loss in losses.items() if loss <= least + ROUNDING * abs(least)}
+
+
+def _correlation(first: Losses, second: Losses) -> float:
+    return spearman(*np.array([(first[each], second[each]) for each in first.keys() & second.keys()]).T)
+
+
+def disagreements(results, verdict):  # type: ignore[no-untyped-def]  # until findings.py calls `dissent`
+    return dissent(results, verdict, {each.system: each.features for each in results})  # type: ignore[arg-type]

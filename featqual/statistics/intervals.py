@@ -1,42 +1,64 @@
-"""95 % intervals from a jackknife over units."""
+"""95 % intervals from a jackknife over groups of instances."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from featqual.components.arrays import Array
-from featqual.record.results import Estimate
+from featqual.scoring.outcome import Outcome
 from featqual.statistics.quantiles import student
+from featqual.statistics.values import Estimate
 
-UNSEEN_TRAINING_FACTOR = 2
-"""Dropping a speaker from the test side alone misses their part in training, so that error is doubled."""
-
-
-def variance(replicates: Array) -> Array:
-    """The jackknife variance, along the last axis."""
-    result: Array = (replicates.shape[-1] - 1) * replicates.var(axis=-1)
-    return result
+UNSEEN_TRAINING_FACTOR = 1.5
+"""Dropping a group from the test side alone misses its part in training, so that error is widened."""
 
 
-def comparable_replicates(estimates: Sequence[Estimate], *, speaker_units: bool) -> Array:
-    """(len(estimates), U) replicates of one kind, so that they can be paired; NaN if there is none."""
+def standard_errors(estimates: Sequence[Estimate], weights: Array) -> tuple[Array, int]:
+    """The jackknife's standard error of each weighted sum of the estimates, and its degrees of freedom.
+
+    `weights` is (sums, estimates). Replicates can be paired only if all are of one kind.
+    """
     replicates = np.array([each.replicates for each in estimates])
-    if np.isnan(replicates).any() and speaker_units:
-        return np.array([UNSEEN_TRAINING_FACTOR * each.test_replicates for each in estimates])
-    return replicates
+    test_side = np.array([each.test_replicates for each in estimates])
+    tested = ~np.isnan(test_side).all(axis=0)
+    if np.isnan(replicates).all(axis=1).any():
+        replicates = UNSEEN_TRAINING_FACTOR * test_side[:, tested]
+    if tested.sum() < 2:
+        return np.full(len(weights), np.nan), 1
+    variances = (replicates.shape[1] - 1) * (weights @ replicates).var(axis=1)
+    return np.sqrt(variances), int(tested.sum()) - 1
 
 
-def standard_error(estimate: Estimate, *, speaker_units: bool) -> float:
-    return math.sqrt(variance(comparable_replicates([estimate], speaker_units=speaker_units)[0]))
+def with_interval(
+    full: Array, tested: Array, *, is_share: bool, chance: float = math.nan, speaker_units: bool = True
+) -> Estimate:
+    """The estimate from the values with each group dropped, followed by the value with none dropped."""
+    bare = Estimate(float(full[-1]), math.nan, math.nan, full[:-1], tested[:-1], float(chance))
+    (error,), freedom = standard_errors([bare], np.ones((1, 1)))
+    bounds = bare.value + student(freedom) * error * np.array([-1, 1])
+    low, high = (bounds.clip(0, 1) if is_share else bounds).tolist()
+    return replace(bare, low=low, high=high)
 
 
-def with_interval(full: Array, tested: Array, *, speaker_units: bool, is_share: bool) -> Estimate:
-    """The estimate from the values with each unit dropped, followed by the value with none dropped."""
-    value = float(full[-1])
-    bare = Estimate(value, math.nan, math.nan, full[:-1], tested[:-1])
-    margin = student(len(bare.replicates) - 1) * standard_error(bare, speaker_units=speaker_units)
-    low, high = np.clip(
-        [value - margin, value + margin], *((0, 1) if is_share else (-np.inf, np.inf))
-    ).tolist()
-    return Estimate(value, low, high, bare.replicates, bare.test_replicates)
+def estimates_of(outcome: Outcome, *, is_share: bool) -> tuple[Estimate, Estimate | None]:
+    """The value, and the multi-class error if there is one."""
+    chance, multiclass_chance = outcome.chance.tolist()
+    value = with_interval(outcome.full, outcome.tested, is_share=is_share, chance=chance)
+    if not outcome.multiclass_full.size:
+        return value, None
+    values = outcome.multiclass_full, outcome.multiclass_tested
+    return value, with_interval(*values, is_share=True, chance=multiclass_chance)
+
+
+def weighted_sum(estimates: Sequence[Estimate], weights: Sequence[float]) -> Estimate:
+    """Its interval is that of the paired replicates."""
+    full = np.array([[*each.replicates, each.value] for each in estimates])
+    tested = np.array([[*each.test_replicates, each.value] for each in estimates])
+    chance = np.dot(weights, [each.chance for each in estimates])
+    return with_interval(np.dot(weights, full), np.dot(weights, tested), is_share=False, chance=chance)
+
+
+def mean_of(estimates: Sequence[Estimate]) -> Estimate:
+    return weighted_sum(estimates, [1 / len(estimates)] * len(estimates))

@@ -1,26 +1,30 @@
 """Critical values. `scipy.stats` has them all, but importing it takes longer than a whole small run."""
 
 from functools import cache
+from statistics import NormalDist
 
 import numpy as np
-from scipy import special
 
 CONFIDENCE = 0.95
 
 
-def student(freedom: int) -> float:
+def student(freedom: int, confidence: float = CONFIDENCE) -> float:
     """The two-sided critical value of Student's t."""
-    return float(special.stdtrit(freedom, (1 + CONFIDENCE) / 2))
+    from scipy import special
+
+    return float(special.stdtrit(freedom, (1 + confidence) / 2))
 
 
 def best_of(count: int) -> float:
     """The normal critical value that allows for having picked the best of `count` (Bonferroni)."""
-    return float(special.ndtri(1 - (1 - CONFIDENCE) / 2 / count))
+    return NormalDist().inv_cdf(1 - (1 - CONFIDENCE) / 2 / count)
 
 
 @cache
 def studentised_range(means: int, freedom: int) -> float:
     """The critical value of the range of `means` normal values over an estimate of their deviation."""
+    from scipy import special
+
     grid = np.linspace(-8, 8, 161)
     weights = np.exp(-(grid**2) / 2)
     weights /= weights.sum()

@@ -1,87 +1,118 @@
-"""The verdict, and its one sentence."""
+"""The verdicts, each with its one sentence."""
 
 import math
-from collections.abc import Sequence
-from typing import Literal
-
-import numpy as np
+from collections.abc import Mapping, Sequence
 
 from featqual.components.wording import listed
-from featqual.record.results import CorpusInfo, Estimate, Result, Verdict
-from featqual.statistics.comparison import any_beats_chance, too_close
+from featqual.scoring.design import GIVEN_SPLIT
+from featqual.statistics.comparison import beats_chance, too_close
+from featqual.statistics.intervals import mean_of
+from featqual.statistics.values import Error, Estimate, Scored, Verdict, estimate_of
+
+ALL_CONDITIONS = "all"
+ERROR_NAMES = {"pair": "two-class", "multiclass": "multi-class"}
 
 
 def system_name(features: str, normaliser: str) -> str:
     return features if normaliser == "none" else f"{features} with {normaliser}"
 
 
-def decide(
-    results: Sequence[Result], names: dict[int, str], error: Literal["pair", "multiclass"], corpus: CorpusInfo
-) -> Verdict:
-    """Compare the results at the indices in `names`, which are one measure of each system."""
-    first = results[next(iter(names))]
-    by = " or ".join(dict.fromkeys(results[index].measure for index in names))
-    estimates: dict[int, Estimate] = {
-        index: (error == "multiclass" and results[index].multiclass) or results[index].estimate
-        for index in names
-    }
-    sign = -1 if first.higher_is_better else 1
-    ranking = sorted(
-        names, key=lambda index: (math.isnan(estimates[index].value), sign * estimates[index].value)
-    )
-    scored = [index for index in ranking if not math.isnan(estimates[index].value)]
-    ranked = [estimates[index] for index in scored]
-    speaker_units = corpus.units == "speakers"
-    chance = first.chance
-    if error == "multiclass" and first.confusion is not None:
-        chance = 1 - 1 / max(int(np.count_nonzero(first.confusion.sum(axis=1))), 2)
-    kind = {"pair": "two-class", "multiclass": "multi-class"}[error]
-    measure = by if first.kind == "metric" else f"{kind} error" if " or " in by else f"{by} {kind} error"
+def verdicts(
+    results: Sequence[Scored], deciding: Sequence[int], names: Sequence[str], error: Error, holds: str
+) -> list[Verdict]:
+    """One for each condition and, where there are several, a last one over their mean.
 
-    best: list[int] = []
+    `deciding` are the indices of the results to compare: one for each system in each condition.
+    `names` are the systems', and `holds` is from `reach`.
+    """
+    by_condition: dict[str, dict[int, Estimate]] = {}
+    by_system: dict[int, list[int]] = {}
+    for index in deciding:
+        by_condition.setdefault(results[index].condition, {})[index] = estimate_of(results[index], error)
+        by_system.setdefault(results[index].system, []).append(index)
+    contests = [(condition, "", estimates) for condition, estimates in by_condition.items()]
+    if len(contests) > 1:
+        means = {
+            its[0]: mean_of([estimate_of(results[each], error) for each in its]) for its in by_system.values()
+        }
+        contests.append((ALL_CONDITIONS, " averaged over the conditions", means))
+
+    first = results[deciding[0]]
+    by = " or ".join(dict.fromkeys(results[index].measure for index in deciding))
+    kind = f"{ERROR_NAMES[error]} error"
+    measure = by if first.kind == "metric" else kind if " or " in by else f"{by} {kind}"
+    found = []
+    for condition, proviso, estimates in contests:
+        named = {index: names[results[index].system] for index in estimates}
+        ranking, best = rank(estimates, higher_is_better=first.higher_is_better)
+        sentence = _sentence(estimates, named, best, measure + proviso, holds, first.higher_is_better)
+        found.append(Verdict(by, error, ranking, best, sentence, condition))
+    return found
+
+
+def rank(estimates: Mapping[int, Estimate], *, higher_is_better: bool) -> tuple[list[int], list[int]]:
+    """The keys from best to worst; and the leader with those too close to call, if there is a leader."""
+    sign = -1 if higher_is_better else 1
+    scored = [key for key, each in estimates.items() if not math.isnan(each.value)]
+    scored.sort(key=lambda key: sign * estimates[key].value)
+    ranking = scored + [key for key, each in estimates.items() if math.isnan(each.value)]
+    ranked = [estimates[key] for key in scored]
+    if not ranked or any(math.isnan(each.low) for each in ranked):
+        return ranking, []
+    if not beats_chance(ranked, higher_is_better=higher_is_better)[0]:
+        return ranking, []
+    return ranking, [scored[place] for place in too_close(ranked)]
+
+
+def _sentence(
+    estimates: Mapping[int, Estimate],
+    names: Mapping[int, str],
+    best: list[int],
+    measure: str,
+    holds: str,
+    higher_is_better: bool,
+) -> str:
+    scored = {key: each for key, each in estimates.items() if not math.isnan(each.value)}
     if not scored:
-        sentence = f"No verdict: {by} has no value on this sample."
-    elif lacking := [names[index] for index in scored if math.isnan(estimates[index].low)]:
-        cause = (
-            "too few instances"
-            if speaker_units
-            else "too few instances, or is trained on under five speakers"
-        )
-        sentence = f"No verdict: {lacking[0]} has no interval, since it has {cause}."
-    elif not math.isnan(chance) and not any_beats_chance(
-        ranked, chance, higher_is_better=first.higher_is_better, speaker_units=speaker_units
-    ):
-        sentence = (
-            f"No front end beats chance on {measure}, so there is no leader; this holds {reach(corpus)}."
-        )
+        return f"No verdict: {measure} has no value on this sample."
+    if lacking := [key for key, each in scored.items() if math.isnan(each.low)]:
+        return f"No verdict: {names[lacking[0]]} has no interval, since it has too few instances."
+    if not best:
+        some = any(beats_chance(list(scored.values()), higher_is_better=higher_is_better))
+        who = "The first front end does not clearly beat" if some else "No front end beats"
+        return f"{who} chance on {measure}, so there is no leader; this holds {holds}."
+    leader, *close = (names[key] for key in best)
+    if len(scored) == 1:
+        finding = "has no rival" if math.isnan(scored[best[0]].chance) else f"beats chance on {measure}"
+        finding = f"{leader}, the only front end scored, {finding}"
+    elif close:
+        verb = "is" if len(close) == 1 else "are"
+        finding = f"{leader} leads on {measure}, but {listed(close, 4)} {verb} too close to call"
     else:
-        best = [scored[place] for place in too_close(ranked, speaker_units=speaker_units)]
-        finding = _finding([names[index] for index in best], len(scored), measure, not math.isnan(chance))
-        sentence = f"{finding}; this holds {reach(corpus)}."
-    return Verdict(by, error, ranking, best, sentence)
+        finding = f"{leader} is best on {measure}, clearly ahead of the other{'s' * (len(scored) > 2)}"
+    return f"{finding}; this holds {holds}."
 
 
-def _finding(best: list[str], compared: int, measure: str, has_chance: bool) -> str:
-    leader, *close = best
-    if compared == 1:
-        return f"{leader}, the only front end scored, " + (
-            f"beats chance on {measure}" if has_chance else "has no rival"
-        )
-    if not close:
-        return f"{leader} is best on {measure}, clearly ahead of the {'other' if compared == 2 else 'others'}"
-    verb = "is" if len(close) == 1 else "are"
-    return f"{leader} leads on {measure}, but {listed(close, 4)} {verb} too close to call"
-
-
-def reach(corpus: CorpusInfo) -> str:
-    """What a result holds for."""
-    count, voices = len(corpus.speakers), "synthetic voice" if corpus.synthetic else "speaker"
-    if corpus.units == "speakers":
-        who = f"for {voices}s like these {count}"
-    elif count:
-        who = f"for these {count} {voices}s only" if count > 1 else f"for this one {voices} only"
+def reach(speakers: int, split: str, jackknife: str, *, synthetic: bool) -> str:
+    """What a result holds for. `split` and `jackknife` are the design's."""
+    voices = "synthetic voice" if synthetic else "speaker"
+    if jackknife == "speakers":
+        who = f"for {voices}s like these {speakers}"
+    elif speakers:
+        who = f"for these {speakers} {voices}s only" if speakers > 1 else f"for this one {voices} only"
     else:
-        who = "for these recordings only, whose speakers are unknown"
-    if corpus.split == "speaker":
-        return f"{who}, split by speaker"
-    return f"{who}, split by instance" + (" (so with their own voice as a reference)" if count > 1 else "")
+        which = "these recordings only" if jackknife == "groups" else "recordings like these"
+        who = f"for {which}, whose speakers are unknown"
+    if split == GIVEN_SPLIT:
+        return f"{who}, with this training side"
+    own_voice = split == "instance" and speakers > 1
+    return f"{who}, split by {split}" + " (so with their own voice as a reference)" * own_voice
+
+
+def decide(results, names, error, corpus):  # type: ignore[no-untyped-def]  # until findings.py calls `verdicts`
+    systems = {results[index].system: name for index, name in names.items()}
+    holds = reach(len(corpus.speakers), corpus.split, corpus.units, synthetic=corpus.synthetic)
+    from dataclasses import replace
+
+    results = [replace(each, estimate=replace(each.estimate, chance=each.chance)) for each in results]
+    return verdicts(results, list(names), systems, error, holds)[0]  # type: ignore[arg-type]

@@ -10,10 +10,9 @@ from hypothesis import strategies as st
 
 import featqual
 from benchmarks.simulation import design_of
-from featqual.scoring import tiles
-from featqual.scoring.correlation import Correlations
-from featqual.scoring.evaluation import evaluate
-from featqual.scoring.scope import Normalising, Scope
+from featqual.components import tiles
+from featqual.scoring.correlation import correlations
+from featqual.scoring.evaluation import Evaluation
 from tests.engine import plain
 
 
@@ -57,8 +56,8 @@ class Excess(featqual.PairMetric):
 def scene(seed, speakers, with_items, count=30):
     random = np.random.default_rng(seed)
     labels = np.r_[0, 1, 2, random.integers(3, size=count - 3)]
-    items = [f"i{each}" if each else None for each in random.integers(5, size=count)] if with_items else None
-    design = design_of(labels, np.arange(count) % speakers, seed, items)
+    items = random.integers(-1, 4, size=count) if with_items else [-1] * count
+    design = design_of(labels, np.arange(count) % speakers, seed, item=items)
 
     def frames():
         return featqual.Sequences.pack(
@@ -72,8 +71,8 @@ def small_tiles():
     return mock.patch.multiple(tiles, LANES=7, MOST_INSTANCES=7)
 
 
-def without_each_unit(design):
-    return [np.flatnonzero(design.codes.unit != unit) for unit in range(design.unit_count + 1)]
+def without_each_group(design):
+    return [np.flatnonzero(design.codes.group != group) for group in range(design.group_count + 1)]
 
 
 SCENES = {
@@ -88,11 +87,11 @@ def test_errors_and_replicates_equal_a_recount(pool, seed, speakers, with_items,
     design, clean, heard = scene(seed, speakers, with_items)
     tests, classifier = heard if noisy else clean, kind(k=k)
     with small_tiles():
-        (outcome,) = evaluate([classifier], Normalising(None, design, pool), tests, clean)
+        (outcome,) = Evaluation(None, design, pool).outcomes([classifier], tests, clean)
     matrix = [[classifier.distance(a, b) for b in clean] for a in tests]
     everyone = range(design.size)
-    full = [plain.errors(matrix, design.codes, k, kept, kept) for kept in without_each_unit(design)]
-    tested = [plain.errors(matrix, design.codes, k, kept, everyone) for kept in without_each_unit(design)]
+    full = [plain.errors(matrix, design.codes, k, kept, kept) for kept in without_each_group(design)]
+    tested = [plain.errors(matrix, design.codes, k, kept, everyone) for kept in without_each_group(design)]
     np.testing.assert_allclose(np.transpose([outcome.full, outcome.multiclass_full]), full, atol=1e-12)
     np.testing.assert_allclose(np.transpose([outcome.tested, outcome.multiclass_tested]), tested, atol=1e-12)
     costs = plain.class_costs(matrix, design.codes, k, everyone, everyone)
@@ -106,10 +105,10 @@ def test_metric_means_and_replicates_equal_a_recount(pool, seed, speakers, with_
     design, frames, _ = scene(seed, speakers, with_items)
     metrics = [Product(), Excess()]
     with small_tiles():
-        outcomes = evaluate([*metrics, Gap()], Normalising(None, design, pool), frames, frames)
+        outcomes = Evaluation(None, design, pool).outcomes([*metrics, Gap()], frames, frames)
     for metric, outcome in zip(metrics, outcomes, strict=False):
         matrix = [[metric.score(a, b) for b in frames] for a in frames]
-        expected = [plain.metric_mean(matrix, design.codes, kept) for kept in without_each_unit(design)]
+        expected = [plain.metric_mean(matrix, design.codes, kept) for kept in without_each_group(design)]
         np.testing.assert_allclose(outcome.full, expected, atol=1e-9)
     labels, firsts = design.codes.label, np.array([each[0, 0] for each in frames])
     assert outcomes[0].left_out == ((labels[:, None] < labels) & (firsts[:, None] == firsts)).sum()
@@ -120,19 +119,18 @@ def test_metric_means_and_replicates_equal_a_recount(pool, seed, speakers, with_
 def test_enough_templates_are_all_the_references(pool, speakers, kind):
     design, frames, _ = scene(3, speakers, with_items=True)
     with small_tiles():
-        every, many = evaluate(
-            [kind(k=2), kind(k=2, templates=99)], Normalising(None, design, pool), frames, frames
+        every, many = Evaluation(None, design, pool).outcomes(
+            [kind(k=2), kind(k=2, templates=99)], frames, frames
         )
     np.testing.assert_array_equal(many.costs, every.costs)
-    # Under five speakers the templates are picked again without each unit; from five on, they are not.
-    np.testing.assert_allclose(many.full[:-1], every.full[:-1] if speakers < 5 else np.nan)
+    np.testing.assert_allclose(many.full, every.full)
 
 
 @pytest.mark.parametrize("speakers", [2, 6])
 def test_one_template_is_the_training_sides_minimax_member(pool, speakers):
     design, frames, _ = scene(4, speakers, with_items=False)
     with small_tiles():
-        (outcome,) = evaluate([Gap(templates=1)], Normalising(None, design, pool), frames, frames)
+        (outcome,) = Evaluation(None, design, pool).outcomes([Gap(templates=1)], frames, frames)
     firsts, codes = np.array([each[0, 0] for each in frames]), design.codes
     for test, label in np.ndindex(design.size, 3):
         members = firsts[(codes.label == label) & (codes.fold != codes.fold[test])]
@@ -148,27 +146,26 @@ def test_correlations_equal_numpys(pool):
         def score(self, a, b):
             return 0.1
 
-    tally, side = Correlations([Product(), Constant()], Gap(), 3), Scope.of(frames, frames).tests
     with small_tiles():
-        tiles.sweep(side, side, [tally], design.codes, pool)
+        pearson = correlations([Product(), Constant(), Gap()], None, frames, design, pool)
     firsts = np.array([each[0, 0] for each in frames])
     a, b = np.meshgrid(firsts[design.codes.label == 0], firsts[design.codes.label == 2])
     expected = np.corrcoef((a * b)[a != b], abs(a - b)[a != b])[0, 1]
-    assert tally.pearson()[0, 0, 2] == tally.pearson()[0, 2, 0] == pytest.approx(expected)
-    assert np.isnan(tally.pearson()[1]).all()
+    assert pearson[0, 0, 2] == pearson[0, 2, 0] == pytest.approx(expected)
+    assert np.isnan(pearson[1]).all()
 
 
 def test_speakers_are_dealt_into_folds_by_code_point():
     design = design_of(np.arange(48) % 2, np.arange(48) // 4)
     assert design.codes.fold[::4].tolist() == [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 0, 1]
-    assert design.units == "speakers"
+    assert design.jackknife == "speakers"
 
 
 def test_few_speakers_give_ten_groups_balanced_over_speaker_and_class():
     labels, speakers = np.arange(200) % 2, np.arange(200) // 100
     design = design_of(labels, speakers)
-    assert design.units == "groups"
-    assert set(np.bincount(design.codes.unit * 4 + labels * 2 + speakers)) == {5}
+    assert design.jackknife == "groups"
+    assert set(np.bincount(design.codes.group * 4 + labels * 2 + speakers)) == {5}
 
 
 @given(**SCENES)
@@ -189,7 +186,7 @@ def test_a_distance_that_works_in_place_spoils_nothing(pool):
             return abs(a[0, 0])
 
     design, frames, _ = scene(6, 5, with_items=False)
-    careless, careful = evaluate([Careless(), Gap()], Normalising(None, design, pool), frames, frames)
+    careless, careful = Evaluation(None, design, pool).outcomes([Careless(), Gap()], frames, frames)
     np.testing.assert_array_equal(careless.costs, careful.costs)
 
 
@@ -197,6 +194,6 @@ def test_whole_number_features_keep_their_ties_in_a_run(pool):
     random, dtw = np.random.default_rng(0), featqual.create("classifier", "dtw")
     frames = featqual.Sequences.pack([random.integers(4, size=(random.integers(3, 9), 1)) for _ in range(60)])
     design = design_of(np.arange(60) // 2, np.arange(60) % 2)
-    (outcome,) = evaluate([dtw], Normalising(None, design, pool), frames, frames)
+    (outcome,) = Evaluation(None, design, pool).outcomes([dtw], frames, frames)
     expected = [[dtw.distance(a, b) for b in frames[1::2]] for a in frames[::2]]
     np.testing.assert_allclose(outcome.costs[::2], expected, rtol=1e-6)

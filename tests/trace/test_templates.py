@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from featqual.scoring.templates import pick_templates
+from featqual.scoring.clustering import pick_templates
 
 
 def line(points):

@@ -1,0 +1,65 @@
+"""What each instance's own result can say: errors for parts of the sample, and labels that look wrong."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from featqual.components.arrays import Array
+from featqual.scoring.design import FEWEST_GROUPS, SEEDED_GROUPS, deal
+from featqual.scoring.outcome import InstanceScores, members_of, ratio
+from featqual.statistics.intervals import with_interval
+from featqual.statistics.values import Estimate
+
+__all__ = ["InstanceScores", "by_group", "suspects"]
+
+
+def by_group(errors: Array, labels: Array, jackknife: Array, values: Array) -> list[Estimate]:
+    """For each code in `values` from 0 up: the mean over classes of its instances' `errors`.
+
+    Intervals drop the `jackknife` groups from the test side. A value that has under five of them, as one
+    speaker does, has its instances dealt into ten.
+    """
+    found = []
+    for members in members_of(np.where(np.isnan(errors), -1, values), int(values.max()) + 1):
+        groups = np.unique(jackknife[members], return_inverse=True)[1]
+        if len(members) and groups.max() + 1 < FEWEST_GROUPS:
+            groups = deal(SEEDED_GROUPS, members, labels[members])
+        tested = _balanced_means(errors[members], labels[members], groups)
+        found.append(
+            with_interval(np.append(np.full(len(tested) - 1, np.nan), tested[-1]), tested, is_share=True)
+        )
+    return found
+
+
+def _balanced_means(errors: Array, labels: Array, groups: Array) -> Array:
+    """The mean over classes of the mean error: without each group, then with all."""
+    sums, counts = np.bincount(labels, errors), np.bincount(labels)
+    (group, label), cell = np.unique([groups, labels], axis=1, return_inverse=True)
+    rates = ratio(sums, counts)
+    without = ratio(sums[label] - np.bincount(cell, errors), counts[label] - np.bincount(cell))
+    size = groups.max(initial=0) + 2
+    changes = np.bincount(group, np.nan_to_num(without) - rates[label], size)
+    return ratio(
+        np.nansum(rates) + changes, np.count_nonzero(counts) - np.bincount(group, np.isnan(without), size)
+    )
+
+
+def suspects(scores: Sequence[InstanceScores], labels: Array, count: int) -> tuple[Array, Array, Array]:
+    """Up to `count` instances that the results take for another class, the most certain first.
+
+    Gives their indices, the class that most results take each for, and how many results do.
+    """
+    with np.errstate(invalid="ignore"):  # an untested instance has infinite costs
+        margins = np.array(
+            [np.where(np.isnan(each.pair_error), 0, each.own - each.rival_cost) for each in scores], float
+        )
+    # Each result has its own unit of cost.
+    sizes = np.abs(margins).mean(axis=1, keepdims=True)
+    strength = np.nan_to_num(ratio(margins, sizes))
+    taken = np.where(margins > 0, [each.rival for each in scores], -1)
+    order = np.argsort(-strength.sum(axis=0), kind="stable")
+    chosen = order[(taken[:, order] >= 0).any(axis=0)][:count]
+    taken = taken[:, chosen]
+    votes = (taken[:, None] == taken).sum(axis=0) * (taken >= 0)
+    winner = np.lexsort((strength[:, chosen], votes), axis=0)[-1], np.arange(len(chosen))
+    return chosen, taken[winner], votes[winner]
