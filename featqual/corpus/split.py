@@ -4,8 +4,9 @@ from featqual.components.errors import InputError
 from featqual.components.table import Column, Table
 from featqual.components.wording import counted, listed
 from featqual.corpus.read import Corpus
-from featqual.corpus.read.columns import require_column
+from featqual.corpus.read.columns import STANDARD, require_column
 from featqual.corpus.read.filters import Filter, described, passing
+from featqual.corpus.read.speakers import person
 
 PLAIN = ("speaker", "instance")
 
@@ -20,6 +21,11 @@ def apply_split(corpus: Corpus) -> str:
         corpus.notes.append("No speakers are known, so the folds keep recordings apart.")
         return "recording"
     elif split not in PLAIN:
+        if split not in STANDARD:  # 01 and 1, or S1 and s1, are one session
+            usual: dict[str, str] = {}
+            corpus.update(
+                **{split: corpus.table.text(split).renamed(lambda name: usual.setdefault(person(name), name))}
+            )
         if len(corpus.table.text(split).known()[0]) < 2:
             raise InputError(
                 f"--split {split} needs two values or more. {described(corpus.table, split)} "

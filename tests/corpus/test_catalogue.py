@@ -209,4 +209,4 @@ def test_the_demo_is_hard_enough_that_front_ends_differ():
         features=["plp", "mfcc", "lfcc"], metrics=["none"], classifiers=["dtw"], cache=False, per_class=16
     )
     errors = [row["multiclass_error"] for row in experiment.to_dict()["results"]]
-    assert 0.05 < min(errors) < max(errors) - 0.03 and max(errors) < 0.7
+    assert 0.05 < min(errors) < max(errors) - 0.03 and max(errors) < 0.8

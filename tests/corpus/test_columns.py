@@ -91,6 +91,7 @@ def test_a_value_that_nothing_has_is_noted(options):
     "text",
     [
         "My people\r\n\r\nSpeaker ID;Sex\r\nANN;f\r\n;\r\nBob ;m\r\ncat;f\r\ndan;m\r\n",
+        "speaker,recording,sex\nann,studio,f\nbob,home,m\ncat,home,f\n",
         "sex\tspk\nf\tann\nm\tbob\nf\tcat\nf\tcat\n",
         '{"ann": {"sex": "f"}, "bob": {"sex": "m"}, "cat": {"sex": "f"}}',
     ],

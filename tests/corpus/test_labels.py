@@ -113,6 +113,11 @@ def test_pauses_of_every_aligner_are_silence_and_phones_that_look_like_them_are_
     assert [row[0] for row in rows(manifest_of(pauses + phones))] == phones
 
 
+def test_faves_noises_are_silence_only_among_its_phones():
+    assert texts(inventory(manifest_of(["AH1", "br", "ns", "B"])), "label") == ["AH1", "B"]
+    assert texts(inventory(manifest_of(["br", "bl"])), "label") == ["br", "bl"]
+
+
 def test_a_phone_is_one_class_wherever_in_the_word_it_is():
     manifest = manifest_of(["SIL", "AH0_B", "T_I", "AH1_E", "SPN_S", "T_S"])
     found = inventory(manifest, map="no-stress")

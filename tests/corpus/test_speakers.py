@@ -72,6 +72,8 @@ def test_each_file_gives_its_own_tier_of_phones_or_words(phones, others):
 def test_train_and_test_folders_are_no_speakers():
     labelled("flat/train/1", "flat/test/2", "c/train/ann/1", "c/TEST/ann/2", "c/dev/bob/3")
     assert texts(inventory("flat"), "speaker") == ["", ""]
+    labelled("people/val/1", "people/dev/1")
+    assert texts(inventory("people"), "speaker") == ["dev", "val"]
     found = inventory("c")
     assert (texts(found, "speaker"), texts(found, "set")) == (["ann", "bob", "ann"], ["TEST", "dev", "train"])
 

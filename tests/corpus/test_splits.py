@@ -67,6 +67,11 @@ def test_splits_that_are_refused(options, asked, cause):
     assert cause in refusal(sample, **options, **asked)
 
 
+def test_two_spellings_of_a_session_are_one_fold(options):
+    write("people.csv", "speaker,session\nann,S1\nbob,s1\ncal,02\ndan,2\n")
+    assert set(texts(sample(**options, split="session"), "session")) == {"S1", "02"}
+
+
 def test_the_users_split_sets_aside_that_of_an_entry(options):
     write(
         "corpora.toml",

@@ -132,7 +132,7 @@ def _roles(typed: Collection[str]) -> dict[str, str]:
 
 
 def checked_options(given: Given, called: str | None = None) -> dict[str, Any]:
-    """The corpus's options among these, with paths made absolute and mappings spelt as on the command line."""
+    """The corpus's options among these, with absolute paths, and mappings spelt as on the command line."""
     values = converted(CorpusOptions, {**given, "corpus": None, "metadata": None}, called)
 
     def existing(key: str, value: Any, wanted: str) -> str:

@@ -68,7 +68,7 @@ def _samples(cell: Mapping[str, Any], path: str) -> tuple[Array, int]:
         raise AudioError(path, "needs an array of samples and a sampling_rate")
     scale = -np.iinfo(given.dtype).min if given.dtype in (np.int16, np.int32) else 1
     samples = given.astype(np.float32) / np.float32(scale)
-    return samples.T if len(samples) <= samples.shape[1] or not samples.size else samples, round(rate)
+    return samples.T if len(samples) <= samples.shape[1] or not samples.size else samples, round(float(rate))
 
 
 def as_manifest(corpus: Any) -> tuple[Any, CorpusReader | None]:

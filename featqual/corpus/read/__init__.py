@@ -33,14 +33,13 @@ def read_corpus(settings: Settings, pool: Pool, *, least: int = 2, needs_audio: 
     _add_columns(corpus)
     choose_labels(corpus)
     # Filtering comes as early as it can, so that audio which is not wanted need not be there.
-    corpus.keep(
-        passing(corpus, [each for each in filters if each.column.lower() not in TIMED]), "filtered out"
-    )
+    timed = [each for each in filters if each.column.lower() in TIMED]
+    _filter(corpus, [each for each in filters if each not in timed])
     choose_speakers(corpus)
     read_headers(corpus, pool)
     choose_channels(corpus)
     check_times(corpus)
-    corpus.keep(passing(corpus, [each for each in filters if each.column.lower() in TIMED]), "filtered out")
+    _filter(corpus, timed)
     _put_in_order(corpus)
     _keep_large_classes(corpus, least)
     return corpus
@@ -55,10 +54,14 @@ def corpus_of(table: Table, settings: Settings) -> Corpus:
     corpus.speaker_source = "the speakers given" if table.text("speaker").where(bool).any() else ""
     corpus.drop(~table.text("label").where(bool), "has no label")
     choose_classes(corpus, np.zeros(len(corpus.table), bool))
-    corpus.keep(passing(corpus, [Filter.parse("--where", text) for text in settings.where]), "filtered out")
+    _filter(corpus, [Filter.parse("--where", text) for text in settings.where])
     choose_speakers(corpus)
     _keep_large_classes(corpus, 2)
     return corpus
+
+
+def _filter(corpus: Corpus, filters: list[Filter]) -> None:
+    corpus.keep(passing(corpus, filters), "filtered out")
 
 
 def _keep_large_classes(corpus: Corpus, least: int) -> None:
@@ -84,12 +87,8 @@ def _segments(settings: Settings, needs_audio: bool) -> Corpus:
     )
     corpus.needs_audio = needs_audio
     corpus.has_audio = needs_audio or not all(is_missing(settings.decoder, path) for path in paths.names)
-    recording = paths.renamed(corpus.name)
-    corpus.update(
-        recording=recording
-        if corpus.has_audio
-        else recording.renamed(lambda name: name.removesuffix(NO_AUDIO))
-    )
+    suffix = "" if corpus.has_audio else NO_AUDIO
+    corpus.update(recording=paths.renamed(lambda path: corpus.name(path).removesuffix(suffix)))
     for path in sorted(source.unused.keys() - paths.names):
         corpus.list_dropped([corpus.name(path)], source.unused[path])
     return corpus
@@ -104,30 +103,24 @@ def _top_folder(folder: str, paths: list[str]) -> str:
 def _add_columns(corpus: Corpus) -> None:
     """A table of recordings may name the speakers, and a table of speakers needs them, so it comes last."""
     settings, roles = corpus.settings, dict(corpus.settings.source.columns)
+    found_in = settings.corpus_reader.speaker_source if corpus.table.text("speaker").where(bool).any() else ""
     if settings.pattern:
-        apply_pattern(corpus, Pattern(settings.pattern))
-    source = "the pattern" if "{speaker}" in (settings.source.pattern or "").lower() else ""
-    had_speakers = corpus.table.text("speaker").where(bool).any()
-    tables = [Metadata(each, corpus) for each in settings.metadata]
-    for table in tables:
-        if table.on != "speaker":
+        apply_pattern(corpus, pattern := Pattern(settings.pattern))
+        found_in = "the pattern" if "speaker" in pattern.fields else found_in
+    later = []
+    for table in [Metadata(each, corpus) for each in settings.metadata]:
+        roles = {role: name for role, name in roles.items() if not table.takes(role, name, corpus)}
+        if table.can_join(corpus):
             table.join(corpus)
-    source = source or ("" if had_speakers else "the metadata")
+        else:
+            later.append(table)
     waiting = assign_roles(corpus, roles, last=False)
-    source = f"the column {roles['speaker']}" if "speaker" in roles.keys() - waiting else source
-    find_speakers(corpus, source or settings.corpus_reader.speaker_source)
-    for table in tables:
-        if table.on == "speaker":
-            table.join(corpus)
-    assign_roles(
-        corpus,
-        {
-            role: name
-            for role, name in waiting.items()
-            if not any(table.is_key(role, name) for table in tables)
-        },
-        last=True,
-    )
+    if "speaker" in roles.keys() - waiting:
+        found_in = f"the column {roles['speaker']}"
+    find_speakers(corpus, found_in or "the metadata")
+    for table in later:
+        table.join(corpus)
+    assign_roles(corpus, waiting, last=True)
 
 
 def _put_in_order(corpus: Corpus) -> None:

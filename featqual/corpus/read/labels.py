@@ -10,7 +10,7 @@ from featqual.components.errors import InputError, suggest
 from featqual.components.table import Column, Table
 from featqual.corpus.find import Settings
 from featqual.corpus.read.corpus import Corpus
-from featqual.corpus.read.maps import label_map
+from featqual.corpus.read.maps import STRESSED_VOWEL, label_map
 from featqual.corpus.read.timing import NOMINAL_RATE, PER_SECOND
 from featqual.reading.files import canonical
 from featqual.registry.syntax import split
@@ -25,6 +25,8 @@ SILENCE = re.compile(
     """
 )
 """Labels of pauses and noise, the empty one among them."""
+FAVE_NOISES = ("ns", "lg", "br", "cg", "ls")
+"""Noises among phones that are ARPAbet in capitals."""
 WORD_POSITION = re.compile(r"(.+)_([BIES])")
 """Kaldi marks a phone as beginning, inside, ending or making up its word."""
 LONGEST_GAP = 0.015
@@ -59,6 +61,8 @@ def choose_labels(corpus: Corpus) -> None:
     )
     labels = label.counts()
     silence = names(settings.silence, {*labels, *original.names})
+    if any(name.isupper() and STRESSED_VOWEL.match(name) for name in original.names):
+        silence += FAVE_NOISES
     silent = label.where(is_silence) | label.among(silence) | original.among(silence) | phone.among(silence)
     corpus.update(label=label)
     for name, found in _neighbours(corpus, silent).items():

@@ -45,28 +45,37 @@ class Metadata:
                 * (len(list(filter(None, row))) > 1)
             ),
         )
-        keys = {role: self.file.named(*names) for role, names in spellings.items()}
-        # Else any column that the corpus has too, such as the label; a JSON object's keys are called id.
-        keys |= {
-            name: self.file.named(name)
-            for name in visible_columns(corpus.table)
-            if name not in (*RESERVED, *keys)
-        }
-        keys["id"] = self.file.named("id")
-        self.on, self.key = next(((on, key) for on, key in keys.items() if key), ("", ""))
-        if not self.key:
-            has = f"It has {listed(self.file.names, 20)}" if self.file.has_header else "It has no such header"
-            raise InputError(
-                f"--metadata: {self.file.path} needs a column called speaker, recording or path. {has}. "
-                "Rename one, or name it as in --columns speaker=NAME."
-            )
-        if self.on == "id":
-            keys_found = _rows_by_path(corpus, self.file.text(self.key).names)[1]
-            self.on = "path" if (keys_found >= 0).any() else "speaker"
+        self.on, self.key = self._choose_key(corpus, spellings)
 
-    def is_key(self, role: str, name: str) -> bool:
+    def _choose_key(self, corpus: Corpus, spellings: dict[str, list[str]]) -> tuple[str, str]:
+        """What to join on, and the file's column for it: a path, a speaker, or any column that both have."""
+        file = self.file
+        path, speaker, record = (
+            file.named(*spellings["path"]),
+            file.named(*spellings["speaker"]),
+            file.named("id"),
+        )
+        for key in filter(None, (path, record)):  # a JSON object's keys are called id
+            if (_rows_by_path(corpus, file.text(key).names)[1] >= 0).any():
+                return "path", key
+        shared = ((name, file.named(name)) for name in visible_columns(corpus.table) if name not in RESERVED)
+        for on, name in (("speaker", speaker), ("path", path), *shared, ("speaker", record)):
+            if name:
+                return on, name
+        has = f"It has {listed(file.names, 20)}" if file.has_header else "It has no such header"
+        raise InputError(
+            f"--metadata: {file.path} needs a column called speaker, recording or path. {has}. "
+            "Rename one, or name it as in --columns speaker=NAME."
+        )
+
+    def can_join(self, corpus: Corpus) -> bool:
+        """Before the speakers are found, and with them the items of a known layout."""
+        return self.on == "path" or (self.on != "speaker" and corpus.table.text(self.on).where(bool).any())
+
+    def takes(self, role: str, name: str, corpus: Corpus) -> bool:
         """Whether this part of `--columns` only named the column to join on."""
-        return role == self.on and self.file.named(name) == self.key
+        is_key = role == self.on and self.file.named(name) == self.key
+        return is_key and not column_called(corpus.table, name)
 
     def join(self, corpus: Corpus) -> None:
         keys = self.file.text(self.key)
@@ -74,12 +83,12 @@ class Metadata:
             own, place = _rows_by_path(corpus, keys.names)
             same = keys.renamed(_bare)
         else:
-            own, same = corpus.table.text(self.on), keys.renamed(person) if self.on == "speaker" else keys
-            places = {
-                person(name) if self.on == "speaker" else name: code for code, name in enumerate(keys.names)
-            }
-            wanted = map(person, own.names) if self.on == "speaker" else own.names
-            place = np.array([places.get(name, -1) if name else -1 for name in wanted], int)
+            own, spelling = corpus.table.text(self.on), person if self.on == "speaker" else str
+            same, places = (
+                keys.renamed(spelling),
+                {spelling(name): code for code, name in enumerate(keys.names)},
+            )
+            place = np.array([places.get(spelling(name), -1) if name else -1 for name in own.names], int)
         lacking = own[place[own.codes] < 0].counts()
         noun = "recording" if self.on == "path" else self.on
         if len(lacking) == len(own.counts()):
@@ -115,13 +124,15 @@ class Metadata:
     def _add(self, corpus: Corpus, name: str, column: Column) -> None:
         """It fills the gaps of a column that the corpus has, if they agree elsewhere."""
         table = corpus.table
-        is_speaker = name == self.file.named(*KEYS["speaker"][:5]) and self.on != "speaker"
+        is_speaker = name == self.file.named(*KEYS["speaker"]) and self.on != "speaker"
         name = column_called(table, "speaker" if is_speaker else name) or name
         own = table.text(name)
         merged = own.otherwise(column)
         if name.lower() in RESERVED or (merged.codes != column.otherwise(own).codes).any():
             taken, name, merged = name, spare_name(table, name), column
-            corpus.notes.append(f"The column {taken} of {os.path.basename(self.file.path)} is called {name}.")
+            corpus.notes.append(
+                f"The column {taken} of {os.path.basename(self.file.path)} is called {name} here."
+            )
         corpus.update(**{name: merged})
 
 

@@ -46,10 +46,8 @@ def find_speakers(corpus: Corpus, source: str) -> None:
             items = path.renamed(partial(_in_layout, form, "item")).renamed(str.upper)
             corpus.update(item=corpus.table.text("item").otherwise(items))
     if reader.speakers_from_folders:
-        offers[FOLDERS] = recording.renamed(lambda name: SET.sub("", name).rpartition("/")[0])
-        sets = recording.renamed(lambda name: found[0][:-1] if (found := SET.match(name)) else "")
-        if sets.where(bool).any() and "set" not in corpus.table.columns:
-            corpus.update(set=sets)
+        recording = _below_sets(corpus, recording)
+        offers[FOLDERS] = recording.renamed(lambda name: name.rpartition("/")[0])
     speaker, sources = given.renamed(lambda name: ""), []
     for source, offer in offers.items():
         if (learnt := offer.where(bool) & ~speaker.where(bool)).any():
@@ -59,6 +57,15 @@ def find_speakers(corpus: Corpus, source: str) -> None:
             sources.append(source)
     corpus.update(speaker=_one_name_each(speaker, corpus))
     corpus.speaker_source = " and ".join(sources)
+
+
+def _below_sets(corpus: Corpus, recording: Column) -> Column:
+    """Paths without their train or test folder, which is now the column `set`. Val alone may be a person."""
+    sets = recording.renamed(lambda name: found[0][:-1] if (found := SET.match(name)) else "")
+    if not sets.where(lambda name: name.lower().startswith(("train", "test"))).any():
+        return recording
+    corpus.update(set=corpus.table.text("set").otherwise(sets))
+    return recording.renamed(lambda name: SET.sub("", name))
 
 
 def person(name: str) -> str:
@@ -87,9 +94,7 @@ def _in_layout(form: str, field: str, path: str) -> str:
 
 
 def _refuse_deep_folders(corpus: Corpus, recordings: Column) -> None:
-    deep = (
-        name for name in recordings.counts() if SET.sub("", name).count("/") > 1 and not corpus.is_lost(name)
-    )
+    deep = (name for name in recordings.counts() if name.count("/") > 1 and not corpus.is_lost(name))
     if name := next(deep, None):
         example = "/".join(["{speaker}", *["*"] * name.count("/")])
         raise InputError(
