@@ -11,4 +11,4 @@ Vector = Pointer = vectors.Vector
 
 compiled = featqual.jit(_nrt=False, no_cfunc_wrapper=True)
 helper, pointer = vectors.helper, vectors.pointer
-load, store, spread, _, _ = vectors.access(LANES)
+load, store, spread, rows_of, _ = vectors.access(LANES)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from featqual import Array, Sequences
-from featqual_pairs.kernels import boundary, nearest, overlap, warping
+from featqual_pairs.kernels import boundary, few, nearest, overlap, warping
 from featqual_pairs.kernels.distances import directions
 from featqual_pairs.kernels.layout import Cells, Layout, by_lane, lay_out
 from featqual_pairs.kernels.sweep import strip_cells, sweep
@@ -68,9 +68,12 @@ def answer(
     for quantity in [quantity for quantity in answers if quantity.name == "dtw"]:
         down, across = rows.layouts[quantity.distance], columns.layouts[quantity.distance]
         dtw = warping.plan(answers[quantity], quantity.band, quantity.radius, int(across.lengths[-1, -1]))
-        if quantity.distance == "angular":
-            streams = down.frames.shape[1] if down.frames.dtype == np.int32 else 1
-            sweep(down, across, cells, 1 / streams, dtw)
+        streams = down.frames.shape[1] if down.frames.dtype == np.int32 else 1
+        angular = 1 / streams if quantity.distance == "angular" else None
+        if cells.mirrored and not dtw.band and few.suits(down):
+            few.warp_all(down, angular, dtw)
+        elif angular:
+            sweep(down, across, cells, angular, dtw)
         else:
             sweep(down, across, cells, None, dtw, **sharing)
             sharing = {}

@@ -1,0 +1,65 @@
+"""dtw among a few long instances, where one against sixteen would leave most lanes idle.
+
+Here each lane has a pair of its own, so a row's frame is a vector and not a number.
+"""
+
+import numpy as np
+
+from featqual import Array, vectors
+from featqual_pairs.kernels import warping
+from featqual_pairs.kernels.distances import fill_strip
+from featqual_pairs.kernels.lanes import LANES, compiled, helper, load, pointer, rows_of
+from featqual_pairs.kernels.layout import Layout, Panel, frames_of, put
+from featqual_pairs.kernels.sweep import strip_cells
+
+COUNTS = range(7, 49)
+LEAST_MEAN_LENGTH = 80
+"""With shorter instances, copying each pair into its lane costs more than it saves."""
+
+
+def suits(layout: Layout) -> bool:
+    return len(layout.order) in COUNTS and len(layout.frames) >= LEAST_MEAN_LENGTH * len(layout.order)
+
+
+def warp_all(layout: Layout, angular: float | None, dtw: warping.Warp) -> None:
+    """Fill `dtw.out` with every instance against every other."""
+    pairs = layout.order[np.array(np.nonzero(~np.tri(len(layout.order), dtype=bool)))]
+    # Spare lanes repeat the first pair, which is the quickest.
+    pairs = pairs.take(np.arange(-(-pairs.shape[1] % LANES), pairs.shape[1]), axis=1, mode="clip")
+    lengths, longest, width = np.diff(layout.offsets)[pairs], int(layout.lengths[-1, -1]), layout.frames.shape[1]
+    room = vectors.aligned((2, (longest + 3) * width * LANES), layout.frames.dtype.type)
+    room.fill(0)
+    strip, queue = vectors.aligned((strip_cells(layout) + 1, LANES)), np.arange(longest + 3) * width
+    _warp_pairs(layout, pairs, np.ascontiguousarray(lengths, np.float32), room, strip, queue, angular, dtw)
+
+
+@helper
+def _gathered(layout: Layout, instances: Array, lengths: Array, room: Array, first: int) -> Panel:
+    members, sizes, longest, width = pointer(instances, first), load(lengths, first), 0, layout.frames.shape[1]
+    for lane in range(LANES):
+        longest = max(longest, int(sizes[lane]))
+    panel = Panel(first // LANES, pointer(room, 0), members, np.int64(LANES), sizes, longest, width, np.int64(4), longest * LANES)
+    for lane in range(LANES):
+        put(panel, lane, *frames_of(layout, members[lane]))
+    return panel
+
+
+@compiled
+def _warp_pairs(
+    layout: Layout, pairs: Array, lengths: Array, room: Array, strip: Array, queue: Array, angular: float | None, dtw: warping.Warp
+) -> None:
+    for first in range(0, pairs.shape[1], LANES):
+        columns = _gathered(layout, pairs[0], lengths[0], room[0], first)
+        rows, top = _gathered(layout, pairs[1], lengths[1], room[1], first), 0
+        while top < rows.longest:
+            height = (len(strip) - 1) // columns.longest & -4
+            for lane in range(LANES):  # a strip stops where a lane's row ends
+                if top < rows.lengths[lane] < top + height:
+                    height = int(rows.lengths[lane]) - top
+            fill_strip(pointer(strip, 0), rows_of(rows.values), pointer(queue, top), height, columns, angular)
+            warping.advance(dtw, pointer(strip, 0), columns, top, height, 0)
+            top += height
+            for lane in range(LANES):
+                if rows.lengths[lane] == top:
+                    a, b = rows.members[lane], columns.members[lane]
+                    dtw.out[a, b] = dtw.out[b, a] = warping.finish(dtw, columns)[lane]
