@@ -11,14 +11,16 @@ from featqual_pairs.kernels.distances import fill_strip
 from featqual_pairs.kernels.lanes import LANES, compiled, pointer
 from featqual_pairs.kernels.layout import Cells, Layout, deliver, is_wanted, panel_of
 
-STRIP_CELLS = 4096
+STRIP_CELLS = 256
+"""These fit the first-level cache. q2 takes more, as it rules out edges only within a strip."""
+Q2_STRIP_CELLS = 4096
 LEAST_HEIGHT = 8
 ROWS_AT_ONCE = 32
 """These meet every panel before the next do, so that their part of the tile stays in the CPU's cache."""
 
 
-def strip_cells(columns: Layout) -> int:
-    return max(STRIP_CELLS, LEAST_HEIGHT * int(columns.lengths[-1, -1]))
+def strip_cells(columns: Layout, *, q2: bool = False) -> int:
+    return max(Q2_STRIP_CELLS if q2 else STRIP_CELLS, LEAST_HEIGHT * int(columns.lengths[-1, -1]))
 
 
 def sweep(
@@ -33,7 +35,7 @@ def sweep(
 ) -> None:
     """Fill the `out` of each measure that is given. numba compiles only the parts that those need."""
     near = nearest.plan(int(columns.lengths[-1, -1])) if q3 or q5 else None
-    strip = vectors.aligned((strip_cells(columns) + 1, LANES))
+    strip = vectors.aligned((strip_cells(columns, q2=bool(q2)) + 1, LANES))
     queue = np.zeros(min(len(rows.frames), ROWS_AT_ONCE * int(rows.lengths[-1, -1])) + 3, np.int64)
     _sweep(rows, columns, cells, strip, queue, angular, dtw, near, q2, q3, q5)
 

@@ -58,7 +58,7 @@ def answer(
         down, across = rows.layouts["euclidean"], columns.layouts["euclidean"]
         out, own, other = answers[Quantity(name)], rows.summaries[name], columns.summaries[name]
         if name == "q2":
-            sharing[name] = boundary.plan(out, own, other, strip_cells(across))
+            sharing[name] = boundary.plan(out, own, other, strip_cells(across, q2=True))
         elif name == "q3":
             sharing[name] = nearest.Q3(out, own, by_lane(other, across.order))
         elif name == "q5":
