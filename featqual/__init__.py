@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from featqual.components.arrays import Array, Sequences, SequenceSource
 from featqual.components.base import Component, Context
-from featqual.components.classifiers import Classifier, DistanceClassifier
+from featqual.components.classifiers import Classifier, DistanceClassifier, Split
 from featqual.components.compiler import jit
 from featqual.components.conditions import Condition, ConditionContext
 from featqual.components.errors import InputError, PluginError, suggest
@@ -25,7 +25,7 @@ from featqual.registry.hookspecs import hookimpl
 from featqual.version import __version__
 
 if TYPE_CHECKING:
-    from featqual.api import Experiment, extract, load, run, score, study, wrap
+    from featqual.api import Experiment, extract, load, run, score, study, tune, wrap
     from featqual.components import vectors
 
 __all__ = [
@@ -56,6 +56,7 @@ __all__ = [
     "Score",
     "SequenceSource",
     "Sequences",
+    "Split",
     "Table",
     "Trial",
     "__version__",
@@ -71,6 +72,7 @@ __all__ = [
     "score",
     "study",
     "suggest",
+    "tune",
     "vectors",
     "wrap",
 ]

@@ -155,6 +155,31 @@ def study(
     return Experiment(**vars(papers[paper](_given({"corpus": corpus, **options}, RUN_OPTIONS))))
 
 
+def tune(
+    corpus: Any = None,
+    features: str | Sequence[str] | None = None,
+    *,
+    trials: int | None = None,
+    **options: Any,
+) -> Experiment:
+    """Search for the best front end on half of the speakers, confirm it on the others, and store that.
+
+    The winner is `experiment.tune.best`. The results and the verdict are those of the confirming speakers.
+
+    Args:
+        features: The ranges and lists to search, as in `"mfcc:order=6..24:window=0.01..0.04:deltas=0|2"`.
+            By default, the main options of `mfcc`, `plp` and `lfcc`.
+        trials: How many front ends to try; 60 by default.
+        **options: Those of `run`.
+    """
+    from featqual.procedures import tuning
+
+    given = _given(
+        {"corpus": corpus, "features": features, "trials": trials, **options}, [*RUN_OPTIONS, "trials"]
+    )
+    return Experiment(**vars(tuning.tune(given)))
+
+
 def extract(
     corpus: Any = None, *, features: Choices, out: str | Path, force: bool = False, **options: Any
 ) -> list[Path]:

@@ -1,4 +1,4 @@
-"""Imports flow one way, and the built-ins have no privilege."""
+"""The built-ins have no privilege, and start-up stays light. import-linter holds the layers."""
 
 import ast
 import subprocess
@@ -7,7 +7,6 @@ import sys
 import featqual
 from tests.support import ROOT
 
-STAGES = ["corpus", "extraction", "scoring", "statistics", "experiment", "studies", "api", "cli"]
 PUBLIC = {
     "featqual",
     "featqual.reading",
@@ -45,21 +44,11 @@ def test_plugins_import_only_public_names():
             assert {".".join(name.split(".")[:2]) for name in foreign} <= PUBLIC, path
 
 
-def test_no_stage_imports_a_later_one_and_reports_import_none():
-    barred = {stage: STAGES[place + 1 :] for place, stage in enumerate(STAGES)} | {
-        "report": STAGES,
-        "store": STAGES,
-    }
-    for stage, later in barred.items():
-        for path in (ROOT / "featqual" / stage).rglob("*.py"):
-            assert not {name.split(".")[1] for name in imports(path) if name.startswith("featqual.")} & set(
-                later
-            ), path
-
-
 def test_the_command_line_and_the_plugins_load_no_heavy_library():
     script = "import sys, featqual.cli, featqual.registry; featqual.registry.Registry(); print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout.split()
-    assert not {"numba", "scipy", "librosa", "matplotlib", "pandas", "torch", "h5py"} & set(loaded)
+    assert not {"numba", "scipy", "librosa", "matplotlib", "pandas", "torch", "h5py", "av", "optuna"} & set(
+        loaded
+    )

@@ -1,4 +1,4 @@
-"""One component for each of featqual's five hooks."""
+"""One component for each of featqual's six hooks."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -65,6 +65,19 @@ class Nearest(featqual.Normaliser):
 
 
 @dataclass(frozen=True)
+class Dropouts(featqual.Condition):
+    """Lost packets: stretches of 20 ms fall silent at random."""
+
+    name = "dropouts"
+    share: float = featqual.option(0.1, "the share of packets that are lost", minimum=0, maximum=0.9)
+
+    def apply(self, audio: np.ndarray, rate: int, context: featqual.ConditionContext) -> np.ndarray:
+        size = round(0.02 * rate)
+        kept = context.rng.random(len(audio) // size + 1) >= self.share
+        return audio * kept.repeat(size)[: len(audio)]
+
+
+@dataclass(frozen=True)
 class Takes(featqual.CorpusReader):
     """A .takes file, each of whose lines is `audio | label | speaker`."""
 
@@ -99,6 +112,11 @@ def featqual_classifiers() -> list[type[featqual.DistanceClassifier]]:
 @featqual.hookimpl
 def featqual_normalisers() -> list[type[featqual.Normaliser]]:
     return [Nearest]
+
+
+@featqual.hookimpl
+def featqual_conditions() -> list[type[featqual.Condition]]:
+    return [Dropouts]
 
 
 @featqual.hookimpl

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from collections.abc import Iterable
 from pathlib import Path
 
 from featqual.components.errors import InputError
@@ -30,7 +31,9 @@ def check_destination(path: Path, *, force: bool) -> None:
         raise InputError(f"Cannot write in {folder}: {error.strerror}. Choose another --out.") from error
 
 
-def write_atomically(path: Path, data: bytes | memoryview, *, force: bool, durable: bool = True) -> None:
+def write_atomically(
+    path: Path, data: bytes | memoryview | Iterable[bytes], *, force: bool, durable: bool = True
+) -> None:
     """Write under a temporary name, then rename. Without `force`, an existing file is FileExistsError.
 
     `durable` waits for the disk, which a file that carries its own checksum can do without.
@@ -39,7 +42,7 @@ def write_atomically(path: Path, data: bytes | memoryview, *, force: bool, durab
     partial = _partial_in(path.parent)
     try:
         with partial.open("xb") as file:
-            file.write(data)
+            file.writelines([data] if isinstance(data, bytes | memoryview) else data)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())

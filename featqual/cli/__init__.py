@@ -36,7 +36,7 @@ def _overview(
     """Find the speech front end that best separates your phonemes or words."""
 
 
-for command in (run.run, run.study, report.report, extract.extract):
+for command in (run.run, report.report, run.tune, run.study, extract.extract):
     app.command()(command)
 app.add_typer(corpus.app, name="corpus")
 app.add_typer(plugins.app, name="plugins")

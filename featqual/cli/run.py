@@ -1,4 +1,4 @@
-"""`featqual run` and `featqual study`."""
+"""`featqual run`, `study` and `tune`."""
 
 from typing import Annotated, Literal
 
@@ -8,7 +8,7 @@ import featqual
 from featqual.cli.flags import with_flags
 from featqual.components.options import Given
 from featqual.corpus.options import CorpusOptions
-from featqual.procedures.options import ExperimentOptions, OutputOptions, WorkOptions
+from featqual.procedures.options import ExperimentOptions, OutputOptions, TuneOptions, WorkOptions
 
 Format = Annotated[
     Literal["table", "json"], typer.Option(case_sensitive=False, help="How to print the result.")
@@ -31,10 +31,23 @@ def run(given: Given, format: Format = "table") -> None:
 def study(given: Given, paper: Paper = "lileikyte", format: Format = "table") -> None:
     """Repeat a paper's experiment on a corpus.
 
-    The paper's settings replace the defaults below. lileikyte: --metric q1,q2,q3,q4,q5, on two disjoint
+    The paper's settings replace the defaults below. lileikyte: --metric q1,q2,q3,q4,q5 --classifier dtw, on two disjoint
     sets of --per-class instances. cabral: --features mfcc:order=8:hop=0.001 --folds 2 --per-class all
     --by multiclass.
     """
     from featqual.report import show
 
     show(featqual.study(paper=paper, **given), format)
+
+
+@with_flags(ExperimentOptions, TuneOptions, CorpusOptions, OutputOptions, WorkOptions)
+def tune(given: Given, format: Format = "table") -> None:
+    """Search for the best front end on half of the speakers, and confirm it on the others.
+
+    It searches the ranges and lists of --features, where a range may be of real numbers too; by default, the
+    main options of mfcc, plp and lfcc. The defaults are --classifier hmm --metric none. After Ctrl-C, the same
+    command resumes.
+    """
+    from featqual.report import show
+
+    show(featqual.tune(**given), format)

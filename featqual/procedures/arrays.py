@@ -74,7 +74,7 @@ class ArrayRunner(Runner):
     def _defaults(self) -> dict[str, Any]:
         return {}
 
-    def _samples(self, plan: Plan, pool: Pool, sets: int) -> list[Sample]:
+    def samples(self, plan: Plan, pool: Pool, sets: int = 1) -> list[Sample]:
         if timed := [each.label for each in plan.measures if each.scored.covers == "recordings"]:
             raise InputError(f"{listed(timed)} needs whole recordings and their durations. Use featqual.run.")
         options = CorpusOptions(**converted(CorpusOptions, {"per_class": "all", **self.given}))

@@ -19,7 +19,7 @@ from featqual.procedures.plan import ChosenMeasure, Plan, System
 from featqual.procedures.profile import profile, shown_instances
 from featqual.registry import Named
 from featqual.scoring.design import Design
-from featqual.scoring.evaluation import Normalising, evaluate
+from featqual.scoring.evaluation import Evaluation
 from featqual.scoring.outcome import Outcome
 
 Profile = dict[str, Array]
@@ -88,7 +88,7 @@ class Computation:
         audio = [sample.digests.get(name, "") for name in table.text("recording").texts()]
         spans = table.numbers("start").tolist(), table.numbers("end").tolist()
         self.digest = digest(sample.rate, list(zip(audio, *spans, table.text("label").texts(), strict=True)))
-        self._key = combine(source.key("sample"), str(design.seed), design.codes.fold, design.codes.unit)
+        self._key = combine(source.key("sample"), str(design.seed), design.codes.fold, design.codes.group)
         self._profiles: dict[Key | int, Profile] = {}
 
     def key(self, purpose: str, *parts: Key) -> Key:
@@ -97,6 +97,9 @@ class Computation:
     def run(self, plan: Plan, cells: Sequence[Cell]) -> tuple[list[Outcome], dict[str, Profile]]:
         """Each cell's outcome, and each front end's profile."""
         profiles = self.profiles(plan)
+        return self.outcomes(cells), profiles
+
+    def outcomes(self, cells: Sequence[Cell]) -> list[Outcome]:
         outcomes = {cell: Outcome(**found) for cell in cells if (found := self.cache.get(self._key_of(cell)))}
         missing = sorted((cell for cell in cells if cell not in outcomes), key=lambda cell: cell.number)
         self.source.load(side for cell in missing for side in cell.sides)
@@ -104,7 +107,7 @@ class Computation:
             for _, of_one_system in groupby(missing, key=lambda cell: cell.number):
                 outcomes |= self._score(of_one_system)
                 advance(1)
-        return [outcomes[cell] for cell in cells], profiles
+        return [outcomes[cell] for cell in cells]
 
     def profiles(self, plan: Plan) -> dict[str, Profile]:
         """By label. They tell which front ends give units."""
@@ -140,11 +143,11 @@ class Computation:
             first = next(iter(stage.values()))[0]
             table, references = self.source.frames(*first.sides[1])
             design = self.design if cover == "sample" else self.design.for_instances(table)
-            evaluation = Normalising(first.normaliser.component, design, self.pool)
+            evaluation = Evaluation(first.normaliser.component, design, self.pool)
             for together in stage.values():
                 matched = together[0].condition.component is first.references
                 tests = references if matched else self.source.frames(*together[0].sides[0])[1]
-                found = evaluate([cell.measure.scored for cell in together], evaluation, tests, references)
+                found = evaluation.outcomes([cell.measure.scored for cell in together], tests, references)
                 for cell, outcome in zip(together, found, strict=True):
                     outcomes[cell] = outcome
                     self.cache.put(self._key_of(cell), vars(outcome))

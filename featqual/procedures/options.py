@@ -60,6 +60,11 @@ class ExperimentOptions:
 
 
 @dataclass(frozen=True)
+class TuneOptions:
+    trials: int = option(60, "How many front ends to try.", Flag("N"), minimum=1, maximum=10_000)
+
+
+@dataclass(frozen=True)
 class WorkOptions:
     """Where the work is done. None of these changes a figure."""
 

@@ -1,7 +1,7 @@
 """The steps that every experiment goes through, from options to a stored file."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -32,8 +32,8 @@ from featqual.scoring.design import Design
 
 
 class Runner:
-    def __init__(self, given: Given, *command: str) -> None:
-        """`command` is how the shell command that repeats it starts."""
+    def __init__(self, given: Given, *command: str, defaults: Given | None = None) -> None:
+        """`command` is how the shell command that repeats it starts, and `defaults` are its own."""
         self.given, self.command = given, list(command)
         self.work = WorkOptions(**converted(WorkOptions, given))
         # Whoever wants no file is not expecting a cache of them.
@@ -41,7 +41,13 @@ class Runner:
             **converted(OutputOptions, {"cache": given.get("out") is not False, **given})
         )
         self.registry = Registry(self.work.plugins).require_files()
-        self.options = ExperimentOptions(**self._defaults() | converted(ExperimentOptions, given))
+        layers = (
+            converted(ExperimentOptions, defaults or {}),
+            self._defaults(),
+            converted(ExperimentOptions, given),
+        )
+        self.options = ExperimentOptions(**{name: value for layer in layers for name, value in layer.items()})
+        self.cache, self.keys = Cache(), Keys(enabled=self.output.cache)
         if destination := self._destination(""):
             check_destination(destination, force=self.output.force or self.output.out is None)
 
@@ -50,32 +56,44 @@ class Runner:
         return find_corpus(self.given, self.registry)
 
     @contextmanager
+    def pool(self, plan: Plan) -> Iterator[Pool]:
+        work = self.work
+        try:
+            with open_pool(work.jobs, work.scheduler, plan.components, progress=work.progress) as pool:
+                yield pool
+        finally:
+            self.cache.trim()
+
+    def samples(self, plan: Plan, pool: Pool, sets: int = 1) -> list[Sample]:
+        needs_audio = any(each.hears_audio for each in plan.front_ends.values())
+        return draw(self.corpus, pool, sets=sets, needs_audio=needs_audio)
+
+    @contextmanager
+    def computation(
+        self, plan: Plan, sample: Sample, pool: Pool, *, rotate: bool = False
+    ) -> Iterator[Computation]:
+        """The work on one sample, unless it must be refused. `rotate` is that of `Design.of`."""
+        seed, plan = int(str(sample.options["seed"])), _as_declared(plan)
+        design = Design.of(
+            sample.instances, sample.split, self.options.folds, seed, sample.tested, rotate=rotate
+        )
+        limits.check(plan, sample, design, pool.workers if pool.local else 1)
+        with closing(Spool()) as spool:
+            source = self._source(plan, sample, Collector(pool, self.cache, self.keys, spool, seed))
+            yield Computation(sample, design, source, pool, self.cache, self.keys)
+
+    @contextmanager
     def prepared(self, plan: Plan, *, sets: int = 1) -> Iterator[tuple[Plan, list[Computation]]]:
         """Draw and check the samples. Gives the plan as it applies to them, and the work on each."""
-        work, cache, keys = self.work, Cache(), Keys(enabled=self.output.cache)
-        with (
-            open_pool(work.jobs, work.scheduler, plan.components, progress=work.progress) as pool,
-            closing(Spool()) as spool,
-        ):
-            samples, computations = self._samples(plan, pool, sets), []
-            plan = plan.for_sample(_together(samples))
-            scorable = plan.without_objections(lambda label: plan.front_ends[label].discrete)[0]
-            for sample in samples:
-                seed = int(str(sample.options["seed"]))
-                design = Design.of(sample.instances, sample.split, self.options.folds, seed)
-                limits.check(scorable, sample, design, pool.workers if pool.local else 1)
-                source = self._source(scorable, sample, Collector(pool, cache, keys, spool, seed))
-                computations.append(Computation(sample, design, source, pool, cache, keys))
-            try:
-                yield plan, computations
-            finally:
-                cache.trim()
+        with self.pool(plan) as pool, ExitStack() as stack:
+            samples = self.samples(plan, pool, sets)
+            recordings = {name: each for sample in samples for name, each in sample.recordings.items()}
+            plan = plan.for_sample(replace(samples[0], recordings=recordings))
+            yield plan, [stack.enter_context(self.computation(plan, each, pool)) for each in samples]
 
     def findings(self, plan: Plan, computation: Computation) -> Record:
         sample = computation.sample
-        profiles = computation.profiles(
-            plan.without_objections(lambda label: plan.front_ends[label].discrete)[0]
-        )
+        profiles = computation.profiles(_as_declared(plan))
         scorable, objections = plan.without_objections(lambda label: bool(profiles[label]["discrete"]))
         in_force = sample.options | {
             "split": computation.design.split,
@@ -89,6 +107,7 @@ class Runner:
         return replace(
             record,
             notes=[*record.notes, *objections],
+            cautions=[*record.cautions, *dict.fromkeys(filter(None, cautions))],
             provenance=replace(described, versions=provenance.versions(plan, self.registry)),
         )
 
@@ -108,10 +127,6 @@ class Runner:
         self.corpus.require_known(describe_options(ExperimentOptions))
         return converted(ExperimentOptions, self.corpus.defaults, self.corpus.defaults_called)
 
-    def _samples(self, plan: Plan, pool: Pool, sets: int) -> list[Sample]:
-        needs_audio = any(each.hears_audio for each in plan.front_ends.values())
-        return draw(self.corpus, pool, sets=sets, needs_audio=needs_audio)
-
     def _source(self, plan: Plan, sample: Sample, collector: Collector) -> FrameSource:
         beyond = any(each.scored.covers != "sample" for each in plan.measures)
         return Extraction(sample, sample.labelled() if beyond else sample, collector)
@@ -121,8 +136,7 @@ class Runner:
         return default_path(corpus) if out is None else out.expanduser() if out else None
 
 
-def _together(samples: list[Sample]) -> Sample:
-    """The first, with the recordings of all."""
-    return replace(
-        samples[0], recordings={name: each for sample in samples for name, each in sample.recordings.items()}
-    )
+def _as_declared(plan: Plan) -> Plan:
+    """Without the measures that cannot take what a front end says that it gives."""
+    front_ends = plan.front_ends
+    return plan.without_objections(lambda label: front_ends[label].discrete)[0]

@@ -15,13 +15,21 @@ import numpy as np
 
 from featqual.components.arrays import Array, Sequences
 from featqual.components.frontend import Processing
-from featqual.components.recording import Recording
 from featqual.reading.audio import SLACK
 from featqual.reading.source import Source
 from featqual.registry import describe_options
 from featqual.testing import samples
 from featqual.testing.findings import Failure, require, require_close
-from featqual.testing.subjects import Features, Pairs, Reading, Resampling, Subject, Trained, WholeSample
+from featqual.testing.subjects import (
+    Conditioning,
+    Features,
+    Pairs,
+    Reading,
+    Resampling,
+    Subject,
+    Trained,
+    WholeSample,
+)
 
 THREADS = 4
 
@@ -101,28 +109,28 @@ def shapes(subject: Subject) -> None:
     for name, given in subject.inputs().items():
         with _on(name):
             first = subject.answer(given)[0]
-        if isinstance(given, Recording):
+        if isinstance(subject, Features):
             widths.add((given.rate, first.shape[1]))
     require(len(dict(widths)) == len(widths), "the number of dimensions differs between recordings")
 
 
-@_check(Features, Pairs, WholeSample, Trained)
+@_check(Features, Conditioning, Pairs, WholeSample, Trained)
 def finite(subject: Subject) -> None:
     _require_finite(subject, awkward=False)
 
 
-@_check(Features, Pairs, WholeSample, Trained)
+@_check(Features, Conditioning, Pairs, WholeSample, Trained)
 def awkward_input(subject: Subject) -> None:
     _require_finite(subject, awkward=True)
 
 
-@_check(Features, Pairs, WholeSample, Trained)
+@_check(Features, Conditioning, Pairs, WholeSample, Trained)
 def inputs_unchanged(subject: Subject) -> None:
     for given in subject.inputs().values():
         data = given.values if isinstance(given, Sequences) else given.audio
         before = data.copy()
         subject.answer(given)
-        if isinstance(given, Recording) and subject.component.reads_audio:
+        if isinstance(subject, Features) and subject.component.reads_audio:
             subject.component.extract(data, given.rate)
         require(np.array_equal(before, data), "it changed its input, which other components use too")
 
@@ -181,9 +189,32 @@ def extract_all_matches_extract(subject: Features) -> None:
             values, times = subject.answer(recording)
         together = type(system).extract_all([system, system], recording)
         require(len(together) == 2, f"extract_all gave {len(together)} results for 2 systems")
-        for frames in together:
-            require_close(values, frames.values, "the values of extract and extract_all differ")
-            require_close(times, frames.times, "the times of extract and extract_all differ")
+        batch = list(type(system).extract_batch([system], [recording, recording]))
+        require(len(batch) == 2, f"extract_batch gave {len(batch)} results for 2 recordings")
+        for frames in chain(together, *batch):
+            require_close(values, frames.values, "the values of extract and its batch forms differ")
+            require_close(times, frames.times, "the times of extract and its batch forms differ")
+
+
+@_check(Conditioning)
+def in_time(subject: Conditioning) -> None:
+    recording = samples.burst()
+    before, after = recording.audio, subject.answer(recording)[0]
+    match = np.abs(np.fft.irfft(np.fft.rfft(after) * np.fft.rfft(before).conj(), len(before)))
+    # A room's later echoes may add up to more than its direct sound, so the first strong match counts.
+    lags = np.flatnonzero(np.fft.fftshift(match) >= match.max() / 2) - len(before) // 2
+    if match.max() > 0.1 * np.linalg.norm(before) * np.linalg.norm(after):
+        delay = 1000 * lags[0] / recording.rate
+        require(abs(delay) <= 1, f"it moves the audio by {delay:.1f} ms, so labels no longer hold")
+
+
+@_check(Pairs, WholeSample, Trained)
+def units_are_categories(subject: Subject) -> None:
+    for given in subject.inputs().values():
+        if given.discrete:
+            renumbered = Sequences((given.values * 7 + 3) % 101, given.offsets)
+            for first, second in zip(subject.answer(given), subject.answer(renumbered), strict=True):
+                require_close(first, second, "renumbering the units changes the result")
 
 
 @_check(Pairs)
@@ -214,7 +245,7 @@ def members_only(subject: WholeSample) -> None:
     for given in subject.inputs().values():
         before = subject.component.score(samples.trial(given).without(0))
         for index in np.flatnonzero(samples.VOICES == 0).tolist():
-            given[index][:] = 7 - 3 * given[index]
+            given[index][:] = np.abs(7 - 3 * given[index])
         after = subject.component.score(samples.trial(given).without(0))
         require_close(
             before, after, "instances outside trial.members change the score, so intervals are wrong"

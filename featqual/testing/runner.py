@@ -11,7 +11,6 @@ from threadpoolctl import threadpool_limits
 
 from featqual.components.base import Component
 from featqual.components.errors import InputError
-from featqual.components.frontend import FrontEnd
 from featqual.components.options import Given
 from featqual.registry import KINDS, Kind, Problem, Registry, describe_options, resolve
 from featqual.registry.lookup import everything, find
@@ -149,7 +148,14 @@ def _with_options(text: str, registry: Registry, corpus: Given) -> list[Case]:
 def _checks(kind: Kind, choice: Choice, registry: Registry, corpus: Given) -> Iterator[Case]:
     for named in resolve(kind, choice, registry):
         held = named.component
-        for component in [part.system for part in held.parts] if isinstance(held, FrontEnd) else [held]:
+        parts = (
+            [part.system for part in held.parts]
+            if kind == "features"
+            else held.steps
+            if kind == "condition"
+            else [held]
+        )
+        for component in parts:
             subject = subject_for(component, registry, corpus)
             for each in CHECKS:
                 if isinstance(subject, each.kinds):

@@ -8,6 +8,7 @@ import numpy as np
 from featqual.components.arrays import Array, Sequences
 from featqual.components.metrics import Answer, Task, Trial
 from featqual.components.recording import Recording
+from featqual.components.table import Column, Table
 
 CLASSES, SPEAKERS, TAKES, WIDTH = 3, 4, 2, 5
 LABELS = np.arange(CLASSES * SPEAKERS * TAKES) % CLASSES
@@ -37,6 +38,11 @@ def sounds(*, awkward: bool) -> dict[str, Recording]:
     return {name: recording(*signal) for name, signal in signals.items()}
 
 
+def burst() -> Recording:
+    """Noise amid silence, whose place in time is plain."""
+    return recording(np.pad(0.1 * np.random.default_rng(0).standard_normal(8000), 4000), 16000)
+
+
 def recording(signal: Array, rate: int) -> Recording:
     audio = signal.astype(np.float32)
     return Recording("sample.wav", Path("sample.wav"), rate, len(audio) / rate, audio.copy, audio)
@@ -54,6 +60,11 @@ def instances(seed: int, *, fixed_length: bool, awkward: bool = False) -> Sequen
         sequences[1] = sequences[2] = sequences[2] if fixed_length else sequences[2][:2]
         sequences[3][:, 0] = 0
     return Sequences.pack([frames.astype(np.float32) for frames in sequences])
+
+
+def units(frames: Sequences) -> Sequences:
+    """Two streams of units that follow those frames."""
+    return Sequences(np.abs(frames.values[:, :2] + 1).astype(np.int32), frames.offsets)
 
 
 class OneByOne:
@@ -78,4 +89,14 @@ def trial(sequences: Sequences) -> Trial:
         class_count=CLASSES,
         unit_count=SPEAKERS,
         executor=OneByOne(),
+        instances=Table(
+            {
+                **{
+                    name: Column.of(map(str, codes))
+                    for name, codes in (("label", LABELS), ("speaker", VOICES))
+                },
+                **{name: Column.of(["sil"] * len(LABELS)) for name in ("previous", "next")},
+                "duration": sequences.lengths / 100,
+            }
+        ),
     )

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
 from pathlib import Path
 from typing import Any, ClassVar
@@ -12,6 +12,7 @@ import numpy as np
 from featqual.components.arrays import Array, Sequences
 from featqual.components.base import Component, Context
 from featqual.components.classifiers import Classifier
+from featqual.components.conditions import Condition, ConditionContext
 from featqual.components.errors import InputError
 from featqual.components.features import FeatureSystem, Frames
 from featqual.components.metrics import CorpusMetric, ErrorMetric, PairMetric, Score
@@ -21,8 +22,9 @@ from featqual.components.pairs import PairComponent
 from featqual.components.recording import Recording
 from featqual.corpus.draw import every_recording
 from featqual.corpus.find import find_corpus
+from featqual.corpus.find.catalogue import Catalogue
 from featqual.execution.pool import threads
-from featqual.reading.reader import CorpusReader, Segment
+from featqual.reading import CorpusReader, Segment
 from featqual.reading.source import Source
 from featqual.registry import Registry, create
 from featqual.testing import samples
@@ -44,12 +46,14 @@ class Subject(ABC):
 
     def inputs(self, *, awkward: bool = False) -> dict[str, Any]:
         """Fresh input for `answer`, by what it is."""
-        fixed = getattr(self.component, "fixed_length", False)
-        if awkward:
-            return {
-                "constant, equal or two-frame input": samples.instances(2, fixed_length=fixed, awkward=True)
-            }
-        return {f"random set {seed}": samples.instances(seed, fixed_length=fixed) for seed in (1, 2)}
+        made = partial(samples.instances, fixed_length=getattr(self.component, "fixed_length", False))
+        found = {}
+        if not self.component.objection(False):
+            plain = {f"random set {seed}": made(seed) for seed in (1, 2)}
+            found = {"constant, equal or two-frame input": made(2, awkward=True)} if awkward else plain
+        if not self.component.objection(True):
+            found["discrete units"] = samples.units(made(2, awkward=awkward))
+        return found
 
     @abstractmethod
     def answer(self, given: Any) -> list[Array]:
@@ -96,15 +100,28 @@ class Features(Subject):
         require(len(shape) == 2 and shape[1], f"values must be (frames, dimensions), not {shape}")
         require_shape("values", frames.values, shape)
         require_shape("times", frames.times, shape[:1])
-        require(shape[0] >= 2, f"there must be at least two frames, not {shape[0]}")
+        require(shape[0], "there must be at least one frame")
         return [frames.values, frames.times]
+
+
+class Conditioning(Subject):
+    base = Condition
+
+    def inputs(self, *, awkward: bool = False) -> dict[str, Recording]:
+        return samples.sounds(awkward=awkward)
+
+    def answer(self, given: Recording) -> list[Array]:
+        context = ConditionContext(np.random.default_rng(0), np.array([[0, given.duration]]))
+        audio = self.component.apply(given.audio, given.rate, context)
+        require_shape("the result of apply", audio, given.audio.shape)
+        return [audio]
 
 
 class Pairs(Subject):
     base = PairComponent
 
     def answer(self, given: Sequences) -> list[Array]:
-        some = list(given)[:PAIRED]
+        some = given[:PAIRED]
         values = [self.component.pair(a, b) for a in some for b in some]
         method = "score" if isinstance(self.component, PairMetric) else "distance"
         for value in values:
@@ -160,10 +177,14 @@ class Reading(Subject):
     base = CorpusReader
 
     def inputs(self, *, awkward: bool = False) -> dict[str, Path]:
-        if self.corpus.get("corpus") is None and not self.component.synthetic:
-            raise Skip("it needs files in its format. Name them with --corpus")
         name = self.component.name
-        path = Path(name if self.component.synthetic else find_corpus(self.corpus, self.registry).source.path)
+        if self.component.synthetic:
+            return {name: Path(name)}
+        if self.corpus.get("corpus") is None:
+            raise Skip("it needs files in its format. Name them with --corpus")
+        entry = Catalogue.load().chosen(self.corpus["corpus"])
+        path = entry.location if entry else Path(self.corpus["corpus"]).expanduser()
+        require(path.exists(), f"there is no corpus at {path}")
         return {str(path): path}
 
     def segments(self, path: Path) -> list[Segment]:
@@ -173,8 +194,8 @@ class Reading(Subject):
         require(found, "read gave no segment")
         for each in found:
             require(isinstance(each, Segment), f"read must give Segments, not {type(each).__name__}")
-            for field, default in (dict.fromkeys(["audio", "label"], "") | Segment._field_defaults).items():
-                wanted, value = str if isinstance(default, str) else Real, getattr(each, field)
+            for field in ("audio", "label", "speaker", "item", "tier", "start", "end", "channel"):
+                wanted, value = Real if field in ("start", "end", "channel") else str, getattr(each, field)
                 noun = "text" if wanted is str else "a number"
                 require(isinstance(value, wanted), f"a segment's {field} must be {noun}, not {value!r}")
         return found
@@ -198,5 +219,5 @@ class Borrowing(Subject):
 
 
 def subject_for(component: Component, registry: Registry, corpus: Given) -> Subject:
-    kinds = (Features, Pairs, WholeSample, Trained, Resampling, Reading, Borrowing)
+    kinds = (Features, Conditioning, Pairs, WholeSample, Trained, Resampling, Reading, Borrowing)
     return next(kind for kind in kinds if isinstance(component, kind.base))(component, registry, corpus)

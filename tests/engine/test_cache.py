@@ -12,7 +12,7 @@ import soundfile
 import featqual
 from featqual.cache.entries import Cache
 from featqual.extraction.shards import ShardTask
-from featqual.procedures import computation
+from featqual.scoring.evaluation import Evaluation
 from tests.engine.tones import RATE, figures, flags, tone
 from tests.support import cli, process
 
@@ -43,18 +43,18 @@ def featqual_feature_systems():
 def work(monkeypatch):
     """The front ends that are extracted, and the measures that are scored."""
     done = set()
-    extract, evaluate = ShardTask.run, computation.evaluate
+    extract, evaluate = ShardTask.run, Evaluation.outcomes
 
     def extracting(task):
         done.update(each.notation(defaults=False).split(":")[0] for each in task.front_ends)
         return extract(task)
 
-    def evaluating(components, *rest):
+    def evaluating(evaluation, components, *rest):
         done.update(each.name for each in components)
-        return evaluate(components, *rest)
+        return evaluate(evaluation, components, *rest)
 
     monkeypatch.setattr(ShardTask, "run", extracting)
-    monkeypatch.setattr(computation, "evaluate", evaluating)
+    monkeypatch.setattr(Evaluation, "outcomes", evaluating)
     return done
 
 
@@ -93,6 +93,7 @@ def test_a_class_with_no_file_is_not_cached(tones, work):
         {"rate": 6000},
         {"per_class": 10},
         {"snr": 3},
+        {"matched": True},
         {"normalisers": "ts"},
     ],
     ids=str,
@@ -187,7 +188,7 @@ def test_damaged_entries_are_recomputed(tones, work, damage):
         entry.path.write_bytes(damage(entry.path.read_bytes()))
     work.clear()
     assert figures(featqual.run(features="plp", **tones)) == figures(first)
-    assert work == {"plp", "q3", "knn", "dtw"}
+    assert work == {"plp", "q3", "knn", "hmm", "dtw"}
 
 
 def test_the_least_recently_used_go_at_the_limit(monkeypatch):
@@ -206,7 +207,7 @@ def test_clear_removes_the_caches_own_files_alone(tones):
     bystanders = [Cache().root / "thesis.tex", Cache().folder / "notes.entry"]
     for path in bystanders:
         path.write_text("mine")
-    assert "15 entries" in cli("cache", "show").out
-    assert "Removed 15 entries" in cli("cache", "clear").out
+    assert "18 entries" in cli("cache", "show").out
+    assert "Removed 18 entries" in cli("cache", "clear").out
     assert "0 entries" in cli("cache").out
     assert all(path.exists() for path in bystanders)

@@ -1,4 +1,4 @@
-"""Cutting, cmvn, deltas, joins and noise, as a run applies them."""
+"""Cutting, cmvn, deltas, joins and long recordings, as a run applies them."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -13,26 +13,10 @@ from hypothesis import strategies as st
 
 import featqual
 from featqual.cache import spool
-from featqual.extraction import shards
+from featqual.extraction import pieces, shards
 from featqual.extraction.frames import cut
-from featqual.extraction.noise import conditions
+from tests.engine.spies import Clock, frames_seen
 from tests.engine.tones import RATE, figures, values
-
-
-def frames_seen(front_end, **options):
-    """The run, and each instance's frames as its measures get them."""
-    seen = []
-
-    @dataclass(frozen=True)
-    class Spy(featqual.CorpusMetric):
-        name = "spy"
-        higher_is_better = True
-
-        def score(self, trial):
-            seen[:] = trial.tests.take(np.arange(len(trial.labels)))
-            return 0.0
-
-    return featqual.run(features=[front_end], metrics=[Spy], classifiers=[], **options), seen
 
 
 @given(start=st.integers(0, 130), length=st.integers(1, 40), count=st.integers(2, 12), alone=st.booleans())
@@ -64,18 +48,6 @@ def test_cmvn_then_deltas_on_whole_recordings(tones, scope):
         )
 
 
-@dataclass(frozen=True)
-class Clock(featqual.FeatureSystem):
-    """Each frame's own time, and a constant."""
-
-    name = "clock"
-    hop: float = 0.03
-
-    def extract(self, audio, rate):
-        times = np.arange(0.02, len(audio) / rate, self.hop)
-        return featqual.Frames(np.c_[times, np.full(len(times), 0.1)], times)
-
-
 def test_a_join_interpolates_onto_the_first_parts_times():
     audio = np.random.default_rng(0).standard_normal(RATE)
     joined = featqual.FrontEnd.of(featqual.create("features", "mfcc"), Clock(), cmvn="none").extract(
@@ -85,14 +57,23 @@ def test_a_join_interpolates_onto_the_first_parts_times():
     np.testing.assert_allclose(joined.values[:, 12], joined.times.clip(0.02, 0.98))
 
 
-def test_the_parts_of_a_join_are_standardised_and_a_constant_becomes_zero(tones):
-    experiment, seen = frames_seen(
-        featqual.FrontEnd.of(featqual.create("features", "mfcc"), Clock()), **tones
-    )
-    together = np.vstack(seen)
-    np.testing.assert_allclose(together[:, :12].std(0), 1, atol=1e-4)
-    assert not together[:, 13].any()
-    assert experiment.provenance.components["features"]["mfcc+clock"].count("cmvn=corpus") == 2
+def test_each_part_of_a_join_is_divided_by_one_number(tones):
+    experiment, seen = frames_seen("mfcc:deltas=1+lfcc", **tones)
+    joined, alone = np.vstack(seen), np.vstack(frames_seen("mfcc:deltas=1", **tones)[1])
+    np.testing.assert_allclose(joined[:, :24], alone / np.sqrt(alone.var(axis=0).mean()), atol=1e-4)
+    assert joined[:, 24:].var(axis=0).mean() == pytest.approx(1, abs=1e-4)
+    assert experiment.provenance.components["features"]["mfcc:deltas=1+lfcc"].count("cmvn=scale") == 2
+
+
+def test_a_front_end_joined_with_itself_keeps_its_errors(tones):
+    once, twice = values(featqual.run(features="mfcc,mfcc+mfcc", metrics=[], classifiers="dtw", **tones))
+    assert 0 < once == twice
+
+
+def test_cmvn_turns_a_constant_into_zero(tones):
+    frames = np.vstack(frames_seen(featqual.FrontEnd.of(Clock(), cmvn="corpus"), **tones)[1])
+    np.testing.assert_allclose(frames.std(axis=0), [1, 0], atol=1e-6)
+    assert not frames[:, 1].any()
 
 
 def test_a_dimension_that_holds_the_variance_is_reported(tones):
@@ -113,7 +94,7 @@ def test_a_front_ends_figures_do_not_depend_on_company_jobs_or_spilling(tones, m
     monkeypatch.setattr(shards, "SHARD_SECONDS", 0.5)
     monkeypatch.setattr(shards, "CALL_BYTES", 20_000)
     together = featqual.run(features=[Vandal, "plp:order=8", "plp"], jobs=3, cache=False, **tones)
-    assert figures(together)[-3:] == figures(alone)
+    assert figures(together)[-4:] == figures(alone)
 
 
 def test_a_bulky_system_gets_a_long_recording_in_pieces(tmp_path, monkeypatch):
@@ -132,70 +113,65 @@ def test_a_bulky_system_gets_a_long_recording_in_pieces(tmp_path, monkeypatch):
             asked.append(len(recording.spans))
             return super().extract_all(systems, recording)
 
-    monkeypatch.setattr(shards, "SHARD_SECONDS", 4)
-    pieces, whole = (frames_seen(each, corpus="m.csv")[1] for each in (Bulky, Clock))
+    monkeypatch.setattr(pieces, "SPAN_SECONDS", 4)
+    parted, whole = (frames_seen(each, corpus="m.csv")[1] for each in (Bulky, Clock))
     assert sum(asked) == 40
     assert max(asked) <= 11
-    np.testing.assert_array_equal(np.vstack(pieces), np.vstack(whole))
+    np.testing.assert_array_equal(np.vstack(parted), np.vstack(whole))
 
 
-@pytest.mark.parametrize("snr", [-10, 0, 7.5, 40])
-@pytest.mark.parametrize("noise", ["white", "hum.wav", "noises"])
-def test_the_mixed_audio_has_the_ratio_asked_for(snr, noise):
-    Path("noises").mkdir()
-    for name, seconds in (("hum.wav", 0.1), ("noises/a.wav", 3), ("noises/b.flac", 0.5)):
-        soundfile.write(name, 0.1 * np.sin(np.arange(int(16000 * seconds)) / 9), 16000)
-    audio = (0.3 * np.sin(np.arange(RATE) / 3) * np.linspace(0, 1, RATE)).astype(np.float32)
-    recording = featqual.Recording("a.wav", Path("a.wav"), RATE, 1.0, audio.copy)
-    added = conditions(snr, noise)[0].heard(recording).audio.astype(float) - audio
-    assert 10 * np.log10(np.mean(audio.astype(float) ** 2) / np.mean(added**2)) == pytest.approx(
-        snr, abs=0.001
-    )
+@pytest.mark.parametrize("front_end", ["mfcc:deltas=2", "plp:cmvn=recording", "mfcc+lfcc"])
+@pytest.mark.parametrize("extracted", [False, True])
+def test_a_long_recording_gives_the_same_frames_in_excerpts(front_end, extracted, monkeypatch):
+    loudness = np.linspace(0.01, 0.5, 20 * RATE)
+    soundfile.write("long.wav", np.random.default_rng(0).uniform(-1, 1, 20 * RATE) * loudness, RATE)
+    starts = [0.1, 1.5, 2.9, 3.5, 5.95, 14.2, 16, 19.6]
+    rows = [f"long.wav,{'ab'[index % 2]},{start},{start + 0.3}" for index, start in enumerate(starts)]
+    Path("m.csv").write_text("\n".join(["path,label,start,end", *rows]))
+
+    def frames():
+        if extracted:
+            (path,) = featqual.extract("m.csv", features=front_end, out="frames", force=True)
+            return np.load(path)["values"]
+        return np.vstack(frames_seen(front_end, corpus="m.csv", cache=False)[1])
+
+    whole = frames()
+    monkeypatch.setattr(pieces, "LONG_SECONDS", 5)
+    monkeypatch.setattr(pieces, "EXCERPT_SECONDS", 3)
+    np.testing.assert_allclose(frames(), whole, atol=1e-4)
 
 
-def test_every_front_end_hears_the_same_seeded_noise(tones):
-    @dataclass(frozen=True)
-    class Samples(featqual.FeatureSystem):
-        name = "samples"
+def test_one_vector_for_a_recording_serves_its_instances():
+    kept, lengths = cut(featqual.Frames(np.array([[3.0, 4.0]]), np.array([0.5])), np.array([[0, 1], [2, 3]]))
+    assert (kept.tolist(), lengths.tolist()) == ([[3, 4]] * 4, [2, 2])
 
+
+def test_a_benchmarks_instance_may_have_one_frame():
+    frames = featqual.Frames(np.arange(5.0)[:, None], 0.01 + 0.02 * np.arange(5))
+    kept, lengths = cut(frames, np.array([[0.02, 0.04], [0.03, 0.07], [0.072, 0.078]]), 1)
+    assert (kept.ravel().tolist(), lengths.tolist()) == ([1, 1, 2, 3, 3], [1, 3, 1])
+
+
+@pytest.mark.parametrize("name", ["mfcc", "plp", "fbank"])
+def test_a_subclass_of_a_built_in_is_heard(tones, name):
+    built_in = featqual.create("features", name)
+
+    class Doubled(type(built_in)):
         def extract(self, audio, rate):
-            return featqual.Frames(audio[:8, None], np.arange(8) / rate)
+            frames = super().extract(audio, rate)
+            return featqual.Frames(2 * frames.values, frames.times)
 
-    @dataclass(frozen=True)
-    class Again(Samples):
-        name = "again"
-
-    first, second, reseeded = (
-        np.hstack(frames_seen(each, snr=10, seed=seed, **tones)[1])
-        for each, seed in ((Samples, 0), (Again, 0), (Again, 1))
-    )
-    np.testing.assert_array_equal(first, second)
-    assert (first != reseeded).all()
+    doubled, plain = (np.vstack(frames_seen(each, **tones)[1]) for each in (Doubled, built_in))
+    np.testing.assert_allclose(doubled, 2 * plain, atol=1e-4)
 
 
-def test_noise_goes_on_the_test_side_only(tones):
-    references = []
-
-    @dataclass(frozen=True)
-    class Watch(featqual.DistanceClassifier):
-        name = "watch"
-
-        def distance(self, a, b):
-            references.append(b.tobytes())
-            return 1.0
-
-    featqual.run(features="mfcc", metrics=[], classifiers=[Watch], snr=0, **tones)
-    assert set(references) == {each.tobytes() for each in frames_seen("mfcc", **tones)[1]}
-    both = featqual.run(features="mfcc", snr="clean,-20", **tones)
-    assert figures(both)[:3] == figures(featqual.run(features="mfcc", **tones))
-    assert all(noisy > clean for clean, noisy in zip(values(both)[:3], values(both)[3:], strict=True))
-
-
-@pytest.mark.parametrize("front_end", ["plp", "mfcc:deltas=1:cmvn=speaker", "mfcc+lfcc:hop=0.015"])
+@pytest.mark.parametrize(
+    "front_end", ["plp", "mfcc:deltas=1:cmvn=speaker", "mfcc+lfcc:hop=0.015", "mfcc:kmeans=12"]
+)
 def test_extract_then_precomputed_gives_the_direct_figures(tones, front_end):
     written = featqual.extract(features=front_end, out="frames", **tones)
     assert len(written) == 60
     direct, stored = (featqual.run(features=each, **tones) for each in (front_end, "precomputed:path=frames"))
-    assert values(stored) == values(direct)
+    assert values(stored) == pytest.approx(values(direct), rel=1e-12)
     with pytest.raises(featqual.InputError, match="--force"):
         featqual.extract(features=front_end, out="frames", **tones)

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import featqual
-from featqual.registry import Registry, resolve, spelling
+from featqual.registry import Registry, resolve
 from tests.engine.tones import figures, flags
 from tests.support import cli, process
 
@@ -30,16 +30,51 @@ def test_quotes_protect_separators():
     assert str(featqual.create("features", 'precomputed:path="C:/a,b+c"').path) == "C:/a,b+c"
 
 
+def test_a_list_gives_a_row_each_and_a_number_may_be_a_fraction():
+    named = resolve("features", "mfcc:hop=1/75|0.02:order=3..4|9", REGISTRY)
+    found = [(each.component.parts[0].system.hop, each.component.parts[0].system.order) for each in named]
+    assert found == [(hop, order) for hop in (1 / 75, 0.02) for order in (3, 4, 9)]
+    assert named[0].label == "mfcc:hop=1/75:order=3"
+
+
+@pytest.mark.parametrize("path", [r"C:\feats", "d:/my feats/run 1"])
+def test_a_windows_path_needs_no_quotes(path):
+    system = featqual.create("features", f"precomputed:path={path}:hop=0.02")
+    assert (system.path, system.hop) == (Path(path), 0.02)
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "options"),
+    [
+        ("classifier", "dtw", {"band": "itakuraa"}),
+        ("classifier", "dtw", {"band": "Itakura"}),
+        ("normaliser", "pool", {"points": "8 "}),
+        ("normaliser", "pool", {"points": 2.5}),
+        ("features", "mfcc", {"c0": "maybe"}),
+    ],
+)
+def test_an_object_is_checked_as_its_notation_is(kind, name, options):
+    with pytest.raises(featqual.InputError, match=f"{next(iter(options))} must be"):
+        resolve(kind, REGISTRY.lookup(kind, name)(**options), REGISTRY)
+
+
+def test_the_shared_options_of_an_object_are_checked_too():
+    with pytest.raises(featqual.InputError, match="cmvn must be"):
+        resolve(
+            "features", featqual.FrontEnd.of(featqual.create("features", "mfcc"), cmvn="speakers"), REGISTRY
+        )
+
+
 def test_every_built_in_reads_its_own_spelling():
     for kind in ("metric", "classifier", "normaliser"):
         for holder in REGISTRY.components[kind].values():
-            assert featqual.create(kind, spelling(holder()), REGISTRY) == holder()
+            assert featqual.create(kind, holder().notation(), REGISTRY) == holder()
 
 
 @given(
     st.lists(
         st.sampled_from(
-            ["mfcc", "order", "deltas", ":", "=", ",", "+", '"', "..", "2", "-1", "1e999", " ", "²"]
+            ["mfcc", "order", "deltas", ":", "=", ",", "+", '"', "..", "|", "/", "2", "-1", "1e999", " ", "²"]
         )
     )
 )
@@ -127,5 +162,5 @@ def test_a_corpus_entry_sets_experiment_options_and_flags_override_it(tones):
     assert (experiment.corpus.split, experiment.corpus.folds) == ("instance", 4)
     assert {each.condition for each in experiment.results} == {"clean", "5"}
     Path("corpora.toml").write_text(entry.replace("3", "1"))
-    with pytest.raises(featqual.InputError, match=r"\[mine\]: --folds must be"):
+    with pytest.raises(featqual.InputError, match=r"folds of \[mine\] must be"):
         featqual.run("mine")

@@ -33,31 +33,31 @@ RECORDING = r"\w+/\w+_\d+\.wav"
 
 
 @pytest.mark.parametrize(
-    ("kind", "answer", "names_an_instance"),
+    ("kind", "answer"),
     [
-        ("features", "featqual.Frames(np.full((9, 2), np.nan), np.arange(9) / 99)", True),
-        ("features", "featqual.Frames(np.ones((2, 9)), np.arange(9) / 99)", True),
-        ("features", "featqual.Frames(np.ones((9, 2, 2)), np.arange(9) / 99)", True),
-        ("features", "featqual.Frames(np.ones((1, 2)), np.zeros(1))", True),
-        ("features", "featqual.Frames(np.ones((9, len(audio) % 7 + 1)), np.arange(9) / 99)", True),
-        ("features", "np.ones((9, 2))", True),
-        ("features", "1 / 0", True),
-        ("metric", "np.nan", True),
-        ("metric", "np.inf", True),
-        ("metric", "a.mean(axis=0)", True),
-        ("distance", "np.nan", True),
-        ("distance", "None", True),
-        ("distance", "1 / 0", True),
-        ("normaliser", "np.full((len(sequences), 4, 2), np.nan)", True),
-        ("normaliser", "np.ones((len(sequences), 4))", False),
-        ("normaliser", "np.ones((1, 4, 2))", False),
-        ("normaliser", "list(sequences)", False),
-        ("probe", "lambda tests: np.full((len(tests), labels.max() + 1), np.nan)", True),
-        ("probe", "lambda tests: np.ones(len(tests))", False),
-        ("probe", "None", False),
+        ("features", "featqual.Frames(np.full((9, 2), np.nan), np.arange(9) / 99)"),
+        ("features", "featqual.Frames(np.ones((2, 9)), np.arange(9) / 99)"),
+        ("features", "featqual.Frames(np.ones((9, 2, 2)), np.arange(9) / 99)"),
+        ("features", "featqual.Frames(np.ones((0, 2)), np.zeros(0))"),
+        ("features", "featqual.Frames(np.ones((9, len(audio) % 7 + 1)), np.arange(9) / 99)"),
+        ("features", "np.ones((9, 2))"),
+        ("features", "1 / 0"),
+        ("metric", "np.nan"),
+        ("metric", "np.inf"),
+        ("metric", "a.mean(axis=0)"),
+        ("distance", "np.nan"),
+        ("distance", "None"),
+        ("distance", "1 / 0"),
+        ("normaliser", "np.full((len(sequences), 4, 2), np.nan)"),
+        ("normaliser", "np.ones((len(sequences), 4))"),
+        ("normaliser", "np.ones((1, 4, 2))"),
+        ("normaliser", "list(sequences)"),
+        ("probe", "lambda tests: np.full((len(tests), labels.max() + 1), np.nan)"),
+        ("probe", "lambda tests: np.ones(len(tests))"),
+        ("probe", "None"),
     ],
 )
-def test_the_failure_names_the_plugin_and_leaves_no_result(kind, answer, names_an_instance):
+def test_the_failure_names_the_plugin_and_leaves_no_result(kind, answer):
     base, method, hook, flag = KINDS[kind]
     Path("faulty.py").write_text(PLUGIN.format(base=base, method=method, hook=hook, answer=answer))
     flags = {"--features": "mfcc", "--metric": "none", "--classifier": "knn", flag: "faulty"}
@@ -66,7 +66,7 @@ def test_the_failure_names_the_plugin_and_leaves_no_result(kind, answer, names_a
     assert (failed.status, failed.out) == (1, "")
     assert "faulty" in failed.err
     assert "Traceback" not in failed.err
-    assert re.search(RECORDING, failed.err) or not names_an_instance
+    assert re.search(RECORDING, failed.err)
     assert not Path("out.h5").exists()
 
 
