@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
 
-.PHONY: demo test lint bench extras docs lock
+.PHONY: demo test lint bench extras docs site lock
 
 demo: $(VENV)/.base
 	$(BIN)/featqual run
@@ -15,6 +15,7 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 
 bench: $(VENV)/.dev extras
 	$(BIN)/python -m benchmarks
@@ -24,6 +25,9 @@ extras: $(VENV)/.ssl $(VENV)/.bench
 
 docs: $(VENV)/.dev
 	$(BIN)/python -m tests.reference > docs/cli.md
+
+site: $(VENV)/.dev
+	$(BIN)/mkdocs build
 
 lock:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-annotate \

@@ -71,7 +71,8 @@ def run(
     `None` is the default, and `[]` or `"none"` switches that kind off.
 
     Args:
-        corpus: A name, a folder, a manifest, a DataFrame with a manifest's columns, or a Hugging Face Dataset.
+        corpus: A name, a folder, a manifest, a DataFrame with a manifest's columns, or a Hugging Face
+            Dataset.
         **options: The flags of `featqual run`, with underscores: `top=14`, `per_class="all"`,
             `conditions=["clean", "telephone"]`, `out="a.h5"`, `plugins=["my.py"]`, `cache=False`.
             `out=False` writes no file, and leaves the cache alone unless `cache=True`.
@@ -96,7 +97,7 @@ def score(
     metadata: Mapping[str, Sequence[Any]] | None = None,
     **options: Any,
 ) -> Experiment:
-    """Compare frames that you already hold. It touches no disk and prints nothing, so it suits a training loop.
+    """Compare frames that you already hold, as in a training loop. It touches no disk and prints nothing.
 
     Args:
         features: By name, one (frames, dimensions) array or tensor for each instance. Non-negative

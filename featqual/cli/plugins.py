@@ -2,8 +2,6 @@
 
 import inspect
 import json
-import shutil
-import textwrap
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -16,7 +14,6 @@ from featqual.cli.flags import PluginFiles
 from featqual.components.base import Component
 from featqual.components.errors import InputError
 from featqual.components.frontend import Processing
-from featqual.components.wording import visible
 from featqual.registry import KINDS, Kind, Problem, Registry, describe_options
 
 app = typer.Typer(help="List, describe and check components. Alone, it lists them.")
@@ -96,7 +93,7 @@ def check(
         totals.update(counts)
         notes = {each.reason: each for each in reversed(found) if each.status != "passed"}
         rows = [(each.status, f"{each.check}: {each.reason}") for each in reversed(notes.values())]
-        _section(f"{kind} {name}: {_tally(counts)}", rows, gap=False)
+        _section(f"{kind} {name}: {_tally(counts)}", rows)
     print(f"\nChecks: {_tally(totals)}.")
     if totals["failed"]:
         raise typer.Exit(1)
@@ -152,16 +149,8 @@ def _tally(counts: Counter[Any]) -> str:
     return ", ".join(f"{counts[each]} {each}" for each in ("failed", "passed", "skipped") if counts[each])
 
 
-def _section(title: str, rows: Sequence[tuple[str, str]], *, gap: bool = True) -> None:
-    """A title over two columns. A plugin's text is printed as it is, apart from control characters."""
-    typer.secho(visible(title), bold=True)
-    indent = max((len(key) + 2 for key, _ in rows if key), default=0) + 2
-    width = max(min(shutil.get_terminal_size().columns, 110), indent + 30)
-    wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
-    wrapper.initial_indent = wrapper.subsequent_indent = " " * indent
-    for key, text in rows:
-        margin = f"  {visible(key)}".ljust(indent)
-        paragraphs = [wrapper.fill(visible(" ".join(each.split()))) for each in text.split("\n\n")]
-        print((margin + "\n\n".join(paragraphs).lstrip()).rstrip(), flush=True)
-    if gap:
-        print()
+def _section(title: str, rows: Sequence[tuple[str, str]]) -> None:
+    from featqual.report.blocks import Facts
+    from featqual.report.formats.table import print_blocks
+
+    print_blocks([Facts(title, list(rows))])

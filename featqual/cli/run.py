@@ -31,9 +31,9 @@ def run(given: Given, format: Format = "table") -> None:
 def study(given: Given, paper: Paper = "lileikyte", format: Format = "table") -> None:
     """Repeat a paper's experiment on a corpus.
 
-    The paper's settings replace the defaults below. lileikyte: --metric q1,q2,q3,q4,q5 --classifier dtw, on two disjoint
-    sets of --per-class instances. cabral: --features mfcc:order=8:hop=0.001 --folds 2 --per-class all
-    --by multiclass.
+    The paper's settings replace the defaults below. lileikyte: --metric q1,q2,q3,q4,q5 --classifier dtw, on
+    two disjoint sets of --per-class instances. cabral: --features mfcc:order=8:hop=0.001 --folds 2
+    --per-class all --by multiclass.
     """
     from featqual.report import show
 
@@ -44,9 +44,9 @@ def study(given: Given, paper: Paper = "lileikyte", format: Format = "table") ->
 def tune(given: Given, format: Format = "table") -> None:
     """Search for the best front end on half of the speakers, and confirm it on the others.
 
-    It searches the ranges and lists of --features, where a range may be of real numbers too; by default, the
-    main options of mfcc, plp and lfcc. The defaults are --classifier hmm --metric none. After Ctrl-C, the same
-    command resumes.
+    It searches the ranges and lists of --features, where a range may be of real numbers too; by default,
+    the main options of mfcc, plp and lfcc. Here the defaults are --classifier hmm --metric none. After
+    Ctrl-C, the same command resumes.
     """
     from featqual.report import show
 

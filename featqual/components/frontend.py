@@ -121,8 +121,6 @@ class FrontEnd(FeatureSystem):
     def notation(self, *, defaults: bool = True) -> str:
         return "+".join(part.notation(defaults=defaults) for part in self.parts)
 
-    spelling = notation
-
     def prepare(self, recordings: Sequence[Recording]) -> "FrontEnd":
         return FrontEnd(tuple(Part(each.system.prepare(recordings), each.processing) for each in self.parts))
 

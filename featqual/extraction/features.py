@@ -82,7 +82,8 @@ class Extraction:
         instances = (self.sample if cover == "sample" else self.labelled).instances
         if cover == "sample" and key in self._instances:
             return instances, self._instances[key]
-        return instances, self._recordings[key].cut(instances, self._fewest_frames, self.collector.spool)
+        fewest = self._fewest_frames if cover == "sample" else 1
+        return instances, self._recordings[key].cut(instances, fewest, self.collector.spool)
 
     def recordings(self, front_end: FrontEnd) -> RecordingFrames:
         self.load([(front_end, CLEAN, "recordings")])

@@ -125,7 +125,7 @@ def _packed(name: str, sequences: Sequence[Any], count: int) -> Sequences:
     for row, each in enumerate(arrays):
         if each.ndim not in (1, 2) or not each.size or each.dtype.kind not in "biuf":
             raise InputError(
-                f"{name}[{row}] has the shape {each.shape} of {each.dtype}. Give (frames, dimensions) numbers."
+                f"{name}[{row}] has the shape {each.shape} of {each.dtype}. Give (frames, width) numbers."
             )
         if each.shape[1:] != arrays[0].shape[1:]:
             raise InputError(

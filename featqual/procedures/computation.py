@@ -131,7 +131,7 @@ class Computation:
         return {label: self._profiles[name] for label, name in known.items()}
 
     def _score(self, cells: Iterable[Cell]) -> dict[Cell, Outcome]:
-        """Measures of the same frames go together, and a normaliser is trained once for all its conditions."""
+        """Measures of the same frames go together, and a normaliser is trained once for all conditions."""
         stages: dict[tuple[str, Cover, int], dict[str, list[Cell]]] = {}
         for cell in cells:
             stage = stages.setdefault(

@@ -10,7 +10,7 @@ from featqual.registry import Kind, Registry
 
 DEFAULT_FEATURES = "plp,mfcc,lfcc"
 DEFAULT_METRICS = "q3,n3"
-UNIT_METRICS = "none"
+UNIT_METRICS = "pnmi,purity,bitrate"
 """What a front end of discrete units gets besides, by default."""
 DEFAULT_CLASSIFIERS = "hmm,dtw"
 DEFAULT_NORMALISER = "pool"
