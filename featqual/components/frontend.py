@@ -142,7 +142,7 @@ class FrontEnd(FeatureSystem):
     def assemble(
         self, extracted: Sequence[Frames], counted: tuple[float, float] = (-np.inf, np.inf)
     ) -> Assembly:
-        """Append deltas to each part's frames and join them. Moments are of the frames at the `counted` times."""
+        """Append deltas to each part's frames and join them. Moments cover the `counted` times."""
         times, standardised = extracted[0].times, self.standardised
         blocks, found = [], []
         if any(frames.values.dtype.kind == "i" for frames in extracted):

@@ -132,8 +132,8 @@ class Extraction:
                     found[name] = ""
                     if by_speaker:
                         raise InputError(
-                            f"{name} has several speakers, so cmvn=speaker cannot apply to all of its frames, "
-                            "which kmeans and extract need. Use cmvn=recording or cmvn=none."
+                            f"{name} has several speakers, so cmvn=speaker cannot apply to all of its "
+                            "frames, which kmeans and extract need. Use cmvn=recording or cmvn=none."
                         )
         return found
 

@@ -87,15 +87,14 @@ class Division:
 
     @staticmethod
     def _by_spans(piece: Piece) -> Iterator[Piece]:
-        assert piece.spans is not None
-        covered = np.cumsum(
-            np.diff(piece.spans.clip(max=piece.recording.start + piece.seconds)) + SPAN_MARGIN_SECONDS
-        )
-        cuts = np.flatnonzero(np.diff(covered // SPAN_SECONDS)) + 1 if piece.seconds > SPAN_SECONDS else []
+        if piece.spans is None or piece.seconds <= SPAN_SECONDS:
+            yield replace(piece, recording=replace(piece.recording, spans=piece.spans))
+            return
+        covered = np.cumsum(np.diff(piece.spans).clip(max=SPAN_SECONDS) + SPAN_MARGIN_SECONDS)
+        cuts = np.flatnonzero(np.diff(covered // SPAN_SECONDS)) + 1
         for rows, spans in zip(np.split(piece.rows, cuts), np.split(piece.spans, cuts), strict=True):
-            if len(rows):
-                recording, seconds = replace(piece.recording, spans=spans), min(piece.seconds, SPAN_SECONDS)
-                yield replace(piece, recording=recording, seconds=seconds, rows=rows, spans=spans)
+            recording = replace(piece.recording, spans=spans)
+            yield replace(piece, recording=recording, seconds=SPAN_SECONDS, rows=rows, spans=spans)
 
 
 def rows_by_recording(instances: Table) -> Iterator[tuple[str, Array]]:

@@ -12,10 +12,11 @@ from featqual.components.chain import Chain
 from featqual.components.errors import InputError
 from featqual.components.features import FeatureSystem, Frames
 from featqual.components.frontend import FrontEnd
-from featqual.components.options import Given, converted
+from featqual.components.options import Given
 from featqual.components.table import Column, Table
 from featqual.components.wording import listed
 from featqual.corpus.draw import sample_of_table
+from featqual.corpus.find import checked_options
 from featqual.corpus.options import CorpusOptions
 from featqual.corpus.sample import Sample
 from featqual.execution.pool import Pool
@@ -77,7 +78,7 @@ class ArrayRunner(Runner):
     def samples(self, plan: Plan, pool: Pool, sets: int = 1) -> list[Sample]:
         if timed := [each.label for each in plan.measures if each.scored.covers == "recordings"]:
             raise InputError(f"{listed(timed)} needs whole recordings and their durations. Use featqual.run.")
-        options = CorpusOptions(**converted(CorpusOptions, {"per_class": "all", **self.given}))
+        options = CorpusOptions(**checked_options({"per_class": "all", **self.given}))
         return [sample_of_table(self.table, options, "arrays")]
 
     def _source(self, plan: Plan, sample: Sample, collector: Collector) -> HeldFrames:
