@@ -12,12 +12,13 @@ from featqual.components.errors import InputError, PluginError, suggest
 from featqual.components.features import FeatureSystem, Frames
 from featqual.components.frontend import FrontEnd
 from featqual.components.measures import Measure
-from featqual.components.metrics import CorpusMetric, ErrorMetric, Executor, PairMetric, Score, Trial
+from featqual.components.metrics import CorpusMetric, ErrorMetric, PairMetric, Score, Trial
 from featqual.components.normalisers import Normaliser
 from featqual.components.options import option
 from featqual.components.pairs import PairComponent, PairKernel
 from featqual.components.recording import Recording
 from featqual.components.table import Column, Table
+from featqual.components.tiles import Executor, Tile
 from featqual.components.wording import counted, listed
 from featqual.reading.reader import CorpusReader
 from featqual.registry import create
@@ -58,6 +59,7 @@ __all__ = [
     "Sequences",
     "Split",
     "Table",
+    "Tile",
     "Trial",
     "__version__",
     "counted",

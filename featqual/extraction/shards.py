@@ -80,7 +80,7 @@ class ShardTask:
         return [dict(zip(keys, map(np.concatenate, zip(*rows, strict=True)), strict=True)) for rows in found]
 
     def _in_condition(self, piece: Piece) -> Recording:
-        """Its random numbers depend on the seed and the recording alone, so every front end hears the same."""
+        """Random numbers depend on the seed and the recording alone, so every front end hears the same."""
         recording = replace(piece.recording)  # a copy, so that audio decoded for one task does not outlive it
         if self.condition.steps:
             seeds = [self.seed, int(digest(recording.id), 16), *([piece.excerpt] if piece.excerpt else [])]
@@ -88,6 +88,3 @@ class ShardTask:
             with blame(self.condition.notation(defaults=False), recording.id):
                 recording.held = self.condition.apply(recording.audio, recording.rate, context)
         return recording
-
-
-bytes_per_second = FrontEnd.bytes_per_second

@@ -15,9 +15,7 @@ from featqual.procedures.computation import Computation
 from featqual.procedures.plan import Plan, grid
 from featqual.procedures.runner import Runner
 from featqual.record.results import MetricStudy, Record
-from featqual.scoring.correlation import Correlations
-from featqual.scoring.scope import Normalising
-from featqual.scoring.tiles import sweep
+from featqual.scoring.correlation import correlations
 from featqual.statistics.comparison import ROUNDING
 
 PAPER_METRICS = "q1,q2,q3,q4,q5"
@@ -98,13 +96,12 @@ def _correlations(plan: Plan, work: Computation) -> list[Array]:
     missing = [number for number, arrays in enumerate(found) if not arrays]
     work.source.load((plan.systems[number].features.component, condition, "sample") for number in missing)
     for number in missing:
-        system, tally = plan.systems[number], Correlations(metrics, classifier, len(design.classes))
+        system = plan.systems[number]
         source = work.source.frames(system.features.component, condition, "sample")[1]
         if source.discrete:
             raise InputError(f"{system.name} gives discrete units, and the study's metrics need real values.")
-        for scope in Normalising(system.normaliser.component, design, work.pool).scopes(source, source, []):
-            sweep(scope.tests, scope.tests, [tally], design.codes, work.pool)
-        found[number] = {"pearson": tally.pearson()}
+        pearson = correlations([*metrics, classifier], system.normaliser.component, source, design, work.pool)
+        found[number] = {"pearson": pearson}
         work.cache.put(keys[number], found[number])
     return [arrays["pearson"] for arrays in found]
 

@@ -122,7 +122,7 @@ class Plan:
                 reason = None if kind is None else _objection(readers, kind)
                 if reason and measure is system.deciding:
                     raise InputError(
-                        f"{measure.label} cannot score {system.name}: {reason}. Choose another measure or front end."
+                        f"{measure.label} cannot score {system.name}: {reason}. Choose another measure."
                     )
                 if not reason:
                     kept.append(measure)
@@ -166,7 +166,7 @@ def grid(options: ExperimentOptions, registry: Registry) -> Plan:
     for front_end in front_ends if any(each.component.steps for each in conditions) else ():
         if not all(part.system.reads_audio for part in front_end.component.parts):
             raise InputError(
-                f"{front_end.label} reads no audio, so --condition and --snr cannot reach it. Drop one of them."
+                f"{front_end.label} reads no audio, so --condition and --snr cannot reach it. Drop one."
             )
     systems = [
         System(features, normaliser, measures) for features in front_ends for normaliser in normalisers
@@ -210,6 +210,3 @@ def _measures(
     return tuple(
         ChosenMeasure(each.label, each.specs, kind, each.component, scored(each.component)) for each in named
     )
-
-
-Measure = ChosenMeasure  # type: ignore

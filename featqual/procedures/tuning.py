@@ -22,6 +22,7 @@ from featqual.procedures.plan import Plan, grid
 from featqual.procedures.runner import Runner
 from featqual.procedures.space import CHOICE, Family, families
 from featqual.record.results import Record, Tune, TunedTrial
+from featqual.statistics.intervals import estimates_of
 
 FEWEST_SPEAKERS = 10
 """Five for the search, and the five that an interval over speakers needs."""
@@ -48,8 +49,8 @@ def tune(given: Given) -> Record:
         plan = grid(replace(options, features=(best, *baselines)), runner.registry).for_sample(sample)
         with runner.computation(plan, replace(sample, tested=confirming), pool, rotate=True) as computation:
             record = runner.findings(plan, computation)
-    sides = (list(speaker[mask].counts()) for mask in (~confirming, confirming))
-    return runner.save(replace(record, tune=Tune(best, *sides, trials=found, importance=search.importance())))
+    searched, confirmed = (list(speaker[mask].counts()) for mask in (~confirming, confirming))
+    return runner.save(replace(record, tune=Tune(best, searched, confirmed, found, search.importance())))
 
 
 def _confirming(sample: Sample) -> Array:
@@ -138,8 +139,10 @@ class Search:
         plan = replace(plans[0], systems=systems)
         cells = cells_of(plan)
         with self.runner.computation(plan, self.sample, self.pool) as computation:
-            plan.without_objections(lambda label: bool(plan.front_ends[label].discrete))
-            values = [each.value(plan.by) for each in computation.outcomes(cells)]
+            estimates = [estimates_of(each, is_share=False) for each in computation.outcomes(cells)]
+        values = [
+            ((plan.by == "multiclass" and multiclass) or estimate).value for estimate, multiclass in estimates
+        ]
         self._sign = -1 if systems[0].deciding.scored.higher_is_better else 1
         means = np.reshape(values, (len(plan.conditions), len(systems))).mean(axis=0)
         self.losses |= {

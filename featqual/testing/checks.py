@@ -14,6 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from featqual.components.arrays import Array, Sequences
+from featqual.components.base import Context
+from featqual.components.classifiers import Classifier, Split
 from featqual.components.frontend import Processing
 from featqual.reading.audio import SLACK
 from featqual.reading.source import Source
@@ -259,6 +261,19 @@ def independent_of_the_batch(subject: Trained) -> None:
         alone = [apply([frames])[0] for frames in given]
         require(len(set(map(np.shape, alone))) == 1, "the shape of a result depends on the sequence")
         require_close(apply(given), np.array(alone), "a result depends on the other sequences, which leaks")
+
+
+@_check(Trained)
+def cross_validate_matches_fit(subject: Trained) -> None:
+    if isinstance(subject, Resampling):
+        return
+    labels, voices = samples.LABELS, samples.VOICES
+    splits = [Split(np.flatnonzero(voices == each), np.flatnonzero(voices != each)) for each in (0, 1)]
+    for given in subject.inputs().values():
+        arguments = given, labels.copy(), splits, Context(voices.copy())
+        by_fit = Classifier.cross_validate(subject.component, *arguments)
+        for shared, alone in zip(subject.component.cross_validate(*arguments), by_fit, strict=True):
+            require_close(alone, shared, "cross_validate and fit differ, so a fold may have seen its tests")
 
 
 @_check(Reading)

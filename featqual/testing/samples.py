@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from featqual.components.arrays import Array, Sequences
-from featqual.components.metrics import Answer, Task, Trial
+from featqual.components.metrics import Trial
 from featqual.components.recording import Recording
 from featqual.components.table import Column, Table
+from featqual.components.tiles import Answer, Task
 
 CLASSES, SPEAKERS, TAKES, WIDTH = 3, 4, 2, 5
 LABELS = np.arange(CLASSES * SPEAKERS * TAKES) % CLASSES

@@ -182,7 +182,7 @@ class Reading(Subject):
             return {name: Path(name)}
         if self.corpus.get("corpus") is None:
             raise Skip("it needs files in its format. Name them with --corpus")
-        entry = Catalogue.load().chosen(self.corpus["corpus"])
+        entry = Catalogue.load().find(str(self.corpus["corpus"]))
         path = entry.location if entry else Path(self.corpus["corpus"]).expanduser()
         require(path.exists(), f"there is no corpus at {path}")
         return {str(path): path}
