@@ -93,12 +93,8 @@ class Knn(featqual.DistanceClassifier):
         return float(Knn.pairwise(self, [a], [b])[0, 0])
 
     def pairwise(self, rows: Sequence[Array], columns: Sequence[Array]) -> Array:
-        packed = Sequences.pack(rows)
-        others = packed if columns is rows else Sequences.pack(columns)
-        if any(len(side) and not side.values.size for side in (packed, others)):
-            raise _unequal()
         with np.errstate(invalid="ignore"):  # infinities are refused a moment later
-            return super().pairwise(packed, others)
+            return super().pairwise(rows, columns)
 
 
 @dataclass(frozen=True)

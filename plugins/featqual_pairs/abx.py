@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from featqual import Array, InputError, Score, Trial, option
-from featqual_pairs.angular import ANGULAR_DTW, AngularMetric, trial_tiles
+from featqual_pairs.angular import ANGULAR_DTW, AngularMetric
 
 MOST_MEANS = 2**24
 """Held at once: a mean for each ordered class pair and jackknife group, of one speaker or several."""
@@ -107,7 +107,7 @@ class Abx(AngularMetric):
     def _distances(self, trial: Trial, parts: list[Part]) -> Iterator[Array]:
         """Each part's matrix, with infinity for pairs that do not count."""
         wanted = self.comparable(trial, across_speakers=self.speaker == "across")
-        tiles = trial_tiles(trial, ANGULAR_DTW, [(part.xs, part.columns) for part in parts], wanted)
+        tiles = trial.tiles(ANGULAR_DTW, [(part.xs, part.columns) for part in parts], wanted)
         tile, (down, across) = next(tiles, None), np.empty((2, len(trial.labels)), int)
         for number, (_, xs, _, columns) in enumerate(parts):
             matrix = np.full((len(xs), len(columns)), np.inf)

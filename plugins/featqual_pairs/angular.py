@@ -37,24 +37,3 @@ class AngularMetric(featqual.CorpusMetric):
             return allowed
 
         return mask
-
-
-def trial_tiles(trial, component, parts, wanted):
-    import numpy as np
-
-    origin = featqual.PairKernel.origin_of(
-        trial.tests.take(np.arange(0, len(trial.labels), len(trial.labels) // 16 + 1)).values
-    )
-    for number, (rows, columns) in enumerate(parts):
-        mask = wanted(rows, columns)
-        if rows is columns:
-            mask = np.triu(mask, 1)
-        if mask.any():
-            down = trial.tests.take(rows)
-            yield (
-                number,
-                rows,
-                columns,
-                component.matrix(down, down if rows is columns else trial.tests.take(columns), mask, origin),
-                mask,
-            )

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from featqual import Array, InputError, Score, Trial, option
-from featqual_pairs.angular import ANGULAR_DTW, AngularMetric, trial_tiles
+from featqual_pairs.angular import ANGULAR_DTW, AngularMetric
 
 MOST_PAIRS = 50_000_000
 """Ranking needs them all at once, at eight bytes each."""
@@ -48,9 +48,7 @@ class AveragePrecision(AngularMetric):
                 own, rest = rest[speakers[rest] == speaker], rest[speakers[rest] != speaker]
                 parts.append((own, rest))
         wanted = self.comparable(trial, across_speakers=across)
-        for _, rows, columns, distances, mask in trial_tiles(
-            trial, ANGULAR_DTW, [*parts, (rest, rest)], wanted
-        ):
+        for _, rows, columns, distances, mask in trial.tiles(ANGULAR_DTW, [*parts, (rest, rest)], wanted):
             down, along = mask.nonzero()
             a, b = rows[down], columns[along]
             same = labels[a] == labels[b]

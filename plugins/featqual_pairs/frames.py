@@ -25,10 +25,6 @@ class FrameKernel(featqual.PairKernel):
         super().__init__(components, origin)
         self.asked = [cast(FramePairs, component).quantity for component in components]
 
-    @staticmethod
-    def origin_of(frames: Array) -> Array:
-        return featqual.PairKernel.origin_of(frames) if len(frames) else np.zeros(frames.shape[1])
-
     def prepare(self, sequences: Sequences) -> "Block":
         from featqual_pairs.kernels.tile import prepare
 

@@ -26,7 +26,11 @@ def warp_all(layout: Layout, angular: float | None, dtw: warping.Warp) -> None:
     pairs = layout.order[np.array(np.nonzero(~np.tri(len(layout.order), dtype=bool)))]
     # Spare lanes repeat the first pair, which is the quickest.
     pairs = pairs.take(np.arange(-(-pairs.shape[1] % LANES), pairs.shape[1]), axis=1, mode="clip")
-    lengths, longest, width = np.diff(layout.offsets)[pairs], int(layout.lengths[-1, -1]), layout.frames.shape[1]
+    lengths, longest, width = (
+        np.diff(layout.offsets)[pairs],
+        int(layout.lengths[-1, -1]),
+        layout.frames.shape[1],
+    )
     room = vectors.aligned((2, (longest + 3) * width * LANES), layout.frames.dtype.type)
     room.fill(0)
     strip, queue = vectors.aligned((strip_cells(layout) + 1, LANES)), np.arange(longest + 3) * width
@@ -35,10 +39,25 @@ def warp_all(layout: Layout, angular: float | None, dtw: warping.Warp) -> None:
 
 @helper
 def _gathered(layout: Layout, instances: Array, lengths: Array, room: Array, first: int) -> Panel:
-    members, sizes, longest, width = pointer(instances, first), load(lengths, first), 0, layout.frames.shape[1]
+    members, sizes, longest, width = (
+        pointer(instances, first),
+        load(lengths, first),
+        0,
+        layout.frames.shape[1],
+    )
     for lane in range(LANES):
         longest = max(longest, int(sizes[lane]))
-    panel = Panel(first // LANES, pointer(room, 0), members, np.int64(LANES), sizes, longest, width, np.int64(4), longest * LANES)
+    panel = Panel(
+        first // LANES,
+        pointer(room, 0),
+        members,
+        np.int64(LANES),
+        sizes,
+        longest,
+        width,
+        np.int64(4),
+        longest * LANES,
+    )
     for lane in range(LANES):
         put(panel, lane, *frames_of(layout, members[lane]))
     return panel
@@ -46,7 +65,14 @@ def _gathered(layout: Layout, instances: Array, lengths: Array, room: Array, fir
 
 @compiled
 def _warp_pairs(
-    layout: Layout, pairs: Array, lengths: Array, room: Array, strip: Array, queue: Array, angular: float | None, dtw: warping.Warp
+    layout: Layout,
+    pairs: Array,
+    lengths: Array,
+    room: Array,
+    strip: Array,
+    queue: Array,
+    angular: float | None,
+    dtw: warping.Warp,
 ) -> None:
     for first in range(0, pairs.shape[1], LANES):
         columns = _gathered(layout, pairs[0], lengths[0], room[0], first)

@@ -45,7 +45,9 @@ def plan(out: Array, band: str, radius: float, longest: int) -> Warp:
 
 
 @helper
-def _extend(path: Vector, distance: Vector) -> Vector:
+def _extend(one: Vector, another: Vector, latest: Vector, distance: Vector) -> Vector:
+    """The best of a cell's three predecessors, taken on through that cell."""
+    path = min(min(one, another), latest)
     # The count of cells is less than the cost's last bit, so it is cut off the sum again.
     cost = vectors.to_bits(path + vectors.widen(distance))
     return vectors.from_bits((cost & COST) | ((vectors.to_bits(path) + 1) & CELLS))
@@ -78,21 +80,30 @@ def _bar(band: Band | None, strip: Pointer, panel: Panel, top: int, height: int,
 def advance(warp: Warp, strip: Pointer, panel: Panel, top: int, height: int, length: int) -> None:
     """Take in the distances of the row's frames from `top` on."""
     _bar(warp.band, strip, panel, top, height, length)
-    paths, nowhere = pointer(warp.paths, 0), spread(NO_PATH)
+    paths, nowhere, span = pointer(warp.paths, 0), spread(NO_PATH), panel.span
     if not top:
         store(paths, 0, START)
         for j in range(panel.longest):
             store(paths, (j + 1) * LANES, nowhere)
-    # Two rows at once, since each cell must wait for the one to its left.
-    for i in range(0, height, 2):
-        diagonal, upper, lower = load(paths, 0), nowhere, nowhere
+    # Four rows at once, since each cell must wait for the one to its left; then the rest, one by one.
+    for i in range(0, height & -4, 4):
+        diagonal, a, b, c, d = load(paths, 0), nowhere, nowhere, nowhere, nowhere
         store(paths, 0, nowhere)
         for j in range(panel.longest):
-            above, left, at = load(paths, (j + 1) * LANES), upper, i * panel.span + (j << panel.shift)
-            upper = _extend(min(min(diagonal, above), left), load(strip, at))
-            if i + 1 < height:
-                lower = _extend(min(min(left, upper), lower), load(strip, at + panel.span))
-            store(paths, (j + 1) * LANES, lower if i + 1 < height else upper)
+            above, cells = load(paths, (j + 1) * LANES), pointer(strip, i * span + (j << panel.shift))
+            next_a = _extend(diagonal, above, a, load(cells, 0))
+            next_b = _extend(a, b, next_a, load(cells, span))
+            next_c = _extend(b, c, next_b, load(cells, 2 * span))
+            d = _extend(c, d, next_c, load(cells, 3 * span))
+            store(paths, (j + 1) * LANES, d)
+            diagonal, a, b, c = above, next_a, next_b, next_c
+    for i in range(height & -4, height):
+        diagonal, left = load(paths, 0), nowhere
+        store(paths, 0, nowhere)
+        for j in range(panel.longest):
+            above = load(paths, (j + 1) * LANES)
+            left = _extend(diagonal, above, left, load(strip, i * span + (j << panel.shift)))
+            store(paths, (j + 1) * LANES, left)
             diagonal = above
 
 
