@@ -168,6 +168,13 @@ def test_padding_is_cut_before_resampling_and_times_keep_their_meaning(block, mo
     assert [each.reason for each in found.dropped] == ["all-zero audio"]
 
 
+def test_padding_is_found_in_a_law_which_has_no_zero():
+    sound("a.wav", np.r_[SPEECH, np.zeros(4000)], subtype="ALAW")
+    assert sample(corpus=labelled("a.wav", [0, 1, 2, 3])).recordings["a.wav"].end == pytest.approx(
+        3.2, abs=0.01
+    )
+
+
 def test_under_50_ms_of_zeros_stay():
     sound("a.wav", np.r_[np.zeros(399), SPEECH, np.zeros(399)])
     assert len(sample(corpus=labelled("a.wav", [0, 1, 2, 3])).recordings["a.wav"].audio) == len(SPEECH) + 798

@@ -59,6 +59,17 @@ def test_a_speaker_under_a_second_name_goes_even_if_the_originals_were_not_drawn
     assert set(texts(found, "speaker")) == {"ann", "bob"} and len(found.instances) == 18
 
 
+def test_once_a_second_name_is_known_its_poorest_copies_go_too():
+    options = corpus(takes=8)
+    for name in names(speakers=["ann"], takes=8):
+        blurred = word(name) + noise(name, 0.4) * (0.3 if name.endswith("7") else 0.04)
+        wav(f"c/{name.replace('ann', 'zoe')}", blurred)
+    wav("c/a_zoe_own", word("a_zoe_own"))
+    wav("c/a_bob_blurred", word("a_ann_0") + noise(1, 0.4) * 0.3)
+    found = sample(**options)
+    assert texts(found, "speaker").count("zoe") == 1 and found.left_out["duplicate"] == 16
+
+
 def test_phones_of_a_copied_recording_are_copies_and_neighbours_are_not():
     sentence = np.concatenate([word(name) for name in names()])
     wav("ann", sentence)

@@ -1,6 +1,5 @@
 """Decodes the recordings that a sample needs, and remembers what they show of the table's rows."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -156,16 +155,11 @@ class AudioCheck:
         else:
             self._sounds[row] = sound
 
-    def _speaker_pairs(self) -> Counter[tuple[int, int]]:
-        """How many copies each speaker has of another's audio."""
-        speaker = self.table.text("speaker").codes
-        pairs = ((speaker.item(row), speaker.item(copy)) for copy, row in self._copies.originals.items())
-        return Counter(pair for pair in pairs if pair[0] != pair[1])
-
     def _rows_of_copied_speakers(self) -> Array:
         """Where one speaker's audio is another's, more of it may be, with originals that were not drawn."""
         copied = np.isin(
-            self.table.text("speaker").codes, [original for original, _ in self._speaker_pairs()]
+            self.table.text("speaker").codes,
+            [original for original, _ in self._copies.between_speakers(self.table)],
         )
         rows = np.flatnonzero(copied & ~self._seen)
         return rows if self._seen.sum() + len(rows) <= MOST_FOLLOWED * self._asked else rows[:0]
@@ -174,8 +168,8 @@ class AudioCheck:
         speaker = table.text("speaker")
         present = set(speaker.codes.tolist())
         pairs = [
-            f"{speaker.names[one]} with {speaker.names[other]} ({counted(count, 'instance')})"
-            for (one, other), count in self._speaker_pairs().most_common()
+            f"{speaker.names[one]} with {speaker.names[other]} ({counted(len(copies), 'instance')})"
+            for (one, other), copies in self._copies.between_speakers(self.table).items()
             if one in present and other in present
         ]
         advice = "If they are one person, errors are too low: give them one name, or use --exclude-speakers."

@@ -21,9 +21,10 @@ FADE = 0.05
 SCALE = 1000
 """A fingerprint's largest value. A bin under 1 is then mostly rounding, or leakage from a pure tone."""
 BATCH = 16
-LIKELY, CERTAIN = 1.55, 1.78
-"""Of `likeness`. Real second takes reach 1.35, and a copy at another gain or rate has about 2."""
+ONE_VOICE, LIKELY, CERTAIN = 1.0, 1.55, 1.78
+"""Of `likeness`. Two people reach 0.9, two takes by one person 1.35, and a copy at another gain about 2."""
 LEAST_COHERENCE = 0.62
+"""With less, no correlation makes a copy likely."""
 BITS, MOST_DIFFERENT_BITS = 256, 90
 ORDERS, WINDOW, MOST_CANDIDATES = 48, 3, 4
 
@@ -84,9 +85,11 @@ def likeness(fingerprints: Array, pairs: Array) -> Array:
         cross = one * other.conj()
         energy = np.linalg.norm(one, axis=1) * np.linalg.norm(other, axis=1)
         correlation = _peak(cross) / np.maximum(energy, 1)
-        close = np.flatnonzero(correlation > LIKELY - 1)
+        close = np.flatnonzero(correlation > ONE_VOICE / 2)
         coherence = _peak(cross[close] / np.maximum(np.abs(cross[close]), 1)) / BINS
-        scores[first + close] = (correlation[close] + coherence) * (coherence > LEAST_COHERENCE)
+        scores[first + close] = np.minimum(
+            correlation[close] + coherence, np.where(coherence > LEAST_COHERENCE, 2, 1.5)
+        )
     return scores
 
 

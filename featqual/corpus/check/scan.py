@@ -15,7 +15,9 @@ from featqual.reading.decoders import LOSSLESS, AudioError, opened
 LEAST_PADDING = 0.05
 """Seconds of digital silence at a recording's edge that are cut."""
 ZERO = 1e-10
-"""Far below one bit of any file. Opus decodes zeros to about 1e-34."""
+"""Far below one bit of any file."""
+CODED_ZERO, A_LAW_ZERO = 1.5 / 32768, 8.5 / 32768
+"""A lossy codec may give zeros back a step of 16 bits away, and A-law has no code for zero."""
 
 
 class Traits(NamedTuple):
@@ -53,6 +55,7 @@ def scan(track: Track, cut_padding: bool) -> tuple[Scan, Array | None]:
 def _scan(track: Track, blocks: Iterable[Array], codec: str, cut_padding: bool) -> tuple[Scan, Array | None]:
     digest, covariances, peaks = hashlib.sha256(), [], [(0.0, 0)]
     block, length, first, last, total, energy = np.empty((0, 1), np.float32), 0, 0, 0, 0.0, 0.0
+    zero = ZERO if codec == LOSSLESS else A_LAW_ZERO if codec == "alaw" else CODED_ZERO
     for block in blocks:
         if track.channel:
             block = audio.mono(block, track.channel)[:, None]
@@ -61,8 +64,8 @@ def _scan(track: Track, blocks: Iterable[Array], codec: str, cut_padding: bool) 
         sizes = np.abs(samples)
         if not math.isfinite(peak := float(sizes.max(initial=0))):
             raise AudioError(track.path, "has NaN or infinite samples")
-        if peak > ZERO:
-            before, after = (0 if each[0] > ZERO else (each > ZERO).argmax() for each in (sizes, sizes[::-1]))
+        if peak > zero:
+            before, after = (0 if each[0] > zero else (each > zero).argmax() for each in (sizes, sizes[::-1]))
             first = first if last else length + int(before) // channels
             last = length + len(block) - int(after) // channels
             total += float(samples.sum()) / channels
