@@ -104,7 +104,7 @@ def test_one_person_under_two_names_is_one_speaker(name, other):
 
 
 def test_names_that_only_look_alike_stay_apart():
-    names = ["1-12", "11-2", "sp1", "sp2", "noise-x", "music-x", "s1", "s10", "10", "1"]
+    names = ["1-12", "11-2", "sp1", "sp2", "noise-x", "music-x", "s1", "s10", "10", "1", "-1"]
     assert texts(speakers_of(*names), "speaker") == names
 
 

@@ -71,7 +71,7 @@ def _below_sets(corpus: Corpus, recording: Column) -> Column:
 def person(name: str) -> str:
     """What two spellings of one name share: letter case, separators and a number's zeros aside."""
     name = unicodedata.normalize("NFKC", CHANGED_SPEED.sub("", name)).casefold()
-    return re.sub(r"[\s_.-]+", " ", re.sub(r"^0*(\d+)(?:\.0)?$", r"\1", name)).strip() or name
+    return re.sub(r"(?<=.)[\s_.-]+", " ", re.sub(r"^0*(\d+)(?:\.0)?$", r"\1", name)).strip() or name
 
 
 def _one_name_each(speaker: Column, corpus: Corpus) -> Column:
