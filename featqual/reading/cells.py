@@ -25,7 +25,7 @@ SEPARATORS = "\t;|,"
 """The comma comes last, since it may be a decimal mark."""
 COMMENT = re.compile(r"(?m)^# +(\w.*)")
 BATCH = 2**14
-FIRST_LINES = re.compile(rf"(?:.*\n){{0,{FIRST_ROWS}}}.*")
+MOST_CHARACTERS = 2**21
 OPEN_QUOTE = 'a double quote takes in the rows that follow. Close it, or write a label such as "a as """a".'
 
 
@@ -49,23 +49,25 @@ def header_row(rows: list[list[str]], score: HeaderScore | None) -> int | None:
 
 def first_rows(text: str) -> tuple[str, list[list[str]]]:
     """The separator that splits most of the first lines alike, or else a space; and those lines' cells."""
-    found = FIRST_LINES.match(text)
-    lines = found[0].replace("\0", "").split("\n") if found else []
-
-    def split(separator: str) -> list[list[str]]:
-        texts = (line.replace("\t", " ").strip() if separator == " " else line for line in lines)
-        readers = (csv.reader([text[:100_000]], delimiter=separator, skipinitialspace=True) for text in texts)
-        return [[cell.strip() for cell in next(reader)] for reader in readers]
+    lines = text[:MOST_CHARACTERS].replace("\0", "").split("\n", FIRST_ROWS)[:FIRST_ROWS]
 
     def agreement(separator: str) -> int:
-        widths = Counter(len(row) for row in split(separator) if len(row) > 1)
+        widths = Counter(width for line in lines if (width := len(_split(line, separator))) > 1)
         return widths.total() + max(widths.values(), default=0)
 
-    present = [separator for separator in SEPARATORS if any(separator in line for line in lines)]
-    best = max(present, key=agreement, default=" ")
-    if best != " " and agreement(best) < agreement(" ") / 2:
+    start = "".join(lines)
+    scores = {separator: agreement(separator) for separator in SEPARATORS if separator in start}
+    best = max(scores, key=scores.__getitem__, default=" ")
+    if best != " " and " " in start and scores[best] < agreement(" ") / 2:
         best = " "
-    return best, split(best)
+    return best, [list(map(str.strip, _split(line, best))) for line in lines]
+
+
+def _split(line: str, separator: str) -> list[str]:
+    if '"' not in line or len(line) > csv.field_size_limit():
+        return line.split(separator.strip(" ") or None) if line else []
+    text = line.replace("\t", " ").strip() if separator == " " else line
+    return next(csv.reader([text], delimiter=separator, skipinitialspace=True))
 
 
 def without_comments(text: str, score: HeaderScore | None) -> str:
@@ -149,8 +151,11 @@ def json_cells(file: TextFile) -> Cells:
             if not isinstance(record, dict):
                 raise file.refusal(line, 'expected a record for each row, such as {"path": "a.wav", ...}.')
         lines += (line for line, _ in batch)
-        frames.append(pd.DataFrame([_flat(record) for _, record in batch], dtype=object))
-    return frame_cells(pd.concat(frames))._replace(lines=np.array(lines, int))
+        # As text at once, so that equal values share their memory.
+        names, rows, _ = frame_cells(pd.DataFrame([_flat(record) for _, record in batch], dtype=object))
+        frames.append(pd.DataFrame(rows, columns=names, dtype=object))
+    whole = pd.concat(frames)
+    return Cells(list(whole), whole.to_numpy(object, na_value=""), np.array(lines, int))
 
 
 def _records_in(value: Any) -> list[Any]:
@@ -225,6 +230,8 @@ def frame_cells(frame: Any) -> Cells:
             codes, values = pd.factorize(column)
         except TypeError:  # lists and the like
             codes, values = pd.factorize(column.map(str, na_action="ignore"))
-        texts = [str(each).removesuffix(".0") if isinstance(each, float) else str(each) for each in values]
+        texts = [
+            str(each).removesuffix(".0") if isinstance(each, float) else str(each) for each in values.tolist()
+        ]
         rows[:, place] = np.array([*texts, ""], object)[codes]
-    return Cells([str(name).strip() for name in frame.columns], rows, np.arange(len(rows)) + 1)
+    return Cells(list(map(str, frame.columns)), rows, np.arange(len(rows)) + 1)

@@ -18,7 +18,10 @@ class Numbers:
     def read(self, text: str) -> float:
         """NaN for what is no number, and a ValueError if its mark may as well separate thousands."""
         try:
-            value, mark = float(text), "." if "." in text else ""
+            value = float(text)
+            if self.decimal_mark == ".":
+                return value
+            mark = "." if "." in text else ""
         except ValueError:
             value, mark = _local_number(text.strip())
         if mark and mark != self.decimal_mark:

@@ -92,7 +92,7 @@ class Turns:
 
     def _stretch(self, name: str) -> Segment:
         if name not in self._stretches:
-            self._stretches[name] = self._data.stretch(name)
+            self._stretches[name] = self._data.stretch(name, "")
         return self._stretches[name]
 
     def find(self, name: str, channel: str, time: float) -> tuple[Segment, float] | None:
@@ -101,7 +101,7 @@ class Turns:
         if name in self._data.passed_over:
             return None
         if name in self._data.utterances or name not in self._turns:
-            return self._stretch(name), self._stretch(name).start
+            return (stretch := self._stretch(name)), stretch.start
         turns, around = self._turns[name], []
         place = bisect_right(turns, (time, time))
         while place and self._reach[name][place - 1] > time:

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from featqual import InputError, counted
 from featqual.reading import NO_AUDIO, CorpusReader, Segment, Source, TextFile
@@ -18,11 +17,8 @@ SPEED_COPY = re.compile(r"^sp\d\.\d+-")
 BOOKKEEPING = ("utt2spk", "spk2utt", "utt2dur", "utt2num_frames", "utt2num_samples", "utt2uniq")
 
 
-class Utterance(NamedTuple):
-    recording: str
-    start: float = 0.0
-    end: float = math.inf
-    channel: int = 0
+Utterance = tuple[str, float, float, int]
+"""Its recording, start, end and channel."""
 
 
 class DataFolder:
@@ -43,10 +39,10 @@ class DataFolder:
         table: dict[str, str] = {}
         if file := self.open(name):
             for line, text in file.lines():
-                key, *fields = text.split()
-                if key in table:
+                fields = text.split()
+                if (key := fields[0]) in table:
                     raise file.refusal(line, f"'{key}' is listed twice. Keep one of the lines.")
-                table[key] = sys.intern(" ".join(fields))
+                table[key] = sys.intern(fields[1]) if len(fields) == 2 else " ".join(fields[1:])
         return table
 
     @cached_property
@@ -69,10 +65,13 @@ class DataFolder:
 
     @cached_property
     def utterances(self) -> dict[str, Utterance]:
+        return dict(self.read_utterances())
+
+    def read_utterances(self) -> Iterator[tuple[str, Utterance]]:
         recordings, file = self.recordings, self.open("segments")
         if file is None:
-            return {name: Utterance(name) for name in recordings or self.table("feats.scp")}
-        utterances = {}
+            yield from ((name, (name, 0.0, math.inf, 0)) for name in recordings or self.table("feats.scp"))
+            return
         for line, text in file.lines():
             name, *fields = text.split()
             if len(fields) != 3 and not (len(fields) == 4 and re.fullmatch("[0-9]{1,2}", fields[3])):
@@ -84,8 +83,7 @@ class DataFolder:
                 raise file.refusal(line, f"wav.scp has no '{fields[0]}'. Run utils/fix_data_dir.sh.")
             start, end = file.time(fields[1], line), file.time(fields[2], line)
             channel = int(fields[3]) + 1 if len(fields) == 4 else 0
-            utterances[name] = Utterance(fields[0], start, math.inf if end == -1 else end, channel)
-        return utterances
+            yield name, (sys.intern(fields[0]), start, math.inf if end == -1 else end, channel)
 
     @cached_property
     def speakers(self) -> dict[str, str]:
@@ -102,27 +100,28 @@ class DataFolder:
                 table = self.table(name)
                 of_speakers = {each: table.get(speaker, "") for each, speaker in self.speakers.items()}
                 columns[name[4:]] = table if name.startswith("utt") else of_speakers
-        names = self.utterances or self.speakers
-        copies = self.table("utt2uniq") or {
-            name: SPEED_COPY.sub("", name) for name in names if SPEED_COPY.match(name)
-        }
+        names = self.speakers or self.table("utt2spk")
+        copies = {name: SPEED_COPY.sub("", name) for name in filter(SPEED_COPY.match, names)}
+        copies |= self.table("utt2uniq")
         if copies:
             columns["origin"] = {original: original for original in copies.values()} | copies
         return columns
 
-    def stretch(self, name: str) -> Segment:
-        """An utterance or a recording, with its name as the label."""
-        recording, start, end, channel = self.utterances.get(name) or Utterance(name)
+    def stretch(self, name: str, label: str, utterance: Utterance | None = None) -> Segment:
+        """An utterance or a recording."""
+        recording, start, end, channel = utterance or self.utterances.get(name) or (name, 0.0, math.inf, 0)
         if self.has_audio:
             audio, side = self.recordings.get(recording) or (self.source.audio_named(recording), 0)
         else:  # each utterance is a matrix of its own
             audio, side, start, end, channel = os.path.join(self.folder, name + NO_AUDIO), 0, 0.0, math.inf, 0
-        columns = {column: values.get(name, "") for column, values in self.columns.items()}
+        columns = (
+            {column: values.get(name, "") for column, values in self.columns.items()} if self.columns else {}
+        )
         speaker = _person(self.speakers.get(name, ""), recording, audio)
-        return Segment(audio, name, start, end, speaker, "", "", channel or side, columns)
+        return Segment(audio, label, start, end, speaker, "", "", channel or side, columns)
 
     def names(self) -> Iterator[Segment]:
-        return map(self.stretch, dict.fromkeys((*self.utterances, *self.recordings)))
+        return (self.stretch(name, name) for name in {**self.utterances, **self.recordings})
 
     def note_what_was_passed_over(self) -> None:
         if self.passed_over:
@@ -165,9 +164,8 @@ class Kaldi(CorpusReader):
             raise InputError(
                 f"{source.folder} has no file called text. Add one, of UTTERANCE LABEL lines{others}."
             )
-        for name in data.utterances:
-            audio, _, *rest = data.stretch(name)
-            yield Segment._make((audio, labels.pop(name, ""), *rest))
+        for name, utterance in data.read_utterances():
+            yield data.stretch(name, labels.pop(name, ""), utterance)
         data.note_what_was_passed_over()
         if file and data.has_audio and (unknown := labels.keys() - data.passed_over):
             line, name = next(

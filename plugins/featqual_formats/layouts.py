@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from featqual.reading import TimeUnit, plain_name
 
@@ -37,6 +37,11 @@ def key(name: str) -> str:
     return plain_name(UNIT.sub("", name.lower()[:100]))
 
 
+@cache
+def keys(names: str) -> tuple[str, ...]:
+    return tuple(map(key, names.split()))
+
+
 @dataclass(frozen=True)
 class Layout:
     marks: str = ""
@@ -57,7 +62,7 @@ class Layout:
         typed = {role: name if name in columns else by_key.get(key(name)) for role, name in given.items()}
         roles = {role: column for role, column in typed.items() if column}
         for role, names in {**NAMES, **self.names}.items():
-            found = [by_key[key(name)] for name in names.split() if key(name) in by_key]
+            found = [by_key[name] for name in keys(names) if name in by_key]
             if role not in given and (free := [name for name in found if name not in typed.values()]):
                 roles[role] = free[0]
         if "label" not in roles.keys() | given.keys() and len(labels := possible_labels(columns)) == 1:
@@ -108,18 +113,20 @@ KNOWN = {
 
 
 def layout_of(columns: Collection[str]) -> Layout:
-    keys = set(map(key, columns))
-    return next((each for each in LAYOUTS.values() if keys >= set(map(key, each.marks.split()))), PLAIN)
+    present = set(map(key, columns))
+    return next((each for each in LAYOUTS.values() if present.issuperset(keys(each.marks))), PLAIN)
 
 
 def possible_labels(columns: Collection[str]) -> list[str]:
-    return [column for column in columns if key(column) in map(key, OTHER_LABELS.split())]
+    return [column for column in columns if key(column) in keys(OTHER_LABELS)]
 
 
 def header_score(row: list[str], given: Mapping[str, str]) -> int:
     """How many cells are known names. A row that names no audio and no time is no header."""
-    keys = {key(cell) for cell in row}
     typed = {key(name) for name in given.values() if not name.isdigit()}
-    roles = layout_of(row).roles(row, {}) if keys & KNOWN else {}
-    is_header = keys & typed or "path" in roles or {"start", "end"} <= roles.keys() or "duration" in roles
-    return len(keys & (KNOWN | typed)) + ("path" in roles) if is_header else 0
+    present = {key(cell) for cell in row if given or not cell[:1].isdigit()}
+    if KNOWN.isdisjoint(present) and typed.isdisjoint(present):
+        return 0
+    roles = layout_of(row).roles(row, {}).keys()
+    is_header = present & typed or roles & {"path", "duration"} or roles >= {"start", "end"}
+    return len(present & (KNOWN | typed)) + ("path" in roles) if is_header else 0

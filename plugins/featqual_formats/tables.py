@@ -158,21 +158,21 @@ class Intervals(Tables):
     def accepts(self, source: Source) -> bool:
         return not Whisper().accepts(source) and not Mfa().accepts(source) and any(self._files(source))
 
-    def _files(self, source: Source) -> Iterator[str]:
+    def _files(self, source: Source) -> Iterator[tuple[str, bool]]:
+        """Each table, and whether it names its audio."""
         for path in source.files(*TableFile.SUFFIXES):
             roles = _roles(path, source).keys()
             timed = "start" in roles and roles & {"end", "duration"} and "path" not in roles
             if "raven" in roles or (timed and (source.is_file or "label" in roles)):
-                yield path
+                yield path, "path" in roles
 
     def parts(self, source: Source) -> Iterator[tuple[Rows, Table]]:
-        paths = [source.path] if source.is_file else list(self._files(source))
-        named = {path for path in paths if "path" in _roles(path, source)}
-        for path in sorted(named):
+        paths = dict(self._files(source)) or dict.fromkeys(source.files(), False)
+        for path in filter(paths.get, paths):
             rows = Rows(path, source, source.columns)
             if len(rows.file):
                 yield rows, rows.table(rows.recordings(partial(_moved_audio, source, path)))
-        for path, audio, tier in source.paired([path for path in paths if path not in named]):
+        for path, audio, tier in source.paired([path for path in paths if not paths[path]]):
             rows = Rows(path, source, source.columns)
             if len(rows.file):
                 table = rows.table(same_text(audio, len(rows.file)))

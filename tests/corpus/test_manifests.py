@@ -121,7 +121,7 @@ def test_odd_labels_are_distinct_and_shown_as_typed():
     manifest = manifest_of([*labels, *labels, "é", "e\u0301", "\x1b[2J", "\x1b[2J"])
     assert shown(manifest)["classes"] == sorted([*labels, "é", "\x1b[2J"])
     table = cli("corpus", "show", manifest).out
-    assert all(f" {label} " in table for label in labels) and "\x1b" not in table and "\\x1b[2J" in table
+    assert set(labels) <= set(table.split()) and "\x1b" not in table and "\\x1b[2J" in table
     assert shown(manifest, "--classes", 'S,"a,b"', "--classes", '"a')["classes"] == ['"a', "S", "a,b"]
 
 
