@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import subprocess
 import sys
 from dataclasses import replace
@@ -8,15 +9,20 @@ from pathlib import Path
 import pytest
 
 import featqual
+from featqual import report
 from featqual.record.hdf5 import save
 from featqual.report import render
-from tests.report import made
+from tests.report import runs
 from tests.support import cli, process
 
 
 @pytest.fixture
 def stored():
-    return save(made.experiment(["plp"], ["a", "ʃ"], []), force=False).path
+    return stored_at("featqual-runs/run-0.h5", runs.scored("aʃ")).path
+
+
+def stored_at(path, experiment):
+    return save(replace(experiment, path=Path(path)), force=False)
 
 
 def tree():
@@ -25,7 +31,7 @@ def tree():
 
 def test_the_newest_run_is_the_default(stored):
     os.utime(stored, (0, 0))
-    newer = save(made.experiment(seed=1), force=False)
+    newer = stored_at("featqual-runs/new.h5", runs.scored())
     assert json.loads(cli("report", "--format", "json").out) == newer.to_dict()
     assert cli("report", stored).out == repr(featqual.load(stored))
 
@@ -47,12 +53,12 @@ def test_a_report_replaces_a_file_only_with_force(stored):
     assert (outcome.status, Path("r.md").read_text()) == (2, "mine")
     assert "--force" in outcome.err
     assert cli("report", "--out", "r.md", "--force", "--format", "json").status == 0
-    assert json.loads(Path("r.md").read_text())["format_version"] == 1
+    assert json.loads(Path("r.md").read_text())["format_version"] == 2
 
 
 @pytest.mark.parametrize("force", [[], ["--force"]])
 def test_a_report_never_replaces_an_experiment(stored, force):
-    other = save(replace(made.experiment(), path=Path("figures/ranking.pdf")), force=False).path
+    other = stored_at("figures/ranking.pdf", runs.scored()).path
     before = tree()
     for arguments in (["--out", stored], ["--out", other], ["--figures", "figures"], ["--out", "new.h5"]):
         outcome = cli("report", stored, *arguments, *force)
@@ -78,6 +84,9 @@ def test_figures_are_all_written_or_none(stored):
         (["--format", "word"], "markdown"),
         (["--out", "featqual-runs"], "folder"),
         (["--figures", "featqual-runs/run-0.h5"], "--figures"),
+        (["--versus", "absent", "--out", "r.csv"], "mine"),
+        (["--suspects", "2", "--clips", "--out", "r.md"], "html"),
+        (["--suspects", "2", "--clips", "--figures", "figures"], "html"),
     ],
 )
 def test_bad_usage_is_refused(stored, arguments, cause):
@@ -102,19 +111,35 @@ def test_a_terminal_report_imports_nothing_heavy(stored):
     assert not {"matplotlib", "jinja2", "pandas", "numba", "scipy"} & set(done.stdout.split())
 
 
-def test_a_real_run_is_reported_in_every_format():
-    experiment = featqual.run(
-        features=["mfcc:order=8..9"],
-        metrics=["q3"],
-        classifiers=["knn"],
-        per_class=12,
-        snr="clean,10",
-        cache=False,
-    )
-    assert json.loads(cli("report", "--format", "json").out) == experiment.to_dict()
-    for format in ("table", "csv", "markdown", "latex", "html"):
-        outcome = cli("report", "--format", format, "--pairs", "--classes")
-        assert outcome.status == 0
-        assert "synthetic" in outcome.out
-        assert "pool" in outcome.out
-    assert "pool (implied)" in repr(experiment)
+@pytest.mark.parametrize(
+    "command",
+    [
+        "run --features mfcc:order=8..9+lfcc,plp:kmeans=8 --metric q1,n3,abx,ap,pnmi --classifier dtw,hmm",
+        "run --features plp --normaliser none,its --classifier linear,dtw:templates=2 --metric none --snr 10,0",
+        "run --features plp --metric q3 --classifier none --condition reverb,codec --matched",
+        "run --features plp --metric n3 --classifier none --split take --where speaker!=s0",
+        "run --features plp --metric q3 --train speaker=s0,s1",
+        "study --features plp,mfcc --normaliser pool --per-class 6",
+    ],
+)
+def test_each_command_and_kind_of_component_reaches_every_format(command, monkeypatch):
+    # Every figure is built, but not rasterised, which would take most of the time.
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)
+    done = cli(*command.split(), "--corpus", runs.tones()["corpus"], "--pattern", runs.PATTERN)
+    assert (done.status, done.out) == (0, cli("report").out), done.err
+    document = json.loads(cli("report", "--format", "json").out)
+    asked = ["--pairs", "--classes", "--versus", document["results"][0]["features"]]
+    if any("class_accuracy" in each for each in document["results"]):
+        asked += ["--per", "speaker", "--suspects", "2"]
+    for format in runs.FORMATS:
+        outcome = cli("report", "--format", format, *asked)
+        assert outcome.status == 0, outcome.err
+        assert all(each["measure"].partition(":")[0] in outcome.out for each in document["results"])
+    assert cli(*shlex.split(featqual.load(document["path"]).provenance.command)[1:]).status == 0
+    assert json.loads(cli("report", "--format", "json").out)["results"] == document["results"]
+
+
+def test_python_saves_what_the_command_does(stored):
+    assert cli("report", "--per", "label", "--out", "a.md").status == 0
+    assert report.save(featqual.load(stored), "b.md", per="label") == [Path("b.md")]
+    assert Path("a.md").read_bytes() == Path("b.md").read_bytes()

@@ -4,10 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import featqual
 from featqual.report import render
-from tests.report import made
+from featqual.report.drilldown import hardest_pairs
+from tests.report import runs
 
 
 def strict(text):
@@ -15,63 +18,62 @@ def strict(text):
 
 
 def test_the_document_has_the_promised_keys():
-    experiment = made.experiment()
-    document = strict(render([experiment], "json"))
+    experiment = replace(runs.run(), cautions=["Mind this."])
+    document, verdict = strict(render(experiment, "json")), experiment.verdict
     assert document == experiment.to_dict()
-    assert document["format_version"] == 1
-    assert document["path"] == str(experiment.path)
-    assert document["corpus"]["instances"] == 200
-    assert document["corpus"]["dropped"] == [{"id": "take-x", "reason": "all-zero audio"}]
-    assert document["verdict"]["by"] == "dtw"
+    assert (document["format_version"], document["path"], document["corpus"]["instances"]) == (2, None, 45)
+    assert document["verdicts"] == [document["verdict"]]
+    assert (document["verdict"]["by"], document["verdict"]["condition"]) == (verdict.by, "clean")
     assert document["verdict"]["best"] == [
-        {"features": experiment.results[index].features, "normaliser": "none"}
-        for index in experiment.verdict.best
+        {"features": experiment.results[index].features, "normaliser": "none"} for index in verdict.best
     ]
-    assert document["agreement"][0] == {"metric": "q3", "classifier": "dtw", "spearman": 0.5}
-    assert "study" not in document
+    assert document["notes"][0] == document["cautions"][0] == "Mind this."
+    assert not {"study", "tune", "versus", "per", "suspects"} & set(document)
     for shown, result in zip(document["results"], experiment.results, strict=True):
         estimate, multiclass = result.estimate, result.multiclass
         assert (shown["value"], shown["low"], shown["high"]) == (estimate.value, estimate.low, estimate.high)
         assert shown.get("multiclass_error") == (multiclass and multiclass.value)
         assert shown.get("multiclass_high") == (multiclass and multiclass.high)
+        assert shown.get("multiclass_chance") == (multiclass and pytest.approx(2 / 3))
 
 
 def test_undefined_is_null():
-    document = strict(render([made.undefined()], "json", pairs=True, classes=True))
+    document = strict(render(runs.undefined(), "json", pairs=True, classes=True))
     assert {result["value"] for result in document["results"]} == {None}
-    assert document["agreement"][0]["spearman"] is None
     assert document["verdict"]["best"] == []
 
 
-@pytest.mark.parametrize(("metric", "hardest"), [("q3", ["a", "c"]), ("q1", ["b", "c"])])
-def test_the_hardest_pair_follows_the_direction_and_is_never_an_undefined_one(metric, hardest):
-    experiment = made.experiment(["plp"], "abc", [metric], [])
-    pairs = np.array([[0, math.nan, 0.9], [math.nan, 0, 0.2], [0.9, 0.2, 0]])
-    document = replace(experiment, results=[replace(experiment.results[0], pairs=pairs)]).to_dict()
-    listed = document["results"][0]["hardest_pairs"]
-    assert listed[0]["classes"] == hardest
-    assert listed[-1] == {"classes": ["a", "b"], "value": None}
+@given(st.lists(st.sampled_from([0, 0.2, 0.9, math.nan]), min_size=10, max_size=10), st.booleans(), st.integers(1, 12))
+def test_the_hardest_pairs_follow_the_direction_and_undefined_ones_come_last(values, higher_is_better, most):
+    cells = [(a, b) for a in range(5) for b in range(a + 1, 5)]
+    pairs = np.zeros((5, 5))
+    for (a, b), value in zip(cells, values, strict=True):
+        pairs[a, b] = pairs[b, a] = value
+    result = replace(runs.scored().results[0], pairs=pairs, higher_is_better=higher_is_better)
+    ease = np.nan_to_num(pairs if higher_is_better else -pairs, nan=np.inf)
+    assert list(map(tuple, hardest_pairs(result, most))) == sorted(cells, key=ease.__getitem__)[:most]
 
 
 def test_studies():
-    study = made.metric_study().to_dict()["study"]
-    assert study["best_metric"] == "q3"
-    assert study["metric_wins"]["plp"] == {"q1": 0, "q2": 0.044, "q3": 0.956}
-    assert (study["feature_wins"]["lfcc"], study["errors"]["plp"], study["confirmed"]) == (0.7, 0.0353, False)
-    document = made.trace_study().to_dict()
+    study = runs.metric_study()
+    assert study.to_dict()["study"] == vars(study.study)
+    document = runs.trace_study().to_dict()
     its = document["results"][document["study"]["systems"]["ITS"]]
     assert document["study"]["accuracy"]["ITS"] == 1 - its["multiclass_error"]
 
 
 def test_a_comparison_holds_each_document_and_the_differences():
-    first, second = made.experiment(), made.experiment(seed=1)
+    first, second = runs.scored(), runs.scored(seed=1)
     assert strict(render([first, second], "json")) == {
         "experiments": [first.to_dict(), second.to_dict()],
-        "same_instances": False,
+        "same_instances": True,
         "differences": {"seed": ["0", "1"]},
     }
 
 
-def test_an_unknown_format_is_refused():
-    with pytest.raises(featqual.InputError, match="Did you mean markdown"):
-        render([made.experiment()], "markdwn")
+@pytest.mark.parametrize(
+    ("asked", "cause"), [({"format": "markdwn"}, "Did you mean markdown"), ({"pair": True}, "Did you mean pairs")]
+)
+def test_an_unknown_format_or_keyword_is_refused(asked, cause):
+    with pytest.raises(featqual.InputError, match=cause):
+        render(runs.scored(), **asked)

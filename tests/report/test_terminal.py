@@ -9,104 +9,110 @@ from rich.cells import cell_len
 
 from featqual.components.wording import visible
 from featqual.report import render
-from featqual.report.labels import short_labels
-from featqual.report.text import figures, wrap
-from tests.report import made
+from featqual.report.blocks import Facts, Table
+from featqual.report.formats.table import print_blocks
+from featqual.report.layout import wrap
+from featqual.report.numbers import formatted
+from tests.report import runs
+from tests.report.runs import find, percent, words
 
-TEXT_FORMATS = ["table", "csv", "markdown", "latex"]
-
-
-def words(experiment, **detail):
-    """The report with each run of white space as one space."""
-    return " ".join(render([experiment], "table", **detail).split())
+THREE = ("mine", "worse", "worst")
 
 
-def percent(estimate):
-    return f"{100 * estimate.value:.1f} [{100 * estimate.low:.1f}, {100 * estimate.high:.1f}]"
+@pytest.mark.parametrize(("by", "name"), [("pair", "two-class"), ("multiclass", "multi-class")])
+def test_the_verdict_comes_first_then_the_ranking_led_by_its_error(by, name):
+    experiment = runs.scored("abcd", THREE, by=by)
+    text, verdict = words(experiment), experiment.verdict
+    assert text.startswith(f"{verdict.sentence} Ranking by dtw {name} error (lower is better) {name}")
+    step = 1 if by == "pair" else -1
+    assert " ".join(["(chance 50 %)", "(chance 75 %)"][::step]) in text
+    for place, index in enumerate(verdict.ranking, 1):
+        result = experiment.results[index]
+        errors = " ".join(map(percent, [result.estimate, result.multiclass][::step]))
+        assert f"{place}{'*' * (index in verdict.best)} {result.features} {errors}" in text
 
 
-def test_the_verdict_comes_first_then_the_ranking_with_both_errors():
-    experiment = made.experiment()
-    text = words(experiment)
-    assert text.startswith(f"{experiment.verdict.sentence} Ranking by dtw two-class error (lower is better)")
-    assert "(chance 50 %)" in text
-    rows = [
-        f"{place} {result.features} {percent(result.estimate)} {percent(result.multiclass)}"
-        for place, result in zip(
-            ["1*", "2*", "3"], (experiment.results[i] for i in experiment.verdict.ranking), strict=True
-        )
-    ]
-    assert " ".join(rows) in text
+@pytest.mark.parametrize("format", ["table", "markdown", "latex", "html"])
+def test_cautions_stand_ahead_of_the_tables_and_notes_after(format):
+    cautions = ["One class is louder."]
+    text = render(replace(runs.scored(), cautions=cautions, notes=[*cautions, "Rates were mixed."]), format)
+    assert text.count("louder") == 1
+    assert text.index("louder") < text.index("Ranking by") < text.index("Rates were mixed")
 
 
 def test_the_report_says_what_it_rests_on():
-    text = words(replace(made.experiment(metrics=["q1", "q3"]), notes=["Rates were mixed."]))
-    for expected in [
-        "200 of 1,200 instances, 10 classes, tier phones, 16 kHz",
-        "speakers 6 (folder names)",
-        "6 folds, by speaker",
-        "silence: 31; all-zero audio: 1",
-        "q1 q3 front end (higher is better) (lower is better)",
-        "dtw 0.50 0.50",
-        "Rates were mixed.",
-        "dtw k=1",
-        "featqual-runs",
-    ]:
+    text = words(runs.run())
+    for expected in ["45 of 45 instances, 3 classes, 8 kHz", "speakers 5 (", "5 folds, by speaker", "k=1"]:
         assert expected in text
+    assert "synthetic" not in text
+    assert "File:" not in text
 
 
 def test_each_value_is_in_its_own_row_and_column():
-    experiment = made.experiment(classifiers=["dtw", "knn"], conditions=["clean", "10"])
+    experiment = runs.run(metrics="q3,n3", classifiers="dtw,knn", snr="clean,-5")
     text = words(experiment)
-    by_name = {(each.features, each.condition, each.measure): each for each in experiment.results}
     for name in ("plp", "mfcc", "lfcc"):
-        q3, n3, knn = (by_name[name, "10", measure].estimate for measure in ("q3", "n3", "knn"))
-        assert f"{name} 10 dB {q3.value:.3f} [{q3.low:.3f}, {q3.high:.3f}] {percent(n3)}" in text
-        assert f"{name} pool (implied) 10 dB {percent(knn)}" in text
+        q3, n3, knn = (find(experiment, name, measure, "-5").estimate for measure in ("q3", "n3", "knn"))
+        assert f"{name} -5 dB {q3.value:.3f} [{q3.low:.3f}, {q3.high:.3f}] {percent(n3)}" in text
+        assert f"{name} pool (implied) -5 dB {percent(knn)}" in text
+
+
+def test_another_classifier_shows_its_own_order():
+    experiment = runs.scored("abcd", THREE, classifiers="dtw,knn", by="pair")
+    errors = {name: find(experiment, name, "knn").estimate for name in THREE}
+    for place, name in enumerate(sorted(THREE, key=lambda name: errors[name].value), 1):
+        assert f" {place} {name} pool (implied) {percent(errors[name])}" in words(experiment)
+
+
+def test_every_condition_has_its_verdict_and_column():
+    experiment = runs.run("plp,mfcc", metrics="none", classifiers="dtw", conditions="clean,telephone+noise:snr=-9")
+    text, verdicts = words(experiment), experiment.verdicts
+    assert [each.condition for each in verdicts] == ["clean", "telephone+noise:snr=-9", "all"]
+    assert experiment.verdict is verdicts[0]
+    assert f"telephone+noise:snr=-9: {verdicts[1].sentence} Over all conditions: {verdicts[2].sentence}" in text
+    means = {}
+    for name in ("plp", "mfcc"):
+        errors = [100 * find(experiment, name, "dtw", each.condition).estimate.value for each in verdicts[:2]]
+        means[name] = sum(errors) / 2
+        assert f"{name} {errors[0]:.1f} {errors[1]:.1f} {means[name]:.1f}" in text.replace("*", "")
+    assert experiment.results[verdicts[2].ranking[0]].features == min(means, key=means.get)
+    assert [each.condition for each in runs.run().verdicts] == ["clean"]
+
+
+def test_units_are_called_so_and_shown_beside_their_shuffled_value():
+    experiment = runs.run("mfcc:kmeans=4|16,plp")
+    text, pnmi = words(experiment), find(experiment, "mfcc:kmeans=16", "pnmi")
+    assert "mfcc:kmeans=4 and mfcc:kmeans=16 are discrete units" in text
+    assert 0 < pnmi.chance < pnmi.estimate.value
+    assert re.search(rf"{pnmi.estimate.high:.3f}\] {int(1000 * pnmi.chance + 0.5) / 1000:.2f}"[:-4], text)
+    assert "shuffled" in text
+    assert "units" not in words(runs.run())
 
 
 def test_a_chosen_pool_is_not_called_implied():
-    assert "implied" not in words(made.experiment(classifiers=["knn"], normalisers=["pool"]))
-    assert "pool (implied)" in words(made.experiment(metrics=[], classifiers=["knn"]))
+    assert "implied" not in words(runs.scored(classifiers="knn", normalisers="pool"))
+    assert "pool (implied)" in words(runs.scored(classifiers="knn"))
 
 
 def test_a_label_that_could_not_be_typed_is_shown_as_it_is():
-    label = 'precomputed:path=5"disk'
-    assert f"1* {label}" in words(made.experiment([label]))
+    assert '1* a:b=5"disk+' in words(runs.scored(names=('a:b=5"disk+',)))
 
 
 def test_options_in_force_give_each_name_in_full_once():
-    spelt = {
-        "plp": "plp:order=12:hop=0.01:cmvn=none",
-        "lfcc": "lfcc:order=12",
-        **{f"plp:order={order}": f"plp:order={order}:hop=0.01:cmvn=none" for order in (8, 9, 10)},
-        "plp:cmvn=speaker": "plp:order=12:hop=0.01:cmvn=speaker",
-    }
-    experiment = made.experiment(list(spelt))
-    experiment.provenance.components["features"] = spelt
-    assert "plp order=12 hop=0.01 cmvn=none or with order=8..10 or with cmvn=speaker lfcc order=12" in words(
-        experiment
-    )
+    text = words(runs.run("plp,plp:order=8..10,plp:cmvn=speaker", metrics="none", classifiers="dtw"))
+    assert re.search(r"force plp order=12 c0=false .* or with order=8\.\.10 or with cmvn=speaker dtw", text)
 
 
-def test_fifty_long_names_fit_eighty_columns_and_stay_apart():
-    text = render([made.experiment(made.FIFTY, made.PHONES, made.SIX_METRICS)], "table")
+def test_long_names_fit_eighty_columns_and_stay_apart():
+    text = render(runs.many(), "table")
     assert max(map(cell_len, text.splitlines())) <= 80
     assert "\x1b" not in text
-    ranking = text[: text.index("too close to call")]
-    assert len(re.findall(r"^ ?\d+[* ] .*\].*\]$", ranking, re.MULTILINE)) == 50
-    assert set(re.findall(r"hf:…:layer=(\d+)", ranking)) == set(map(str, range(25)))
-    assert "hf:… stands for hf:model=facebook/wav2vec2-large-960h-lv60-self." in text
-    assert "pitch:cmvn=speaker" in ranking
-    assert "layer=0..24" in text
-
-
-@given(
-    st.sets(st.tuples(st.sampled_from(["a" * 30, "b" * 30]), st.integers(0, 3), st.booleans()), min_size=1)
-)
-def test_short_labels_stay_distinct(options):
-    labels = [f"hf:model={model}:layer={layer}" + ":c0=true" * c0 for model, layer, c0 in options]
-    assert len(set(short_labels(labels).values())) == len(labels)
+    ranking = text[text.index("Ranking by") : text.index("Brackets hold")]
+    assert len(re.findall(r"^ ?\d+[* ] .*\].*\]$", ranking, re.MULTILINE)) == 21
+    assert set(re.findall(r"encoder:…:layer=(\d+)", ranking)) == set(map(str, range(13)))
+    assert f"encoder:… stands for encoder:model={runs.MODEL}." in text
+    assert "lfcc:cmvn=speaker" in ranking
+    assert "layer=0..12" in text
 
 
 @given(st.text(st.sampled_from("ab:+/="), max_size=80), st.integers(1, 30))
@@ -128,92 +134,104 @@ def test_wrapping_loses_nothing(label, width):
     ],
 )
 def test_numbers_keep_their_significant_digits(values, is_percent, shown):
-    assert figures(values, percent=is_percent) == shown
+    assert formatted(values, percent=is_percent) == shown
 
 
-@pytest.mark.parametrize("format", TEXT_FORMATS)
+@pytest.mark.parametrize("format", ["table", "csv", "markdown", "latex"])
 def test_nothing_undefined_is_printed_as_nan(format):
-    text = render([made.undefined()], format, pairs=True, classes=True)
-    assert not re.search(r"\b(nan|inf|None)\b", text.replace("none", ""), re.IGNORECASE)
+    text = render(runs.undefined(), format, pairs=True, classes=True, versus="plp")
+    assert not re.search(r"\b(nan|inf|None)\b", text)
 
 
 @pytest.mark.parametrize("format", ["table", "markdown", "latex"])
 def test_a_synthetic_corpus_is_called_so(format):
-    assert "synthetic" not in render([made.experiment()], format)
-    assert "synthetic" in render([made.experiment(synthetic=True)], format)
-    assert "synthetic" in render([made.experiment(), made.experiment(synthetic=True)], format)
+    real = runs.scored()
+    synthetic = replace(real, corpus=replace(real.corpus, synthetic=True))
+    assert "say nothing about real speech" in " ".join(render(synthetic, format).split())
+    assert "say nothing about real speech" in " ".join(render([real, synthetic], format).split())
 
 
 def test_pairs_and_classes_drill_down():
-    experiment = made.experiment(["plp"], "abc", ["q3"])
+    experiment = runs.scored(metrics="q3")
     q3, dtw = experiment.results
     text = words(experiment, pairs=True, classes=True)
     hardest = max([(0, 1), (0, 2), (1, 2)], key=dtw.pairs.__getitem__)
     first, second = ("abc"[index] for index in hardest)
-    assert f"─ plp {first} vs {second} ({100 * dtw.pairs[hardest]:.1f})" in text
+    assert f"─ mine {first} vs {second} ({100 * dtw.pairs[hardest]:.1f})" in text
     assert f"─ {first} {second} {100 * dtw.pairs[hardest]:.1f} {q3.pairs[hardest]:.3f}" in text
-    assert "plp " + " ".join(f"{100 * row[i] / row.sum():.1f}" for i, row in enumerate(dtw.confusion)) in text
+    assert "mine " + " ".join(f"{100 * row[i] / row.sum():.1f}" for i, row in enumerate(dtw.confusion)) in text
     assert "b " + " ".join(f"{count:g}" for count in dtw.confusion[1]) in text
     assert "Confusion" not in words(experiment)
 
 
-def test_a_large_drill_down_says_what_it_leaves_out():
-    text = words(made.experiment(["plp", "mfcc"], [f"w{i}" for i in range(90)], []), pairs=True, classes=True)
-    assert "500 hardest of 4,005 pairs" in text
+def test_a_large_drill_down_says_what_it_leaves_out(monkeypatch):
+    monkeypatch.setattr("featqual.report.drilldown.MOST_PAIR_ROWS", 40)
+    experiment = runs.scored(tuple(f"w{i}" for i in range(66)), THREE[:2], takes=1)
+    text = words(experiment, pairs=True, classes=True)
+    assert "20 hardest of 2,145 pairs" in text
     assert "most often taken for" in text
     assert "the first 1 of 2 rows" in text
 
 
-def test_the_first_papers_tables():
-    text = words(made.metric_study())
-    assert "q3 picks lfcc, which DTW does not confirm." in text
-    assert re.search(
-        r"Table 1.*plp 0.0 4.4 95.6.*Table 2.*lfcc 70.0 plp 30.0 mfcc 0.0.*Table 3.*plp 3.5 ", text
-    )
+def test_the_first_papers_tables_name_what_ran():
+    experiment = runs.metric_study()
+    text, study = words(experiment), experiment.study
+    assert study.sentence in text
+    assert "DTW" not in text
+    tables = re.split(r"Table \d\. ", text)
+    for name in ("plp", "mfcc", "lfcc"):
+        wins = study.metric_wins[f"{name} with pool"]
+        assert f"{name} pool {100 * wins['q2']:.1f} {100 * wins['q3']:.1f}" in tables[1]
+        assert f"{name} pool {100 * study.feature_wins[f'{name} with pool']:.1f}" in tables[2]
+        assert f"{name} pool {percent(find(experiment, name, 'knn').estimate)}" in tables[3]
+    assert "follows the knn distance" in tables[1]
+    assert tables[3].startswith("knn error")
 
 
 def test_the_second_papers_tables():
-    experiment = made.trace_study()
-    error = experiment.results[1].multiclass
-    text = words(experiment)
-    assert (
-        f"DTW {100 - 100 * error.value:.1f} [{100 - 100 * error.high:.1f}, {100 - 100 * error.low:.1f}]"
-        in text
-    )
-    assert "Table 2. Accuracy per class, % system b p m" in text
-    assert "Ranking by two-class error" in text
-    assert f" DTW {percent(experiment.results[1].estimate)}" in text
+    experiment = runs.trace_study()
+    result, text = experiment.results[experiment.study.systems["DTW"]], words(experiment)
+    error = result.multiclass
+    assert f"DTW {100 - 100 * error.value:.1f} [{100 - 100 * error.high:.1f}, {100 - 100 * error.low:.1f}]" in text
+    assert "Table 2. Accuracy per class, % system c0 c1 c2" in text
+    assert "Ranking by multi-class error" in text
+    assert f" DTW {percent(error)}" in text
 
 
 def test_a_front_end_that_all_rows_share_gives_way_to_the_numbers():
     label = "mfcc:order=8:hop=0.001:window=0.032"
-    text = words(made.experiment([label], metrics=[], normalisers=["ts", "nnts:expand=1:targets=kmeans"]))
+    text = words(runs.scored(names=(label,), classifiers="knn", normalisers="ts:points=100,pool:points=200"))
     assert f"In every row, the front end is {label}." in text
     assert "continued" not in text
 
 
 def test_a_comparison_says_what_differs():
-    first, second = made.experiment(), made.experiment(["plp"], "ab", seed=1)
-    components = second.provenance.components | {"classifier": {"dtw": "dtw:k=3"}}
-    second = replace(second, provenance=replace(second.provenance, components=components))
-    text = " ".join(render([first, second], "table").split())
-    assert "scored different instances" in text
-    assert "seed A: 0 B: 1" in text
-    assert "k of dtw A: 1 B: 3" in text
-    assert "B: a, b" in text
-    plp_a, plp_b = first.results[2], second.results[2]
-    assert (
-        f"plp A {percent(plp_a.estimate)} {percent(plp_a.multiclass)} plp B {percent(plp_b.estimate)}" in text
-    )
-    same = render([first, first], "table")
-    assert "the same instances" in same
-    assert "No setting differs" in same
+    first, second = runs.scored(by="pair"), runs.scored("ab", seed=1)
+    (result,) = second.results
+    (dtw,) = result.components["measure"]
+    changed = result.components | {"measure": [replace(dtw, options=dtw.options | {"k": 3})]}
+    text = words([first, replace(second, results=[replace(result, components=changed)])])
+    for expected in ["scored different instances", "seed A: 0 B: 1", "k of dtw A: 1 B: 3", "B: a, b"]:
+        assert expected in text
+    (a,) = first.results
+    assert f"mine A {percent(a.estimate)} {percent(a.multiclass)} mine B {percent(result.estimate)}" in text
+    assert "chance 66" not in text
+    assert "the same instances" in words([first, first])
+    assert "No setting differs" in words([first, first])
 
 
 def test_awkward_labels_are_shown_as_typed():
-    text = render([made.experiment(["plp"], made.AWKWARD)], "table", classes=True)
+    text = render(runs.scored(runs.AWKWARD, takes=1), "table", classes=True)
     assert all(character.isprintable() for character in text.replace("\n", ""))
     assert max(map(cell_len, text.splitlines())) <= 80
-    for label in made.AWKWARD:
+    for label in runs.AWKWARD:
         assert re.search(rf"^{re.escape(visible(label))} +\d", text, re.MULTILINE)
     assert visible("\x1b[31m") == r"\x1b[31m"
+
+
+def test_other_commands_print_through_the_same_blocks(capsys):
+    rows = [("[b]\x1b", 7), ("b", 1000)]
+    print_blocks([Facts("Options", [("k=1", "nearest")]), Table.of("", ["class", "count"], rows, [1])])
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[:4] == ["Options", "k=1  nearest", "", "class    count"]
+    assert lines[5:] == [r"[b]\x1b      7", "b         1000"]

@@ -19,11 +19,11 @@ from featqual.report import render
 from featqual.report.formats import markdown
 from featqual.report.formats.csv import as_text
 from featqual.report.formats.tex_fonts import TIPA
-from tests.report import made
+from tests.report import runs
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 SPREADSHEET_LABELS = [
-    *made.AWKWARD,
+    *runs.AWKWARD,
     *["+1", "-1", "-a", "1.50", "1,5", "50%", "$5", "(5)", "12:30", "3 pm", "mar-1", "1 May", "2020-01-02"],
     *["false", "NaN", "inf", "1234567890123456789", "#N/A", " =1", "1E+3", "a1", "ma3"],
 ]
@@ -44,17 +44,18 @@ def rows_of(text):
 
 
 def test_csv_has_one_unrounded_row_for_each_result():
-    experiment = made.experiment(conditions=["clean", "-5"], synthetic=True)
+    experiment = runs.run(metrics="q3,n3", classifiers="dtw,knn", snr="clean,-5")
     rows = rows_of(render([experiment], "csv"))
     assert [(row["features"], row["condition"], row["measure"], float(row["value"])) for row in rows] == [
         (each.features, each.condition, each.measure, each.estimate.value) for each in experiment.results
     ]
-    assert {index for index, row in enumerate(rows) if row["best"] == "True"} == set(experiment.verdict.best)
-    assert {row["synthetic"] for row in rows} == {"True"}
+    best = {index for verdict in experiment.verdicts[:2] for index in verdict.best}
+    assert {index for index, row in enumerate(rows) if row["best"] == "True"} == best
+    assert {row["synthetic"] for row in rows} == {"False"}
 
 
 def test_csv_drills_down_in_the_same_columns():
-    experiment = made.experiment(["plp"], "abc", [])
+    experiment = runs.scored()
     (dtw,) = experiment.results
     rows = rows_of(render([experiment], "csv", pairs=True, classes=True))
     values = {(row["table"], row["class"], row["other_class"]): float(row["value"]) for row in rows}
@@ -65,10 +66,10 @@ def test_csv_drills_down_in_the_same_columns():
 
 
 def test_csv_holds_the_study():
-    rows = rows_of(render([made.metric_study()], "csv"))
+    rows, study = rows_of(render(runs.metric_study(), "csv")), runs.metric_study().study
     values = {(row["table"], row["features"], row["measure"]): float(row["value"]) for row in rows}
-    assert values["metric_wins", "plp", "q2"] == 0.044
-    assert values["feature_wins", "lfcc", "q3"] == 0.7
+    assert values["metric_wins", "plp with pool", "q3"] == study.metric_wins["plp with pool"]["q3"]
+    assert values["feature_wins", "lfcc with pool", study.best_metric] == study.feature_wins["lfcc with pool"]
 
 
 def test_csv_marks_only_what_a_spreadsheet_would_change():
@@ -79,7 +80,8 @@ def test_csv_marks_only_what_a_spreadsheet_would_change():
 
 
 def test_labels_stay_text_in_a_spreadsheet():
-    text = render([made.experiment(["plp"], SPREADSHEET_LABELS, [])], "csv", classes=True)
+    experiment = runs.scored(tuple(SPREADSHEET_LABELS), takes=1)
+    text = render(experiment, "csv", classes=True)
     assert text.startswith("\ufeff")
     kept = [line for line in text.splitlines() if not line.startswith("confusion")]
     Path("report.csv").write_text("\n".join(kept), encoding="utf-8")
@@ -95,7 +97,7 @@ def test_labels_stay_text_in_a_spreadsheet():
         "report.csv",
     )
     rows = ElementTree.parse("report.fods").findall(".//{*}table-row")[2 : 2 + len(SPREADSHEET_LABELS)]
-    for label, row in zip(SPREADSHEET_LABELS, rows, strict=True):
+    for label, row in zip(experiment.corpus.classes, rows, strict=True):
         cell = row[kept[0].split(",").index("class")]
         attributes = {name.rpartition("}")[2]: value for name, value in cell.attrib.items()}
         assert "formula" not in attributes
@@ -109,10 +111,10 @@ def markdown_text(rendered):
 
 
 def test_labels_stay_text_in_markdown():
-    text = render([made.experiment(["plp"], made.AWKWARD)], "markdown", classes=True)
+    text = render(runs.scored(runs.AWKWARD, takes=1), "markdown", classes=True)
     confusion = MARKDOWN.render(text[text.index("**Confusion") :])
     shown = re.findall(r"<tr>\n<td>(.*)</td>", confusion)
-    assert list(map(markdown_text, shown)) == list(map(visible, made.AWKWARD))
+    assert list(map(markdown_text, shown)) == list(map(visible, sorted(runs.AWKWARD)))
     assert "`$x$`" in text
     assert "`:a:`" in text
 
@@ -131,24 +133,22 @@ def typeset(engine, text):
 
 @pytest.mark.parametrize("engine", ["pdflatex", "lualatex"])
 def test_labels_stay_text_in_latex(engine):
-    log, text = typeset(engine, render([made.experiment(["plp"], made.AWKWARD)], "latex", classes=True))
+    log, text = typeset(engine, render(runs.scored(runs.AWKWARD, takes=1), "latex", classes=True))
     assert "Missing character" not in log
     # What pdfTeX sets from tipa has no Unicode to read back.
-    for label in filter(lambda label: engine == "lualatex" or label.isascii(), made.AWKWARD):
+    for label in filter(lambda label: engine == "lualatex" or label.isascii(), runs.AWKWARD):
         assert re.search(rf"^\s*{re.escape(visible(label))} +\d", text, re.MULTILINE), label
 
 
-def test_fifty_front_ends_fit_the_latex_page():
-    log, text = typeset(
-        "pdflatex", render([made.experiment(made.FIFTY, made.PHONES, made.SIX_METRICS)], "latex")
-    )
+def test_long_names_fit_the_latex_page():
+    log, text = typeset("pdflatex", render(runs.many(), "latex", versus="plp", per="speaker", suspects=3))
     assert "Overfull" not in log
-    assert all(f":layer={layer} " in text for layer in range(25))
+    assert all(f":layer={layer} " in text for layer in range(13))
 
 
 def test_latex_compiles_for_a_comparison_of_studies():
-    _, text = typeset("pdflatex", render([made.metric_study(), made.trace_study()], "latex", pairs=True))
-    assert "Table 3. DTW error" in text
+    _, text = typeset("pdflatex", render([runs.metric_study(), runs.trace_study()], "latex", pairs=True))
+    assert "Table 3. knn error" in text
     assert "Table 2. Accuracy per class" in text
 
 
@@ -158,6 +158,6 @@ def test_pdflatex_sets_ipa_with_tipa():
         or subprocess.run(["kpsewhich", "tipa.sty"], capture_output=True).returncode
     ):
         pytest.skip("needs tipa")
-    experiment = replace(made.experiment(), notes=[" ".join(TIPA), "ж"])
+    experiment = replace(runs.scored(), notes=[" ".join(TIPA), "ж"])
     _, text = typeset("pdflatex", render([experiment], "latex"))
     assert re.findall(r"U\+\w+", text) == ["U+0436"]
