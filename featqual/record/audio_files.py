@@ -13,10 +13,11 @@ LARGEST_HASHED = 2**26
 
 
 def audio_files(recordings: Mapping[str, Recording]) -> dict[str, AudioFile]:
-    return {
-        name: AudioFile(str(each.path.absolute()), each.channel or 0, _digest(each.path))
-        for name, each in recordings.items()
-    }
+    files = {}
+    for name, recording in recordings.items():
+        digest = _digest(recording.path)
+        files[name] = AudioFile(str(recording.path.absolute()) if digest else name, recording.channel or 0, digest)
+    return files
 
 
 def require_unchanged(file: AudioFile) -> None:

@@ -69,6 +69,7 @@ class AudioFile:
     """Where a recording was, and what shows that it is still the same. Never its audio."""
 
     path: str
+    """Absolute; the recording's id where there was no file."""
     channel: int
     """From 1; 0 for the mix of all."""
     digest: str

@@ -1,0 +1,35 @@
+"""Writes today's format's files, which every later release must open: `python -m tests.engine.formats.make`.
+
+Run it once, at the release that brings a new format. The files of a released format are never made again.
+"""
+
+import contextlib
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import featqual
+from featqual.record.hdf5 import save
+from featqual.record.results import FORMAT_VERSION
+
+SMALL = {"top": 3, "per_class": 8, "out": False}
+
+
+def experiments():
+    yield "run", featqual.run(
+        features="mfcc:order=8..9,plp+pitch", metrics="q3,n3,abx", classifiers="hmm,dtw,knn", **SMALL
+    )
+    yield "conditions", featqual.run(
+        features="plp,mfcc", metrics="none", conditions="clean,telephone+noise:snr=5", snr="0", **SMALL
+    )
+    yield "units", featqual.run(features="mfcc:kmeans=8,plp", **SMALL)
+    yield "study", featqual.study(features="plp,mfcc", **SMALL)
+    yield "cabral", featqual.study(paper="cabral", **SMALL)
+
+
+if __name__ == "__main__":
+    with contextlib.chdir(Path(__file__).parent):
+        for kind, experiment in experiments():
+            path = Path(f"v{FORMAT_VERSION}-{kind}.h5")
+            document = save(replace(experiment, path=path), force=True).to_dict(pairs=True, classes=True)
+            path.with_suffix(".json").write_text(json.dumps(document) + "\n")
