@@ -1,8 +1,7 @@
-"""From outcomes to what an experiment records: results with intervals, the verdict and notes."""
+"""From outcomes to what an experiment records: results with intervals, verdicts, cautions and notes."""
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,90 +14,83 @@ from featqual.procedures.profile import dominance, shown_instances
 from featqual.procedures.provenance import options_of, parts_of
 from featqual.record.audio_files import audio_files
 from featqual.record.results import CorpusInfo, Instances, Part, Provenance, Record, Result, View
-from featqual.record.scores import InstanceScores
+from featqual.scoring import coverage
 from featqual.scoring.design import ITEM_GROUPS, Design
 from featqual.scoring.outcome import Outcome
-from featqual.statistics.agreement import agreements, disagreements
-from featqual.statistics.intervals import with_interval
-from featqual.statistics.verdict import decide
-
-PAIR_CHANCE = 0.5
+from featqual.statistics.agreement import agreements, dissent, scale_caution
+from featqual.statistics.intervals import estimates_of
+from featqual.statistics.verdict import reach, verdicts
 
 
 def find(plan: Plan, computation: Computation, path: Path | None, provenance: Provenance) -> Record:
-    sample, design = computation.sample, computation.design
-    cells = cells_of(plan)
+    sample, design, cells = computation.sample, computation.design, cells_of(plan)
     outcomes, profiles = computation.run(plan, cells)
     units = [label for label, each in profiles.items() if each["discrete"]]
     results = [
-        _result(cell, outcome, design, discrete=cell.features in units)
+        _result(cell, outcome, discrete=cell.features in units)
         for cell, outcome in zip(cells, outcomes, strict=True)
     ]
-    corpus = _corpus(computation)
-    verdicts = []
-    for condition in plan.conditions:
-        deciding = {
-            index: cell.system.name
-            for index, cell in enumerate(cells)
-            if cell.condition is condition and cell.measure is cell.system.deciding
-        }
-        verdicts.append(replace(decide(results, deciding, plan.by, corpus), condition=condition.label))
-    dominated = filter(None, (dominance(label, each["variances"]) for label, each in profiles.items()))
+    names = [system.name for system in plan.systems]
+    deciding = [index for index, cell in enumerate(cells) if cell.measure is cell.system.deciding]
+    holds = reach(len(design.speakers), design.split, design.jackknife, synthetic=sample.synthetic)
+    decided = verdicts(results, deciding, names, plan.by, holds)
+
+    # Scale matters only to real values, and only to measures that say so.
+    scaled = [cell for cell in cells if cell.measure.scored.depends_on_scale and cell.features not in units]
+    rests_on_scale = len(profiles) > 1 and any(cell.measure is cell.system.deciding for cell in scaled)
+    classifies = any(cell.measure.scored.classifies for cell in cells)
+    cautions = [*sample.cautions, *(coverage.cautions(design) if classifies else ())]
+    notes = [
+        *cautions,
+        *dissent(results, decided[0], names),
+        *[scale_caution(decided[0])] * rests_on_scale,
+        *[f"The frames of {listed(units, 4)} are discrete units, scored as categories."] * bool(units),
+        *sample.notes,
+        *(
+            dominance(label, profiles[label]["variances"])
+            for label in dict.fromkeys(c.features for c in scaled)
+        ),
+        *_gaps(cells, results, design),
+    ]
+    points = np.array([each["points"] for each in profiles.values()])
     return Record(
         path=path,
-        corpus=corpus,
-        instances=Instances(sample.instances, design.codes.fold, design.codes.unit),
+        corpus=_corpus(computation),
+        instances=Instances(sample.instances, design.codes.fold, design.codes.group),
         results=results,
-        verdicts=verdicts,
+        verdicts=decided,
         agreement=agreements(results),
-        view=View(
-            list(profiles),
-            shown_instances(design.size, design.seed),
-            np.array([each["points"] for each in profiles.values()]),
-        ),
+        view=View(list(profiles), shown_instances(design.size, design.seed), points),
         provenance=provenance,
-        notes=[
-            *disagreements(results, verdicts[0]),
-            *[f"The frames of {listed(units, 4)} are discrete units, and were scored as categories."]
-            * bool(units),
-            *sample.notes,
-            *dominated,
-            *_caveats(cells, results, design),
-        ],
-        cautions=list(sample.cautions),
+        notes=list(filter(None, notes)),
+        cautions=cautions,
         recordings=audio_files(sample.recordings),
     )
 
 
-def _result(cell: Cell, outcome: Outcome, design: Design, *, discrete: bool) -> Result:
-    measure, speaker_units = cell.measure, design.units == "speakers"
-    classifies = bool(outcome.costs.size)
-    chance = PAIR_CHANCE if classifies else measure.scored.chance
-    is_share = classifies or measure.scored.is_share
-    result = Result(
+def _result(cell: Cell, outcome: Outcome, *, discrete: bool) -> Result:
+    measure, scored = cell.measure, cell.measure.scored
+    estimate, multiclass = estimates_of(outcome, is_share=scored.is_share)
+    return Result(
         features=cell.features,
         normaliser=(cell.normaliser if measure.kind == "classifier" else cell.system.normaliser).label,
         condition=cell.condition.label,
         kind=measure.kind,
         measure=measure.label,
         system=cell.number,
-        higher_is_better=measure.scored.higher_is_better,
-        chance=math.nan if chance is None else float(chance),
-        estimate=with_interval(outcome.full, outcome.tested, speaker_units=speaker_units, is_share=is_share),
+        higher_is_better=scored.higher_is_better,
+        estimate=estimate,
         pairs=outcome.pairs,
         left_out=int(outcome.left_out),
         components=_components(cell),
         implied=cell.normaliser is not cell.system.normaliser,
         discrete=discrete,
-        scores=InstanceScores.of(outcome.costs, design.codes.label) if classifies else None,
-        confusion=outcome.confusion if classifies else None,
-        costs=outcome.costs if classifies else None,
+        shuffled=scored.chance is None and not scored.classifies and not math.isnan(estimate.chance),
+        multiclass=multiclass if measure.kind == "classifier" else None,
+        confusion=outcome.confusion if scored.classifies else None,
+        costs=outcome.costs if outcome.costs.size else None,
+        scores=outcome.scores,
     )
-    if measure.kind == "metric":
-        return result
-    values = outcome.multiclass_full, outcome.multiclass_tested
-    multiclass = with_interval(*values, speaker_units=speaker_units, is_share=True)
-    return replace(result, multiclass=multiclass, multiclass_chance=1 - 1 / len(design.classes))
 
 
 def _components(cell: Cell) -> dict[str, list[Part]]:
@@ -127,26 +119,19 @@ def _corpus(computation: Computation) -> CorpusInfo:
         tier=sample.tier,
         split=design.split,
         folds=design.fold_count,
-        units=design.units,
+        units=design.jackknife,
         digest=computation.digest,
     )
 
 
-def _caveats(cells: Sequence[Cell], results: Sequence[Result], design: Design) -> Iterator[str]:
+def _gaps(cells: Sequence[Cell], results: Sequence[Result], design: Design) -> Iterator[str]:
+    """Notes on what could not be computed in the usual way."""
     if undefined := list(dict.fromkeys(each.measure for each in results if math.isnan(each.estimate.value))):
-        yield (
-            f"No value for {listed(undefined)} in some rows: the sample or its folds give nothing to compare."
-        )
+        yield f"No value for {listed(undefined)} in some rows: the sample or folds give nothing to compare."
     if any(math.isnan(each.estimate.low) and not math.isnan(each.estimate.value) for each in results):
-        yield (
-            "Some results have no interval: a trained normaliser needs five speakers, "
-            "and any result enough instances."
-        )
-    trains = any(
-        cell.measure.scored.scored_as == "fit" or getattr(cell.normaliser.component, "trained", False)
-        for cell in cells
-    )
-    if trains and design.item_splits is not design.fold_splits:
+        yield "Some results have no interval, since they have too few instances."
+    consumers = (each for cell in cells for each in (cell.measure.scored, cell.normaliser.component))
+    if any(each and each.trained for each in consumers) and design.item_splits is not design.fold_splits:
         yield (
             f"Items recur across folds, so training was repeated on {ITEM_GROUPS} groups, "
             "each without the items that it tests."

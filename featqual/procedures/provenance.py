@@ -1,5 +1,6 @@
 """What it takes to repeat an experiment: its command, every option in force, and versions."""
 
+import json
 import platform
 import shlex
 import sys
@@ -36,7 +37,8 @@ def parts_of(specs: Sequence[Spec], options: Iterable[Mapping[str, Any]]) -> lis
 def options_of(component: Component) -> dict[str, Any]:
     """Less what its notation leaves out, such as a wrapped function."""
     notation = component.notation()
-    return {key: value for key, value in values_of(component).items() if f":{key}=" in notation}
+    values = {key: value for key, value in values_of(component).items() if f":{key}=" in notation}
+    return dict(json.loads(json.dumps(values)))  # as the file will give them back
 
 
 def describe(command: list[str], plan: Plan, given: Given, in_force: Mapping[str, object]) -> Provenance:
@@ -64,7 +66,7 @@ def describe(command: list[str], plan: Plan, given: Given, in_force: Mapping[str
     # What was left to a default or to corpora.toml is left so again, but for the corpus itself.
     typed = {
         "corpus": in_force["corpus"],
-        **converted(CorpusOptions, given),
+        **{key: in_force[key] for key in describe_options(CorpusOptions) if given.get(key) is not None},
         **converted(ExperimentOptions, given),
     }
     typed |= {name: _as_typed(typed[name], labels) for name, labels in grid.items() if name in typed}

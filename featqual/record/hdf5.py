@@ -20,10 +20,8 @@ from featqual.corpus.sample import Dropped
 from featqual.record import migration
 from featqual.record.results import (
     FORMAT_VERSION,
-    Agreement,
     AudioFile,
     CorpusInfo,
-    Estimate,
     Instances,
     MetricStudy,
     Part,
@@ -33,10 +31,10 @@ from featqual.record.results import (
     TraceStudy,
     Tune,
     TunedTrial,
-    Verdict,
     View,
 )
-from featqual.record.scores import InstanceScores
+from featqual.statistics.instances import InstanceScores
+from featqual.statistics.values import Agreement, Estimate, Verdict
 
 Saved = TypeVar("Saved", bound=Record)
 Datasets = dict[str, Any]
@@ -44,7 +42,7 @@ Datasets = dict[str, Any]
 
 RESULT_SCALARS = (
     *("features", "normaliser", "condition", "kind", "measure", "system", "higher_is_better"),
-    *("chance", "multiclass_chance", "left_out", "implied", "discrete", "shuffled"),
+    *("left_out", "implied", "discrete", "shuffled"),
 )
 STUDIES = {"lileikyte": MetricStudy, "cabral": TraceStudy}
 STANDARD_COLUMNS = ("id", "recording", "item", "start", "end", "label", "speaker")
@@ -120,7 +118,7 @@ def _datasets(record: Record) -> Datasets:
     }
     further = [name for name in instances.table if name not in STANDARD_COLUMNS]
     columns = [instances.table.columns[name] for name in further]
-    datasets = {
+    datasets: Datasets = {
         "about": [_strict_json(about)],
         "corpus/classes": corpus.classes,
         "corpus/speakers": corpus.speakers,
@@ -143,8 +141,9 @@ def _datasets(record: Record) -> Datasets:
         datasets["classified/result"] = list(classified)
         datasets["classified/confusion"] = [each.confusion for each in classified.values()]
         datasets |= _as_columns("classified", InstanceScores, [each.scores for each in classified.values()])
-        if len(instances.table) * len(corpus.classes) <= SMALL_MATRIX:
-            datasets["classified/costs"] = [each.costs for each in classified.values()]
+        costs = [each.costs for each in classified.values()]
+        if all(each is not None and each.size <= SMALL_MATRIX for each in costs):
+            datasets["classified/costs"] = costs
     if estimates := {row: each.multiclass for row, each in enumerate(results) if each.multiclass}:
         datasets["multiclass/result"] = list(estimates)
         datasets |= _as_columns("multiclass", Estimate, list(estimates.values()))
@@ -233,7 +232,9 @@ def _write(file: Any, name: str, values: Any) -> None:
         # One at a time, since a stack of them would double the run's memory.
         shape = values[0].shape
         chunks = 1, SMALL_MATRIX // math.prod(shape[1:]), *shape[1:]
-        dataset = file.create_dataset(name, (len(values), *shape), values[0].dtype, chunks=chunks, **filters)
+        dataset = file.create_dataset(
+            name, (len(values), *shape), np.result_type(*values), chunks=chunks, **filters
+        )
         for row, matrix in enumerate(values):
             dataset[row] = (
                 np.where(_below_diagonal(matrix), np.nan, matrix) if name == "results/pairs" else matrix

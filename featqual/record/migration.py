@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from featqual.record.scores import InstanceScores
+from featqual.statistics.instances import InstanceScores
 
 # Format 1's notation, fixed here so that today's is free to change.
 _PART = re.compile(r'(?:"[^"]*"|[^+])+')
@@ -22,7 +22,6 @@ def from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
     empty = ("columns/names", "recordings/id", "recordings/path", "recordings/channel", "recordings/digest")
     added: dict[str, Any] = {name: [] for name in empty}
     added |= {f"results/{name}": np.zeros(count, bool) for name in ("discrete", "shuffled", "implied")}
-    added["results/multiclass_chance"] = np.full(count, np.nan)
     classified = list(stored.get("classified/result", ()))
     scores = [
         InstanceScores.of(each, stored["instances/label"]) for each in stored.get("classified/costs", ())
@@ -30,9 +29,12 @@ def from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
     added |= {
         f"classified/{f.name}": [getattr(each, f.name) for each in scores] for f in fields(InstanceScores)
     }
-    for row in stored.get("multiclass/result", ()):
-        tested = np.count_nonzero(stored["classified/confusion"][classified.index(row)].sum(axis=1))
-        added["results/multiclass_chance"][row] = 1 - 1 / max(tested, 2)
+    confusions = [
+        stored["classified/confusion"][classified.index(row)] for row in stored.get("multiclass/result", ())
+    ]
+    added["multiclass/chance"] = [
+        1 - 1 / max(int(np.count_nonzero(each.sum(axis=1))), 2) for each in confusions
+    ]
 
     spelt, chosen = about["provenance"]["components"], about["provenance"]["options"]["normalisers"]
     names = "features", "normaliser", "condition", "kind", "measure", "system"
@@ -59,7 +61,7 @@ def _parts(label: str, spelt: dict[str, str]) -> list[dict[str, Any]]:
         {
             "name": full.partition(":")[0],
             "typed": dict(_SETTING.findall(typed)),
-            "options": {key: _value(text) for key, text in _SETTING.findall(full)},
+            "options": {key: text if key == "cmvn" else _value(text) for key, text in _SETTING.findall(full)},
         }
         for typed, full in zip(_PART.findall(label), _PART.findall(spelt.get(label, "")), strict=False)
     ]

@@ -1,6 +1,5 @@
 """A finished experiment: all that its file holds, and all that a report may use. Undefined is NaN."""
 
-import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +8,8 @@ from typing import Any, Literal
 from featqual.components.arrays import Array
 from featqual.components.table import Column, Table
 from featqual.corpus.sample import Dropped
-from featqual.record.scores import InstanceScores
+from featqual.statistics.instances import InstanceScores
+from featqual.statistics.values import Agreement, Estimate, Verdict
 
 FORMAT_VERSION = 2
 
@@ -88,19 +88,6 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Estimate:
-    """A value with its 95 % interval."""
-
-    value: float
-    low: float
-    high: float
-    replicates: Array
-    """(U,): the value with each unit dropped; all NaN where that would need retraining."""
-    test_replicates: Array
-    """(U,): the value with each unit dropped from the test side alone."""
-
-
-@dataclass(frozen=True)
 class Result:
     """One measure of one system in one condition."""
 
@@ -114,7 +101,6 @@ class Result:
     system: int
     """Shared by all results of one front end and chosen normaliser."""
     higher_is_better: bool
-    chance: float
     estimate: Estimate
     """A classifier's is its two-class error."""
     pairs: Array
@@ -131,7 +117,6 @@ class Result:
     """True if `chance` was measured, with the labels shuffled."""
     multiclass: Estimate | None = None
     """Classifiers only."""
-    multiclass_chance: float = math.nan
     confusion: Array | None = None
     """Classifiers and n3. (C, C) counts, true class by row; a tie is shared out."""
     costs: Array | None = None
@@ -140,37 +125,18 @@ class Result:
     """Classifiers and n3: each instance's own cost, best rival and errors."""
 
     @property
+    def chance(self) -> float:
+        return self.estimate.chance
+
+    @property
     def class_accuracy(self) -> Array | None:
         """(C,): the share of each class's instances that were recognised."""
         if self.confusion is None:
             return None
-        totals = self.confusion.sum(axis=1)
+        totals = self.confusion.sum(axis=1, dtype=float)
         totals[totals == 0] = float("nan")
         accuracy: Array = self.confusion.diagonal() / totals
         return accuracy
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """Which systems lead in the first condition."""
-
-    by: str
-    """The measure that it rests on."""
-    error: Literal["pair", "multiclass"]
-    ranking: list[int]
-    """Indices into the results, best first."""
-    best: list[int]
-    """The leader, then all that are too close to call. Empty where none beats chance or none can be named."""
-    sentence: str
-    condition: str = ""
-
-
-@dataclass(frozen=True)
-class Agreement:
-    metric: str
-    classifier: str
-    spearman: float
-    """1 is full agreement, whichever way the metric points."""
 
 
 @dataclass(frozen=True)

@@ -65,6 +65,8 @@ def save(
         saving.check_file(path := Path(out).expanduser(), force=force)
         contents[path] = map(str.encode, _pieces(records, format or saving.format_of(path), asked))
     if figures is not None:
+        if out is None:
+            asked.shown_as(format or figure_format)
         _check("figure format", figure_format, FigureFormat)
         contents = saving.figure_files(records, Path(figures).expanduser(), figure_format, asked) | contents
     saving.write_all(contents, force=force)

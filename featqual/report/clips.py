@@ -13,8 +13,8 @@ from featqual.components.arrays import Array
 from featqual.components.errors import InputError
 from featqual.reading import CorpusReader
 from featqual.reading.audio import mono, read_audio, resample
+from featqual.record import Record
 from featqual.record.audio_files import require_unchanged
-from featqual.record.results import Record
 from featqual.registry import Registry
 from featqual.report.blocks import Clip, Clips
 from featqual.report.detail import Detail

@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from featqual.record.results import Record, Result, TraceStudy, Verdict
+from featqual.record.results import Record, Result, TraceStudy
 from featqual.report.detail import Detail
 from featqual.report.drilldown import HARDEST, hardest_pairs
 from featqual.report.entries import identity
@@ -13,6 +13,7 @@ from featqual.report.numbers import number, with_bounds
 from featqual.report.studies import accuracy
 from featqual.report.suspects import suspect_records
 from featqual.report.versus import versus_records
+from featqual.statistics.values import Verdict
 
 
 def document(record: Record, **asked: Any) -> dict[str, Any]:
@@ -25,7 +26,7 @@ def document(record: Record, **asked: Any) -> dict[str, Any]:
         "path": record.path and str(record.path),
         "corpus": {"name": corpus.name, "instances": len(record.instances.table)}
         | _plain(corpus)
-        | {"tier": corpus.tier or None, "columns": list(record.instances.table)},
+        | {"tier": corpus.tier or None, "columns": sorted(record.instances.table)},
         "results": [single_values(each) | _details(each, corpus.classes, detail) for each in results],
         "verdict": verdicts[0],
         "verdicts": verdicts,
@@ -54,7 +55,7 @@ def single_values(result: Result) -> dict[str, Any]:
     values: dict[str, Any] = identity(result) | with_bounds(result.estimate)
     if result.multiclass is not None:
         values |= with_bounds(result.multiclass, "multiclass_error", "multiclass_")
-        values["multiclass_chance"] = number(result.multiclass_chance)
+        values["multiclass_chance"] = number(result.multiclass.chance)
     return values | {
         "higher_is_better": bool(result.higher_is_better),
         "chance": number(result.chance),

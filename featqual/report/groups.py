@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from featqual.components.errors import InputError, suggest
-from featqual.record.results import Estimate, Record
+from featqual.record import Record
 from featqual.report.blocks import Block, Column, Table
 from featqual.report.detail import Detail
 from featqual.report.entries import (
@@ -19,6 +19,8 @@ from featqual.report.entries import (
 )
 from featqual.report.layout import wrap
 from featqual.report.numbers import INTERVALS, Quantity, estimate_column, with_bounds
+from featqual.statistics.instances import by_group
+from featqual.statistics.values import Estimate
 
 MOST_GROUPS = 50
 
@@ -37,8 +39,6 @@ class Breakdown(NamedTuple):
 def breakdowns(record: Record, detail: Detail) -> list[Breakdown]:
     if not detail.per:
         return []
-    from featqual.statistics.groups import by_group
-
     instances = record.instances
     able = [entry for entry in entries_of(record) if entry.result.scores]
     if not able:
@@ -56,13 +56,7 @@ def breakdowns(record: Record, detail: Detail) -> list[Breakdown]:
             scores = entry.result.scores
             assert scores
             errors = {
-                error: by_group(
-                    each,
-                    instances.label,
-                    instances.unit,
-                    groups,
-                    speaker_units=record.corpus.units == "speakers",
-                )
+                error: by_group(each, instances.label, instances.unit, groups)
                 for error, each in (("pair", scores.pair_error), ("multiclass", scores.multiclass_error))
             }
             found.append(Breakdown(entry, column, sizes, errors))

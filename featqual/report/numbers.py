@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from featqual.record.results import Estimate, Result
+from featqual.record.results import Result
 from featqual.report.blocks import Column
+from featqual.statistics.values import Estimate
 
 UNDEFINED = "n/a"
 INTERVALS = "Brackets hold 95 % intervals."
@@ -17,19 +18,23 @@ class Quantity(NamedTuple):
     name: str
     """`two-class error`, `multi-class error`, `error` for a metric that is one, or empty."""
     higher_is_better: bool
-    chance: float
+    chances: Sequence[float]
+    """Each row's level of chance, where it has one. They differ with the sizes and number of the classes."""
 
     @classmethod
-    def of(cls, result: Result, error: str = "pair") -> "Quantity":
-        """`error` chooses between a classifier's two, as `Verdict.error` does."""
-        if result.kind == "classifier" and error == "multiclass":
-            return cls("multi-class error", False, result.multiclass_chance)
-        if result.kind == "classifier":
-            return cls("two-class error", False, result.chance)
-        is_error = result.confusion is not None or (result.chance == 0.5 and not result.higher_is_better)
-        return cls(
-            "error" * is_error, result.higher_is_better, math.nan if result.shuffled else result.chance
-        )
+    def of(cls, results: Result | Sequence[Result], error: str = "pair") -> "Quantity":
+        """Of results of one measure. `error` chooses between a classifier's two, as `Verdict.error` does."""
+        rows = [results] if isinstance(results, Result) else results
+        first = rows[0]
+        if first.kind == "classifier":
+            name = "multi-class error" if error == "multiclass" else "two-class error"
+        else:
+            name = "error" * (
+                first.confusion is not None or (first.chance == 0.5 and not first.higher_is_better)
+            )
+        bare = cls(name, first.higher_is_better, ())
+        chances = (bare.of_result(each).chance for each in rows if not each.shuffled)
+        return bare._replace(chances=sorted(filter(math.isfinite, chances)))
 
     @property
     def percent(self) -> bool:
@@ -45,9 +50,9 @@ class Quantity(NamedTuple):
 
     @property
     def by_chance(self) -> str:
-        if math.isnan(self.chance):
-            return ""
-        return f"chance {round(100 * self.chance, 2):.4g} %" if self.percent else f"chance {self.chance:.3g}"
+        levels = (self.scale * each for each in [*self.chances[:1], *self.chances[-1:]])
+        span = " to ".join(dict.fromkeys(f"{each:.{4 if each > 99.5 else 3}g}" for each in levels))
+        return span and f"chance {span}{' %' * self.percent}"
 
     def called(self, measure: str = "") -> str:
         return f"{measure} {self.name}".strip() + ", %" * self.percent

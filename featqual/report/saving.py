@@ -8,7 +8,7 @@ import h5py
 
 from featqual.cache.atomic import check_destination, write_atomically
 from featqual.components.errors import InputError
-from featqual.record.results import Record
+from featqual.record import Record
 from featqual.report import Format
 from featqual.report.detail import Detail
 

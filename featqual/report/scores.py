@@ -25,18 +25,15 @@ STARRED = "* leads, or is too close to call."
 
 
 def deciding_quantity(record: Record) -> Quantity:
-    return Quantity.of(record.results[record.verdict.ranking[0]], record.verdict.error)
+    return Quantity.of([record.results[index] for index in record.verdict.ranking], record.verdict.error)
 
 
 def quantities(entries: Sequence[Entry], first: str) -> list[Quantity]:
     """A metric's one value, or a classifier's two errors with that of the verdict first."""
-    found = {}
-    for error in (first, "pair", "multiclass"):
-        own = [Quantity.of(entry.result, error) for entry in entries]
-        # Runs with different classes have no one level of chance.
-        differs = max(each.chance for each in own) - min(each.chance for each in own) > 0.005
-        found[own[0].name] = own[0]._replace(chance=math.nan) if differs else own[0]
-    return list(found.values())
+    both = (
+        Quantity.of([entry.result for entry in entries], error) for error in (first, "pair", "multiclass")
+    )
+    return list({each.name: each for each in both}.values())
 
 
 def ranking_table(record: Record, entries: Sequence[Entry]) -> Table:
@@ -67,7 +64,9 @@ def condition_blocks(record: Record, entries: Sequence[Entry]) -> list[Block]:
         for system, group in systems.items()
     }
     means = {system: fmean(each.values()) for system, each in values.items()}
-    flat = (values[system].get(each.condition, means[system]) for each in record.verdicts for system in systems)
+    flat = (
+        values[system].get(each.condition, means[system]) for each in record.verdicts for system in systems
+    )
     texts, columns = iter(formatted(flat, percent=quantity.percent)), []
     for verdict in record.verdicts:
         best = {record.results[index].system for index in verdict.best}
@@ -130,7 +129,8 @@ def _metric_table(title: str, entries: Sequence[Entry]) -> Table:
     rows = grouped(entries, _row_of)
     columns = []
     for measure, group in by_measure(entries).items():
-        quantity, found = Quantity.of(group[0].result), {_row_of(entry): entry.result for entry in group}
+        found = {_row_of(entry): entry.result for entry in group}
+        quantity = Quantity.of(list(found.values()))
         results = [found.get(row) for row in rows]
         estimates = [each and each.estimate for each in results]
         columns.append(estimate_column(quantity.heading(measure), estimates, percent=quantity.percent))

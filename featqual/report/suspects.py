@@ -4,10 +4,9 @@ from typing import Any, NamedTuple
 
 from featqual.components.errors import InputError
 from featqual.record import Record
-from featqual.record.scores import InstanceScores
 from featqual.report.blocks import Block, Column, Paragraph, Table
 from featqual.report.detail import Detail
-from featqual.report.entries import entries_of, in_condition, of_kind
+from featqual.statistics.instances import InstanceScores, suspects
 
 
 class Suspect(NamedTuple):
@@ -18,19 +17,17 @@ class Suspect(NamedTuple):
 
 
 def witnesses(record: Record) -> list[InstanceScores]:
-    """Every classifier's scores in the first condition, or failing those n3's."""
-    able = [each for each in in_condition(entries_of(record), record.verdict.condition) if each.result.scores]
-    if not able:
+    """The scores of every classifier and of n3, in the first condition."""
+    first = [each for each in record.results if each.condition == record.verdict.condition]
+    if not (scores := [each.scores for each in first if each.scores]):
         raise InputError("--suspects needs a classifier or n3, and this run has neither.")
-    return [each.result.scores for each in of_kind(able, "classifier") or able if each.result.scores]
+    return scores
 
 
 def suspects_of(record: Record, detail: Detail) -> list[Suspect]:
     """The most suspect first."""
     if not detail.suspects:
         return []
-    from featqual.statistics.suspects import suspects
-
     columns = suspects(witnesses(record), record.instances.label, detail.suspects)
     return list(map(Suspect, *(each.tolist() for each in columns)))
 
@@ -67,7 +64,5 @@ def suspect_table(record: Record, detail: Detail) -> list[Block]:
         Column(["taken for"], [each["taken_for"] for each in found]),
         Column(["by"], [f"{each['votes']} of {voters}" for each in found], numeric=True),
     ]
-    note = (
-        "Each classifier with each system has one vote. Listen before you change a label: some are just hard."
-    )
+    note = "Each classifier and n3 votes once for each system. Listen before you relabel: some are just hard."
     return [Table("Suspects, the likeliest wrong label or boundary first", keys, values, note)]

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from featqual.components.errors import InputError, suggest
-from featqual.record.results import Estimate, Record
+from featqual.record import Record
 from featqual.report.blocks import Block, Column, Paragraph, Table
 from featqual.report.detail import Detail
 from featqual.report.entries import (
@@ -19,6 +19,8 @@ from featqual.report.entries import (
 )
 from featqual.report.numbers import estimate_column, formatted, number, with_bounds
 from featqual.report.scores import deciding_quantity
+from featqual.statistics.comparison import difference, speakers_needed
+from featqual.statistics.values import Estimate
 
 
 class Difference(NamedTuple):
@@ -36,13 +38,9 @@ def differences(record: Record, detail: Detail) -> list[Difference]:
     """In every condition, on what the verdict rests on."""
     if detail.versus is None:
         return []
-    from featqual.statistics.differences import difference, speakers_needed
-
     entries, quantity = entries_of(record), deciding_quantity(record)
     if quantity.percent and detail.gap and detail.gap >= 1:
-        raise InputError(
-            f"--gap is a fraction, and no error is above 1. For {detail.gap:g} points, give {detail.gap / 100:g}."
-        )
+        raise InputError(f"--gap is a fraction of 1. For {detail.gap:g} points, give {detail.gap / 100:g}.")
     system, by_speakers = _baseline(ranked(entries), detail.versus), record.corpus.units == "speakers"
     found = []
     for rows in grouped(deciding(entries), lambda entry: entry.result.condition).values():
@@ -51,12 +49,12 @@ def differences(record: Record, detail: Detail) -> list[Difference]:
         gap = detail.gap or abs(base.value) / 10
         for entry in (each for each in rows if each is not baseline):
             own = quantity.of_result(entry.result)
-            paired = difference(own, base, speaker_units=by_speakers)
+            paired = difference(own, base)
             decided = paired.low > 0 or paired.high < 0
             better = (paired.value > 0) == quantity.higher_is_better
             finding = ("better" if better else "worse") if decided else "undecided"
             can_count = by_speakers and not decided and gap > 0
-            speakers = speakers_needed(own, base, gap, speaker_units=by_speakers) if can_count else None
+            speakers = speakers_needed(own, base, gap) if can_count else None
             found.append(Difference(entry, baseline, paired, finding, gap, speakers))
     return found
 

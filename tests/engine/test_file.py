@@ -22,7 +22,9 @@ FILES = sorted(FIXTURES.glob("*.h5"))
 def assert_same(first, second):
     def plain(experiment):
         table = experiment.instances.table
-        columns = {name: getattr(experiment.instances, name) for name in table if name not in ("fold", "unit")}
+        columns = {
+            name: getattr(experiment.instances, name) for name in table if name not in ("fold", "unit")
+        }
         columns |= {f"{name} as text": table.text(name).texts() for name in table}
         content = dataclasses.asdict(experiment)
         return content | {"instances": content["instances"] | {"table": columns}}
@@ -48,7 +50,9 @@ def test_what_is_saved_is_loaded_with_nothing_but_the_file(tones):
 
 def test_any_text_and_every_column_survive():
     sequences, labels, speakers = frames(["a/b", ".", "ʃ\0x"])
-    metadata = {name: [f"{name}{row % 3}" for row in range(len(labels))] for name in ("fold", "a/b", ".", "é")}
+    metadata = {
+        name: [f"{name}{row % 3}" for row in range(len(labels))] for name in ("fold", "a/b", ".", "é")
+    }
     experiment = featqual.score({"mine": sequences}, labels, speakers, metadata=metadata, classifiers="dtw")
     corpus = dataclasses.replace(experiment.corpus, dropped=[Dropped("\udcff.wav", "")])
     odd = save(dataclasses.replace(experiment, corpus=corpus, path=Path("a.h5")), force=True)
@@ -59,7 +63,9 @@ def test_any_text_and_every_column_survive():
 
 
 def test_a_result_knows_its_components(tones):
-    path = featqual.run(features="mfcc:ORDER=8+pitch", metrics="none", classifiers="knn:k=2", snr="5", **tones).path
+    path = featqual.run(
+        features="mfcc:ORDER=8+pitch", metrics="none", classifiers="knn:k=2", snr="5", **tones
+    ).path
     (result,) = featqual.load(path).results
     parts = {role: [(part.name, part.typed) for part in own] for role, own in result.components.items()}
     assert parts == {
@@ -74,12 +80,14 @@ def test_a_result_knows_its_components(tones):
 
 def test_a_large_run_keeps_all_but_its_matrix_of_costs(monkeypatch):
     monkeypatch.setattr("featqual.record.hdf5.SMALL_MATRIX", 100)
-    experiment = scored(tuple("abcdefghijkl"), metrics="q3,n3")
+    experiment = scored(tuple("abcdefghijkl"), metrics="n3")
     save(dataclasses.replace(experiment, path=Path("a.h5")), force=False)
     loaded = featqual.load("a.h5")
     lean = [dataclasses.replace(each, costs=None) for each in experiment.results]
     assert_same(loaded, dataclasses.replace(experiment, results=lean, path=loaded.path))
-    assert_scores_follow_costs(loaded.results[-1].scores, experiment.results[-1].costs, loaded.instances.label)
+    assert_scores_follow_costs(
+        loaded.results[-1].scores, experiment.results[-1].costs, loaded.instances.label
+    )
     assert loaded.to_dict(suspects=5, per="speaker")["per"] == experiment.to_dict(per="speaker")["per"]
     with h5py.File("a.h5") as file:
         assert "costs" not in file["classified"]
@@ -112,7 +120,9 @@ def test_every_released_format_opens_whole(path):
     results = experiment.results
     with h5py.File(path) as file:
         for name in ("replicates", "test_replicates"):
-            np.testing.assert_equal([getattr(each.estimate, name) for each in results], file["results"][name][:])
+            np.testing.assert_equal(
+                [getattr(each.estimate, name) for each in results], file["results"][name][:]
+            )
             multiclass = [getattr(each.multiclass, name) for each in results if each.multiclass]
             np.testing.assert_equal(multiclass, list(file["multiclass"][name]))
         np.testing.assert_equal([each.pairs for each in results], list(file["results/pairs"]))
@@ -120,10 +130,15 @@ def test_every_released_format_opens_whole(path):
         for name, stored in file["instances"].items():
             values = stored.asstr()[:] if stored.dtype.kind == "S" else stored[:]
             np.testing.assert_array_equal(getattr(experiment.instances, name), values)
-        for row, costs, confusion in zip(*(file["classified"][n] for n in ("result", "costs", "confusion")), strict=True):
+        for row, costs, confusion in zip(
+            *(file["classified"][n] for n in ("result", "costs", "confusion")), strict=True
+        ):
             np.testing.assert_equal((results[row].costs, results[row].confusion), (costs, confusion))
             assert_scores_follow_costs(results[row].scores, costs, experiment.instances.label)
-    assert experiment.report(versus=baseline_of(experiment), per="speaker", suspects=3).count("minus that of") == 1
+    assert (
+        experiment.report(versus=baseline_of(experiment), per="speaker", suspects=3).count("minus that of")
+        == 1
+    )
 
 
 def baseline_of(experiment):
@@ -134,11 +149,14 @@ def baseline_of(experiment):
 def test_format_1_gains_components_as_data():
     results = featqual.load(FIXTURES / "v1-sweep.h5").results
     n3, dtw, knn = results[-3:]
-    assert [(part.name, part.typed) for part in knn.components["features"]] == [("mfcc", {"deltas": "1"}), ("pitch", {})]
+    assert [(part.name, part.typed) for part in knn.components["features"]] == [
+        ("mfcc", {"deltas": "1"}),
+        ("pitch", {}),
+    ]
     options = results[0].components["features"][0].options
     assert (options["order"], options["c0"], options["high"], options["cmvn"]) == (8, False, None, "none")
     assert [each.implied for each in (n3, dtw, knn)] == [True, False, True]
-    assert knn.multiclass_chance == pytest.approx(2 / 3)
+    assert knn.multiclass.chance == pytest.approx(2 / 3)
     noise = featqual.load(FIXTURES / "v1-noise.h5")
     assert noise.results[-1].components["condition"][0].options["snr"] == -5
     assert not any(each.implied for each in featqual.load(FIXTURES / "v1-pooled.h5").results)

@@ -70,7 +70,9 @@ def study(**options):
 
 
 def metric_study():
-    return study(features="plp,mfcc,lfcc", metrics="q2,q3", classifiers="knn", normalisers="pool", per_class=7)
+    return study(
+        features="plp,mfcc,lfcc", metrics="q2,q3", classifiers="knn", normalisers="pool", per_class=7
+    )
 
 
 def trace_study():

@@ -25,7 +25,9 @@ def rivals():
     (base, labels, speakers), (twin, *_) = (runs.frames("abcd", 6, 4, 1.5, seed) for seed in (1, 2))
     features = {"base": base, "twin": twin, "poor": runs.frames("abcd", 6, 4, 30)[0]}
     metadata = {"sex": ["f" if each < "s3" else "m" for each in speakers], "row": range(len(labels))}
-    return featqual.score(features, labels, speakers, metadata=metadata, metrics="q3", classifiers="dtw", by="pair")
+    return featqual.score(
+        features, labels, speakers, metadata=metadata, metrics="q3", classifiers="dtw", by="pair"
+    )
 
 
 def rows_of(experiment, table, **detail):
@@ -51,13 +53,22 @@ def test_versus_gives_paired_differences_and_counts_speakers_for_undecided_pairs
 
 
 def test_versus_is_in_every_format(rivals):
-    twin = next(each for each in rivals.to_dict(versus="base", gap=0.02)["versus"] if each["features"] == "twin")
-    shown = f"twin {100 * twin['difference']:z.1f} [{100 * twin['low']:.1f}, {100 * twin['high']:.1f}] undecided"
+    twin = next(
+        each for each in rivals.to_dict(versus="base", gap=0.02)["versus"] if each["features"] == "twin"
+    )
+    shown = (
+        f"twin {100 * twin['difference']:z.1f} [{100 * twin['low']:.1f}, {100 * twin['high']:.1f}] undecided"
+    )
     assert f"{shown} {twin['speakers_needed']:,} 2.0" in words(rivals, versus="base", gap=0.02)
     for format in TEXT_FORMATS:
         assert "minus that of base" in render(rivals, format, versus="base")
-    row = next(each for each in rows_of(rivals, "versus", versus="base", gap=0.02) if each["features"] == "twin")
-    assert (float(row["difference"]), int(row["speakers_needed"])) == (twin["difference"], twin["speakers_needed"])
+    row = next(
+        each for each in rows_of(rivals, "versus", versus="base", gap=0.02) if each["features"] == "twin"
+    )
+    assert (float(row["difference"]), int(row["speakers_needed"])) == (
+        twin["difference"],
+        twin["speakers_needed"],
+    )
 
 
 def test_versus_compares_within_each_condition():
@@ -101,7 +112,7 @@ def test_suspects_are_the_labels_that_were_changed():
     true = {row: labels[row] for row in (3, 40, 77)}
     for row in true:
         labels[row] = "d" if labels[row] != "d" else "a"
-    experiment = featqual.score({"mine": sequences}, labels, speakers, metrics="none")
+    experiment = featqual.score({"mine": sequences}, labels, speakers, metrics="none", classifiers="knn:k=3")
     found = experiment.to_dict(suspects=3)["suspects"]
     assert {int(each["id"]): each["taken_for"] for each in found} == true
     assert all(each["label"] == labels[int(each["id"])] for each in found)
@@ -139,8 +150,12 @@ def test_instances_need_a_classifier(asked):
 
 def test_a_search_is_stored_and_ends_with_the_line_to_paste(tmp_path):
     trials = [TunedTrial("mfcc:order=9", {"mfcc:order": 9}, 0.1), TunedTrial("plp", {}, np.nan)]
-    tune = Tune("mfcc:order=9+plp:path=a b", ["s7"], ["s0", "s1"], trials, {"mfcc:order": 0.8, "mfcc:c0": 0.2})
-    experiment = featqual.load(save(replace(runs.scored(), tune=tune, path=tmp_path / "a.h5"), force=False).path)
+    tune = Tune(
+        "mfcc:order=9+plp:path=a b", ["s7"], ["s0", "s1"], trials, {"mfcc:order": 0.8, "mfcc:c0": 0.2}
+    )
+    experiment = featqual.load(
+        save(replace(runs.scored(), tune=tune, path=tmp_path / "a.h5"), force=False).path
+    )
     assert experiment.to_dict()["tune"] == {
         "best": tune.best,
         "trials": 2,

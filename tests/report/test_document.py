@@ -43,7 +43,11 @@ def test_undefined_is_null():
     assert document["verdict"]["best"] == []
 
 
-@given(st.lists(st.sampled_from([0, 0.2, 0.9, math.nan]), min_size=10, max_size=10), st.booleans(), st.integers(1, 12))
+@given(
+    st.lists(st.sampled_from([0, 0.2, 0.9, math.nan]), min_size=10, max_size=10),
+    st.booleans(),
+    st.integers(1, 12),
+)
 def test_the_hardest_pairs_follow_the_direction_and_undefined_ones_come_last(values, higher_is_better, most):
     cells = [(a, b) for a in range(5) for b in range(a + 1, 5)]
     pairs = np.zeros((5, 5))
@@ -72,7 +76,8 @@ def test_a_comparison_holds_each_document_and_the_differences():
 
 
 @pytest.mark.parametrize(
-    ("asked", "cause"), [({"format": "markdwn"}, "Did you mean markdown"), ({"pair": True}, "Did you mean pairs")]
+    ("asked", "cause"),
+    [({"format": "markdwn"}, "Did you mean markdown"), ({"pair": True}, "Did you mean pairs")],
 )
 def test_an_unknown_format_or_keyword_is_refused(asked, cause):
     with pytest.raises(featqual.InputError, match=cause):

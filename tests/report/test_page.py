@@ -74,13 +74,27 @@ def test_a_large_page_opens_offline_with_every_figure(browser):
     text = render(experiment, "html", versus="plp", per="speaker", suspects=3)
     drawn = figures_in(text)
     assert set(drawn) == {
-        *("ranking", "versus", "per-speaker-knn", "metrics", "agreement-knn", "pairs", "confusion", "instances"),
+        *(
+            "ranking",
+            "versus",
+            "per-speaker-knn",
+            "metrics",
+            "agreement-knn",
+            "pairs",
+            "confusion",
+            "instances",
+        ),
         *("sweep-encoder-layer", "sweep-mfcc-order", "sweep-mfcc-deltas"),
     }
     assert all("(synthetic)" in lines and "vowels" not in "".join(lines) for lines in drawn.values())
     assert "<audio" not in text
     shown = opened(browser, text).inner_text("main")
-    for expected in (experiment.verdict.sentence, experiment.provenance.command, "numpy", "minus that of plp"):
+    for expected in (
+        experiment.verdict.sentence,
+        experiment.provenance.command,
+        "numpy",
+        "minus that of plp",
+    ):
         assert expected in shown
 
 
@@ -116,7 +130,9 @@ def test_the_ranking_figure_follows_the_verdict():
     ranked = [experiment.results[index] for index in experiment.verdict.ranking]
     axes = charts(intervals.ranking, experiment)["ranking"].axes[0]
     assert [each.get_text() for each in axes.get_yticklabels()] == [each.features for each in ranked]
-    assert [each.get_text() for each in axes.texts] == [f"{100 * each.multiclass.value:.1f}" for each in ranked]
+    assert [each.get_text() for each in axes.texts] == [
+        f"{100 * each.multiclass.value:.1f}" for each in ranked
+    ]
     assert "chance 75 %" in axes.get_xlabel()
 
 
@@ -148,7 +164,7 @@ def test_levels_of_noise_are_a_curve_and_other_conditions_are_rows():
 
 
 def test_units_get_a_figure_of_error_against_bit_rate():
-    experiment = runs.run("mfcc:kmeans=4|16,plp")
+    experiment = runs.run("mfcc:kmeans=4|16,plp", classifiers="dtw")
     axes = charts(curves.bit_rate, experiment)["bitrate"].axes[0]
     (curve,) = (line for line in axes.lines if line.get_linestyle() == "-")
     rates = [runs.find(experiment, f"mfcc:kmeans={count}", "bitrate").estimate.value for count in (4, 16)]
@@ -218,8 +234,12 @@ def test_clips_are_the_suspect_and_typical_instances_and_play_from_the_keyboard(
     page.locator(".scrolls[aria-label^=Suspects]").focus()
     page.keyboard.press("Tab")
     page.keyboard.press("Space")
-    page.locator("audio").first.evaluate("a => a.ended || new Promise((done, no) => {a.onended = done; a.onerror = no})")
-    assert page.evaluate("document.activeElement.duration") == pytest.approx(len(sounds(text)[0]) / 8000, abs=0.01)
+    page.locator("audio").first.evaluate(
+        "a => a.ended || new Promise((done, no) => {a.onended = done; a.onerror = no})"
+    )
+    assert page.evaluate("document.activeElement.duration") == pytest.approx(
+        len(sounds(text)[0]) / 8000, abs=0.01
+    )
 
 
 def test_a_recording_that_moved_or_changed_is_said_so_and_not_played(mislabelled):

@@ -65,11 +65,15 @@ def test_another_classifier_shows_its_own_order():
 
 
 def test_every_condition_has_its_verdict_and_column():
-    experiment = runs.run("plp,mfcc", metrics="none", classifiers="dtw", conditions="clean,telephone+noise:snr=-9")
+    experiment = runs.run(
+        "plp,mfcc", metrics="none", classifiers="dtw", conditions="clean,telephone+noise:snr=-9"
+    )
     text, verdicts = words(experiment), experiment.verdicts
     assert [each.condition for each in verdicts] == ["clean", "telephone+noise:snr=-9", "all"]
     assert experiment.verdict is verdicts[0]
-    assert f"telephone+noise:snr=-9: {verdicts[1].sentence} Over all conditions: {verdicts[2].sentence}" in text
+    assert (
+        f"telephone+noise:snr=-9: {verdicts[1].sentence} Over all conditions: {verdicts[2].sentence}" in text
+    )
     means = {}
     for name in ("plp", "mfcc"):
         errors = [100 * find(experiment, name, "dtw", each.condition).estimate.value for each in verdicts[:2]]
@@ -80,7 +84,7 @@ def test_every_condition_has_its_verdict_and_column():
 
 
 def test_units_are_called_so_and_shown_beside_their_shuffled_value():
-    experiment = runs.run("mfcc:kmeans=4|16,plp")
+    experiment = runs.run("mfcc:kmeans=4|16,plp", classifiers="dtw")
     text, pnmi = words(experiment), find(experiment, "mfcc:kmeans=16", "pnmi")
     assert "mfcc:kmeans=4 and mfcc:kmeans=16 are discrete units" in text
     assert 0 < pnmi.chance < pnmi.estimate.value
@@ -159,7 +163,9 @@ def test_pairs_and_classes_drill_down():
     first, second = ("abc"[index] for index in hardest)
     assert f"─ mine {first} vs {second} ({100 * dtw.pairs[hardest]:.1f})" in text
     assert f"─ {first} {second} {100 * dtw.pairs[hardest]:.1f} {q3.pairs[hardest]:.3f}" in text
-    assert "mine " + " ".join(f"{100 * row[i] / row.sum():.1f}" for i, row in enumerate(dtw.confusion)) in text
+    assert (
+        "mine " + " ".join(f"{100 * row[i] / row.sum():.1f}" for i, row in enumerate(dtw.confusion)) in text
+    )
     assert "b " + " ".join(f"{count:g}" for count in dtw.confusion[1]) in text
     assert "Confusion" not in words(experiment)
 
@@ -192,7 +198,10 @@ def test_the_second_papers_tables():
     experiment = runs.trace_study()
     result, text = experiment.results[experiment.study.systems["DTW"]], words(experiment)
     error = result.multiclass
-    assert f"DTW {100 - 100 * error.value:.1f} [{100 - 100 * error.high:.1f}, {100 - 100 * error.low:.1f}]" in text
+    assert (
+        f"DTW {100 - 100 * error.value:.1f} [{100 - 100 * error.high:.1f}, {100 - 100 * error.low:.1f}]"
+        in text
+    )
     assert "Table 2. Accuracy per class, % system c0 c1 c2" in text
     assert "Ranking by multi-class error" in text
     assert f" DTW {percent(error)}" in text

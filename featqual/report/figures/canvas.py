@@ -12,11 +12,12 @@ from matplotlib.lines import Line2D
 
 from featqual.components.arrays import Array
 from featqual.components.wording import visible
-from featqual.record.results import Estimate, Record
+from featqual.record import Record
 from featqual.report.entries import condition_name
 from featqual.report.layout import wrap
 from featqual.report.numbers import Quantity
 from featqual.report.setting import corpus_name
+from featqual.statistics.values import Estimate
 
 Look = dict[str, Any]
 
@@ -73,7 +74,7 @@ def depth(text: str) -> int:
 
 
 def shortened(labels: Sequence[str], characters: int) -> list[str]:
-    """Long labels lose their middle, and get their number if that leaves two alike. Tables have them whole."""
+    """Long labels lose their middle, and get their number if that leaves two alike."""
     half = characters // 2
     short = [
         each if len(each) <= characters else f"{each[:half]}…{each[1 - half :]}"

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from featqual.components.arrays import Array
 from featqual.components.wording import counted
-from featqual.record.results import Estimate, Record
+from featqual.record import Record
 from featqual.report import versus as comparing
 from featqual.report.comparison import file_name, merged_entries, tags
 from featqual.report.detail import Detail
@@ -37,6 +37,7 @@ from featqual.report.groups import compared
 from featqual.report.numbers import UNDEFINED, Quantity, formatted
 from featqual.report.scores import deciding_quantity, quantities
 from featqual.report.setting import corpus_name
+from featqual.statistics.values import Estimate
 
 LEADING = {"color": COLOURS[0], "marker": "o"}
 BEHIND = {"color": "#666666", "marker": "o", "markerfacecolor": "white"}
@@ -113,7 +114,7 @@ def per(record: Record, detail: Detail) -> Iterator[Chart]:
 
 def versus(record: Record, detail: Detail) -> Iterator[Chart]:
     if found := comparing.differences(record, detail):
-        quantity, meaning = deciding_quantity(record)._replace(chance=0), comparing.meaning(record, found)
+        quantity, meaning = deciding_quantity(record)._replace(chances=[0]), comparing.meaning(record, found)
         label = f"{canvas.lines(meaning, 60)}\n({quantity.direction})"
         panel = Panel(label, quantity, [each.estimate for each in found])
         figure = _rows(names([each.entry for each in found]), [panel], [FINDINGS[e.finding] for e in found])
@@ -222,10 +223,10 @@ def _draw(axes: Axes, panel: Panel, places: Array, looks: Sequence[Look], size: 
 
 def _finish(axes: Axes, quantity: Quantity) -> None:
     """A dotted line marks chance, or for a difference zero."""
-    chance = quantity.scale * quantity.chance
+    chance = quantity.scale * min(quantity.chances, default=math.nan)
     if quantity.percent and chance != 0:
         axes.set_xlim(0, max(1, axes.get_xlim()[1]))
-    if chance == 0 or (not math.isnan(chance) and axes.get_xlim()[0] < chance < axes.get_xlim()[1]):
+    if chance == 0 or axes.get_xlim()[0] < chance < axes.get_xlim()[1]:
         axes.axvline(chance, color="#666666", linestyle=":", linewidth=1)
     axes.locator_params(axis="x", nbins=5)
     axes.grid(axis="x")

@@ -16,13 +16,19 @@ SMALL = {"top": 3, "per_class": 8, "out": False}
 
 
 def experiments():
-    yield "run", featqual.run(
-        features="mfcc:order=8..9,plp+pitch", metrics="q3,n3,abx", classifiers="hmm,dtw,knn", **SMALL
+    yield (
+        "run",
+        featqual.run(
+            features="mfcc:order=8..9,plp+pitch", metrics="q3,n3,abx", classifiers="hmm,dtw,knn", **SMALL
+        ),
     )
-    yield "conditions", featqual.run(
-        features="plp,mfcc", metrics="none", conditions="clean,telephone+noise:snr=5", snr="0", **SMALL
+    yield (
+        "conditions",
+        featqual.run(
+            features="plp,mfcc", metrics="none", conditions="clean,telephone+noise:snr=5", snr="0", **SMALL
+        ),
     )
-    yield "units", featqual.run(features="mfcc:kmeans=8,plp", **SMALL)
+    yield "units", featqual.run(features="mfcc:kmeans=8,plp", classifiers="dtw", **SMALL)
     yield "study", featqual.study(features="plp,mfcc", **SMALL)
     yield "cabral", featqual.study(paper="cabral", **SMALL)
 
