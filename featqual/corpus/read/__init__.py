@@ -131,6 +131,6 @@ def _put_in_order(corpus: Corpus) -> None:
     order = np.lexsort([table.text("speaker").codes, *keys])
     corpus.table = table[order]
     if not corpus.settings.corpus_reader.as_published:
-        corpus.drop(
-            np.logical_and.reduce([np.diff(key[order], prepend=-1) == 0 for key in keys]), "duplicate"
-        )
+        repeated = np.zeros(len(table), bool)
+        repeated[1:] = np.logical_and.reduce([key[order[1:]] == key[order[:-1]] for key in keys])
+        corpus.drop(repeated, "duplicate")
