@@ -16,8 +16,8 @@ LEAST_PADDING = 0.05
 """Seconds of digital silence at a recording's edge that are cut."""
 ZERO = 1e-10
 """Far below one bit of any file."""
-CODED_ZERO, A_LAW_ZERO = 1.5 / 32768, 8.5 / 32768
-"""A lossy codec may give zeros back a step of 16 bits away, and A-law has no code for zero."""
+CODED_ZERO = 1.5 / 32768
+"""After a lossy codec, silence may still change by a step of 16 bits."""
 
 
 class Traits(NamedTuple):
@@ -55,7 +55,7 @@ def scan(track: Track, cut_padding: bool) -> tuple[Scan, Array | None]:
 def _scan(track: Track, blocks: Iterable[Array], codec: str, cut_padding: bool) -> tuple[Scan, Array | None]:
     digest, covariances, peaks = hashlib.sha256(), [], [(0.0, 0)]
     block, length, first, last, total, energy = np.empty((0, 1), np.float32), 0, 0, 0, 0.0, 0.0
-    zero = ZERO if codec == LOSSLESS else A_LAW_ZERO if codec == "alaw" else CODED_ZERO
+    zero = ZERO if codec == LOSSLESS else CODED_ZERO
     for block in blocks:
         if track.channel:
             block = audio.mono(block, track.channel)[:, None]
@@ -64,8 +64,10 @@ def _scan(track: Track, blocks: Iterable[Array], codec: str, cut_padding: bool) 
         sizes = np.abs(samples)
         if not math.isfinite(peak := float(sizes.max(initial=0))):
             raise AudioError(track.path, "has NaN or infinite samples")
-        if peak > zero:
-            before, after = (0 if each[0] > zero else (each > zero).argmax() for each in (sizes, sizes[::-1]))
+        # A codec's filters ring on smoothly into silence, so there it is the changes that must stop.
+        sound = sizes if codec == LOSSLESS else np.abs(np.diff(block, axis=0, prepend=block[:1])).ravel()
+        if len(sound) and (sound[0] > zero or sound.max() > zero):
+            before, after = (0 if each[0] > zero else (each > zero).argmax() for each in (sound, sound[::-1]))
             first = first if last else length + int(before) // channels
             last = length + len(block) - int(after) // channels
             total += float(samples.sum()) / channels
