@@ -24,11 +24,15 @@ Hear = Callable[[float], featqual.Sequences]
 def design_of(labels, speakers, seed=0, *, split="speaker", tested=None, rotate=False, **columns) -> Design:
     """Every column holds whole numbers, and -1 where it is unknown."""
     columns |= {"id": range(len(labels)), "label": labels, "speaker": speakers}
-    texts = {name: Column.of("" if each < 0 else f"{each:05}" for each in its) for name, its in columns.items()}
+    texts = {
+        name: Column.of("" if each < 0 else f"{each:05}" for each in its) for name, its in columns.items()
+    }
     return Design.of(Table(texts), split, 10, seed, tested, rotate=rotate)
 
 
-def estimates(measure, frames, design: Design, pool: Pool, normaliser=None) -> tuple[Estimate, Estimate | None]:
+def estimates(
+    measure, frames, design: Design, pool: Pool, normaliser=None
+) -> tuple[Estimate, Estimate | None]:
     (outcome,) = Evaluation(normaliser, design, pool).outcomes([measure], frames, frames)
     return estimates_of(outcome, is_share=False)
 
@@ -67,7 +71,9 @@ class Simulated:
             accents = effects[:, 1:].reshape(-1, *CLASS_MEANS.shape)[speakers, labels]
             spread = harm * np.exp(0.2 * effects[speakers, 0, None, None])
             vectors = spread * (0.6 * accents * self.separation + 0.8 * random.standard_normal(accents.shape))
-            return featqual.Sequences.pack((self.separation * CLASS_MEANS[labels] + vectors).astype(np.float32))
+            return featqual.Sequences.pack(
+                (self.separation * CLASS_MEANS[labels] + vectors).astype(np.float32)
+            )
 
         return design, hear
 
@@ -91,7 +97,9 @@ class Real:
         deviation, voices = clean.values.std(axis=0), np.repeat(self.voices[chosen], clean.lengths)
 
         def hear(harm: float) -> featqual.Sequences:
-            effects = 0.3 * random.standard_normal((count, clean.width + 1)) * (design.jackknife == "speakers")
+            effects = (
+                0.3 * random.standard_normal((count, clean.width + 1)) * (design.jackknife == "speakers")
+            )
             noise = 0.5 * np.exp(effects[voices, :1]) * random.standard_normal(clean.values.shape)
             heard = clean.values + harm * deviation * (effects[voices, 1:] + noise)
             return featqual.Sequences(heard.astype(np.float32), clean.offsets)

@@ -45,7 +45,9 @@ def mean_outcome(scores: list[Score], design: Design) -> Outcome:
     """After a trained normaliser, each test fold is scored alone and the scores are averaged."""
     classes, scores = len(design.classes), scores or [Score(np.nan, np.full(design.group_count, np.nan))]
     values = defined_mean(np.array([[*each.replicates, each.value] for each in scores]), axis=0)
-    pairs = np.reshape([each.pairs for each in scores if each.pairs is not None], (-1, classes, classes))
+    given = [each.pairs for each in scores if each.pairs is not None]
     chance = defined_mean(np.array([each.chance for each in scores], float))
-    pairs = defined_mean(pairs, axis=0).astype(matrix_type(classes))
+    pairs = defined_mean(np.reshape(given, (len(given), classes, classes)), axis=0).astype(
+        matrix_type(classes)
+    )
     return Outcome(values, values, pairs, np.array(0), np.array([chance, np.nan]))

@@ -56,7 +56,3 @@ class Moments(Tally):
         varies = (low_x < -minus_high_x) & (low_y < -minus_high_y)
         spread = np.sqrt((n * xx - x * x).clip(0) * (n * yy - y * y).clip(0))
         return ratio(n * xy - x * y, spread * varies).clip(-1, 1)
-
-
-def Correlations(metrics, classifier, classes):  # type: ignore[no-untyped-def]
-    return Moments([*metrics, classifier], 0, classes)

@@ -33,10 +33,6 @@ class Codes:
     def __getitem__(self, indices: Array) -> "Codes":
         return Codes(*(column[indices] for column in vars(self).values()))
 
-    @property
-    def unit(self) -> Array:  # until callers move
-        return self.group
-
     def may_refer_to(self, references: "Codes") -> Array:
         """(these, references): true where the two share no fold, item or origin."""
         allowed: Array = self.fold[:, None] != references.fold
@@ -114,16 +110,13 @@ class Design:
         Its instances join the group of their speaker or split value, else of their recording, else none.
         """
         other = Design.of(instances, "instance", 1, self.seed)
-        column = {"speakers": "speaker", "groups": "recording"}.get(self.jackknife, self.jackknife)
+        column = "speaker" if self.jackknife == "speakers" else self.jackknife
+        column = column if column in instances.columns else "recording"
         own, theirs = self.instances.text(column), instances.text(column)
         groups = dict(zip(own.texts(), self.codes.group.tolist(), strict=True))
         group = np.array([groups.get(name, -1) for name in theirs.names], np.int32)[theirs.codes]
         codes = replace(other.codes, group=group)
         return replace(other, codes=codes, jackknife=self.jackknife, group_count=self.group_count)
-
-    @property
-    def units(self) -> str:  # until callers move
-        return self.jackknife
 
     @property
     def size(self) -> int:

@@ -155,9 +155,3 @@ def stored_bytes(measure: Measure, design: Design) -> int:
     classes = len(design.classes)
     costs = 4 * min(design.size * classes, MOST_COSTS_KEPT) + 28 * design.size
     return 2 * (costs + 8 * classes**2 if measure.classifies else 4 * classes**2)
-
-
-def evaluate(measures, normalising, tests, references):  # type: ignore[no-untyped-def]  # until callers move
-    evaluation = Evaluation(None, normalising.design, normalising.pool)
-    evaluation.normalising = normalising
-    return evaluation.outcomes(measures, tests, references)

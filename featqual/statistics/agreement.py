@@ -112,7 +112,3 @@ def _favourites(losses: Losses) -> set[int]:
 
 def _correlation(first: Losses, second: Losses) -> float:
     return spearman(*np.array([(first[each], second[each]) for each in first.keys() & second.keys()]).T)
-
-
-def disagreements(results, verdict):  # type: ignore[no-untyped-def]  # until findings.py calls `dissent`
-    return dissent(results, verdict, {each.system: each.features for each in results})  # type: ignore[arg-type]

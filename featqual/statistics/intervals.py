@@ -31,9 +31,7 @@ def standard_errors(estimates: Sequence[Estimate], weights: Array) -> tuple[Arra
     return np.sqrt(variances), int(tested.sum()) - 1
 
 
-def with_interval(
-    full: Array, tested: Array, *, is_share: bool, chance: float = math.nan, speaker_units: bool = True
-) -> Estimate:
+def with_interval(full: Array, tested: Array, *, is_share: bool, chance: float = math.nan) -> Estimate:
     """The estimate from the values with each group dropped, followed by the value with none dropped."""
     bare = Estimate(float(full[-1]), math.nan, math.nan, full[:-1], tested[:-1], float(chance))
     (error,), freedom = standard_errors([bare], np.ones((1, 1)))

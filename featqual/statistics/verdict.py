@@ -107,12 +107,3 @@ def reach(speakers: int, split: str, jackknife: str, *, synthetic: bool) -> str:
         return f"{who}, with this training side"
     own_voice = split == "instance" and speakers > 1
     return f"{who}, split by {split}" + " (so with their own voice as a reference)" * own_voice
-
-
-def decide(results, names, error, corpus):  # type: ignore[no-untyped-def]  # until findings.py calls `verdicts`
-    systems = {results[index].system: name for index, name in names.items()}
-    holds = reach(len(corpus.speakers), corpus.split, corpus.units, synthetic=corpus.synthetic)
-    from dataclasses import replace
-
-    results = [replace(each, estimate=replace(each.estimate, chance=each.chance)) for each in results]
-    return verdicts(results, list(names), systems, error, holds)[0]  # type: ignore[arg-type]
