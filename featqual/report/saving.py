@@ -61,4 +61,4 @@ def write_all(contents: dict[Path, Iterable[bytes]], *, force: bool) -> None:
     for path in contents:
         check_file(path, force=force)
     for path, data in contents.items():
-        write_atomically(path, b"".join(data), force=force)
+        write_atomically(path, data, force=force)
