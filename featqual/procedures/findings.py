@@ -27,7 +27,7 @@ def find(plan: Plan, computation: Computation, path: Path | None, provenance: Pr
     outcomes, profiles = computation.run(plan, cells)
     units = [label for label, each in profiles.items() if each["discrete"]]
     results = [
-        _result(cell, outcome, discrete=cell.features in units)
+        _result(cell, outcome, len(design.classes), discrete=cell.features in units)
         for cell, outcome in zip(cells, outcomes, strict=True)
     ]
     names = [system.name for system in plan.systems]
@@ -68,7 +68,7 @@ def find(plan: Plan, computation: Computation, path: Path | None, provenance: Pr
     )
 
 
-def _result(cell: Cell, outcome: Outcome, *, discrete: bool) -> Result:
+def _result(cell: Cell, outcome: Outcome, classes: int, *, discrete: bool) -> Result:
     measure, scored = cell.measure, cell.measure.scored
     estimate, multiclass = estimates_of(outcome, is_share=scored.is_share)
     return Result(
@@ -80,7 +80,8 @@ def _result(cell: Cell, outcome: Outcome, *, discrete: bool) -> Result:
         system=cell.number,
         higher_is_better=scored.higher_is_better,
         estimate=estimate,
-        pairs=outcome.pairs,
+        # A measure of whole recordings knows of no classes.
+        pairs=outcome.pairs if len(outcome.pairs) == classes else np.full((classes, classes), np.nan, np.float32),
         left_out=int(outcome.left_out),
         components=_components(cell),
         implied=cell.normaliser is not cell.system.normaliser,

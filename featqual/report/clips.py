@@ -22,7 +22,7 @@ from featqual.report.suspects import suspects_of, witnesses
 
 MOST_SUSPECTS = 200
 LONGEST_CLIP = 10.0
-WINDOW = 0.016
+WINDOW = 0.008
 COLUMNS = 160
 DYNAMIC_RANGE = 60
 
@@ -34,7 +34,7 @@ def clip_blocks(record: Record, detail: Detail) -> Iterator[Clips]:
     typical = _typical(record, [each.instance for each in suspects])
     clip = cache(lambda row: _clip(record, row))
     for place, (row, taken_for, _) in enumerate(suspects, 1):
-        own, other = classes[instances.label[row]], classes[taken_for]
+        own, other = (f"“{classes[label]}”" for label in (instances.label[row], taken_for))
         rows = {
             f"The suspect, labelled {own}": row,
             f"A typical {own}": typical(instances.label[row], instances.speaker[row]),
@@ -95,7 +95,7 @@ def _spectrogram(audio: Array, rate: int) -> bytes:
     emphasised = np.pad(audio[1:] - 0.97 * audio[:-1], width // 2 + 1)
     frames = np.lib.stride_tricks.sliding_window_view(emphasised, width)
     chosen = frames[np.linspace(0, len(frames) - 1, COLUMNS).astype(int)] * np.hanning(width)
-    levels = 20 * np.log10(np.abs(np.fft.rfft(chosen, 2 * width)).T + 1e-9)
+    levels = 20 * np.log10(np.abs(np.fft.rfft(chosen, 4 * width)).T + 1e-9)
     shades = (16 * (1 + (levels - levels.max()) / DYNAMIC_RANGE)).round()  # few shades make a small file
     matplotlib.image.imsave(png := io.BytesIO(), shades, 0, 16, "Greys", "png", "lower")
     return png.getvalue()
