@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, islice
 from pathlib import Path
 
 from featqual import counted
@@ -35,12 +35,14 @@ class Ctm(CorpusReader):
             file = source.text(path)
             # NIST and Kaldi count channels from 1, and lhotse from 0.
             first_channel = 0 if re.search(r"(?m)^\S+[ \t]+0[ \t]", file.text) else 1
+            phones = _numbered_phones(file, source)
             for name, channel, start, end, label in _marks(file):
                 if (found := turns.find(name, channel, (start + end) / 2)) is None:
                     unclaimed += 1
                     continue
                 (audio, _, _, _, speaker, _, _, side, columns), offset = found
                 side = side or (CHANNELS[channel] + 1 - first_channel if channel in CHANNELS else 0)
+                label = phones.get(label, label)
                 yield Segment(audio, label, offset + start, offset + end, speaker, "", tier, side, columns)
         data.note_what_was_passed_over()
         if unclaimed:
@@ -55,6 +57,15 @@ def _data_folder(source: Source) -> DataFolder:
     folders = (source.folder, source.audio_folder)
     marked = (each for each in folders for name in ("wav.scp", "utt2spk") if Path(each, name).exists())
     return DataFolder(source, next(marked, source.folder))
+
+
+def _numbered_phones(file: TextFile, source: Source) -> dict[str, str]:
+    """`ali-to-phones` writes the numbers of the phones.txt beside it. Spoken digits stay under 10."""
+    labels = [label for *_, label in islice(_marks(file), 1000)]
+    if not all(label.isdigit() for label in labels) or all(len(label) == 1 for label in labels):
+        return {}
+    symbols = DataFolder(source, str(Path(file.path).parent)).table("phones.txt")
+    return {number: phone for phone, number in symbols.items()}
 
 
 def _marks(file: TextFile) -> Iterator[tuple[str, str, float, float, str]]:

@@ -4,13 +4,11 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from featqual import InputError, listed
 from featqual.reading import CorpusReader, Segment, Source, TableFile
-from featqual_formats.layouts import header_score, layout_of
-from featqual_formats.rows import unknown_roles
+from featqual_formats.rows import Rows, unknown_roles
 
 SET = re.compile(
     r"(?i)(?<![a-z])(?:train(?:ing)?|test(?:ing)?|valid(?:ation)?|val|dev(?:el|elopment)?|eval(?:uation)?|fold_?\d+)"
@@ -105,9 +103,15 @@ def _refuse_unread_labels(source: Source) -> None:
         elif text and not ABOUT.match(name + suffix):
             names_audio = not folders.keys().isdisjoint(re.split(r"[\s\"',;|/\\.]+", text))
             if suffix.lower() not in (".txt", ".lab", ".json") or names_audio:
-                file = TableFile(path, source.encoding, partial(header_score, given=source.columns))
-                roles = layout_of(file.names).roles(file.names, source.columns)
-                raise InputError(f"{unknown_roles(file, roles)} {way_out}")
+                raise InputError(f"{_why_unread(path, source)} {way_out}")
+
+
+def _why_unread(path: str, source: Source) -> InputError:
+    try:
+        rows = Rows(path, source)
+    except InputError as error:
+        return error
+    return unknown_roles(rows.file, rows.roles)
 
 
 def _by_folder(source: Source) -> Iterator[Segment]:
@@ -134,11 +138,12 @@ def _classes(places: set[tuple[str, ...]], source: Source) -> dict[tuple[str, ..
     """The label and the set of each folder that is LABEL, SET/LABEL or LABEL/SET."""
     classes: dict[tuple[str, ...], tuple[str, str]] = {}
     way_out = "Say where the label is with --pattern, or give a table of paths and labels."
+    is_one_tree = len({folders[:-2] for folders in places}) == 1
     for folders in places:
         sets = [name for name in folders[-2:] if SET_FOLDER.fullmatch(name)]
         if len(folders) == 1:
             classes[folders] = folders[0], ""
-        elif sets and len({each[:-2] for each in places}) == 1:
+        elif sets and is_one_tree:
             classes[folders] = folders[-2] if folders[-1] == sets[0] else folders[-1], sets[0]
     labels, parts = ({each[place] for each in classes.values()} for place in (0, 1))
     named = sorted(filter(SET_FOLDER.fullmatch, labels))

@@ -114,9 +114,7 @@ class DataFolder:
             audio, side = self.recordings.get(recording) or (self.source.audio_named(recording), 0)
         else:  # each utterance is a matrix of its own
             audio, side, start, end, channel = os.path.join(self.folder, name + NO_AUDIO), 0, 0.0, math.inf, 0
-        columns = (
-            {column: values.get(name, "") for column, values in self.columns.items()} if self.columns else {}
-        )
+        columns = {column: values.get(name, "") for column, values in self.columns.items()}
         speaker = _person(self.speakers.get(name, ""), recording, audio)
         return Segment(audio, label, start, end, speaker, "", "", channel or side, columns)
 
@@ -134,12 +132,12 @@ def _person(speaker: str, recording: str, audio: str) -> str:
     if "-" not in speaker:
         return speaker
     *_, reader, chapter = speaker.split("-")
-    form = rf"(?:.*-)?{reader}-{chapter}-\d{{4}}" if (reader + chapter).isdigit() else "(?!)"
-    return (
-        reader
-        if f"/{reader}/{chapter}/{reader}-{chapter}-" in audio or re.fullmatch(form, recording)
-        else speaker
+    utterance = f"{reader}-{chapter}-"
+    in_layout = f"/{reader}/{chapter}/{utterance}" in audio
+    is_named_so = (
+        (reader + chapter).isdigit() and recording[:-4].endswith(utterance) and recording[-4:].isdigit()
     )
+    return reader if in_layout or is_named_so else speaker
 
 
 @dataclass(frozen=True)

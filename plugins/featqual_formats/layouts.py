@@ -98,7 +98,7 @@ LAYOUTS = {
     "SpeechBrain's stretches": Layout(
         "wav.file", {"path": "wav.file", "start": "wav.start", "end": "wav.stop"}, time_unit="samples"
     ),
-    "SpeechBrain": Layout("id wav start stop", time_unit="samples"),
+    "SpeechBrain": Layout("id wav start stop", {"label": "label class command"}, time_unit="samples"),
     "DoReCo": Layout("core_extended wd_id", {"label": "ph wd"}, whole=r".*_ph\."),
     "ZeroSpeech": Layout("onset offset", {"label": "label class phone", "end": "end offset"}),
     "Raven": RAVEN,

@@ -21,20 +21,19 @@ RESERVED = {*Segment._fields, *TEXT_ROLES, "id", "path", "recording", "duration"
 class Rows:
     """One table, with the role of each column settled."""
 
-    def __init__(self, path: str, source: Source, given: Mapping[str, str]) -> None:
-        self.source, self.given = source, given
+    def __init__(self, path: str, source: Source) -> None:
+        self.source, self.given = source, (given := source.columns)
         content = path if source.frame is None else source.frame
         self.file = TableFile(content, source.encoding, partial(header_score, given=given))
         self.layout = layout_of(self.file.names)
         self.roles = self.layout.roles(self.file.names, given)
         if self.layout is RAVEN:  # it always writes the column Annotation, filled or not
-            self.roles = RAVEN.roles([name for name in self.file.names if self._filled(name)], given)
+            filled = [name for place, name in enumerate(self.file.names) if any(self.file.cells(place))]
+            if possible_labels(filled):
+                self.roles = RAVEN.roles(filled, given)
         for role in given.keys() & {"path", "start", "end"} - self.roles.keys():
             way_out = suggest(given[role], filter(None, self.file.names))
             raise InputError(f"--columns: {self.file.path} has no column '{given[role]}'. {way_out}")
-
-    def _filled(self, column: str) -> bool:
-        return bool(column) and (not len(self.file) or bool((self.file.cells(column) != "").any()))
 
     def table(self, audio: Column) -> Table:
         if "label" not in self.roles.keys() | self.given.keys():
@@ -163,7 +162,9 @@ def unknown_roles(file: TableFile, roles: Mapping[str, str]) -> InputError:
     values = {title: set(cells) for title, cells in zip(titles, samples, strict=True) if title}
     guess = {}
     if "path" not in roles and "start" not in roles:
-        guess["path"] = next((name for name in values if any(map(_is_audio, values[name]))), "COLUMN")
+        guess["path"] = max(
+            values, key=lambda name: (any(map(_is_audio, values[name])), len(values[name])), default="COLUMN"
+        )
     labels = possible_labels(titles)
     if "label" not in roles:
         free = (name for name in values if len(values[name]) > 1 and name not in {**roles, **guess}.values())

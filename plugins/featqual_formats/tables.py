@@ -93,7 +93,7 @@ class Manifest(Tables):
         else:
             paths = [source.path] if source.is_file else _one_corpus(list(_manifests(source)), source)
         for path in paths:
-            rows = Rows(path, source, source.columns)
+            rows = Rows(path, source)
             finder = source.with_audio_in(
                 os.path.join(os.path.dirname(path), rows.layout.audio or os.devnull)
             )
@@ -169,11 +169,11 @@ class Intervals(Tables):
     def parts(self, source: Source) -> Iterator[tuple[Rows, Table]]:
         paths = dict(self._files(source)) or dict.fromkeys(source.files(), False)
         for path in filter(paths.get, paths):
-            rows = Rows(path, source, source.columns)
+            rows = Rows(path, source)
             if len(rows.file):
                 yield rows, rows.table(rows.recordings(partial(_moved_audio, source, path)))
         for path, audio, tier in source.paired([path for path in paths if not paths[path]]):
-            rows = Rows(path, source, source.columns)
+            rows = Rows(path, source)
             if len(rows.file):
                 table = rows.table(same_text(audio, len(rows.file)))
                 yield rows, table.with_columns(tier=table.text("tier").otherwise(same_text(tier, len(table))))
@@ -206,7 +206,7 @@ class Item(Tables):
 
     def parts(self, source: Source) -> Iterator[tuple[Rows, Table]]:
         for path, tier in tiered(source, ".item"):
-            rows = Rows(path, source, source.columns)
+            rows = Rows(path, source)
             names = rows.file.names
             if len(names) < 4 or not {"path", "start", "end"} <= rows.roles.keys():
                 raise InputError(f"{path}, line 1: expected the header #file onset offset #phone.")

@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from featqual_formats.commands import decoded_file
+from featqual_formats.ctm import Ctm
 from pympi import Eaf
 
+from featqual.reading import Source
 from tests.corpus.helpers import (
     inventory,
     noise,
@@ -225,6 +227,25 @@ def test_a_ctm_of_recordings_takes_its_speakers_from_the_utterances():
     assert rows(write("data/train/ali.ctm", marks)) == expected
     assert rows(folder, annotations=write("exp/ali/ctm", marks)) == expected
     assert "2 labels in no single speaker's" in inventory("data/train/ali.ctm").notes[0]
+
+
+def test_a_ctm_of_phones_by_number():
+    write("c/phones.txt", "<eps> 0\nSIL 1\na_B 12\na_E 13\n")
+    assert [row[0] for row in rows(write("c/1.ctm", "1 1 0 0.1 1\n1 1 0.1 0.1 12\n1 1 0.2 0.1 13\n"))] == [
+        "a",
+        "a",
+    ]
+    assert [row[0] for row in rows(write("c/1.ctm", "1 1 0 0.1 1\n1 1 0.1 0.1 0\n"))] == ["1", "0"]
+
+
+def test_a_kaldi_folder_with_features_and_no_audio():
+    write("k/feats.scp", "u raw.ark:2\nv raw.ark:90\n")
+    write("k/segments", "u r 1 2\nv r 2 3\n")
+    write("k/utt2spk", "u ann\nv bob\n")
+    write("k/text", "u a\nv i\n")
+    assert shown("k")["speakers"] == ["ann", "bob"]
+    marks = Ctm().read(Source(write("k/phones.ctm", "r 1 2.5 0.25 i\n")))
+    assert [(Path(each.audio).stem, *each[1:5]) for each in marks] == [("v", "i", 0.5, 0.75, "bob")]
 
 
 def test_a_ctm_of_files_and_sides():
