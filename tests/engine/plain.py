@@ -4,22 +4,30 @@ import math
 from statistics import fmean
 
 
+def share(column, a, b):
+    return column[a] >= 0 and column[a] == column[b]
+
+
+def may_refer(codes, test, reference):
+    barred = share(codes.item, test, reference) or share(codes.origin, test, reference)
+    return codes.fold[test] >= 0 and codes.fold[test] != codes.fold[reference] and not barred
+
+
 def class_costs(matrix, codes, k, tests, references):
     costs = {}
     for test in tests:
         by_class = {}
         for reference in references:
-            same_item = codes.item[test] >= 0 and codes.item[test] == codes.item[reference]
-            if codes.fold[test] != codes.fold[reference] and not same_item:
+            if may_refer(codes, test, reference):
                 by_class.setdefault(codes.label[reference], []).append(matrix[test][reference])
         costs[test] = {label: fmean(sorted(each)[:k]) for label, each in by_class.items()}
     return costs
 
 
-def errors(matrix, codes, k, tests, references):
+def errors(costs_by_test, codes):
     """Pair error and multi-class error."""
     pairs, classes = {}, {}
-    for test, costs in class_costs(matrix, codes, k, tests, references).items():
+    for test, costs in costs_by_test.items():
         own = codes.label[test]
         if own not in costs or len(costs) == 1:
             continue
@@ -35,7 +43,8 @@ def metric_mean(matrix, codes, members):
     pairs = {}
     for a in members:
         for b in members:
-            if codes.label[a] != codes.label[b] and not math.isnan(matrix[a][b]):
+            compared = min(codes.fold[a], codes.fold[b]) >= 0 and not share(codes.origin, a, b)
+            if compared and codes.label[a] != codes.label[b] and not math.isnan(matrix[a][b]):
                 pairs.setdefault(frozenset((codes.label[a], codes.label[b])), []).append(matrix[a][b])
     return mean_of_means(pairs)
 

@@ -1,6 +1,8 @@
-"""Tiled scoring and its jackknife, against plain loops that drop each unit and start again."""
+"""Tiled scoring and its jackknife, against plain loops that drop each group and start again."""
 
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import combinations, product
 from unittest import mock
 
 import numpy as np
@@ -11,6 +13,7 @@ from hypothesis import strategies as st
 import featqual
 from benchmarks.simulation import design_of
 from featqual.components import tiles
+from featqual.scoring import errors, evaluation, sweep
 from featqual.scoring.correlation import correlations
 from featqual.scoring.evaluation import Evaluation
 from tests.engine import plain
@@ -53,11 +56,30 @@ class Excess(featqual.PairMetric):
         return a[0, 0] ** 2 - b[0, 0]
 
 
-def scene(seed, speakers, with_items, count=30):
+@dataclass(frozen=True)
+class NearestMean(featqual.Classifier):
+    name = "mean"
+    fixed_length = False
+
+    def fit(self, sequences, labels, context):
+        firsts = np.array([each[0, 0] for each in sequences])
+        means = np.bincount(labels, firsts) / np.bincount(labels)
+        return lambda tests: abs(np.array([each[:1, 0] for each in tests]) - means)
+
+
+@pytest.fixture(autouse=True)
+def no_shuffles(monkeypatch):
+    monkeypatch.setattr(evaluation, "NEAR_CHANCE", 1)
+
+
+def scene(seed, speakers, barring=(), side="all", count=30, classes=4):
+    """`barring` are columns that some instances share; `side` says which instances are tested."""
     random = np.random.default_rng(seed)
-    labels = np.r_[0, 1, 2, random.integers(3, size=count - 3)]
-    items = random.integers(-1, 4, size=count) if with_items else [-1] * count
-    design = design_of(labels, np.arange(count) % speakers, seed, item=items)
+    labels = np.r_[:classes, random.integers(classes, size=count - classes)]
+    columns = {name: np.maximum(random.integers(-4, 5, size=count), -1) for name in barring}
+    tested = None if side == "all" else np.arange(count) % 3 > 0
+    voices = np.arange(count) % speakers
+    design = design_of(labels, voices, seed, tested=tested, rotate=side == "rotating", **columns)
 
     def frames():
         return featqual.Sequences.pack(
@@ -67,79 +89,147 @@ def scene(seed, speakers, with_items, count=30):
     return design, frames(), frames()
 
 
-def small_tiles():
-    return mock.patch.multiple(tiles, LANES=7, MOST_INSTANCES=7)
+@contextmanager
+def small_tiles(shrunk=True):
+    with (
+        mock.patch.multiple(tiles, LANES=7, MOST_INSTANCES=7, KEPT_BYTES=200),
+        mock.patch.object(sweep, "MOST_CLASSES_TO_SHRINK", 99 * shrunk),
+    ):
+        yield
+
+
+def scored(measures, design, pool, tests, references=None, *, shrunk=True):
+    with small_tiles(shrunk):
+        return Evaluation(None, design, pool).outcomes(measures, tests, references or tests)
 
 
 def without_each_group(design):
     return [np.flatnonzero(design.codes.group != group) for group in range(design.group_count + 1)]
 
 
+def where_tested(design, replicates):
+    tested = {*design.codes.group[design.codes.fold >= 0], design.group_count}
+    return [each if group in tested else (np.nan, np.nan) for group, each in enumerate(replicates)]
+
+
 SCENES = {
     "seed": st.integers(0, 999),
     "speakers": st.sampled_from([1, 2, 5, 12]),
-    "with_items": st.booleans(),
+    "barring": st.sets(st.sampled_from(["item", "origin"])).map(sorted),
+    "side": st.sampled_from(["all", "one fold", "rotating"]),
 }
 
 
-@given(**SCENES, k=st.integers(1, 4), kind=st.sampled_from([Gap, Lopsided]), noisy=st.booleans())
-def test_errors_and_replicates_equal_a_recount(pool, seed, speakers, with_items, k, kind, noisy):
-    design, clean, heard = scene(seed, speakers, with_items)
-    tests, classifier = heard if noisy else clean, kind(k=k)
-    with small_tiles():
-        (outcome,) = Evaluation(None, design, pool).outcomes([classifier], tests, clean)
-    matrix = [[classifier.distance(a, b) for b in clean] for a in tests]
-    everyone = range(design.size)
-    full = [plain.errors(matrix, design.codes, k, kept, kept) for kept in without_each_group(design)]
-    tested = [plain.errors(matrix, design.codes, k, kept, everyone) for kept in without_each_group(design)]
+@given(
+    **SCENES,
+    k=st.integers(1, 4),
+    kind=st.sampled_from([Gap, Lopsided]),
+    noisy=st.booleans(),
+    shrunk=st.booleans(),
+)
+def test_errors_and_replicates_equal_a_recount(pool, seed, speakers, barring, side, k, kind, noisy, shrunk):
+    design, clean, heard = scene(seed, speakers, barring, side)
+    tests, classifier, codes = heard if noisy else clean, kind(k=k), design.codes
+    (outcome,) = scored([classifier], design, pool, tests, clean, shrunk=shrunk)
+    matrix, everyone = [[classifier.distance(a, b) for b in clean] for a in tests], range(design.size)
+    costs = plain.class_costs(matrix, codes, k, everyone, everyone)
+    kept = without_each_group(design)
+    full = [plain.errors(plain.class_costs(matrix, codes, k, each, each), codes) for each in kept]
+    tested = where_tested(
+        design, [plain.errors({test: costs[test] for test in each}, codes) for each in kept]
+    )
     np.testing.assert_allclose(np.transpose([outcome.full, outcome.multiclass_full]), full, atol=1e-12)
     np.testing.assert_allclose(np.transpose([outcome.tested, outcome.multiclass_tested]), tested, atol=1e-12)
-    costs = plain.class_costs(matrix, design.codes, k, everyone, everyone)
-    expected = [[costs[test].get(label, np.inf) for label in range(3)] for test in everyone]
+    expected = [[costs[test].get(label, np.inf) for label in range(4)] for test in everyone]
     np.testing.assert_allclose(outcome.costs, expected, rtol=1e-6)
-    assert outcome.confusion.sum() + outcome.left_out == pytest.approx(design.size)
+    testable = [codes.label[test] in costs[test] and len(costs[test]) > 1 for test in everyone]
+    assert design.testable.tolist() == testable
+    assert outcome.confusion.sum() == pytest.approx(sum(testable))
+    assert outcome.left_out == (codes.fold >= 0).sum() - sum(testable)
 
 
-@given(**SCENES)
-def test_metric_means_and_replicates_equal_a_recount(pool, seed, speakers, with_items):
-    design, frames, _ = scene(seed, speakers, with_items)
+@given(**SCENES, shrunk=st.booleans())
+def test_metric_means_and_replicates_equal_a_recount(pool, seed, speakers, barring, side, shrunk):
+    design, frames, _ = scene(seed, speakers, barring, side)
     metrics = [Product(), Excess()]
-    with small_tiles():
-        outcomes = Evaluation(None, design, pool).outcomes([*metrics, Gap()], frames, frames)
+    outcomes = scored([*metrics, Gap()], design, pool, frames, shrunk=shrunk)
     for metric, outcome in zip(metrics, outcomes, strict=False):
         matrix = [[metric.score(a, b) for b in frames] for a in frames]
         expected = [plain.metric_mean(matrix, design.codes, kept) for kept in without_each_group(design)]
         np.testing.assert_allclose(outcome.full, expected, atol=1e-9)
-    labels, firsts = design.codes.label, np.array([each[0, 0] for each in frames])
-    assert outcomes[0].left_out == ((labels[:, None] < labels) & (firsts[:, None] == firsts)).sum()
+
+
+def test_undefined_pairs_are_counted_and_metrics_hear_the_condition_on_both_sides(pool):
+    design, clean, heard = scene(1, 5)
+    (outcome,) = scored([Product()], design, pool, heard, clean)
+    labels, firsts = design.codes.label, np.array([each[0, 0] for each in heard])
+    assert outcome.left_out == ((labels[:, None] < labels) & (firsts[:, None] == firsts)).sum()
+    np.testing.assert_array_equal(outcome.pairs, scored([Product()], design, pool, heard)[0].pairs)
+
+
+def test_each_instance_keeps_its_own_cost_and_best_rival_where_all_costs_are_too_many(pool, monkeypatch):
+    design, frames, _ = scene(2, 5)
+    (whole,) = scored([Gap()], design, pool, frames)
+    monkeypatch.setattr(errors, "MOST_COSTS_KEPT", 100)
+    monkeypatch.setattr(evaluation, "SHARED_BYTES", 100)
+    _, large = scored([Product(), Gap()], design, pool, frames)
+    assert not large.costs.size
+    for test, (label, costs) in enumerate(zip(design.codes.label, whole.costs.tolist(), strict=True)):
+        cost, rival = min((cost, other) for other, cost in enumerate(costs) if other != label)
+        assert (large.own[test], large.rival_cost[test], large.rival[test]) == (costs[label], cost, rival)
+    directed = [
+        [np.mean(np.sign(np.diff(whole.costs[design.codes.label == a][:, [b, a]])) + 1) / 2 for b in range(4)]
+        for a in range(4)
+    ]
+    assert large.pairs[0, 2] == large.pairs[2, 0] == pytest.approx((directed[0][2] + directed[2][0]) / 2)
+
+
+@given(**SCENES, noisy=st.booleans())
+def test_a_classifier_learns_from_the_clean_training_side_alone(pool, seed, speakers, barring, side, noisy):
+    design, clean, heard = scene(seed, speakers, barring, side)
+    tests, codes = heard if noisy else clean, design.codes
+    (outcome,) = scored([NearestMean()], design, pool, tests, clean)
+    expected, firsts = np.full((design.size, 4), np.inf), np.array([each[0, 0] for each in clean])
+    for split in design.item_splits:
+        assert all(plain.may_refer(codes, a, b) for a in split.tests for b in split.training)
+        labels = codes.label[split.training]
+        for test, label in product(split.tests, set(labels) if len(set(labels)) > 1 else ()):
+            expected[test, label] = abs(tests[test][0, 0] - firsts[split.training][labels == label].mean())
+    np.testing.assert_allclose(outcome.costs, expected, rtol=1e-6, atol=1e-9)
+    tested = np.concatenate([split.tests for split in design.item_splits])
+    assert sorted(tested) == np.flatnonzero(codes.fold >= 0).tolist()
 
 
 @pytest.mark.parametrize("speakers", [2, 6])
 @pytest.mark.parametrize("kind", [Gap, Lopsided])
 def test_enough_templates_are_all_the_references(pool, speakers, kind):
-    design, frames, _ = scene(3, speakers, with_items=True)
-    with small_tiles():
-        every, many = Evaluation(None, design, pool).outcomes(
-            [kind(k=2), kind(k=2, templates=99)], frames, frames
-        )
+    design, clean, heard = scene(3, speakers, ["item"])
+    every, many = scored([kind(k=2), kind(k=2, templates=99)], design, pool, heard, clean)
     np.testing.assert_array_equal(many.costs, every.costs)
     np.testing.assert_allclose(many.full, every.full)
 
 
 @pytest.mark.parametrize("speakers", [2, 6])
-def test_one_template_is_the_training_sides_minimax_member(pool, speakers):
-    design, frames, _ = scene(4, speakers, with_items=False)
-    with small_tiles():
-        (outcome,) = Evaluation(None, design, pool).outcomes([Gap(templates=1)], frames, frames)
+def test_one_template_is_the_minimax_member_and_is_picked_again_without_its_group(pool, speakers):
+    design, frames, _ = scene(4, speakers, count=40)
+    (outcome,) = scored([Gap(templates=1)], design, pool, frames)
     firsts, codes = np.array([each[0, 0] for each in frames]), design.codes
-    for test, label in np.ndindex(design.size, 3):
-        members = firsts[(codes.label == label) & (codes.fold != codes.fold[test])]
-        centre = min(members, key=lambda each, members=members: max(abs(members - each)))
-        assert outcome.costs[test, label] == abs(firsts[test] - centre)
+
+    def centre(members):
+        return min(members, key=lambda each: max(abs(firsts[members] - firsts[each])))
+
+    for group, kept in enumerate(without_each_group(design)):
+        costs = {test: {} for test in kept}
+        for test, label in product(kept, range(4)):
+            members = np.flatnonzero((codes.label == label) & (codes.fold != codes.fold[test]))
+            if codes.group[centre(members)] == group:
+                members = members[codes.group[members] != group]
+            costs[test][label] = abs(firsts[test] - firsts[centre(members)])
+        assert outcome.full[group] == pytest.approx(plain.errors(costs, codes)[0])
 
 
 def test_correlations_equal_numpys(pool):
-    design, frames, _ = scene(5, 2, with_items=False, count=40)
+    design, frames, _ = scene(5, 2, count=40, classes=3)
 
     @dataclass(frozen=True)
     class Constant(Product):
@@ -155,27 +245,75 @@ def test_correlations_equal_numpys(pool):
     assert np.isnan(pearson[1]).all()
 
 
-def test_speakers_are_dealt_into_folds_by_code_point():
-    design = design_of(np.arange(48) % 2, np.arange(48) // 4)
-    assert design.codes.fold[::4].tolist() == [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 0, 1]
-    assert design.jackknife == "speakers"
+@pytest.mark.parametrize("kind", [Gap, Lopsided])
+def test_a_corpus_metric_gets_each_wanted_pair_of_each_part_once(pool, kind):
+    design, frames, _ = scene(7, 5)
+    first, second, found = np.arange(18), np.arange(18, 30), []
+
+    @dataclass(frozen=True)
+    class Walker(featqual.CorpusMetric):
+        name, higher_is_better = "walker", True
+
+        def score(self, trial):
+            raise NotImplementedError
+
+        def estimate(self, trial):
+            parts = [(first, first), (first, first[:0]), (first, second)]
+            for tile in trial.tiles(kind(), parts, lambda rows, columns: (rows[:, None] + columns) % 3 > 0):
+                for row, column in np.argwhere(tile.wanted):
+                    a, b = tile.rows[row], tile.columns[column]
+                    assert tile.values[row, column] == kind().distance(frames[a], frames[b])
+                    found.append((tile.part, *(sorted((a, b)) if kind.symmetric else (a, b))))
+            return featqual.Score(1, np.ones(trial.unit_count), chance=0.25)
+
+    assert scored([Walker()], design, pool, frames)[0].chance[0] == 0.25
+    within = combinations(first, 2) if kind.symmetric else product(first, first)
+    pairs = [*((0, *each) for each in within), *((2, *each) for each in product(first, second))]
+    assert sorted(found) == [each for each in pairs if sum(each[1:]) % 3]
 
 
-def test_few_speakers_give_ten_groups_balanced_over_speaker_and_class():
-    labels, speakers = np.arange(200) % 2, np.arange(200) // 100
-    design = design_of(labels, speakers)
-    assert design.jackknife == "groups"
-    assert set(np.bincount(design.codes.group * 4 + labels * 2 + speakers)) == {5}
+@pytest.mark.parametrize(
+    ("kind", "name"), [("classifier", "dtw"), ("classifier", "duration"), ("metric", "q3")]
+)
+@pytest.mark.parametrize("form", ["one pair", "pairwise"])
+def test_a_subclass_of_a_built_in_is_asked_what_it_overrides(pool, kind, name, form):
+    built_in = type(featqual.create(kind, name))
+    alone = Lopsided() if kind == "classifier" else Excess()
+    methods = {
+        "one pair": {"distance" if kind == "classifier" else "score": lambda _, a, b: alone.pair(a, b)},
+        "pairwise": {"pairwise": lambda _, rows, columns: alone.pairwise(rows, columns)},
+    }
+    changed = dataclass(frozen=True)(type("Changed", (built_in,), methods[form]))
+    design, frames, _ = scene(8, 5)
+    found, expected = scored([changed(), alone], design, pool, frames)
+    np.testing.assert_allclose(found.full, expected.full)
 
 
-@given(**SCENES)
-def test_no_split_trains_on_a_fold_or_item_that_it_tests(seed, speakers, with_items):
-    design, _, _ = scene(seed, speakers, with_items)
-    codes = design.codes
-    assert sorted(np.concatenate([split.tests for split in design.item_splits])) == list(range(design.size))
-    for split in design.item_splits:
-        assert not set(codes.fold[split.tests]) & set(codes.fold[split.training])
-        assert set(codes.item[split.tests]) & set(codes.item[split.training]) <= {-1}
+def test_a_subclass_that_overrides_a_whole_method_is_not_answered_by_the_old_batch_form(pool):
+    @dataclass(frozen=True)
+    class Size(type(featqual.create("metric", "abx"))):
+        def score(self, trial):
+            return len(trial.members)
+
+    @dataclass(frozen=True)
+    class Batched(NearestMean):
+        def fit(self, sequences, labels, context):
+            raise NotImplementedError
+
+        def cross_validate(self, sequences, labels, splits, context):
+            return (np.zeros((len(split.tests), 4)) for split in splits)
+
+    @dataclass(frozen=True)
+    class Refitted(Batched):
+        fit = NearestMean.fit
+
+    design, frames, _ = scene(9, 5)
+    size, batched, refitted, mean = scored(
+        [Size(), Batched(), Refitted(), NearestMean()], design, pool, frames
+    )
+    assert size.full.tolist() == [24] * 5 + [30]
+    assert batched.full[-1] == 0.5
+    assert refitted.full[-1] == mean.full[-1] != 0.5
 
 
 def test_a_distance_that_works_in_place_spoils_nothing(pool):
@@ -185,7 +323,7 @@ def test_a_distance_that_works_in_place_spoils_nothing(pool):
             a -= b[0]
             return abs(a[0, 0])
 
-    design, frames, _ = scene(6, 5, with_items=False)
+    design, frames, _ = scene(6, 5)
     careless, careful = Evaluation(None, design, pool).outcomes([Careless(), Gap()], frames, frames)
     np.testing.assert_array_equal(careless.costs, careful.costs)
 
