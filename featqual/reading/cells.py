@@ -155,7 +155,7 @@ def json_cells(file: TextFile) -> Cells:
         names, rows, _ = frame_cells(pd.DataFrame([_flat(record) for _, record in batch], dtype=object))
         frames.append(pd.DataFrame(rows, columns=names, dtype=object))
     whole = pd.concat(frames)
-    return Cells(list(whole), whole.to_numpy(object, na_value=""), np.array(lines, int))
+    return Cells(list(whole.columns), whole.to_numpy(object, na_value=""), np.array(lines, int))
 
 
 def _records_in(value: Any) -> list[Any]:

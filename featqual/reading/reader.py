@@ -9,8 +9,7 @@ from featqual.components.arrays import Array
 from featqual.components.base import Component
 from featqual.components.table import Table
 from featqual.reading import audio
-from featqual.reading.segments import Segment as Segment
-from featqual.reading.segments import table_of
+from featqual.reading.segments import Segment, table_of
 from featqual.reading.source import Source
 from featqual.reading.source import TimeUnit as TimeUnit
 

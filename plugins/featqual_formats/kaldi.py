@@ -12,6 +12,7 @@ from pathlib import Path
 from featqual import InputError, counted
 from featqual.reading import NO_AUDIO, CorpusReader, Segment, Source, TextFile
 from featqual_formats.commands import REFUSAL, decoded_file
+from featqual_formats.rows import own_name
 
 SPEED_COPY = re.compile(r"^sp\d\.\d+-")
 BOOKKEEPING = ("utt2spk", "spk2utt", "utt2dur", "utt2num_frames", "utt2num_samples", "utt2uniq")
@@ -99,7 +100,7 @@ class DataFolder:
             if re.fullmatch(r"(utt|spk)2\w+", name) and name not in BOOKKEEPING:
                 table = self.table(name)
                 of_speakers = {each: table.get(speaker, "") for each, speaker in self.speakers.items()}
-                columns[name[4:]] = table if name.startswith("utt") else of_speakers
+                columns[own_name(name[4:])] = table if name.startswith("utt") else of_speakers
         names = self.speakers or self.table("utt2spk")
         copies = {name: SPEED_COPY.sub("", name) for name in filter(SPEED_COPY.match, names)}
         copies |= self.table("utt2uniq")

@@ -61,11 +61,13 @@ class Layout:
         by_key = {key(column): column for column in reversed(list(columns))}
         typed = {role: name if name in columns else by_key.get(key(name)) for role, name in given.items()}
         roles = {role: column for role, column in typed.items() if column}
+        taken = {column for role, column in roles.items() if role != "item"}
         for role, names in {**NAMES, **self.names}.items():
             found = [by_key[name] for name in keys(names) if name in by_key]
-            if role not in given and (free := [name for name in found if name not in typed.values()]):
+            if role not in given and (free := [name for name in found if name not in taken]):
                 roles[role] = free[0]
-        if "label" not in roles.keys() | given.keys() and len(labels := possible_labels(columns)) == 1:
+        labels = possible_labels([name for name in columns if name not in typed.values()])
+        if "label" not in roles.keys() | given.keys() and len(labels) == 1:
             roles["label"] = labels[0]
         return roles
 

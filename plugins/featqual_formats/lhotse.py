@@ -9,7 +9,7 @@ from typing import Any
 
 from featqual.reading import CorpusReader, Segment, Source, TextFile
 from featqual_formats.commands import REFUSAL, decoded_file
-from featqual_formats.rows import RESERVED
+from featqual_formats.rows import own_name
 
 Record = dict[str, Any]
 Channels = dict[int, tuple[str, int]]
@@ -123,8 +123,9 @@ def _segments(supervision: Record, channels: Channels, offset: float) -> Iterato
     known = {name: supervision.get(name) for name in ("gender", "language")} | (
         supervision.get("custom") or {}
     )
-    columns = {name: str(value) for name, value in known.items() if isinstance(value, str | int | float)}
-    columns = {name + "_2" * (name in RESERVED): value for name, value in columns.items()}
+    columns = {
+        own_name(name): str(each) for name, each in known.items() if isinstance(each, str | int | float)
+    }
     if supervision.get("text") is not None:
         start = offset + float(supervision["start"])
         end = start + float(supervision["duration"])

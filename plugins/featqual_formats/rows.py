@@ -15,7 +15,11 @@ from featqual_formats.layouts import PLAIN, RAVEN, UNIT, header_score, key, layo
 
 TEXT_ROLES = ("label", "speaker", "item", "tier", "previous", "next", "origin")
 RESERVED = {*Segment._fields, *TEXT_ROLES, "id", "path", "recording", "duration"}
-"""A table's own column of such a name is passed on as NAME_2, unless it has that role."""
+
+
+def own_name(column: str) -> str:
+    """A corpus's own column must not pass for one that means something to featqual."""
+    return f"{column}_2" if column.lower() in RESERVED else column
 
 
 class Rows:
@@ -35,27 +39,34 @@ class Rows:
             way_out = suggest(given[role], filter(None, self.file.names))
             raise InputError(f"--columns: {self.file.path} has no column '{given[role]}'. {way_out}")
 
+    def spare(self) -> list[str]:
+        """The columns with no role."""
+        return [name for name in self.file.names if name and name not in self.roles.values()]
+
     def table(self, audio: Column) -> Table:
         if "label" not in self.roles.keys() | self.given.keys():
             raise unknown_roles(self.file, self.roles)
         start, end = self._times(audio)
         columns: dict[str, Column | Array] = {"audio": audio, "start": start, "end": end}
         columns["channel"] = self._channels()
-        texts = {role: name for role, name in self.roles.items() if role in TEXT_ROLES}
-        columns |= {role: self.file.text(name) for role, name in texts.items()}
-        spare = [name for name in self.file.names if name and name not in self.roles.values()]
-        for name in (*texts.values(), *spare):
-            role = next((role for role in texts if texts[role] == name), None)
-            if name.lower() != role and self.file.names.count(name) == 1:
-                columns[name + "_2" * (name.lower() in RESERVED)] = (
-                    columns[role] if role else self.file.text(name)
-                )
-        if self.layout is RAVEN:  # a selection is listed once for each view
-            selections = np.c_[self.file.text(self.file.named("selection") or 0).codes, columns["channel"]]
-            return Table(columns)[
-                np.unique(np.c_[selections, audio.codes, start], axis=0, return_index=True)[1]
-            ]
-        return Table(columns)
+        columns |= {role: self.file.text(name) for role, name in self.roles.items() if role in TEXT_ROLES}
+        roles = {name: role for role, name in self.roles.items()}
+        for name in self.file.names:
+            role = roles.get(name)
+            if (
+                name
+                and self.file.names.count(name) == 1
+                and role in (None, *TEXT_ROLES)
+                and name.lower() != role
+            ):
+                columns[own_name(name)] = columns[role] if role else self.file.text(name)
+        if self.layout is not RAVEN:
+            return Table(columns)
+        # A selection is listed once for each view.
+        selections = np.c_[
+            self.file.text(self._named("selection") or 0).codes, columns["channel"], audio.codes
+        ]
+        return Table(columns)[np.unique(selections, axis=0, return_index=True)[1]]
 
     def recordings(self, find: Callable[[str], str]) -> Column:
         if "path" not in self.roles:
@@ -85,14 +96,19 @@ class Rows:
         # Without a start, a duration only describes the file.
         duration = self._time("duration") if "start" in self.roles else math.nan
         if "start" in self.roles and "end" in self.roles:
-            whole = np.isnan(end) & ((start == 0) | np.isnan(start) | np.isfinite(duration))
-            self.file.require(whole | np.isfinite(start + end), "'' is not a time. Give a start and an end.")
+            needs_no_end = np.isnan(end) & ((start == 0) | np.isnan(start) | np.isfinite(duration))
+            self.file.require(
+                needs_no_end | np.isfinite(start + end), "'' is not a time. Give a start and an end."
+            )
         self._tell_unit(start, end, duration)
+        start = np.where(np.isnan(start) & np.isfinite(duration), 0.0, start)
         end = np.where(np.isnan(end), start + duration, end)
         if self.layout is RAVEN and (offset := self._named("file_offset")) and "start" not in self.given:
             # Its begin and end run on through all the files that were open together.
             start, end = self.file.numbers(offset), self.file.numbers(offset) + end - start
-        return np.where(np.isnan(start), 0.0, start), np.where(np.isnan(end), math.inf, end)
+        # A row with no times is its whole recording, unless other rows mark stretches of that.
+        is_marked = np.isin(audio.codes, audio.codes[np.isfinite(start)])
+        return np.where(np.isnan(start) & ~is_marked, 0.0, start), np.where(np.isnan(end), math.inf, end)
 
     def _named(self, name: str) -> str | None:
         return next((column for column in self.file.names if key(column) == key(name)), None)
@@ -120,8 +136,7 @@ class Rows:
                 f"{flag(start=self.roles['start'])}."
             )
         if self.layout is PLAIN and "start" not in self.roles and 2 * len(audio.names) <= len(audio):
-            spare = [name for name in self.file.names if name and name not in self.roles.values()]
-            if len(times := [name for name in spare if _holds_times(self.file, name)]) > 1:
+            if len(times := [name for name in self.spare() if _holds_times(self.file, name)]) > 1:
                 raise InputError(
                     f"{self.file.path} has several rows for each recording, but no column called start. Say "
                     f"which columns hold the times, as in {flag(start=times[0], end=times[1])}."

@@ -115,8 +115,7 @@ def _notes(rows: Rows) -> Iterator[str]:
     name, label = os.path.basename(rows.file.path), rows.roles.get("label", "label")
     if "label" not in rows.given and key(label) != "label":
         yield f"The labels are the column {label} of {name}."
-    spare = [column for column in rows.file.names if column and column not in rows.roles.values()]
-    if spare and rows.layout is PLAIN and "speaker" not in {*rows.roles, *rows.given}:
+    if (spare := rows.spare()) and rows.layout is PLAIN and "speaker" not in {*rows.roles, *rows.given}:
         yield (
             f"No column of {name} is known to be the speaker. If one is, give --columns speaker=NAME. "
             f"These have no role: {listed(spare, 20)}."

@@ -230,11 +230,9 @@ def test_a_ctm_of_recordings_takes_its_speakers_from_the_utterances():
 
 
 def test_a_ctm_of_phones_by_number():
-    write("c/phones.txt", "<eps> 0\nSIL 1\na_B 12\na_E 13\n")
-    assert [row[0] for row in rows(write("c/1.ctm", "1 1 0 0.1 1\n1 1 0.1 0.1 12\n1 1 0.2 0.1 13\n"))] == [
-        "a",
-        "a",
-    ]
+    write("c/phones.txt", "<eps> 0\nSIL 1\na 12\ni 13\n")
+    write("c/1.ctm", "1 1 0 0.1 1\n1 1 0.1 0.1 12\n1 1 0.2 0.1 13\n")
+    assert [row[0] for row in rows("c")] == ["a", "i"]
     assert [row[0] for row in rows(write("c/1.ctm", "1 1 0 0.1 1\n1 1 0.1 0.1 0\n"))] == ["1", "0"]
 
 
@@ -243,7 +241,7 @@ def test_a_kaldi_folder_with_features_and_no_audio():
     write("k/segments", "u r 1 2\nv r 2 3\n")
     write("k/utt2spk", "u ann\nv bob\n")
     write("k/text", "u a\nv i\n")
-    assert shown("k")["speakers"] == ["ann", "bob"]
+    assert texts(inventory("k"), "speaker") == ["ann", "bob"]
     marks = Ctm().read(Source(write("k/phones.ctm", "r 1 2.5 0.25 i\n")))
     assert [(Path(each.audio).stem, *each[1:5]) for each in marks] == [("v", "i", 0.5, 0.75, "bob")]
 

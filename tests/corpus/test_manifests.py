@@ -75,6 +75,14 @@ def test_a_doubtful_row_is_refused_by_its_line(row, cause):
     assert "m.csv, line 4" in message and cause in message
 
 
+def test_a_row_without_times_is_no_stretch_of_a_marked_recording():
+    found = inventory(write("m.csv", CLEAN + "ann/1.wav,a,ann,,\n"))
+    assert found.left_out == {"has no times": 1}
+    marks = '{"audio_filepath": "ann/1.wav", "duration": 0.5, "label": "a"}\n'
+    marks += '{"audio_filepath": "ann/1.wav", "duration": 0.5, "label": "b", "offset": 1}\n'
+    assert rows(write("m.json", marks)) == [("a", 0, 0.5, ""), ("b", 1, 1.5, "")]
+
+
 def test_doubtful_columns_and_speakers():
     assert "two columns" in refusal(rows, write("m.csv", "path,label,label\nann/1.wav,a,b"))
     assert "start or an end" in refusal(rows, write("m.csv", "path,label,offset\nann/1.wav,a,1"))

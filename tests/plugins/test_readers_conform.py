@@ -45,7 +45,7 @@ def test_a_built_in_reader_conforms(reader):
         document.to_file("c/ann/a.eaf")
     for name, text in FILES[reader].items():
         write(f"c/{name}", text + "\n")
-    findings = check(reader, corpus="c")
+    findings = check(Registry().components["reader"][reader], corpus="c")
     assert [finding for finding in findings if finding.status != "passed"] == []
     assert len(findings) == 7
 
