@@ -15,8 +15,7 @@ from benchmarks.pairs import DTW, problexity_seconds, speech
 from benchmarks.simulation import KNN, design_of
 from benchmarks.timing import DATA, Row, race, show
 from featqual.execution.pool import threads
-from featqual.scoring.evaluation import evaluate
-from featqual.scoring.scope import Normalising
+from featqual.scoring.evaluation import Evaluation
 
 FEATQUAL = str(Path(sys.executable).with_name("featqual"))
 FRONT_ENDS = "mfcc,lfcc,mfcc:order=8"
@@ -115,7 +114,7 @@ def scoring() -> Iterator[Row]:
     packed, design = featqual.Sequences.pack(sequences), design_of(labels, speakers)
     with threads(1) as pool:
         sides = [
-            partial(evaluate, [component], Normalising(normaliser, design, pool), packed, packed)
+            partial(Evaluation(normaliser, design, pool).outcomes, [component], packed, packed)
             for component, normaliser in ((KNN, featqual.create("normaliser", "pool")), (DTW, None))
         ]
         race(*sides, repeats=1)

@@ -68,11 +68,15 @@ class Keys:
 def _named_files(component: Component, *, reads: bool) -> Key:
     """A component that does not say what it reads is taken to read the files that its options name.
 
-    If it names none and yet reads something, nobody can tell what.
+    If its code reads a file that no option names, or could name, nobody can tell which.
     """
     values = [getattr(component, field.name) for field in dataclasses.fields(component) if field.init]
     named = [os.path.expanduser(value) for value in values if isinstance(value, str | Path)]
     paths = [Path(name) for name in named if os.access(name, os.F_OK)]
-    if reads and not paths:
+    if (
+        reads
+        and not paths
+        and not any(value is None or (isinstance(value, str) and not value) for value in values)
+    ):
         return None
     return combine(*(file_digest(path) if path.is_file() else None for path in paths))

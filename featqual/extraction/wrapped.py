@@ -27,7 +27,7 @@ class Wrapped(FeatureSystem):
     hop: float = option(0.01, "seconds from one frame to the next", minimum=1e-6)
     rate: int | None = option(None, "the rate that the function expects", minimum=1000, maximum=768_000)
     offset: float | None = option(None, "the first frame's centre in seconds; none is half a hop")
-    name: str = "wrapped"  # type: ignore[misc]
+    name: str = field(default="wrapped", kw_only=True)  # type: ignore[misc]
 
     def notation(self, *, defaults: bool = True) -> str:
         return (

@@ -39,15 +39,21 @@ THREADS = 4
 class Check(NamedTuple):
     name: str
     run: Callable[[Any], None]
-    kinds: tuple[type[Subject], ...]
+    applies: Callable[[Subject], bool]
 
 
 CHECKS: list[Check] = []
 
 
-def _check(*kinds: type[Subject]) -> Callable[[Callable[[Any], None]], None]:
+def _check(
+    *kinds: type[Subject], where: Callable[[Any], object] = bool
+) -> Callable[[Callable[[Any], None]], None]:
     """Add a function to the list, under its own name, for these kinds of component or for all."""
-    return lambda run: CHECKS.append(Check(run.__name__.replace("_", " "), run, kinds or (Subject,)))
+
+    def applies(subject: Subject) -> bool:
+        return isinstance(subject, kinds or Subject) and bool(where(subject))
+
+    return lambda run: CHECKS.append(Check(run.__name__.replace("_", " "), run, applies))
 
 
 @contextmanager
@@ -210,7 +216,7 @@ def in_time(subject: Conditioning) -> None:
         require(abs(delay) <= 1, f"it moves the audio by {delay:.1f} ms, so labels no longer hold")
 
 
-@_check(Pairs, WholeSample, Trained)
+@_check(Pairs, WholeSample, Trained, where=lambda subject: not subject.component.objection(True))
 def units_are_categories(subject: Subject) -> None:
     for given in subject.inputs().values():
         if given.discrete:
@@ -263,10 +269,8 @@ def independent_of_the_batch(subject: Trained) -> None:
         require_close(apply(given), np.array(alone), "a result depends on the other sequences, which leaks")
 
 
-@_check(Trained)
+@_check(Trained, where=lambda subject: not isinstance(subject, Resampling))
 def cross_validate_matches_fit(subject: Trained) -> None:
-    if isinstance(subject, Resampling):
-        return
     labels, voices = samples.LABELS, samples.VOICES
     splits = [Split(np.flatnonzero(voices == each), np.flatnonzero(voices != each)) for each in (0, 1)]
     for given in subject.inputs().values():

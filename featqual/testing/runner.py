@@ -158,7 +158,7 @@ def _checks(kind: Kind, choice: Choice, registry: Registry, corpus: Given) -> It
         for component in parts:
             subject = subject_for(component, registry, corpus)
             for each in CHECKS:
-                if isinstance(subject, each.kinds):
+                if each.applies(subject):
                     yield Case(kind, named.label, each.name, partial(each.run, subject))
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -145,29 +146,24 @@ def other_frames(path):
         ("--features mine:weights=w.txt --plugin mine.py", "w.txt", replacing("1", "9")),
     ],
 )
-def test_a_changed_input_gives_what_an_empty_cache_gives(tones, arguments, path, write):
+def test_a_changed_input_gives_what_an_empty_cache_gives(tones, arguments, path, write, monkeypatch):
     rows = [f"{file},{file.name[:2]},{file.name[3:5]},0,0.11" for file in sorted(Path("tones").iterdir())]
     Path("m.csv").write_text("\n".join(["path,label,speaker,start,end", *rows]))
     Path("mine.py").write_text(PLUGIN)
     Path("helper.py").write_text("WIDTH = 4")
+    os.utime("helper.py", (0, 0))
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    monkeypatch.setitem(sys.modules, "helper", None)
+    del sys.modules["helper"]
     Path("w.txt").write_text("1 1 1 1")
     soundfile.write("noise.wav", tone(np.random.default_rng(0), 0, 0), RATE)
     featqual.extract("m.csv", features="mfcc", out="frames")
 
     def run(*more):
-        done = process(
-            "run",
-            "--corpus",
-            "m.csv",
-            "--metric",
-            "q3",
-            "--classifier",
-            "none",
-            *arguments.split(),
-            *more,
-            "--format",
-            "json",
-            PYTHONDONTWRITEBYTECODE="1",
+        words = f"run --corpus m.csv --metric q3 --classifier none --format json {arguments}".split()
+        # Only a fresh process imports a plugin's neighbour again.
+        done = (
+            process(*words, *more, PYTHONDONTWRITEBYTECODE="1") if path == "helper.py" else cli(*words, *more)
         )
         assert done.status == 0, done.err
         return figures(json.loads(done.out))

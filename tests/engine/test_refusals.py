@@ -53,7 +53,7 @@ def assert_refused(arguments, *causes):
         ("--features mfcc:kmeans=8+plp:kmeans=9", "once"),
         ("--features mfcc:kmeans=4000", "distinct frames"),
         ("--features mfcc --metric pnmi --classifier none", "discrete units"),
-        ("--features mfcc:kmeans=8 --metric q3 --classifier none", "categories"),
+        ("--features mfcc:kmeans=8 --metric q3 --classifier none", "q3 cannot score"),
         ("--snr loud", "--snr"),
         ("--snr 10 --noise absent.wav", "absent.wav"),
         ("--noise tones", "--snr"),
@@ -99,7 +99,7 @@ def test_a_job_that_cannot_fit(tones, monkeypatch):
 
 
 def test_templates_past_their_limit(tones, monkeypatch):
-    monkeypatch.setattr(limits, "MOST_FOR_TEMPLATES", 19)
+    monkeypatch.setattr("featqual.components.classifiers.MOST_FOR_TEMPLATES", 19)
     assert_refused([*flags(tones), "--classifier", "dtw:templates=2"], "one has 20", "--per-class")
 
 

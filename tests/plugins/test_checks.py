@@ -32,7 +32,7 @@ class Energy(featqual.FeatureSystem):
             "tuple": (values, times),
             "flat": Frames(values[:, 0], times),
             "transposed": Frames(values.T, times),
-            "one frame": Frames(values[:1], times[:1]),
+            "no frame": Frames(values[:0], times[:0]),
             "complex": Frames(values * 1j, times),
             "varying width": Frames(np.tile(values, len(values)), times),
             "nan": Frames(values * np.nan, times),
@@ -255,7 +255,44 @@ class Careless(featqual.CorpusReader):
         yield Segment("a.wav", 7 if self.numeric else "7")
 
 
+@dataclass(frozen=True)
+class Delay(featqual.Condition):
+    """Sound with no delay."""
+
+    name = "delay"
+    seconds: float = 0.0
+    keeps_length: bool = True
+
+    def apply(self, audio, rate, context):
+        delayed = np.pad(audio, (round(self.seconds * rate), 0))
+        return delayed[: len(audio)] if self.keeps_length else delayed
+
+
+class Numerate(Gap):
+    """Takes units for magnitudes."""
+
+    reads = "both"
+
+
+class Peeking(featqual.Classifier):
+    """Its batch form trains on the tests too."""
+
+    name = "peeking"
+
+    def fit(self, sequences, labels, context):
+        means = np.array([each.mean() for each in sequences])
+        centres = np.bincount(labels, means) / np.bincount(labels)
+        return lambda tests: np.abs(np.array([each.mean() for each in tests])[:, None] - centres)
+
+    def cross_validate(self, sequences, labels, splits, context):
+        return (self.fit(sequences, labels, context)(sequences.take(each.tests)) for each in splits)
+
+
 BROKEN = [
+    (Delay(0.002), "in time", "2.0 ms"),
+    (Delay(0.002, keeps_length=False), "shapes", "(16000,), not (16032,)"),
+    (Numerate(), "units are categories", "renumbering"),
+    (Peeking(), "cross validate matches fit", "differ"),
     (Undocumented(), "declaration", "docstring"),
     (Undecorated(), "declaration", "@dataclass"),
     (OwnDeltas(), "declaration", "already has the option deltas"),
@@ -263,7 +300,7 @@ BROKEN = [
     (Energy("tuple"), "shapes", "must return Frames, not tuple"),
     (Energy("flat"), "shapes", "(frames, dimensions), not (100,)"),
     (Energy("transposed"), "shapes", "times must have the shape (1,)"),
-    (Energy("one frame"), "shapes", "at least two frames"),
+    (Energy("no frame"), "shapes", "at least one frame"),
     (Energy("complex"), "shapes", "real numbers"),
     (Energy("varying width"), "shapes", "number of dimensions differs"),
     (Energy("nan"), "finite", "NaN"),
@@ -297,15 +334,16 @@ BROKEN = [
 
 
 # Readers and `precomputed` need files, and have tests of their own.
-SELF_SUFFICIENT = ["cepstra", "pitch", "pairs", "neighbours", "probe", "trace"]
+SELF_SUFFICIENT = ["cepstra", "pitch", "pairs", "neighbours", "hmm", "probe", "trace", "units"]
+CONDITIONS = ["noise:snr=10", "telephone", "reverb:rt60=0.3", "codec:format=opus", "codec:format=mp3"]
 
 
-@parametrize_with_checks(*(f"featqual_{family}" for family in SELF_SUFFICIENT))
+@parametrize_with_checks(*(f"featqual_{family}" for family in SELF_SUFFICIENT), *CONDITIONS)
 def test_built_ins_conform(check):
     check()
 
 
-@pytest.mark.parametrize("component", [Energy(), Gap, Spread(), Ends()])
+@pytest.mark.parametrize("component", [Energy(), Delay(), Gap, Spread(), Ends()])
 def test_sound_components_pass(component):
     assert {finding.status for finding in check(component)} == {"passed"}
 

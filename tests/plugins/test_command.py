@@ -119,9 +119,7 @@ def test_check_expands_ranges_and_reports_each_failure():
 
 
 def test_options_choose_between_kinds_that_share_a_name():
-    assert cli("plugins", "check", "linear:points=3").out.startswith(
-        "normaliser linear:points=3: 9 passed\n\n"
-    )
+    assert cli("plugins", "check", "linear:points=3").out.startswith("normaliser linear:points=3: 9 passed\n")
 
 
 def test_a_default_model_is_not_fetched_unless_options_are_given():
