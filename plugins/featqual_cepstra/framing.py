@@ -12,6 +12,7 @@ from featqual import Array, FeatureSystem, Frames, InputError, Recording, option
 from featqual_cepstra.plan import Plan, Recipe, fourier_tables
 
 SHORTEST_WINDOW = 8
+WIDEST_HZ = 12_000
 
 
 def samples(seconds: float, rate: int) -> int:
@@ -39,6 +40,15 @@ class ShortTime(FeatureSystem):
 
     def least_fft(self, width: int) -> int:
         return width
+
+    def top(self, rate: int) -> float:
+        """The highest frequency that it hears."""
+        return rate / 2
+
+    def caution(self, rate: int) -> str | None:
+        if (top := self.top(rate)) <= WIDEST_HZ:
+            return None
+        return f"Filter banks spread to {top / 1000:g} kHz, far above speech: --rate 16000 is usual for it."
 
     def check(self, recordings: Sequence[Recording]) -> None:
         if recordings:

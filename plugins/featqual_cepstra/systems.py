@@ -27,8 +27,11 @@ class Fbank(ShortTime):
     def gains(self) -> Array:
         return np.ones(self.bands)
 
+    def top(self, rate: int) -> float:
+        return self.high or rate / 2
+
     def recipe(self, bins: Array, rate: int) -> Recipe:
-        high = rate / 2 if self.high is None else self.high
+        high = self.top(rate)
         if not self.low < high <= rate / 2:
             raise InputError(
                 f"the filters cannot run from {self.low:g} to {high:g} Hz in audio at {rate} Hz. "

@@ -47,7 +47,9 @@ class Checkpoint:
             frames = math.ceil(config["sampling_rate"] / self.framing.stride)
             bits = math.ceil(math.log2(config["codebook_size"]))
             return int(1000 * config["target_bandwidths"][-1] // (frames * bits))
-        keys = {"whisper": "encoder_layers", "mimi": "num_quantizers", "dac": "n_codebooks"}
+        if self.family == "mimi":
+            return int(config.get("num_quantizers", 32))  # the published model leaves it to the default
+        keys = {"whisper": "encoder_layers", "dac": "n_codebooks"}
         return int(config[keys.get(self.family, "num_hidden_layers")])
 
     @property
@@ -61,7 +63,8 @@ class Checkpoint:
         if self.family == "wav2vec2-bert":  # two frames of a filter bank, of 400 samples every 160
             return Framing(320, 280, 560)
         if self.family in CODECS:  # a frame stands for the samples that it decodes to
-            stride = math.prod(self.config["upsampling_ratios"]) * (2 if self.family == "mimi" else 1)
+            ratios = self.config["downsampling_ratios" if self.family == "dac" else "upsampling_ratios"]
+            stride = math.prod(ratios) * (2 if self.family == "mimi" else 1)
             return Framing(stride, stride / 2)
         kernels, strides = self.config["conv_kernel"], self.config["conv_stride"]
         field = 1 + sum((kernel - 1) * math.prod(strides[:depth]) for depth, kernel in enumerate(kernels))

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from featqual import Array, FeatureSystem, Frames, InputError, Recording, option
+from featqual_libraries.bandwidth import wide_band_caution
 
 FULL_SCALE = 32768
 """Kaldi hears 16-bit samples as the integers that they are."""
@@ -60,6 +61,12 @@ class Kaldi(FeatureSystem):
         first = width / 2 if self.snip_edges else shift // 2
         return Frames(values, (np.arange(len(values)) * shift + first) / rate)
 
+    def caution(self, rate: int) -> str | None:
+        return wide_band_caution(self._top(rate))
+
+    def _top(self, rate: int) -> float:
+        return self.high_freq if self.high_freq > 0 else rate / 2 + self.high_freq
+
     def _sizes(self, rate: int) -> tuple[int, int]:
         """A frame and its shift in samples. Refuses what would make the library end the process."""
         single = np.float32  # Kaldi truncates a product of floats
@@ -70,7 +77,7 @@ class Kaldi(FeatureSystem):
             raise InputError(
                 f"kaldi: a frame is {width} samples every {shift} at {rate} Hz. Give milliseconds."
             )
-        high = self.high_freq if self.high_freq > 0 else rate / 2 + self.high_freq
+        high = self._top(rate)
         if not self.low_freq < high <= rate / 2:
             raise InputError(
                 f"kaldi: the filters cannot run from {self.low_freq:g} to {high:g} Hz in audio at {rate} Hz. "

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from featqual import Array, FeatureSystem, Frames, InputError, Recording, option, suggest
+from featqual_libraries.bandwidth import wide_band_caution
 
 WORDS = {"true": True, "false": False, "none": None}
 NOT_OPTIONS = ("y", "sr", "S", "C", "kwargs", "chroma", "onset_envelope", "tg")
@@ -44,6 +45,10 @@ class Librosa(FeatureSystem):
         if recordings:
             rate = recordings[0].rate
             self.extract(np.random.default_rng(0).uniform(-0.5, 0.5, rate), rate)
+
+    def caution(self, rate: int) -> str | None:
+        has_bank = self.feature.lower() in ("mfcc", "melspectrogram")
+        return wide_band_caution(_call(self).keywords.get("fmax") or rate / 2) if has_bank else None
 
     def extract(self, audio: Array, rate: int) -> Frames:
         function, keywords, hop, window = _call(self)

@@ -119,3 +119,11 @@ def test_librosas_options_make_rows_and_cache_entries_of_their_own():
         features="librosa:n_mfcc=13:n_fft=256:n_mels=20", per_class=3, metrics="q3", classifiers="none"
     )
     assert_allclose(alone.to_dict()["results"][0]["value"], values[1])
+
+
+@pytest.mark.parametrize(
+    ("text", "narrow"), [("mfcc", "high=8000"), ("kaldi", "high_freq=8000"), ("librosa", "fmax=8000")]
+)
+def test_every_filter_bank_gives_the_same_caution_above_12_khz(text, narrow):
+    assert "22.05 kHz" in system(text).caution(44100) == system("plp").caution(44100)
+    assert system(text).caution(24000) is system(f"{text}:{narrow}").caution(44100) is None

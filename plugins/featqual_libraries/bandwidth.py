@@ -1,0 +1,8 @@
+"""The caution that both libraries' filter banks share."""
+
+WIDEST_HZ = 12_000
+
+
+def wide_band_caution(top: float) -> str | None:
+    sentence = f"Filter banks spread to {top / 1000:g} kHz, far above speech: --rate 16000 is usual for it."
+    return sentence if top > WIDEST_HZ else None
