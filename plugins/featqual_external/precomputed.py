@@ -18,7 +18,7 @@ USUAL_HOP = 0.02
 SLACK = 0.1
 """Seconds, besides two hops, by which frames may miss a recording's duration: windows and padding differ."""
 MOST_STREAMS = 32
-FIRST_LOOK = 5_000_000
+FIRST_LOOK = 2_000_000
 """How many numbers are read before any work. The other files are checked as their turn comes."""
 
 

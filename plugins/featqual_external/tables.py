@@ -2,6 +2,7 @@
 
 import io
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from featqual.reading import TableFile, TextFile, plain_name
 
 TABLES = (".csv", ".tsv", ".txt", ".arff", ".xlsx", ".parquet")
 ROLES = {
-    "name": re.compile(r"(file|audio|wav)?(name|path|id|)|utt(erance)?(id)?|recording|key"),
+    "name": re.compile(r"(file|audio|wav)(name|path|id)?|name|path|id|utt(erance)?(id)?|recording|key"),
     "start": re.compile(r"frametime|(start|begin|onset)(time)?s?|tmin"),
     "end": re.compile(r"(end|offset)(time)?s?|tmax"),
     "time": re.compile(r"(t|times?|timestamps?|seconds?)\(?(s|secs?|seconds|ms)?\)?"),
@@ -23,6 +24,8 @@ NUMBER = re.compile(
     r"[-+−]?([\d.,]+(e[-+−]?\d+)?|nan|inf(inity)?)|n/?a|--undefined--|#[\w/]+[!?]|#n/a|", re.I
 )
 """Also what stands for a number that is missing."""
+Columns = tuple[list[str], Array, dict[str, Array]]
+"""Each row's recording, if a column names it; the features; and the columns of times, by role."""
 
 
 class Stored(NamedTuple):
@@ -36,9 +39,13 @@ class Stored(NamedTuple):
 
 def read_table(path: Path) -> Stored:
     """A table about one recording."""
-    names, values, clock = _columns(path)
-    if len(set(names)) > 1 and len(set(names)) < len(names):
+    names, values, clock = _bare_numbers(path) or _columns(path)
+    if 1 < len(set(names)) < len(names):
         raise InputError(f"{path} is about several recordings. Name the file itself as path=.")
+    # pandas calls its columns 0, 1, 2. Above whole numbers, so few may as well be a frame of units.
+    count = values.shape[1]
+    if not clock and len(values) > 1 and (values[0] == np.arange(count)).all():
+        values = values[int(count > (3 if is_whole(values) else 1)) :]
     return _frames(values, clock)
 
 
@@ -56,6 +63,16 @@ def read_tables(path: Path) -> dict[str, Stored]:
     }
 
 
+def _bare_numbers(path: Path) -> Columns | None:
+    """NumPy reads what NumPy wrote, and ten times as fast as a table of any shape can be read."""
+    if path.suffix.lower() in (".csv", ".tsv", ".txt"):
+        lines = [line for _, line in TextFile(path).lines() if not line.startswith("# ")]
+        with suppress(ValueError, IndexError):
+            values = np.loadtxt(lines, delimiter="," if "," in lines[0] else None, comments=None, ndmin=2)
+            return ([], values, {}) if np.isfinite(values).all() else None
+    return None
+
+
 def _open(path: Path) -> TableFile:
     if path.suffix.lower() == ".arff":
         import pandas as pd
@@ -71,19 +88,13 @@ def _open(path: Path) -> TableFile:
             return 0
         numbers = [cell for cell in cells if cell and NUMBER.fullmatch(cell)]
         named = len(numbers) < sum(map(bool, cells)) or not cells[0]
-        reached_frames |= not (named and _count_columns(numbers))
+        reached_frames |= not (named and numbers == list(map(str, range(len(numbers)))))  # pandas' names
         return 0 if reached_frames else sum(map(bool, cells))
 
     return TableFile(path, header=header)
 
 
-def _count_columns(cells: list[str]) -> bool:
-    """Whether these are the numbers that pandas gives to columns with no name."""
-    return cells == [str(column) for column in range(len(cells))]
-
-
-def _columns(path: Path) -> tuple[list[str], Array, dict[str, Array]]:
-    """Each row's recording, if a column names it; the features; and the columns of times, by role."""
+def _columns(path: Path) -> Columns:
     table = _open(path)
     if not len(table):
         raise ValueError("it is empty")
@@ -93,20 +104,18 @@ def _columns(path: Path) -> tuple[list[str], Array, dict[str, Array]]:
         role = next((role for role, pattern in ROLES.items() if pattern.fullmatch(name)), None)
         cells = table.cells(place)
         words = not any(NUMBER.fullmatch(cell.strip()) for cell in cells)
+        unnamed = not (name and table.has_header)
         if role in ("start", "end", "time"):
             clock[role] = _seconds(table, place) / (1000 if name.endswith(("ms", "ms)")) else 1)
-        elif (words and role != "other") or (role == "name" and name):
+        elif role == "name" or (words and unnamed and not place):
             names = names or table.text(place).texts()
-        elif not role:
+        elif not (role or words or (not name and not (place and any(cells)))):  # an index has no name
             features.append(place)
     if not features:
         raise ValueError("it has no column of numbers")
     values = np.column_stack([table.numbers(place) for place in features])
     table.require(np.isfinite(values).all(axis=1), "a cell is empty, NaN or infinite. Store finite numbers.")
-    # Above whole numbers, a short row that counts from 0 is more likely to be a frame of units.
-    if not table.has_header and len(features) > (3 if is_whole(values) else 1) and len(values) > 1:
-        values = values[_count_columns([table.cells(place)[0].strip() for place in features]) :]
-    return names[-len(values) :], values, clock
+    return names, values, clock
 
 
 def _seconds(table: TableFile, place: int) -> Array:

@@ -47,10 +47,11 @@ TEXTS = {
     "pandas with no header": pd.DataFrame(VALUES).to_csv(header=False),
     "pandas twice": NAMED.rename_axis("Unnamed: 0").reset_index().to_csv(),
     "names": NAMED.to_csv(index=False, sep="\t"),
-    "labels": NAMED.assign(label=3, phone="aa").to_csv(),
+    "labels": NAMED.assign(label=3, phone=["aa", "iy"] * 25).to_csv(),
     "R": lines(['"","V1","V2","V3"'], '"{index}",{},{},{}'),
     "R's write.table": lines(['"V1" "V2" "V3"'], '"{index}" {} {} {}'),
     "a title": lines(["Features of a", "", "c1;c2;c3"], "{};{};{}").replace(".", ","),
+    "a title and no header": lines(["Features of a,,", ",,"], "{},{},{}"),
     "a comment": lines(["# made by a script of mine"], "{} {} {}"),
     "milliseconds": NAMED.assign(time=STARTS * 1000).to_csv(index=False),
     "openSMILE": lines(
