@@ -1,4 +1,4 @@
-"""mfcc and lfcc beside the fastest of three libraries, and plp beside mfcc, on decoded audio.
+"""Front ends on decoded audio: the cepstra beside the fastest of three libraries, the others beside a script.
 
 Each side has one thread and builds its filters once. torchaudio's wheels need a CUDA build of PyTorch, so
 the PyTorch side spells out the same steps as its `MFCC` and `LFCC`. It is left out where torch is absent.
@@ -9,6 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import kaldi_native_fbank as kaldi
 import librosa
@@ -158,6 +160,88 @@ def two_threads(title: str, extract: Extractor, recordings: list[Array]) -> Row:
     )
 
 
+def as_recordings(signals: list[Array], rate: int) -> list[featqual.Recording]:
+    return [
+        featqual.Recording(f"{index}.wav", Path(), rate, len(audio) / rate, audio.view)
+        for index, audio in enumerate(signals)
+    ]
+
+
+def beside_script(
+    text: str, title: str, recordings: list[featqual.Recording], peer: str, script: Callable
+) -> Row:
+    """A front end as a run calls it, its checks included, beside what a user would write."""
+
+    def ours() -> list[Array]:
+        system = featqual.create("features", text).prepare(recordings)
+        return [frames.values for (frames,) in system.extract_batch([system], recordings)]
+
+    def theirs() -> list[Array]:
+        return list(map(script, recordings))
+
+    gap = max(np.abs(a - b).max() for a, b in zip(ours(), theirs(), strict=True))
+    return Row(title, peer, *race(ours, theirs), None, f"largest difference {gap:.0e}")
+
+
+def libraries(recordings: list[featqual.Recording]) -> Iterator[Row]:
+    def by_librosa(recording: featqual.Recording) -> Array:
+        return librosa.feature.mfcc(y=recording.audio, sr=recording.rate).T
+
+    def by_kaldi(recording: featqual.Recording) -> Array:
+        options = kaldi.MfccOptions()
+        options.frame_opts.dither = 0
+        computer = kaldi.OnlineMfcc(options)
+        computer.accept_waveform(recording.rate, (recording.audio * 32768).tolist())
+        return np.array([computer.get_frame(frame) for frame in range(computer.num_frames_ready)])
+
+    yield beside_script("librosa", "librosa: arctic", recordings, "librosa itself", by_librosa)
+    yield beside_script("kaldi", "kaldi: arctic", recordings, "kaldi-native-fbank itself", by_kaldi)
+
+
+def stored(recordings: list[featqual.Recording]) -> Iterator[Row]:
+    generator = np.random.default_rng(0)
+    for suffix, width, save, load in (
+        ("npy", 768, np.save, np.load),
+        ("csv", 39, partial(np.savetxt, fmt="%.6f", delimiter=","), partial(np.loadtxt, delimiter=",")),
+    ):
+        with TemporaryDirectory() as folder:
+            files = {each: Path(folder, f"{each.id}.{suffix}") for each in recordings}
+            for each, file in files.items():
+                save(file, generator.standard_normal((round(each.duration * 50), width), np.float32))
+            yield beside_script(
+                f'precomputed:path="{folder}"',
+                f"precomputed: {len(files)} .{suffix} files of {width} dimensions",
+                recordings,
+                "NumPy's loader, with no checks",
+                lambda each, load=load, files=files: load(files[each]),
+            )
+
+
+def encoders(sentences: list[Array]) -> Iterator[Row]:
+    import torch
+    import transformers
+
+    torch.set_num_threads(1)
+    name = "facebook/wav2vec2-base-960h"
+    model, prepare = transformers.AutoModel.from_pretrained(name), transformers.Wav2Vec2FeatureExtractor()
+
+    def script(layer: int, recording: featqual.Recording) -> Array:
+        with torch.inference_mode():
+            inputs = prepare(recording.audio, sampling_rate=16000, return_tensors="pt").input_values
+            return model(inputs, output_hidden_states=True).hidden_states[layer][0].numpy()
+
+    words = [audio[8000 : 14000 + 40 * index] for index, audio in enumerate(sentences[:20])]
+    for title, signals, layer in (
+        ("4 sentences", sentences[:4], 12),
+        ("4 sentences", sentences[:4], 6),
+        ("20 words", words, 12),
+    ):
+        text, recordings = f"hf:model={name}:layer={layer}:device=cpu", as_recordings(signals, 16000)
+        yield beside_script(
+            text, f"hf, layer {layer}: {title}", recordings, "transformers", partial(script, layer)
+        )
+
+
 def rows() -> Iterator[Row]:
     with threadpool_limits(1):
         for title, rate, recordings in corpora():
@@ -168,6 +252,10 @@ def rows() -> Iterator[Row]:
             yield Row(f"plp: {title}", "our mfcc", *times, 1 / 1.5, "another front end")
             if title.startswith("arctic"):
                 yield two_threads(title, mfcc, recordings)
+                yield from libraries(as_recordings(recordings, rate))
+                yield from stored(as_recordings(recordings, rate))
+                if find_spec("transformers"):
+                    yield from encoders(recordings)
 
 
 if __name__ == "__main__":
