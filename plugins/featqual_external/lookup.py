@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from featqual import InputError, Recording, listed
-from featqual_external.sources import Source, named
+from featqual_external.sources import Source, deeper, named
 
 MOST_LISTED = 5
 EXTENSION = re.compile(r"\.[a-z]\w{1,3}$", re.I)
@@ -31,7 +31,7 @@ def stretches(root: Path, recording: Recording) -> list[Stretch]:
     own = [
         Stretch(source, name, start, min(end, recording.duration))
         for name, start, end in recording.names
-        if (source := _only(root, name, name))
+        if (source := _only(named(root, name), name))
     ]
     utterances = {name for name, start, end in recording.names if start > 0 or end < recording.duration}
     if whole := [each for each in own if each.name not in utterances]:
@@ -45,14 +45,14 @@ def stretches(root: Path, recording: Recording) -> list[Stretch]:
         return sorted(own, key=lambda each: (each.start, each.end))
     path = recording.relative_path
     paths = [str(path), EXTENSION.sub("", str(path))]
-    for name in dict.fromkeys([*paths, *(PurePosixPath(each).name for each in paths)]):
-        if source := _only(root, name, recording.id):
+    names = dict.fromkeys([*paths, *(PurePosixPath(each).name for each in paths)])
+    for find, name in [*((named, name) for name in names), *((deeper, name) for name in paths)]:
+        if source := _only(find(root, name), recording.id):
             return [Stretch(source, recording.id, 0.0, recording.duration, name not in paths)]
     return []
 
 
-def _only(root: Path, name: str, owner: str) -> Source | None:
-    found = named(root, name)
+def _only(found: list[Source], owner: str) -> Source | None:
     if len(found) > 1:
         raise InputError(f"Both {found[0]} and {found[1]} could belong to {owner}. Keep one.")
     return found[0] if found else None

@@ -1,8 +1,9 @@
 """Finding what is stored under a name, in a folder or in one file that holds every recording."""
 
 import os
+import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -45,16 +46,30 @@ def named(root: Path, name: str) -> list[Source]:
         folder, _, stem = name.rpartition("/")
         inside = (root / folder).is_dir() and ".." not in folder.split("/") and not os.path.isabs(name)
         files = _listing(stamp(root / folder)).get(stem, []) if inside else []
-        # Tables go second, since a transcript may lie beside the features.
-        for suffixes in BINARY, TABLES:
-            if found := [file for file in files if file.suffix.lower() in suffixes]:
-                return [source for file in found for source in _only_entry(file, name)]
+        if found := _features_among(files, name):
+            return found
     return _index(stamp(root)).get(name, [])
+
+
+def deeper(root: Path, name: str) -> list[Source]:
+    """The same in any folder below the root."""
+    files = _tree(stamp(root)).get(name.rpartition("/")[2], []) if root.is_dir() else []
+    return _features_among(
+        [file for file in files if file.with_suffix("").as_posix().endswith(f"/{name}")], name
+    )
+
+
+def _features_among(files: list[Path], name: str) -> list[Source]:
+    # Tables go second, since a transcript may lie beside the features.
+    for suffixes in BINARY, TABLES:
+        if found := [file for file in files if file.suffix.lower() in suffixes]:
+            return [source for file in found for source in _only_entry(file, name)]
+    return []
 
 
 def forget() -> None:
     """A folder's stamp does not cover the files in it, so each run starts afresh."""
-    for remembered in _listing, _index:
+    for remembered in _listing, _tree, _index:
         remembered.cache_clear()
 
 
@@ -70,11 +85,20 @@ def all_files(root: Path) -> list[Path]:
 
 @lru_cache(maxsize=1024)
 def _listing(folder: Stamp) -> dict[str, list[Path]]:
-    files = defaultdict(list)
     with reading(folder[0]):
-        for name in sorted(os.listdir(folder[0])):
-            files[os.path.splitext(name)[0]].append(folder[0] / name)
-    return dict(files)
+        return _by_stem(sorted(folder[0].iterdir()))
+
+
+@lru_cache(maxsize=16)
+def _tree(root: Stamp) -> dict[str, list[Path]]:
+    return _by_stem(map(Path, walk(root[0])))
+
+
+def _by_stem(files: Iterable[Path]) -> dict[str, list[Path]]:
+    found = defaultdict(list)
+    for file in files:
+        found[unicodedata.normalize("NFC", file.stem)].append(file)
+    return dict(found)
 
 
 def _only_entry(file: Path, name: str) -> list[Source]:
