@@ -30,7 +30,7 @@ def sample_of_table(table: Table, options: CorpusOptions, name: str) -> Sample:
     (sample,) = _samples(corpus_of(table, settings_of(options, name)), None, 1, 2)
     times = dict.fromkeys(("start", "end", "duration"), np.zeros(len(sample.instances)))
     instances = sample.instances.with_columns(**times)
-    return replace(sample, instances=instances, rate=0, recordings={}, digests={}, of_all=None)
+    return replace(sample, instances=instances, recordings={}, digests={}, of_all=None)
 
 
 def _samples(corpus: Corpus, pool: Pool | None, sets: int, least: int) -> list[Sample]:

@@ -21,6 +21,7 @@ class Sample:
     name: str
     synthetic: bool
     rate: int
+    """0 where there is no audio."""
     instances: Table
     """Ordered by recording id, then by time.
 

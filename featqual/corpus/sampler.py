@@ -97,13 +97,13 @@ class Sampler:
             "reader": settings.reader or settings.corpus_reader.name,
             "tier": corpus.tier or None,
             "time_unit": corpus.time_unit,
-            "rate": self.rate,
+            "rate": self.rate if corpus.has_audio else settings.rate,
             "split": self.split,
         }
         return Sample(
             name=settings.name,
             synthetic=settings.corpus_reader.synthetic,
-            rate=self.rate,
+            rate=self.rate if corpus.has_audio else 0,
             instances=Table({"id": _distinct(corpus.ids(rows)), **columns, "duration": duration}),
             recordings=_with_names(checked.recordings, own, settings),
             digests=checked.digests,

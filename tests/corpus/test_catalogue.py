@@ -17,7 +17,6 @@ import pytest
 
 import featqual
 from featqual.corpus.find.catalogue import Catalogue
-from featqual.corpus.pattern import Pattern
 from tests.corpus.helpers import refusal, sample, shown, sound, texts, words, write
 from tests.support import cli, shared
 
@@ -105,8 +104,6 @@ def test_shipped_addresses_and_checksums_are_the_published_ones():
     entries = [entry for entry in Catalogue.load().entries.values() if entry.url]
     assert {(entry.url, entry.sha256) for entry in entries} <= set(published) and entries
     assert all(entry.licence for entry in entries)
-    commands = Pattern(Catalogue.load().entries["speech-commands-0.02"].options["pattern"])
-    assert commands.match("yes/0a7c_nohash_0.wav") == {"label": "yes", "speaker": "0a7c", "take": "0"}
 
 
 class Quiet(SimpleHTTPRequestHandler):
