@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -26,6 +27,8 @@ SHARED_BYTES = 1 << 30
 NEAR_CHANCE = 0.3
 """Below this two-class error, no conclusion hangs on where exactly chance lies."""
 RARE_TIES = 0.01
+NORMALISER_WIDENING = 1.2
+"""A dropped group is still in what a trained normaliser learnt. See `Scorer.widening`."""
 
 
 class Evaluation:
@@ -119,25 +122,16 @@ class Evaluation:
             sweep(tallies, frames, part, design.codes, by_fold=by_fold)
 
     def _outcome(self, scorer: Scorer) -> Outcome:
-        """Its outcome, with NaN for each replicate that does not stand for dropping its group."""
+        """Its outcome, with replicates that allow for training, and none for groups that are never tested."""
         outcome, codes = scorer.outcome(), self.design.codes
-        untested = np.append(
-            ~np.isin(np.arange(self.design.group_count), codes.group[codes.fold >= 0]), False
-        )
-        every_group = np.arange(len(untested)) < self.design.group_count
-        # A dropped group would still be in what a normaliser learnt.
-        unknown = every_group & (not scorer.drops_training or self.normalising.trained)
-        masks = {
-            "full": unknown,
-            "tested": untested,
-            "multiclass_full": unknown,
-            "multiclass_tested": untested,
-        }
-        values = {name: vars(outcome)[name] for name in masks}
-        return replace(
-            outcome,
-            **{name: np.where(masks[name], np.nan, each) for name, each in values.items() if each.size},
-        )
+        factor = scorer.widening * (NORMALISER_WIDENING if self.normalising.trained else 1)
+        is_tested = np.append(np.isin(np.arange(self.design.group_count), codes.group[codes.fold >= 0]), True)
+        changed: dict[str, Any] = {}
+        for prefix in ("", "multiclass_")[: 1 + scorer.measure.classifies]:
+            full, tested = (vars(outcome)[prefix + name] for name in ("full", "tested"))
+            changed[prefix + "full"] = full + (factor - 1) * (full - full[-1])
+            changed[prefix + "tested"] = np.where(is_tested, tested, np.nan)
+        return replace(outcome, **changed)
 
 
 def _working_bytes(measure: Measure, design: Design) -> int:

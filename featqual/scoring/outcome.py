@@ -47,9 +47,9 @@ def _empty() -> Array:
 class Outcome:
     """`full` and `tested` are (G + 1,): the value with each jackknife group dropped, then with none.
 
-    `full` drops the group altogether, and is NaN where that would need retraining. `tested` drops it from
-    the test side alone, and is NaN for a group that is never tested. The fields from `multiclass_full` on
-    are empty for metrics that classify nothing.
+    `full` drops the group altogether; where that would need retraining, its changes are widened instead.
+    `tested` drops it from the test side alone, and is NaN for a group that is never tested. The fields from
+    `multiclass_full` on are empty for metrics that classify nothing.
     """
 
     full: Array

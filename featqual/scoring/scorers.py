@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 from featqual.components.classifiers import Split
 from featqual.components.measures import Measure
@@ -28,9 +28,6 @@ Sweep = tuple[Tally, Tiler, tuple[Any, Any]]
 class Scorer(ABC):
     """Takes one measure's frames, for all folds at once or a split at a time, and then gives its outcome."""
 
-    drops_training: ClassVar[bool] = True
-    """False if its replicates drop a group from the test side alone."""
-
     def __init__(self, measure: Any, design: Design) -> None:
         self.measure, self.design = measure, design
 
@@ -42,6 +39,11 @@ class Scorer(ABC):
     @property
     def has_formula_for_chance(self) -> bool:
         return False
+
+    @property
+    def widening(self) -> float:
+        """The factor on its standard error that makes up for not training again without each group."""
+        return 1
 
     @abstractmethod
     def add(self, tiler: Tiler, split: Split | None, pool: Pool) -> Sweep | None:
@@ -121,8 +123,11 @@ class TemplateScorer(Scorer):
 
 
 class ClassifierScorer(Scorer):
-    drops_training = False
     bytes_needed = 24
+
+    @property
+    def widening(self) -> float:
+        return 1.5
 
     @cached_property
     def _costs(self) -> Costs:

@@ -67,9 +67,9 @@ def suspects(scores: Sequence[InstanceScores], labels: Array, count: int) -> tup
         margins = np.array(
             [np.where(np.isnan(each.pair_error), 0, each.own - each.rival_cost) for each in scores], float
         )
-    # Each result has its own unit of cost.
-    sizes = np.abs(margins).mean(axis=1, keepdims=True)
-    strength = np.nan_to_num(ratio(margins, sizes))
+    # Each result has its own unit of cost, and none may outvote the rest with one huge margin.
+    sizes = np.median(np.abs(margins), axis=1, keepdims=True)
+    strength = np.tanh(margins / np.maximum(2 * sizes, np.finfo(np.float32).tiny))
     taken = np.where(margins > 0, [each.rival for each in scores], -1)
     order = np.argsort(-strength.sum(axis=0), kind="stable")
     chosen = order[(taken[:, order] >= 0).any(axis=0)][:count]

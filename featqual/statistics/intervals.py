@@ -11,20 +11,20 @@ from featqual.scoring.outcome import Outcome
 from featqual.statistics.quantiles import student
 from featqual.statistics.values import Estimate
 
-UNSEEN_TRAINING_FACTOR = 1.5
-"""Dropping a group from the test side alone misses its part in training, so that error is widened."""
+FORMAT_1_WIDENING = 2
+"""Files of format 1 have only test-side replicates for anything trained, and doubled their error."""
 
 
 def standard_errors(estimates: Sequence[Estimate], weights: Array) -> tuple[Array, int]:
     """The jackknife's standard error of each weighted sum of the estimates, and its degrees of freedom.
 
-    `weights` is (sums, estimates). Replicates can be paired only if all are of one kind.
+    `weights` is (sums, estimates).
     """
     replicates = np.array([each.replicates for each in estimates])
     test_side = np.array([each.test_replicates for each in estimates])
     tested = ~np.isnan(test_side).all(axis=0)
     if np.isnan(replicates).all(axis=1).any():
-        replicates = UNSEEN_TRAINING_FACTOR * test_side[:, tested]
+        replicates = FORMAT_1_WIDENING * test_side[:, tested]
     if tested.sum() < 2:
         return np.full(len(weights), np.nan), 1
     variances = (replicates.shape[1] - 1) * (weights @ replicates).var(axis=1)

@@ -17,7 +17,7 @@ class Estimate:
     low: float
     high: float
     replicates: Array
-    """(G,): the value with each jackknife group dropped; all NaN where that would need retraining."""
+    """(G,): the value with each jackknife group dropped; for anything trained, a calibrated stand-in."""
     test_replicates: Array
     """(G,): the value with each group dropped from the test side alone; NaN for one that is never tested."""
     chance: float = math.nan

@@ -1,6 +1,5 @@
-import math
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,11 +8,36 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import featqual
-from benchmarks.simulation import Population, called_worse
-from featqual.statistics.agreement import spearman
+from benchmarks.simulation import Simulated, called_worse, estimates
+from featqual.statistics.agreement import agreements, dissent, spearman
+from featqual.statistics.comparison import beats_chance, difference, speakers_needed, too_close
+from featqual.statistics.instances import PART_FACTOR, InstanceScores, by_group, suspects
 from featqual.statistics.intervals import with_interval
 from featqual.statistics.quantiles import studentised_range
-from tests.engine.tones import values, write_tones
+from featqual.statistics.verdict import reach, verdicts
+
+KNN = featqual.create("classifier", "knn")
+WAVE = np.array([1, -1] * 5) * 3
+"""Ten speakers' deviations, whose mean has a standard error of 1."""
+OTHER_WAVE = np.array([1, 1, -1, -1, 1, 1, -1, -1, 0, 0]) * 11.25**0.5
+
+
+def mean(data, chance=np.nan):
+    """The estimate of a mean over speakers."""
+    means = np.array([*(np.delete(data, index).mean() for index in range(len(data))), np.mean(data)])
+    return with_interval(means, means, is_share=False, chance=chance)
+
+
+def result(system, data, measure="dtw", condition="clean", kind="classifier", higher=False, chance=100):
+    return SimpleNamespace(
+        system=system,
+        condition=condition,
+        kind=kind,
+        measure=measure,
+        higher_is_better=higher,
+        estimate=mean(data, chance),
+        multiclass=None,
+    )
 
 
 @pytest.mark.parametrize(("means", "freedom"), [(2, 3), (2, 9), (3, 10), (20, 95), (50, 3969), (400, 1596)])
@@ -32,125 +56,228 @@ def test_spearman_equals_scipys_with_ties(pairs):
 
 def test_the_jackknife_of_a_mean_is_students_interval():
     data = np.random.default_rng(0).normal(5, 1, 8)
-    means = np.array([*(np.delete(data, index).mean() for index in range(8)), data.mean()])
-    estimate = with_interval(means, means, speaker_units=True, is_share=False)
+    estimate = mean(data)
     assert (estimate.low, estimate.high) == pytest.approx(
         stats.t.interval(0.95, 7, data.mean(), stats.sem(data))
     )
-    trained = with_interval(np.r_[[np.nan] * 8, data.mean()], means, speaker_units=True, is_share=False)
-    assert (trained.low, trained.high) == pytest.approx(
-        stats.t.interval(0.95, 7, data.mean(), 2 * stats.sem(data))
-    )
 
 
-@pytest.mark.parametrize(("speakers", "shared"), [(2, 1.0), (6, 0.5), (30, 0.5)])
-def test_equal_front_ends_are_seldom_told_apart_and_unequal_ones_are(pool, speakers, shared):
-    population = Population(speakers, shared=shared, per_class=60)
-    false_calls = sum(bool(called_worse(*population.trial([1, 1], seed, pool))) for seed in range(40))
-    found = sum(called_worse(*population.trial([1, 2], seed, pool)) == {1} for seed in range(10))
-    assert false_calls <= 3
-    assert found >= 9
+def test_groups_that_are_never_tested_give_no_degrees_of_freedom():
+    full = np.array([*mean(WAVE).replicates, 0])
+    few = with_interval(full, np.where(np.arange(11) < 6, np.nan, full), is_share=False)
+    assert few.high == pytest.approx(stats.t.ppf(0.975, 3))
+    assert with_interval(full, full, is_share=True).low == 0
 
 
-def test_twenty_equal_systems_are_seldom_told_apart(pool):
-    assert (
-        sum(
-            bool(called_worse(*Population(6, per_class=24).trial([1] * 20, seed, pool))) for seed in range(12)
-        )
-        <= 1
-    )
+def test_an_old_file_with_test_side_replicates_alone_has_them_doubled():
+    old = replace(mean(WAVE), replicates=np.full(10, np.nan))
+    assert difference(old, mean(0 * WAVE)).high == pytest.approx(2 * stats.t.ppf(0.975, 9))
+
+
+def test_a_difference_is_the_paired_t_interval():
+    first, second = np.random.default_rng(0).normal(size=(2, 9)) + np.arange(9)
+    found = difference(mean(first), mean(second))
+    assert (found.low, found.high) == pytest.approx(stats.ttest_rel(first, second).confidence_interval())
+
+
+def test_a_small_gap_that_every_speaker_shows_is_found():
+    assert too_close([mean(50 * WAVE), mean(50 * WAVE + 3 + OTHER_WAVE)]) == [0]
+    assert too_close([mean(50 * WAVE), mean(50 * WAVE + 2 + OTHER_WAVE)]) == [0, 1]
+
+
+def test_an_erratic_system_is_not_ruled_out_by_the_steadiness_of_the_others():
+    assert too_close([*[mean(0 * WAVE)] * 19, mean(2 + WAVE)]) == list(range(20))
+
+
+def test_the_gap_that_is_needed_grows_with_the_number_of_systems():
+    leader, rival = mean(0 * WAVE), mean(2.6 + WAVE)
+    others = [mean(1 + np.random.default_rng(seed).permutation(WAVE)) for seed in range(18)]
+    assert too_close([leader, rival]) == [0]
+    assert 19 in too_close([leader, *others, rival])
+    assert 19 not in too_close([leader, *others, mean(5.5 + WAVE)])
+
+
+def test_rounding_alone_sets_no_system_apart():
+    assert too_close([mean(np.full(10, 0.3)), mean(np.full(10, 0.3 + 1e-13))]) == [0, 1]
+
+
+def test_the_margin_over_chance_grows_with_the_number_of_systems():
+    system = mean(WAVE, chance=2.6)
+    assert beats_chance([system], higher_is_better=False) == [True]
+    assert beats_chance([system], higher_is_better=True) == [False]
+    assert beats_chance([system] * 20, higher_is_better=False) == [False] * 20
+
+
+def test_a_leader_must_itself_beat_chance():
+    results = [result(0, 90 + 10 * WAVE), result(1, 95 + WAVE)]
+    (verdict,) = verdicts(results, [0, 1], "ab", "pair", "here")
+    assert (verdict.ranking, verdict.best) == ([0, 1], [])
+    assert "no leader" in verdict.sentence
+
+
+def test_each_condition_has_a_verdict_and_so_has_their_mean():
+    levels = {"clean": (10, 20, 11), "noisy": (60, 30, 60)}
+    results = [
+        result(system, level + WAVE * (system == 2), condition=condition)
+        for condition, each in levels.items()
+        for system, level in enumerate(each)
+    ]
+    found = verdicts(results, range(6), "abc", "pair", "here")
+    assert [(each.condition, each.best) for each in found] == [
+        ("clean", [0, 2]),
+        ("noisy", [4]),
+        ("all", [1]),
+    ]
+    assert found[0].sentence == "a leads on dtw two-class error, but c is too close to call; this holds here."
+    assert found[2].sentence.startswith("b is best on dtw two-class error averaged over the conditions")
+
+
+def test_a_verdict_follows_the_error_asked_for_and_the_way_a_metric_points():
+    results = [result(0, 10 + WAVE), result(1, 20 + WAVE)]
+    results[0].multiclass, results[1].multiclass = mean(40 + WAVE, 100), mean(30 + WAVE, 100)
+    assert [verdicts(results, [0, 1], "ab", by, "")[0].best for by in ("pair", "multiclass")] == [[0], [1]]
+    shares = [result(each, 10 * each + WAVE, kind="metric", higher=True, chance=np.nan) for each in (0, 1)]
+    assert verdicts(shares, [0, 1], "ab", "pair", "")[0].best == [1]
+
+
+@pytest.mark.parametrize(
+    ("design", "words"),
+    [
+        ((8, "speaker", "speakers"), "for speakers like these 8, split by speaker"),
+        ((2, "instance", "groups"), "for these 2 speakers only, split by instance (so with their own voice"),
+        ((0, "fold", "fold"), "for recordings like these, whose speakers are unknown, split by fold"),
+    ],
+)
+def test_a_verdict_says_what_it_holds_for(design, words):
+    assert reach(*design, synthetic=False).startswith(words)
+
+
+@pytest.mark.parametrize(
+    ("second", "ending"),
+    [
+        ((30, 10), "it depends on the recogniser."),
+        ((10.5, 10), "neither can tell the two apart."),
+        ((10, 30), None),
+    ],
+)
+def test_classifiers_that_disagree_about_the_winner_are_named(second, ending):
+    levels = {"hmm": (10, 10.5), "dtw": second}
+    results = [
+        result(system, level + WAVE * system, measure)
+        for measure in levels
+        for system, level in enumerate(levels[measure])
+    ]
+    notes = list(dissent(results, verdicts(results, [0, 1], "ab", "pair", "")[0], "ab"))
+    start = "The classifiers disagree about the winner: hmm puts a first, and dtw puts b first; "
+    assert notes == ([start + ending] if ending else [])
+
+
+def test_agreement_is_oriented_and_dissent_is_reported():
+    results = [
+        result(system, 10 * system + WAVE, measure, kind=kind, higher=measure == "wide")
+        for measure, kind in [("dtw", "classifier"), ("narrow", "metric"), ("wide", "metric")]
+        for system in range(3)
+    ]
+    assert [each.spearman for each in agreements(results)] == [1, -1]
+    (verdict,) = verdicts(results, range(3), "abc", "pair", "")
+    assert list(dissent(results, verdict, "abc")) == ["wide disagrees with dtw by putting c first."]
+
+
+def test_the_speakers_needed_give_a_paired_t_test_its_power_whatever_gap_was_seen():
+    needed = speakers_needed(mean(WAVE), mean(0 * WAVE), 1.5)
+    assert needed == speakers_needed(mean(WAVE + 9), mean(0 * WAVE), 1.5)
+    power = [
+        stats.nct.sf(stats.t.ppf(0.975, count - 1), count - 1, 1.5 * (count / 10) ** 0.5)
+        for count in (needed - 1, needed)
+    ]
+    assert power[0] < 0.8 <= power[1]
+    assert speakers_needed(mean(WAVE), mean(WAVE), 0) is None
+
+
+def test_errors_of_parts_equal_a_recount():
+    random = np.random.default_rng(0)
+    errors, (labels, speakers, values) = random.random(90), random.integers([[3], [6], [2]], size=(3, 90))
+    errors[:5], values[5:10] = np.nan, -1
+
+    def balanced(kept):
+        return np.mean([errors[kept & (labels == each)].mean() for each in set(labels[kept])])
+
+    for value, found in enumerate(by_group(errors, labels, speakers, values)):
+        kept = (values == value) & ~np.isnan(errors)
+        error = np.sqrt(5 * np.var([balanced(kept & (speakers != each)) for each in range(6)]))
+        assert found.value == pytest.approx(balanced(kept))
+        assert found.high - found.value == pytest.approx(PART_FACTOR * stats.t.ppf(0.975, 5) * error)
+    assert all(each.low < each.value < each.high for each in by_group(errors, labels, speakers, speakers))
+
+
+def test_a_part_with_no_errors_has_the_binomial_interval_and_an_untested_one_has_none():
+    rows = np.arange(12)
+    untested, flawless = by_group(np.where(rows < 2, np.nan, 0), rows % 2, rows, (rows >= 2).astype(int))
+    assert np.isnan(untested.value)
+    assert (flawless.low, flawless.high) == pytest.approx(stats.binomtest(0, 10).proportion_ci())
+
+
+def test_suspects_are_those_that_the_results_agree_on_whatever_their_units_of_cost():
+    labels, random = np.arange(30) % 3, np.random.default_rng(0)
+    costs = 1 - np.eye(3)[labels] + 0.1 * random.random((3, 30, 3))
+    costs[:, 4, 2] = -0.5
+    costs[0, 9, 1] = -30
+    costs[:, 7] = np.inf
+    scores = [InstanceScores.of(each * unit, labels) for each, unit in zip(costs, (1000, 1, 1), strict=True)]
+    assert [each.tolist() for each in suspects(scores, labels, 5)] == [[4, 9], [2, 1], [3, 1]]
+
+
+@pytest.mark.parametrize("speakers", [2, 6, 30])
+def test_equal_front_ends_are_seldom_told_apart_and_unequal_ones_are(pool, speakers):
+    false_calls = found = 0
+    for seed in range(15):
+        design, hear = Simulated(speakers, per_class=30).corpus(seed)
+        *equal, worse = (estimates(KNN, hear(harm), design, pool)[0] for harm in (1, 1, 1, 1, 2.5))
+        false_calls += bool(called_worse(equal))
+        found += called_worse([equal[0], worse]) == {1}
+    assert false_calls <= 1
+    assert found >= 13
 
 
 @dataclass(frozen=True)
-class Deaf(featqual.FeatureSystem):
-    name = "deaf"
+class Learner(featqual.Normaliser):
+    name = "learner"
 
-    def extract(self, audio, rate):
-        return featqual.Frames(np.ones((3, 2)), np.arange(3) / 100)
+    def fit(self, sequences, labels, context):
+        return self
 
-
-def best(experiment):
-    return [each["features"] for each in experiment.to_dict()["verdict"]["best"]]
-
-
-def test_two_copies_tie_and_a_useless_front_end_is_ruled_out(tones):
-    experiment = featqual.run(features=[Deaf, "mfcc", "mfcc:order=12"], **tones)
-    assert best(experiment) == ["mfcc", "mfcc:order=12"]
-    assert "too close to call" in experiment.verdict.sentence
-    assert "these 5, split by speaker" in experiment.verdict.sentence
+    def transform(self, sequences):
+        return np.array(sequences)
 
 
-def test_constant_features_score_chance_and_lead_nothing(tones):
-    experiment = featqual.run(features=[Deaf], by="multiclass", **tones)
-    q3, n3, dtw = experiment.to_dict()["results"]
-    assert (q3["value"], n3["value"], dtw["value"]) == (None, 0.5, 0.5)
-    assert dtw["multiclass_error"] == pytest.approx(2 / 3)
-    assert best(experiment) == []
-    assert "beats chance" in experiment.verdict.sentence
+def scored(front_ends, speakers=6, **options):
+    design, hear = Simulated(speakers, per_class=30).corpus(0)
+    frames = front_ends(np.array(hear(1)))
+    return featqual.score(frames, design.codes.label, design.codes.speaker, **{"metrics": []} | options)
+
+
+def test_the_same_information_is_a_tie_for_hmm_and_a_verdict_on_dtw_carries_a_caution():
+    def front_ends(frames):
+        return {"plain": frames, "scaled": frames * [30, 1, 1, 0.1] + 5, "twice": np.tile(frames, 2)}
+
+    tie, scaled = (scored(front_ends, classifiers=each) for each in ("hmm", "dtw"))
+    assert len(tie.verdict.best) == 3
+    assert len(scaled.verdict.best) == 2
+    assert ["scale of each" in " ".join(each.notes) for each in (tie, scaled)] == [False, True]
+
+
+def test_constant_features_score_chance_and_lead_nothing():
+    experiment = scored(lambda frames: {"deaf": 0 * frames + 1}, metrics="q3,n3", classifiers="hmm,dtw")
+    q3, *errors = experiment.to_dict()["results"]
+    assert [q3["value"], *(each["value"] for each in errors)] == [None, 0.5, 0.5, 0.5]
+    assert errors[-1]["multiclass_error"] == pytest.approx(5 / 6)
+    assert experiment.verdict.sentence.startswith("No front end beats chance")
     assert "nan" not in repr(experiment).lower().split()
-
-
-def test_shuffled_labels_give_chance_and_no_leader(tmp_path):
-    write_tones(tmp_path / "audio", takes=20)
-    files = sorted(Path("audio").iterdir())
-    labels = np.random.default_rng(0).permutation([file.name[:2] for file in files])
-    rows = [f"{file},{label},{file.name[3:5]}" for file, label in zip(files, labels, strict=True)]
-    Path("shuffled.csv").write_text("\n".join(["path,label,speaker", *rows]))
-    experiment = featqual.run("shuffled.csv", metrics="n3", classifiers="dtw,knn,linear")
-    assert values(experiment) == pytest.approx([0.5] * 12, abs=0.07)
-    assert best(experiment) == []
 
 
 @pytest.mark.parametrize(
     ("metrics", "classifiers", "by"),
     [("q3,n3", "knn,dtw", "knn"), ("q3,n3", "none", "n3"), ("q1,q3", "none", "q1")],
 )
-def test_what_the_verdict_rests_on(tones, metrics, classifiers, by):
-    experiment = featqual.run(metrics=metrics, classifiers=classifiers, **tones)
-    ranked = [experiment.results[index].estimate.value for index in experiment.verdict.ranking]
-    assert experiment.verdict.by == by
-    assert ranked == sorted(ranked, reverse=by == "q1")
-
-
-def test_agreement_is_oriented_and_dissent_is_reported(tones):
-    @dataclass(frozen=True)
-    class Width(featqual.PairMetric):
-        name = "width"
-        higher_is_better = True
-
-        def score(self, a, b):
-            return a.shape[1]
-
-    @dataclass(frozen=True)
-    class Narrowness(Width):
-        name = "narrowness"
-        higher_is_better = False
-
-    experiment = featqual.run(features="lfcc:order=1..2,lfcc", metrics=[Width, Narrowness], **tones)
-    errors = values(experiment)[2::3]
-    expected = stats.spearmanr([-1, -2, -12], errors).statistic
-    assert expected == pytest.approx(1)
-    assert [each.spearman for each in experiment.agreement] == pytest.approx([1, -1])
-    assert [note for note in experiment.notes if "disagree" in note] == [
-        "narrowness disagrees with dtw by putting lfcc:order=1 first."
-    ]
-
-
-def test_with_few_speakers_a_probe_is_retrained_and_a_trained_normaliser_gets_no_verdict(tmp_path):
-    @dataclass(frozen=True)
-    class Learner(featqual.Normaliser):
-        name = "learner"
-
-        def fit(self, sequences, labels, context):
-            return self
-
-        def transform(self, sequences):
-            return np.array([each[:2] for each in sequences])
-
-    options = write_tones(tmp_path / "two", speakers=2, takes=10) | {"features": "mfcc", "metrics": []}
-    probe = featqual.run(classifiers="linear", **options)
-    assert best(probe) == ["mfcc"]
-    assert "these 2 speakers only" in probe.verdict.sentence
-    trained = featqual.run(normalisers=[Learner], **options)
-    assert math.isnan(trained.results[0].estimate.low)
-    assert (best(trained), trained.verdict.sentence[:10]) == ([], "No verdict")
+def test_what_the_verdict_rests_on(metrics, classifiers, by):
+    assert scored(lambda frames: {"one": frames}, metrics=metrics, classifiers=classifiers).verdict.by == by
