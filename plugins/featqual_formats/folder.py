@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 
 from featqual import InputError, listed
@@ -62,8 +63,12 @@ def _labelled_otherwise(source: Source) -> bool:
 
 
 def _known_layout(source: Source) -> str:
-    paths = [path for path in map(_slashed, source.audio_files) if not NO_CLASS.search(path)]
-    return next((form for form in LAYOUTS.values() if paths and all(map(re.compile(form).search, paths))), "")
+    for form in LAYOUTS.values():
+        paths = filterfalse(NO_CLASS.search, map(_slashed, source.audio_files))
+        fits = map(re.compile(form).search, paths)
+        if next(fits, None) and all(fits):
+            return form
+    return ""
 
 
 def _slashed(path: str) -> str:
@@ -88,7 +93,8 @@ def _by_layout(source: Source, form: str) -> Iterator[Segment]:
 
 def _refuse_unread_labels(source: Source) -> None:
     """Folders are as often speakers or days as classes, so no table may lie unread beside them."""
-    folders = {Path(path).stem: Path(path).parent.name for path in source.audio_files}
+    places = (os.path.splitext(path)[0].rsplit(os.sep, 2)[-2:] for path in source.audio_files)
+    folders = {name: folder for folder, name in places}
     way_out = "If the folders are the classes, give --pattern '{label}/*'."
     for path in source.files(*TableFile.SUFFIXES, ".lab"):
         name, suffix = os.path.splitext(os.path.basename(path))

@@ -1,6 +1,7 @@
 """Which column of a table has which role: the usual names, and the layouts of particular tools."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
@@ -34,7 +35,7 @@ OTHER_LABELS = (
 @lru_cache(maxsize=4096)
 def key(name: str) -> str:
     """`Begin Time (s)` is `begin_time`."""
-    return plain_name(UNIT.sub("", name.lower()[:100]))
+    return plain_name(UNIT.sub("", unicodedata.normalize("NFKC", name[:100]).lower()))
 
 
 @cache

@@ -135,20 +135,20 @@ class Rows:
                 "measurement File Offset in Raven; or, if they do count from each file's start, give "
                 f"{flag(start=self.roles['start'])}."
             )
-        if self.layout is PLAIN and "start" not in self.roles and 2 * len(audio.names) <= len(audio):
-            if len(times := [name for name in self.spare() if _holds_times(self.file, name)]) > 1:
-                raise InputError(
-                    f"{self.file.path} has several rows for each recording, but no column called start. Say "
-                    f"which columns hold the times, as in {flag(start=times[0], end=times[1])}."
-                )
+        is_divided = self.layout is PLAIN and "start" not in self.roles and 2 * len(audio.names) <= len(audio)
+        if is_divided and len(times := [name for name in self.spare() if _holds_times(self.file, name)]) > 1:
+            raise InputError(
+                f"{self.file.path} has several rows for each recording, but no column called start. Say "
+                f"which columns hold the times, as in {flag(start=times[0], end=times[1])}."
+            )
 
     def _channels(self) -> Array:
         if "channel" not in self.roles:
             return np.zeros(len(self.file), np.int32)
         column = self.file.text(self.roles["channel"])
-        counted = column.where(re.compile("|[1-9][0-9]{0,2}").fullmatch)
+        counted = column.where(re.compile(r"|[1-9][0-9]{0,2}(?:[.,]0+)?").fullmatch)
         self.file.require(counted, "this is not a channel. Count from 1, or rename the column.")
-        channels: Array = np.array([int(name or 0) for name in column.names], np.int32)[column.codes]
+        channels: Array = np.nan_to_num(self.file.numbers(self.roles["channel"])).astype(np.int32)
         return channels
 
 

@@ -240,8 +240,8 @@ def test_a_kaldi_folder_with_features_and_no_audio():
     write("k/feats.scp", "u raw.ark:2\nv raw.ark:90\n")
     write("k/segments", "u r 1 2\nv r 2 3\n")
     write("k/utt2spk", "u ann\nv bob\n")
-    write("k/text", "u a\nv i\n")
-    assert texts(inventory("k"), "speaker") == ["ann", "bob"]
+    write("k/text", "u a\nv a\n")
+    assert shown("k")["speakers"] == ["ann", "bob"]
     marks = Ctm().read(Source(write("k/phones.ctm", "r 1 2.5 0.25 i\n")))
     assert [(Path(each.audio).stem, *each[1:5]) for each in marks] == [("v", "i", 0.5, 0.75, "bob")]
 

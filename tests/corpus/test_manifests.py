@@ -31,6 +31,7 @@ SAVED = {
     "joined": f"{HEADER}\n{BODY[0]}\n{HEADER}\n{BODY[1]}",
     "decomposed": unicodedata.normalize("NFD", CLEAN),
     "milliseconds": "path,label,spk,start_ms,dur_ms\nann/1.wav,é,ann,500,250\nann/1.wav,007,ann,1125,875\n",
+    "channels from pandas": CLEAN.replace("path,", "channel,path,").replace("\nann", "\n1.0,ann"),
     "pasted": CLEAN.replace("é", "\u200bé\xa0"),
     "total": CLEAN + "Total,,,1.625,2.75\n",
     "comments": "# made today, by hand\n" + CLEAN.replace("\nann", "\n# one more\nann"),

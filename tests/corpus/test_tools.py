@@ -316,3 +316,9 @@ def test_an_item_file_gives_its_contexts_and_defaults():
     ]
     assert found.settings.per_class == "all" and found.settings.defaults["metrics"] == ("abx:context=within",)
     assert "line 4: expected 7 fields" in refusal(rows, write("c/all.item", item + "1 0.5 0.6 a ann\n"))
+
+
+def test_a_data_frame():
+    corpus("1.wav", {})
+    assert rows(FRAME.set_index("path").astype({"label": "category"})) == STRETCHES
+    assert "row 2: 'soon' is not a number" in refusal(rows, FRAME.assign(end=[0.3, "soon"]))
