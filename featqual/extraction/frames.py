@@ -88,7 +88,9 @@ def _in_file_time(frames: Frames, system: FeatureSystem, recording: Recording) -
     """Where the audio is only a part of the file, so are the frames."""
     if system.reads_audio:
         return Frames(frames.values, frames.times + recording.start) if recording.start else frames
-    inside = slice(*frames.times.searchsorted([recording.start or -np.inf, recording.stop or np.inf]))
+    first = recording.start - TOLERANCE_SECONDS if recording.start else -np.inf
+    last = recording.end + TOLERANCE_SECONDS if recording.end < recording.duration else np.inf
+    inside = slice(*frames.times.searchsorted([first, last]))
     return Frames(frames.values[inside], frames.times[inside]) if inside.stop > inside.start else frames
 
 
