@@ -1,8 +1,8 @@
 """Features that something else computes: files, and Hugging Face speech encoders."""
 
 import featqual
-from featqual_external.hf import HuggingFace
-from featqual_external.precomputed import Precomputed
+from featqual_external.hf.system import HuggingFace
+from featqual_external.precomputed.system import Precomputed
 
 
 @featqual.hookimpl

@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from featqual_external import checkpoints
-from featqual_external.chunks import batches, chunks
+from featqual_external.hf import checkpoints
+from featqual_external.hf.chunks import batches, chunks
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -66,7 +66,7 @@ def tiny(save, tmp_path):
 @pytest.fixture
 def passes(tiny):
     """The length of the audio in each forward pass."""
-    from featqual_external.encoder import load
+    from featqual_external.hf.encoder import load
 
     lengths = []
     model = load(checkpoints.locate(tiny.model, "main"), "cpu").model

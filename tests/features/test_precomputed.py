@@ -6,7 +6,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from featqual_external import sources
+from featqual_external.precomputed import sources
 from numpy.testing import assert_allclose, assert_array_equal
 
 import featqual
@@ -178,8 +178,21 @@ def test_refuses_a_hop_that_drifts_over_a_long_recording():
 def test_refuses_widths_that_vary():
     np.save("feats/a.npy", VALUES)
     np.save("feats/b.npy", VALUES[:, :2])
-    with pytest.raises(InputError, match=r"3 in .*a\.npy, 2 in .*b\.npy"):
-        read(unheard(), unheard("b.wav"))
+    np.save("feats/c.npy", VALUES)
+    with pytest.raises(InputError, match=r"b\.npy has 2 dimensions, where 3"):
+        read(unheard(), unheard("b.wav"), unheard("c.wav"))
+    prepared = system("precomputed", path="feats").prepare([unheard()])
+    with pytest.raises(InputError, match=r"b\.npy has 2 dimensions"):  # as if the first look had missed it
+        prepared.extract_all([prepared], unheard("b.wav"))
+
+
+@pytest.mark.parametrize(("count", "options"), [(100, {}), (92, {"hop": 0.01})])
+def test_a_line_that_could_as_well_be_frames_as_a_vector_is_refused(count, options):
+    line = np.resize(VALUES, count)
+    with pytest.raises(InputError, match=":frames=one"):
+        two_recordings(line, line, (1.0, 1.0), **options)
+    assert two_recordings(line, line, (1.0, 1.0), frames="one")[0].values.shape[1] == count
+    assert two_recordings(line, line, (1.0, 1.0), frames="rows", hop=0.01)[0].values.shape == (count, 1)
 
 
 @pytest.mark.parametrize("suffix", [".npy", ".npz", ".h5", ".ark", ".txt"])

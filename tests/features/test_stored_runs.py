@@ -38,7 +38,7 @@ def test_utterances_score_alike_in_any_kaldi_folder(shape):
     write("data/utt2spk", map("{} {}".format, NAMES, speakers))
     assert q3("data", corpus="data") == expected
 
-    for seed, speaker in enumerate(speakers[::4]):
+    for seed in range(3):
         soundfile.write(f"{seed}.wav", noise(16000, seed), 8000)
     write("data/wav.scp", (f"{speaker} {seed}.wav" for seed, speaker in enumerate(speakers[::4])))
     starts = [0.3 * int(name[-1]) + 0.1 for name in NAMES]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from featqual import Array
-from featqual_external.checkpoints import Framing
+from featqual_external.hf.checkpoints import Framing
 
 
 class Chunk(NamedTuple):

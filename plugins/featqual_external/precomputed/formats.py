@@ -2,7 +2,6 @@
 
 import io
 import pickle
-import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
@@ -14,8 +13,8 @@ import numpy as np
 
 from featqual import InputError, listed
 from featqual_external.files import Stamp, stamp
-from featqual_external.htk import read_parameters
-from featqual_external.tables import TABLES, Stored, read_table, untyped
+from featqual_external.precomputed.htk import read_parameters
+from featqual_external.precomputed.tables import TABLES, Stored, read_table, untyped
 
 HDF5 = (".h5", ".hdf5")
 TORCH = (".pt", ".pth")
@@ -50,8 +49,8 @@ def read(file: Path, member: str | None, key: str | None) -> Stored:
     if suffix in HTK:
         values, hop = read_parameters(file.read_bytes())
         return Stored(values, hop=hop)
-    if suffix == ".npy":  # mapped, so that its shape costs no reading
-        return Stored(np.load(file, mmap_mode="r", allow_pickle=False))
+    if suffix == ".npy":
+        return Stored(np.load(file, allow_pickle=False))
     with opened(file) as root:
         stored, times = root if member is None else root[member], None
         if isinstance(stored, Mapping):
@@ -86,7 +85,7 @@ def opened(file: Path) -> Iterator[Any]:
         yield load(stamp(file))
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=2)
 def load(stamped: Stamp) -> Any:
     """Remembered, since one file may hold every recording."""
     file = stamped[0]
@@ -99,5 +98,5 @@ def load(stamped: Stamp) -> Any:
             raise InputError(f"Reading {file} needs PyTorch. Install it with: pip install 'featqual[ssl]'")
         import torch
 
-        return torch.load(file, "cpu", weights_only=True, mmap=zipfile.is_zipfile(file))
+        return torch.load(file, "cpu", weights_only=True)
     return np.load(io.BytesIO(file.read_bytes()), allow_pickle=False)

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from featqual import InputError
 from featqual.reading import walk
-from featqual_external import formats, kaldi
 from featqual_external.files import Stamp, stamp
-from featqual_external.formats import BINARY, CONTAINERS, HDF5, reading
-from featqual_external.tables import TABLES, Stored, read_tables
+from featqual_external.precomputed import formats, kaldi
+from featqual_external.precomputed.formats import BINARY, CONTAINERS, HDF5, reading
+from featqual_external.precomputed.tables import TABLES, Stored, read_tables
 
 COLLECTIONS = (".ark", ".scp", *CONTAINERS, *TABLES)
 """Kinds of file that may hold every recording."""

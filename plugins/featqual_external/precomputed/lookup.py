@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from featqual import InputError, Recording, listed
-from featqual_external.sources import Source, deeper, named
+from featqual_external.precomputed.sources import Source, deeper, named
 
 MOST_LISTED = 5
 EXTENSION = re.compile(r"\.[a-z]\w{1,3}$", re.I)

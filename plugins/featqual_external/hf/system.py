@@ -10,8 +10,8 @@ from typing import Literal, Self
 import numpy as np
 
 from featqual import Array, FeatureSystem, Frames, InputError, Recording, option
-from featqual_external.checkpoints import CODECS, Checkpoint, locate
-from featqual_external.chunks import batches, divide
+from featqual_external.hf.checkpoints import CODECS, Checkpoint, locate
+from featqual_external.hf.chunks import batches, divide
 
 WHISPER_SECONDS = 30
 USUAL_RATE = 16000
@@ -96,7 +96,7 @@ class HuggingFace(FeatureSystem):
         checkpoint = self._checkpoint()
         import soxr
 
-        from featqual_external.encoder import load
+        from featqual_external.hf.encoder import load
 
         encoder, divided = load(checkpoint, self.device), []
         for audio, rate, spans in heard:

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -14,10 +15,12 @@ import torch
 import transformers
 
 from featqual import Array, InputError
-from featqual_external.checkpoints import CODECS, Checkpoint, first_line
+from featqual_external.hf.checkpoints import CODECS, Checkpoint, first_line
 
 # oneDNN keeps compiled convolutions for each length of audio: most of a gigabyte, and lengths seldom recur.
 os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
+# WavLM gives torch two masks of different types in a padded batch, which it handles rightly.
+warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask")
 
 
 class OneThreadEach:

@@ -1,6 +1,7 @@
 """Features that another program wrote."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,16 +11,16 @@ import numpy as np
 
 from featqual import Array, FeatureSystem, Frames, InputError, Recording, option
 from featqual_external.files import digest
-from featqual_external.lookup import MOST_LISTED, Stretch, all_stretches, stretches
-from featqual_external.sources import COLLECTIONS, all_files, forget
-from featqual_external.tables import Stored, around, is_whole
+from featqual_external.precomputed.lookup import MOST_LISTED, Stretch, all_stretches, stretches
+from featqual_external.precomputed.sources import COLLECTIONS, all_files, forget
+from featqual_external.precomputed.tables import Stored, around, is_whole
 
 USUAL_HOP = 0.02
 SLACK = 0.1
 """Seconds, besides two hops, by which frames may miss a recording's duration: windows and padding differ."""
 MOST_STREAMS = 32
-FIRST_LOOK = 2_000_000
-"""How many numbers are read before any work. The other files are checked as their turn comes."""
+FIRST_FILES, FIRST_NUMBERS = 500, 2_000_000
+"""The most that is read before any work. The other files are checked as their turn comes."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,9 @@ class Precomputed(FeatureSystem):
     frames: Literal["rows", "columns", "one"] | None = option(
         None, "how an array holds its frames; `one` is a single vector; none goes by the shapes"
     )
+    dimensions: int | None = option(
+        None, "how many a frame must have; none is as many as most have", minimum=1
+    )
 
     @property
     def discrete(self) -> bool | None:
@@ -65,19 +69,21 @@ class Precomputed(FeatureSystem):
         forget()
         found = all_stretches(self._root(), recordings)
         seen: dict[Stretch, Stored] = {}
-        room = FIRST_LOOK
-        for index in np.random.default_rng(0).permutation(len(found)):
-            if room > 0 or len(seen) < 20:
-                seen[found[index]] = stored = self._stored(found[index])
-                room -= stored.values.size
-        settled = replace(self, path=self._root().absolute(), frames=self.frames or self._layout(seen))
-        widths = settled._widths({each: seen[each] for each in found if each in seen})
+        room = FIRST_NUMBERS
+        for index in np.random.default_rng(0).permutation(len(found))[:FIRST_FILES]:
+            seen[found[index]] = stored = self._stored(found[index])
+            if (room := room - stored.values.size) < 0:
+                break
+        arrays, frames = [each.values for each in seen.values()], self.frames or self._layout(seen)
+        widths = Counter(_as_rows(each, frames).shape[1] for each in arrays)
+        width = self.dimensions or max(widths, key=widths.__getitem__, default=1)
+        integers = width <= MOST_STREAMS and all(
+            each.dtype.kind in "iu" and each.min() >= 0 for each in arrays
+        )
+        units = integers if self.units is None else self.units
+        settled = replace(self, path=self._root().absolute(), frames=frames, dimensions=width, units=units)
+        settled._check_all({each: seen[each] for each in found if each in seen})
         settled._refuse_a_doubled_hop(recordings, seen)
-        if self.units is None:
-            integers = all(
-                each.values.dtype.kind in "iu" and each.values.min() >= 0 for each in seen.values()
-            )
-            return replace(settled, units=integers and max(widths, default=0) <= MOST_STREAMS)
         return settled
 
     def _root(self) -> Path:
@@ -95,31 +101,34 @@ class Precomputed(FeatureSystem):
         fit = all(self._covers(each.values.size, each, stretch) for stretch, each in seen.items())
         if all(len(shape) == 2 and shape[0] == 1 for shape in shapes):
             return "one" if len(shapes) == 1 and (floats or not fit) else "columns"
-        if len(shapes) == 1 and len(min(shapes)) == 1 and floats:
-            timed = any(each.times is not None for each in seen.values())
-            return "rows" if timed or (fit and all(each.end < math.inf for each in seen)) else "one"
-        return "rows"
+        timed = any(each.times is not None for each in seen.values())
+        if len(shapes) > 1 or len(shape := min(shapes)) > 1 or timed or not floats:
+            return "rows"
+        seconds = np.array([each.end - each.start for each in seen])
+        hop = self._hop(next(iter(seen.values())))
+        if (np.abs(seconds / hop - shape[0]) <= 4).all():
+            return "rows"
+        if (fit and np.isfinite(seconds).all()) or (
+            not self.hop and (abs(seconds * 100 - shape[0]) <= 4).all()
+        ):
+            raise InputError(
+                f"Each file in {self.path} holds {shape[0]} numbers, which could be one vector or a number "
+                "for each frame. Add :frames=one, or :frames=rows and the true hop."
+            )
+        return "one"
 
-    def _widths(self, seen: dict[Stretch, Stored]) -> list[int]:
-        """Refuses the first few faults together, and widths that differ."""
-        widths: dict[int, Stretch] = {}
+    def _check_all(self, seen: dict[Stretch, Stored]) -> None:
+        """Refuses the first few faults together."""
         faults = []
         for stretch, stored in seen.items():
             try:
-                widths.setdefault(self._frames(stretch, stored).values.shape[1], stretch)
+                self._frames(stretch, stored)
             except InputError as fault:
                 faults.append(str(fault))
+        if len(faults) > MOST_LISTED:
+            faults[MOST_LISTED:] = ["There are more."]
         if faults:
-            raise InputError(
-                "\n".join(faults[:MOST_LISTED] + ["There are more."] * (len(faults) > MOST_LISTED))
-            )
-        if len(widths) > 1:
-            examples = ", ".join(f"{width} in {each.source}" for width, each in list(widths.items())[:2])
-            raise InputError(
-                f"The features vary in width: {examples}. Store all as frames × dimensions, "
-                "or add :frames=columns if they are dimensions × frames."
-            )
-        return list(widths)
+            raise InputError("\n".join(faults))
 
     def _refuse_a_doubled_hop(self, recordings: Sequence[Recording], seen: dict[Stretch, Stored]) -> None:
         """With no audio, frames of 10 ms that are taken for 20 ms show only in where the labels end."""
@@ -175,10 +184,14 @@ class Precomputed(FeatureSystem):
         return stored._replace(values=values)
 
     def _frames(self, stretch: Stretch, stored: Stored) -> Frames:
-        values = stored.values.T if self.frames == "columns" else stored.values
-        if self.frames == "one" and values.size != max(values.shape):
-            raise InputError(f"{stretch.source} has the shape {values.shape}. Store one vector in each file.")
-        values = self._numbers(values.reshape(1 if self.frames == "one" else len(values), -1), stretch)
+        if self.frames == "one" and stored.values.size != max(shape := stored.values.shape):
+            raise InputError(f"{stretch.source} has the shape {shape}. Store one vector in each file.")
+        values = self._numbers(_as_rows(stored.values, self.frames), stretch)
+        if self.dimensions not in (None, values.shape[1]):
+            raise InputError(
+                f"{stretch.source} has {values.shape[1]} dimensions, where {self.dimensions} are expected. "
+                "Store all alike, and add :frames=columns if they are dimensions × frames."
+            )
         if self.frames == "one":
             middle = (stretch.start + stretch.end) / 2 if stretch.end < math.inf else stretch.start + 1e-4
             return Frames(values.repeat(2, axis=0), around(np.array([middle])))
@@ -211,13 +224,18 @@ class Precomputed(FeatureSystem):
                     f"{stretch.source} holds more than whole numbers from 0 up, so these are not units. "
                     "Add :units=false."
                 )
-            return np.array(values, np.int32, order="C")
+            return np.ascontiguousarray(values, np.int32)
         with np.errstate(over="ignore"):
-            values = np.array(values, np.float32, order="C")
+            values = np.ascontiguousarray(values, np.float32)
         if not np.isfinite(values).all():
             frame = np.isfinite(values).all(axis=1).argmin()
             raise InputError(f"{stretch.source} has NaN or infinity in frame {frame}. Store finite numbers.")
         return values
+
+
+def _as_rows(values: Array, frames: str | None) -> Array:
+    values = values.T if frames == "columns" else values
+    return values.reshape(1 if frames == "one" else len(values), -1)
 
 
 def _checked_times(times: Array, count: int, stretch: Stretch) -> Array:

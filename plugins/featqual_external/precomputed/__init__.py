@@ -1,0 +1,1 @@
+"""Features that another program stored: how they are found, read and placed in time."""
