@@ -1,6 +1,6 @@
 """The table of instances: named columns of text or numbers, small and quick to filter at a million rows."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -99,24 +99,6 @@ class Table:
     """One row for each instance. A stage reads the columns that it needs, and carries the rest along."""
 
     columns: Mapping[str, Column | Array]
-
-    @classmethod
-    def concatenate(cls, parts: Sequence["Table"]) -> Self:
-        """Text that some parts lack is unknown in their rows."""
-        if len(parts) == 1:
-            return cls(parts[0].columns)
-
-        def joined(name: str) -> Column | Array:
-            if all(isinstance(part.columns.get(name), np.ndarray) for part in parts):
-                return np.concatenate([part.numbers(name) for part in parts])
-            names: list[str] = []
-            codes = []
-            for column in (part.text(name) for part in parts):
-                codes.append(column.codes + len(names))
-                names += column.names
-            return Column.of(names, np.concatenate(codes))
-
-        return cls({name: joined(name) for name in dict.fromkeys(name for part in parts for name in part)})
 
     def text(self, name: str) -> Column:
         """A column as text. One that the table lacks is unknown in every row."""

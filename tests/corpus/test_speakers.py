@@ -80,8 +80,8 @@ def test_train_and_test_folders_are_no_speakers():
 
 def speakers_of(*names):
     for place in range(len(names)):
-        sound(f"{place}.wav")
-    lines = (f"{place}.wav,a,{name}\n" for place, name in enumerate(names))
+        sound(f"{place:02}.wav")
+    lines = (f"{place:02}.wav,a,{name}\n" for place, name in enumerate(names))
     return inventory(write("m.csv", "path,label,speaker\n" + "".join(lines)))
 
 
@@ -115,4 +115,4 @@ def test_a_pattern_gives_one_speaker_whatever_the_letter_case():
 
 
 def test_an_instance_without_a_speaker_is_left_out_where_others_have_one():
-    assert reasons(speakers_of("ann", "")) == {"1.wav": "has no speaker"}
+    assert reasons(speakers_of("ann", "")) == {"01.wav": "has no speaker"}

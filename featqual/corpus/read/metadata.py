@@ -70,7 +70,7 @@ class Metadata:
 
     def can_join(self, corpus: Corpus) -> bool:
         """Before the speakers are found, and with them the items of a known layout."""
-        return self.on == "path" or (self.on != "speaker" and corpus.table.text(self.on).where(bool).any())
+        return self.on == "path" or (self.on != "speaker" and any(corpus.table.text(self.on).counts()))
 
     def takes(self, role: str, name: str, corpus: Corpus) -> bool:
         """Whether this part of `--columns` only named the column to join on."""
