@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
 from typing import Any, Literal
 
 import numpy as np
@@ -37,9 +36,6 @@ class Kaldi(FeatureSystem):
     def __post_init__(self) -> None:
         if self.feature == "mfcc" and self.num_ceps > self.num_mel_bins:
             raise InputError(f"num_ceps={self.num_ceps} is too high. Keep it within num_mel_bins.")
-
-    def fingerprint(self) -> str:
-        return version("kaldi-native-fbank")
 
     def check(self, recordings: Sequence[Recording]) -> None:
         if recordings:

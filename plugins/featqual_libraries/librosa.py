@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, lru_cache
-from importlib.metadata import version
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -17,7 +16,7 @@ from featqual import Array, FeatureSystem, Frames, InputError, Recording, option
 from featqual_libraries.bandwidth import wide_band_caution
 
 WORDS = {"true": True, "false": False, "none": None}
-NOT_OPTIONS = ("y", "sr", "S", "C", "kwargs", "chroma", "onset_envelope", "tg")
+NOT_OPTIONS = ("y", "sr", "S", "C", "V", "chroma", "onset_envelope", "tg")
 """The run gives the audio and its rate, and the others would stand in for them."""
 PASSES_ON = {
     "mfcc": ("feature.melspectrogram", "filters.mel"),
@@ -36,9 +35,6 @@ class Librosa(FeatureSystem):
     name = "librosa"
     feature: str = option("mfcc", "the function's name; its own keywords follow, as in :n_mfcc=13")
     further: tuple[tuple[str, str], ...] = ()
-
-    def fingerprint(self) -> str:
-        return version("librosa")
 
     def check(self, recordings: Sequence[Recording]) -> None:
         """Only librosa knows which options it accepts, so it is given a second of noise."""
@@ -113,7 +109,7 @@ def _defaults(name: str) -> dict[str, Any]:
         key: parameter.default
         for place in reversed((f"feature.{name}", *PASSES_ON.get(name, ())))
         for key, parameter in inspect.signature(attrgetter(place)(librosa)).parameters.items()
-        if key not in NOT_OPTIONS and parameter.default is not parameter.empty
+        if key not in NOT_OPTIONS and parameter.kind is parameter.KEYWORD_ONLY
     }
 
 

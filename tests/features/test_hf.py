@@ -1,3 +1,4 @@
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -249,6 +250,12 @@ def test_new_weights_in_a_folder_are_noticed(tiny, save):
     save(tiny.model, seed=1)
     assert tiny.fingerprint() != before
     assert not np.allclose(tiny.extract(noise(8000), 16000).values, values)
+
+
+def test_a_relative_folder_is_found_from_another_working_folder(tiny, monkeypatch):
+    sent = pickle.dumps(replace(tiny, model="tiny"))
+    monkeypatch.chdir("tiny")
+    assert pickle.loads(sent).fingerprint() == tiny.fingerprint()
 
 
 def test_refusals_before_any_work(tiny, tmp_path):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from itertools import islice
+from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
@@ -41,8 +42,10 @@ class HuggingFace(FeatureSystem):
     def check(self, recordings: Sequence[Recording]) -> None:
         self._checkpoint()
 
-    def prepare(self, recordings: Sequence[Recording]) -> Self:
-        return replace(self, model=self._checkpoint().model)  # a folder's whole path, for other machines
+    def __getstate__(self) -> dict[str, object]:
+        """A worker has another working folder."""
+        folder = Path(self.model).expanduser()
+        return vars(self) | {"model": str(folder.absolute()) if folder.is_dir() else self.model}
 
     def fingerprint(self) -> str:
         return f"{self._checkpoint().identity} transformers {version('transformers')}"

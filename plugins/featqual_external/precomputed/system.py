@@ -81,10 +81,14 @@ class Precomputed(FeatureSystem):
             each.dtype.kind in "iu" and each.min() >= 0 for each in arrays
         )
         units = integers if self.units is None else self.units
-        settled = replace(self, path=self._root().absolute(), frames=frames, dimensions=width, units=units)
+        settled = replace(self, frames=frames, dimensions=width, units=units)
         settled._check_all({each: seen[each] for each in found if each in seen})
         settled._refuse_a_doubled_hop(recordings, seen)
         return settled
+
+    def __getstate__(self) -> dict[str, object]:
+        """A worker has another working folder. Reports keep the path as it was given."""
+        return vars(self) | {"path": Path(self.path).expanduser().absolute()}
 
     def _root(self) -> Path:
         root = Path(self.path).expanduser()
