@@ -51,11 +51,11 @@ def triphones(name: str, speaker: str, phones: list) -> Iterator[str]:
             yield f"{name} {start:.4f} {end:.4f} {phone} {before} {after} {speaker}\n"
 
 
-def write_real(folder: Path, corpus: str, every: int = 1) -> int:
+def write_real(folder: Path, corpus: str) -> int:
     """A corpus's triphones and MFCCs, which is 100 frames a second."""
     (folder / "features").mkdir(parents=True)
     mfcc, lines = featqual.create("features", "mfcc"), [HEADER]
-    for path, phones in list(alignments(corpus))[::every]:
+    for path, phones in alignments(corpus):
         name = f"{path.parent.name}_{path.stem}"
         frames = mfcc.extract(*soundfile.read(path.with_suffix(".flac"))).values
         np.save(folder / "features" / name, np.pad(frames, ((1, 3), (0, 0)), "edge").astype(np.float32))

@@ -22,7 +22,6 @@ class Speech(NamedTuple):
     sequences: list[np.ndarray]
     labels: np.ndarray
     speakers: np.ndarray
-    table: featqual.Table
 
 
 @cache
@@ -38,7 +37,7 @@ def speech(corpus: str, **options) -> Speech:
     ):
         times = frames[name].times + sample.recordings[name].start
         sequences.append(frames[name].values[(start <= times) & (times <= end)])
-    return Speech(sequences, table.text("label").known()[1], table.text("speaker").known()[1], table)
+    return Speech(sequences, table.text("label").known()[1], table.text("speaker").known()[1])
 
 
 def walks(count: int, shortest: int, longest: int, width: int) -> list[np.ndarray]:
@@ -58,7 +57,6 @@ def dtaidistance(sequences):
 def versus_dtaidistance(step: str, sequences, target: float | None, q3_target: float | None = None):
     ours, q3 = (partial(component.pairwise, sequences, sequences) for component in (DTW, QS[2]))
     theirs = dtaidistance(sequences)
-    DTW.pairwise(sequences[:2], sequences[:2])
     r = np.corrcoef(ours()[np.triu_indices(len(sequences), 1)], theirs())[0, 1]
     check = f"the same cells, but it sums squares and does not divide by the path (r = {r:.2f})"
     if q3_target is None:
@@ -115,21 +113,26 @@ def shared_work(step: str, name: str, components, sequences) -> Row:
 def rows() -> Iterator[Row]:
     words, phones = speech("fsdd").sequences, speech("arctic", top=14).sequences
     with threadpool_limits(1):
-        yield from versus_dtaidistance("words (fsdd)", words, 8, 4)
-        yield from versus_dtaidistance("phones (arctic)", phones, 5, 3)
+        yield from versus_dtaidistance("words (fsdd)", words, 20, 4)
+        yield from versus_dtaidistance("phones (arctic)", phones, 16, 3)
         yield from versus_dtaidistance("768 dimensions, 2 to 30 frames", walks(200, 2, 30, 768), 8)
         for count, shortest, longest, width in [
             (2000, 2, 2, 12),
             (200, 2, 200, 12),
+            (10, 1000, 1000, 12),
             (16, 1000, 1000, 12),
+            (10, 2, 1000, 12),
+            (10, 100, 100, 12),
+            (100, 5, 10, 12),
+            (10, 2, 2, 12),
             (1000, 2, 20, 39),
             (24, 2, 1000, 39),
             (500, 2, 2, 768),
-            (3, 1000, 1000, 768),
+            (10, 200, 200, 768),
         ]:
             frames = f"{shortest} to {longest}" if shortest < longest else longest
             step = f"{count} instances of {frames} frames × {width}"
-            yield from versus_dtaidistance(step, walks(count, shortest, longest, width), None)
+            yield from versus_dtaidistance(step, walks(count, shortest, longest, width), 8)
         for step, sequences in [("words (fsdd)", words), ("phones (arctic)", phones)]:
             yield versus_problexity(step, sequences)
             yield shared_work(step, "dtw and q3", [DTW, QS[2]], sequences)

@@ -87,6 +87,11 @@ class Abx(AngularMetric):
     def _parts(self, trial: Trial, sets: Array, batches: Array) -> Iterator[Part]:
         shared = [trial.speakers] if self.speaker == "within" else []
         if self.context == "within":
+            if not trial.instances.text("previous").known()[0]:
+                raise InputError(
+                    "abx:context=within needs each instance's previous and next label, and these have none. "
+                    "Use abx:context=any."
+                )
             shared += [trial.instances.text(name).codes for name in ("previous", "next")]
         pools = np.unique(shared or [np.zeros_like(sets)], axis=1, return_inverse=True)[1]
         members = trial.members[np.lexsort((sets[trial.members], pools[trial.members]))]

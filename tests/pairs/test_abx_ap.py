@@ -10,7 +10,7 @@ from featqual_pairs.frames import FrameKernel
 from sklearn.metrics import average_precision_score
 
 import featqual
-from benchmarks.abx import abx
+from benchmarks.abx import write_real
 from benchmarks.pairs import speech
 from tests.pairs.made import create, trial_of, walks
 from tests.support import shared
@@ -136,17 +136,34 @@ def test_contexts_that_hold_no_triplet_are_refused():
     trial = trial_of(walks([3] * 4, 2), [0, 1, 0, 1], [0, 0, 1, 1], previous=featqual.Column.of("abab"))
     with pytest.raises(featqual.InputError, match=r"no context.*--per-class all"):
         create("abx:context=within").score(trial)
+    with pytest.raises(featqual.InputError, match="these have none"):
+        create("abx:context=within").score(trial_of(trial.tests, trial.labels, trial.speakers))
+
+
+def test_the_figures_of_fastabx_on_real_triphones(tmp_path):
+    """As `benchmarks.abx.fastabx` gave them with fastabx 0.10, for the same files."""
+    shared("corpora", "an4")
+    frequency = write_real(tmp_path, "an4")
+    figures = {"across": 0.2019204, "within": 0.0882353}
+    experiment = featqual.run(
+        corpus=tmp_path / "phones.item",
+        features=[f"precomputed:path={tmp_path / 'features'}:hop=1/{frequency}"],
+        metrics=[f"abx:context=within:speaker={speaker}" for speaker in figures],
+        out=False,
+    )
+    found = [result["value"] for result in experiment.to_dict()["results"]]
+    assert found == pytest.approx(list(figures.values()), abs=1e-5)
 
 
 @pytest.mark.parametrize(
     ("corpus", "classes", "across", "within"),
     [("arctic", "ch,jh,th,y", 0.232380, 0.166904), ("fsdd", "0,5,9", 0.116072, 0.010441)],
 )
-def test_the_figures_of_fastabx(corpus, classes, across, within):
-    """As `benchmarks.abx.fastabx` gave them with fastabx 0.10."""
+def test_the_figures_of_fastabx_in_any_context(corpus, classes, across, within):
     shared("corpora", corpus)
-    sample = speech(corpus, classes=classes, per_class="all")
-    assert [abx(sample, "across"), abx(sample, "within")] == pytest.approx([across, within], abs=1e-4)
+    trial = trial_of(*speech(corpus, classes=classes, per_class="all"))
+    found = [create(f"abx:speaker={speaker}").score(trial) for speaker in ("across", "within")]
+    assert found == pytest.approx([across, within], abs=1e-4)
 
 
 def test_features_that_never_change_score_at_chance():

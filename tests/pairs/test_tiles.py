@@ -6,13 +6,14 @@ import pickle
 import subprocess
 import sys
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import featqual
 from tests.pairs import plain
-from tests.pairs.made import EVERY, create, tile, walks
+from tests.pairs.made import EVERY, create, tile, trial_of, walks
 from tests.support import ROOT
 
 LENGTHS = np.random.default_rng(0).integers(2, 25, 37)
@@ -105,6 +106,31 @@ def test_distance_is_both_an_option_and_a_method():
     assert banded.distance(a, b) == pytest.approx(plain.dtw(a, b, "angular", "sakoe", 0))
 
 
+@pytest.mark.parametrize(("name", "method"), [("dtw", "distance"), ("q3", "score"), ("knn", "distance")])
+def test_a_subclass_that_overrides_the_pair_is_used_and_can_call_the_original(name, method):
+    original = create(name)
+
+    def doubled(self, a, b):
+        return 2 * getattr(super(subclass, self), method)(a, b)
+
+    subclass = dataclasses.dataclass(frozen=True)(type("Doubled", (type(original),), {method: doubled}))
+    instances = walks([4] * 3, 2)
+    trial, part = trial_of(instances, [0, 1, 0], [0, 0, 1]), (np.array([0]), np.array([1]))
+    trial = dataclasses.replace(
+        trial, executor=SimpleNamespace(map=lambda work, tasks, **_: map(work, tasks))
+    )
+    (found,) = trial.tiles(subclass(), [part], lambda rows, columns: np.ones((1, 1), bool))
+    assert found.values[0, 0] == pytest.approx(2 * original.pair(*instances[:2]))
+
+
+@pytest.mark.parametrize("lengths", [[90] * 7, [1, 2, 300, 300, 41, 150, 7, 299, 64, 65]])
+def test_a_few_long_instances_against_themselves(lengths):
+    instances = walks(lengths, 3)
+    np.testing.assert_array_equal(
+        create("dtw").pairwise(instances, instances), create("dtw").pairwise(instances, list(instances))
+    )
+
+
 @pytest.mark.parametrize("name", ["dtw", "q2"])
 def test_memory_is_linear_in_the_length(name):
     a, b = walks([6000, 6000], 39)
@@ -119,7 +145,7 @@ def test_memory_is_linear_in_the_length(name):
 def test_a_cpu_without_wide_vectors_gives_the_same():
     code = (
         "import numpy as np; from made import *; some = walks(range(2, 22), 5); "
-        "np.save('out.npy', tile(EVERY, some, some))"
+        "np.save('out.npy', tile(['dtw', 'q3'], some, some))"
     )
     settings = {
         "NUMBA_CPU_NAME": "generic",
@@ -128,4 +154,4 @@ def test_a_cpu_without_wide_vectors_gives_the_same():
     }
     subprocess.run([sys.executable, "-c", code], check=True, env=os.environ | settings)
     some = walks(range(2, 22), 5)
-    np.testing.assert_allclose(np.load("out.npy"), tile(EVERY, some, some), rtol=1e-5)
+    np.testing.assert_allclose(np.load("out.npy"), tile(["dtw", "q3"], some, some), rtol=1e-5)

@@ -13,6 +13,7 @@ from numba.core.codegen import get_host_cpu_features
 
 from featqual import Array, vectors
 from featqual_pairs.kernels.lanes import (
+    FIRST,
     LANES,
     ZERO,
     Pointer,
@@ -89,7 +90,7 @@ def own_panel(layout: Layout, instance: int, room: Array) -> Panel:
     frames, length = frames_of(layout, instance)
     members, width = pointer(layout.order, 0), layout.frames.shape[1]
     panel = Panel(0, pointer(room, 0), members, 1, spread(ZERO), length, width, 0, length)
-    put(panel, 0, frames, length)
+    put(panel, FIRST, frames, length)
     return panel
 
 

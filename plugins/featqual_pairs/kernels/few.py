@@ -8,7 +8,7 @@ import numpy as np
 from featqual import Array, vectors
 from featqual_pairs.kernels import warping
 from featqual_pairs.kernels.distances import fill_strip
-from featqual_pairs.kernels.lanes import LANES, compiled, helper, load, pointer, rows_of
+from featqual_pairs.kernels.lanes import FIRST, LANES, compiled, helper, load, pointer, rows_of
 from featqual_pairs.kernels.layout import Layout, Panel, frames_of, put
 from featqual_pairs.kernels.sweep import strip_cells
 
@@ -76,14 +76,14 @@ def _warp_pairs(
 ) -> None:
     for first in range(0, pairs.shape[1], LANES):
         columns = _gathered(layout, pairs[0], lengths[0], room[0], first)
-        rows, top = _gathered(layout, pairs[1], lengths[1], room[1], first), 0
+        rows, top = _gathered(layout, pairs[1], lengths[1], room[1], first), FIRST
         while top < rows.longest:
             height = (len(strip) - 1) // columns.longest & -4
             for lane in range(LANES):  # a strip stops where a lane's row ends
                 if top < rows.lengths[lane] < top + height:
                     height = int(rows.lengths[lane]) - top
             fill_strip(pointer(strip, 0), rows_of(rows.values), pointer(queue, top), height, columns, angular)
-            warping.advance(dtw, pointer(strip, 0), columns, top, height, 0)
+            warping.advance(dtw, pointer(strip, 0), columns, top, height, FIRST)
             top += height
             for lane in range(LANES):
                 if rows.lengths[lane] == top:

@@ -7,6 +7,8 @@ from featqual import vectors
 
 LANES = 16
 INFINITY, ZERO = np.float32(np.inf), np.float32(0)
+FIRST = np.int64(0)
+"""With a literal 0 for an argument, numba would compile the helper a second time."""
 Vector = Pointer = vectors.Vector
 
 compiled = featqual.jit(_nrt=False, no_cfunc_wrapper=True)

@@ -8,7 +8,7 @@ import numpy as np
 from featqual import Array, vectors
 from featqual_pairs.kernels import boundary, nearest, warping
 from featqual_pairs.kernels.distances import fill_strip
-from featqual_pairs.kernels.lanes import LANES, compiled, pointer
+from featqual_pairs.kernels.lanes import FIRST, LANES, compiled, pointer
 from featqual_pairs.kernels.layout import Cells, Layout, deliver, is_wanted, panel_of
 
 STRIP_CELLS = 256
@@ -71,7 +71,7 @@ def _sweep(
             for row in range(first, last):
                 if not chosen >> row - first & 1:
                     continue
-                top, length = 0, offsets[row + 1] - offsets[row]
+                top, length = FIRST, offsets[row + 1] - offsets[row]
                 if q2 is not None:
                     boundary.begin(q2, rows, columns, row, panel)
                 while top < length:
