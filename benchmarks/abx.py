@@ -2,7 +2,7 @@
 
 fastabx needs Python 3.12 and torch, so it runs in the interpreter that FASTABX_PYTHON names:
 `python3.12 -m venv .venv-fastabx && .venv-fastabx/bin/pip install fastabx==0.10.*`.
-`python -m benchmarks.abx 1` makes the made-up corpus as large as ZeroSpeech's dev-clean, and not a tenth of it.
+`python -m benchmarks.abx 1` makes the made-up corpus as large as ZeroSpeech's dev-clean, not a tenth.
 That takes 13 GB of disk, and fastabx more memory than that.
 """
 
@@ -67,7 +67,7 @@ def write_real(folder: Path, corpus: str) -> int:
 def write_made_up(folder: Path, share: float) -> int:
     """40 speakers, `share` of 250,000 triphones, and 768 dimensions at 50 frames a second.
 
-    Phones follow one another as they do in arctic, with its durations, so contexts are as uneven as real ones.
+    Phones follow one another as in arctic, with its durations, so contexts are as uneven as real ones.
     """
     (folder / "features").mkdir(parents=True)
     rng, lines = np.random.default_rng(0), [HEADER]

@@ -27,7 +27,7 @@ class Points(NamedTuple):
 
 def _unequal() -> InputError:
     return InputError(
-        "knn takes (frames, dimensions) arrays of numbers, all of one shape and none empty. "
+        "knn takes (frames, dimensions) arrays of numbers, all of one shape and type, and none empty. "
         "Apply a normaliser such as pool."
     )
 
@@ -65,7 +65,7 @@ class ProductKernel(featqual.PairKernel):
         return Points(as_rows, as_columns, (length, width))
 
     def tile(self, rows: Points, columns: Points, wanted: Sequence[Array]) -> list[Array]:
-        if rows.shape != columns.shape:
+        if rows.shape != columns.shape or rows.as_rows.dtype != columns.as_rows.dtype:
             raise _unequal()
         distances = np.zeros(wanted[0].shape, np.float32)
         for top in range(0, len(distances), ROWS_AT_ONCE):

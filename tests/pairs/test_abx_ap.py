@@ -111,7 +111,7 @@ class TestWithReplicates:
 
 
 def test_the_three_average_precisions_by_hand():
-    """Nearest first, the pairs are: same word and speaker, two words, same word of two speakers, and so on."""
+    """Nearest first: one word of one speaker; two words; one word of two speakers, twice; two words."""
     frames = [[[np.cos(angle), np.sin(angle)]] for angle in (0, 0.1, 0.7, 1.1)]
     trial = trial_of(frames, [0, 0, 0, 1], [0, 0, 1, 1])
     scores = [create(f"ap:pairs={pairs}").estimate(trial) for pairs in ("across", "all", "swdp")]

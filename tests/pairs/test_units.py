@@ -156,6 +156,9 @@ def test_units_that_know_nothing_score_their_chance_which_grows_with_their_numbe
 
 
 def test_refusals():
+    for name in ("dtw", "knn"):
+        with pytest.raises(featqual.InputError, match="type"):
+            create(name).distance(*units([2], 1), np.ones((2, 1)))
     with pytest.raises(featqual.InputError, match="more streams than the 2"):
         create("pnmi:stream=3").score(unit_trial())
     with pytest.raises(featqual.InputError, match="duration"):

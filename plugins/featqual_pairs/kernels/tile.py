@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from featqual import Array, Sequences
+from featqual import Array, InputError, Sequences
 from featqual_pairs.kernels import boundary, few, nearest, overlap, warping
 from featqual_pairs.kernels.distances import directions
 from featqual_pairs.kernels.layout import Cells, Layout, by_lane, lay_out
@@ -51,8 +51,10 @@ def answer(
     """A matrix for each quantity. With no `wanted`, it is all of one block against itself."""
     mask = np.require([[]] if wanted is None else wanted, bool, "CW")
     cells = Cells(mask.view(np.uint8), wanted is None)
-    shape = [len(next(iter(side.layouts.values())).order) for side in (rows, columns)]
-    answers = {quantity: np.zeros(shape) for quantity in asked}
+    down, across = (next(iter(side.layouts.values())) for side in (rows, columns))
+    if down.frames.dtype != across.frames.dtype:
+        raise InputError("dtw got int32 frames, which are units, beside real values. Give both one type.")
+    answers = {quantity: np.zeros((len(down.order), len(across.order))) for quantity in asked}
     sharing: dict[str, Any] = {}
     for name in rows.summaries:
         down, across = rows.layouts["euclidean"], columns.layouts["euclidean"]
