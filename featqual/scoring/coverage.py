@@ -39,7 +39,8 @@ def cautions(design: Design) -> Iterator[str]:
             f"Never tested, so left out of the errors: {_classes(never)}. "
             "A class needs instances on both sides of the split."
         )
-    if voices.max() > 1 and (alone := [design.classes[each] for each in np.flatnonzero(voices == 1)]):
+    several = len(np.unique(spoken[1])) > 1
+    if several and (alone := [design.classes[each] for each in np.flatnonzero(voices == 1)]):
         yield f"Tested by only one speaker: {_classes(alone)}. That error may be the voice's own."
 
 

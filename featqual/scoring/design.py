@@ -7,7 +7,6 @@ import numpy as np
 
 from featqual.components.arrays import Array
 from featqual.components.classifiers import Split
-from featqual.components.errors import InputError, suggest
 from featqual.components.table import Table
 
 FEWEST_GROUPS = 5
@@ -89,7 +88,7 @@ class Design:
 
         if split == "speaker" and len(np.unique(speaker[tested])) < 2:
             split = "instance"
-        value = speaker if split in ("speaker", "instance") else _values(instances, split)
+        value = speaker if split in ("speaker", "instance") else instances.text(split).known()[1]
         fold = np.full(len(label), -1, np.int32)
         if one_fold:
             fold[tested] = 0
@@ -191,25 +190,6 @@ def deal(hands: int, origin: Array, *keys: Array) -> Array:
     dealt = np.empty(len(first), np.int32)
     dealt[np.lexsort([key[first] for key in keys])] = np.arange(len(first)) % hands
     return dealt[which]
-
-
-def _values(instances: Table, column: str) -> Array:
-    """The codes of a column whose values are to be kept apart."""
-    if column not in instances.columns:
-        raise InputError(
-            f"--split {column}: there is no such column. {suggest(column, [*instances, 'instance'])}"
-        )
-    names, codes = instances.text(column).known()
-    if unknown := np.count_nonzero(codes < 0):
-        raise InputError(
-            f"--split {column}: {unknown:,} of {len(codes):,} instances have no {column}. "
-            f"Give them one, or leave them out with --where '{column}!='."
-        )
-    if len(names) < 2:
-        raise InputError(
-            f"--split {column}: every instance has {column} {names[0]}, and folds need two values."
-        )
-    return codes
 
 
 def _ranks(codes: Array) -> Array:

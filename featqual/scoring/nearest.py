@@ -17,13 +17,15 @@ from featqual.scoring.sweep import Tally
 class Nearest(Tally):
     """The tally of a distance classifier: the 2k smallest distances in order, and the group of each."""
 
-    wanted = staticmethod(Codes.may_refer_to)
-
     def __init__(self, components: Sequence[DistanceClassifier], instances: int, classes: int) -> None:
         super().__init__(components, instances, classes)
         self._k = components[0].k
         self._distances = np.full((instances, classes, 2 * self._k), np.inf)
         self._groups = np.full(self._distances.shape, -1, np.int32)
+
+    @staticmethod
+    def wanted(rows: Codes, columns: Codes) -> Array:
+        return rows.may_refer_to(columns)
 
     def take(self, matrices: list[Array], wanted: Array, rows: Array, columns: Array, mirrored: bool) -> None:
         loops.keep_nearest(matrices[0], wanted, rows, columns, mirrored, self._distances, self._groups)

@@ -59,19 +59,6 @@ def test_a_split_by_any_column(speakers, sessions, jackknife, groups):
     assert (design.split, design.jackknife, design.group_count) == ("session", jackknife, groups)
 
 
-@pytest.mark.parametrize(
-    ("split", "column", "message"),
-    [
-        ("sesion", ROWS, "Did you mean session"),
-        ("session", ROWS - 1, "1 of 120"),
-        ("session", 0 * ROWS, "two values"),
-    ],
-)
-def test_a_column_that_cannot_give_folds_is_refused(split, column, message):
-    with pytest.raises(featqual.InputError, match=message):
-        design_of(ROWS % 2, UNKNOWN, split=split, session=column)
-
-
 def test_a_given_test_side_is_one_fold_unless_it_rotates():
     speakers, tested = ROWS // 10, ROWS >= 60
     (split,) = design_of(ROWS % 2, speakers, tested=tested).fold_splits
