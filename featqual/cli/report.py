@@ -8,7 +8,8 @@ import typer
 
 from featqual.cli.flags import with_flags
 from featqual.components.options import Given
-from featqual.report import Detail, FigureFormat, Format
+from featqual.report import FigureFormat, Format
+from featqual.report.detail import Detail
 
 
 @with_flags(Detail)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,13 @@ def find(plan: Plan, computation: Computation, path: Path | None, provenance: Pr
     deciding = [index for index, cell in enumerate(cells) if cell.measure is cell.system.deciding]
     holds = reach(len(design.speakers), design.split, design.jackknife, synthetic=sample.synthetic)
     decided = verdicts(results, deciding, names, plan.by, holds)
+    # A measure of whole recordings, such as the bit rate, says nothing of the classes to agree with.
+    compared = [
+        replace(each, estimate=replace(each.estimate, value=math.nan))
+        if cell.measure.scored.covers == "recordings"
+        else each
+        for cell, each in zip(cells, results, strict=True)
+    ]
 
     # Scale matters only to real values, and only to measures that say so.
     scaled = [cell for cell in cells if cell.measure.scored.depends_on_scale and cell.features not in units]
@@ -42,7 +50,7 @@ def find(plan: Plan, computation: Computation, path: Path | None, provenance: Pr
     cautions = [*sample.cautions, *(coverage.cautions(design) if classifies else ())]
     notes = [
         *cautions,
-        *dissent(results, decided[0], names),
+        *dissent(compared, decided[0], names),
         *[scale_caution(decided[0])] * rests_on_scale,
         *[f"The frames of {listed(units, 4)} are discrete units, scored as categories."] * bool(units),
         *sample.notes,
@@ -59,7 +67,7 @@ def find(plan: Plan, computation: Computation, path: Path | None, provenance: Pr
         instances=Instances(sample.instances, design.codes.fold, design.codes.group),
         results=results,
         verdicts=decided,
-        agreement=agreements(results),
+        agreement=agreements(compared),
         view=View(list(profiles), shown_instances(design.size, design.seed), points),
         provenance=provenance,
         notes=list(filter(None, notes)),
@@ -81,7 +89,9 @@ def _result(cell: Cell, outcome: Outcome, classes: int, *, discrete: bool) -> Re
         higher_is_better=scored.higher_is_better,
         estimate=estimate,
         # A measure of whole recordings knows of no classes.
-        pairs=outcome.pairs if len(outcome.pairs) == classes else np.full((classes, classes), np.nan, np.float32),
+        pairs=outcome.pairs
+        if len(outcome.pairs) == classes
+        else np.full((classes, classes), np.nan, np.float32),
         left_out=int(outcome.left_out),
         components=_components(cell),
         implied=cell.normaliser is not cell.system.normaliser,

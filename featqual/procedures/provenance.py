@@ -3,10 +3,11 @@
 import json
 import platform
 import shlex
-import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from importlib.metadata import version
+from functools import cache
+from importlib.metadata import distributions
+from itertools import islice
 from os import PathLike
 from typing import Any
 
@@ -22,7 +23,7 @@ from featqual.version import __version__
 
 LIBRARIES = (
     *("numpy", "scipy", "numba", "llvmlite", "librosa", "kaldi-native-fbank", "soundfile", "soxr", "av"),
-    *("h5py", "pandas", "sklearn", "torch", "transformers", "optuna"),
+    *("h5py", "pandas", "torch", "transformers", "optuna"),
 )
 
 
@@ -87,18 +88,20 @@ def describe(command: list[str], plan: Plan, given: Given, in_force: Mapping[str
 
 
 def versions(plan: Plan, registry: Registry) -> dict[str, str]:
-    """Of Python, the plugins in use, and the numerical libraries that the run has loaded."""
+    """Of Python, the plugins in use, and the libraries that can affect a figure."""
     plugins = filter(None, (registry.plugins.get(type(each)) for each in plan.components))
     return {
         "featqual": __version__,
         "python": platform.python_version(),
-        **{name: _version(name) for name in LIBRARIES if name.replace("-", "_") in sys.modules},
+        **_installed(),
         **{plugin.package: plugin.version for plugin in plugins if plugin.version},
     }
 
 
-def _version(library: str) -> str:
-    return str(getattr(sys.modules[library.replace("-", "_")], "__version__", None) or version(library))
+@cache
+def _installed() -> dict[str, str]:
+    """Loaded or not, since the cache or a cluster may have stood in for them."""
+    return {name: each.version for name in LIBRARIES for each in islice(distributions(name=name), 1)}
 
 
 def _as_typed(value: object, labels: list[str]) -> list[str]:

@@ -75,7 +75,7 @@ def shared_options(results: Iterable[Result]) -> dict[str, frozenset[str]]:
     """By label. Thirteen layers of one model differ by the layer alone: `hf:…:layer=3`."""
     front_ends = {result.features: result.components["features"] for result in results}
     single = {label: parts[0] for label, parts in front_ends.items() if len(parts) == 1}
-    hidden = {}
+    hidden: dict[str, frozenset[str]] = {}
     for family in grouped(single, lambda label: single[label].name).values():
         own = [frozenset(settings(single[label])) for label in family]
         common = frozenset.intersection(*own)

@@ -19,7 +19,7 @@ from featqual.report.entries import (
     shared_measure,
 )
 from featqual.report.layout import wrap
-from featqual.report.numbers import INTERVALS, UNDEFINED, Quantity, estimate_column, formatted, number_column
+from featqual.report.numbers import INTERVALS, UNDEFINED, Quantity, estimate_column, formatted
 
 STARRED = "* leads, or is too close to call."
 
@@ -84,13 +84,13 @@ def condition_blocks(record: Record, entries: Sequence[Entry]) -> list[Block]:
 
 
 def measure_tables(entries: Sequence[Entry], error: str, suffix: str = "") -> list[Table]:
-    """A table for each classifier, then one for all the metrics."""
+    """A table for each classifier, then one for the metrics of real values and one for those of units."""
     tables = [
         classifier_table(f"{measure}{suffix} (lower is better)", rows, error)
         for measure, rows in by_measure(of_kind(entries, "classifier")).items()
     ]
-    if metrics := of_kind(entries, "metric"):
-        tables.append(_metric_table(f"Metrics{suffix}", metrics))
+    for discrete, metrics in sorted(grouped(of_kind(entries, "metric"), lambda e: e.result.discrete).items()):
+        tables.append(_metric_table(f"Metrics{' of units' * discrete}{suffix}", metrics))
     return tables
 
 
@@ -132,17 +132,17 @@ def _metric_table(title: str, entries: Sequence[Entry]) -> Table:
         found = {_row_of(entry): entry.result for entry in group}
         quantity = Quantity.of(list(found.values()))
         results = [found.get(row) for row in rows]
-        estimates = [each and each.estimate for each in results]
-        columns.append(estimate_column(quantity.heading(measure), estimates, percent=quantity.percent))
+        estimates = [each.estimate if each else None for each in results]
+        column = estimate_column(quantity.heading(measure), estimates, percent=quantity.percent)
         if group[0].result.shuffled:
-            levels = (each.chance if each else math.nan for each in results)
-            column = number_column([measure, "shuffled"], levels, percent=quantity.percent)
-            columns.append(column._replace(cells=[cell.replace(UNDEFINED, "") for cell in column.cells]))
-    shuffled = "Shuffled: the value with the labels shuffled. " * any(
-        each.result.shuffled for each in entries
-    )
+            levels = formatted(
+                (each.chance if each else math.nan for each in results), percent=quantity.percent
+            )
+            cells = [cell and f"{cell} ({level})" for cell, level in zip(column.cells, levels, strict=True)]
+            column = Column(quantity.heading(f"{measure} (labels shuffled)"), cells, numeric=True)
+        columns.append(column)
     keys = key_columns([row[0] for row in rows.values()], implied=False)
-    return Table(title, keys, columns, (shuffled + _left_out(entries)).strip())
+    return Table(title, keys, columns, _left_out(entries))
 
 
 def _row_of(entry: Entry) -> tuple[str, int, str]:

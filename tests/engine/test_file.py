@@ -1,6 +1,7 @@
 """The experiment file."""
 
 import dataclasses
+import importlib.metadata
 import json
 import shutil
 from pathlib import Path
@@ -76,6 +77,12 @@ def test_a_result_knows_its_components(tones):
     }
     options = result.components["features"][0].options
     assert (options["order"], options["c0"], options["hop"], result.implied) == (8, False, 0.01, True)
+
+
+def test_versions_name_the_libraries_even_where_the_run_did_not_load_them():
+    versions = scored().provenance.versions
+    for name in ("numpy", "llvmlite", "kaldi-native-fbank", "av", "soxr"):
+        assert versions[name] == importlib.metadata.version(name)
 
 
 def test_a_large_run_keeps_all_but_its_matrix_of_costs(monkeypatch):

@@ -143,7 +143,7 @@ def test_a_sweep_has_the_other_rows_as_baselines():
     lines = {line.get_linestyle(): line for line in figure.axes[0].lines}
     np.testing.assert_allclose(lines["-"].get_xydata(), list(zip([2, 3, 4], errors, strict=False)))
     assert list(lines["--"].get_ydata()) == [errors[3]] * 2
-    assert [each.get_text() for each in figure.legends[0].texts] == ["mfcc", "plp:order=2"]
+    assert [each.get_text() for each in figure.legends[0].texts] == ["mfcc:order=N", "plp:order=2"]
 
 
 def test_options_of_normalisers_and_classifiers_are_swept_too():

@@ -88,9 +88,11 @@ def test_units_are_called_so_and_shown_beside_their_shuffled_value():
     text, pnmi = words(experiment), find(experiment, "mfcc:kmeans=16", "pnmi")
     assert "mfcc:kmeans=4 and mfcc:kmeans=16 are discrete units" in text
     assert 0 < pnmi.chance < pnmi.estimate.value
-    assert re.search(rf"{pnmi.estimate.high:.3f}\] {int(1000 * pnmi.chance + 0.5) / 1000:.2f}"[:-4], text)
-    assert "shuffled" in text
-    assert "units" not in words(runs.run())
+    assert "pnmi (labels shuffled)" in text
+    shown = re.search(r"mfcc:kmeans=16 ([\d.]+) \[[^\]]*\] \(([\d.]+)\)", text).groups()
+    assert list(map(float, shown)) == pytest.approx([pnmi.estimate.value, pnmi.chance], abs=1e-3)
+    assert "bitrate disagree" not in text
+    assert "are discrete units" not in words(runs.run())
 
 
 def test_a_chosen_pool_is_not_called_implied():

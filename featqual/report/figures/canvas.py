@@ -134,7 +134,7 @@ def legend(figure: Figure, keys: dict[str, Look], longest: int = 100) -> None:
     labels = [lines(label, room) for label in shortened(list(keys), longest)]
     widest = max(len(line) for label in labels for line in label.split("\n"))
     columns = max(1, min(len(labels), int(figure.get_figwidth() / (CHARACTER * (widest + 6)))))
-    handles = [Line2D([], [], **{"linestyle": ""} | look) for look in keys.values()]
+    handles = [Line2D([], [], **dict[str, Any](linestyle="") | look) for look in keys.values()]
     shown = figure.legend(
         handles,
         ["key"] * len(labels),

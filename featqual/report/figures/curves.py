@@ -58,21 +58,15 @@ def sweeps(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
 def _along(entry: Entry) -> Iterator[tuple[tuple[str, str, str], Point]]:
     """The entry as a point of the curve along each number that was typed in it."""
     result = entry.result
-    components = result.components | ({"normaliser": []} if result.implied else {})
-    for role in ROLES:
-        for part in components[role]:
-            for option, x in part.options.items():
-                if option in part.typed and isinstance(x, int | float) and not isinstance(x, bool):
-                    rest = replace(
-                        part, typed={key: text for key, text in part.typed.items() if key != option}
-                    )
-                    others = components | {
-                        role: [rest if each is part else each for each in components[role]]
-                    }
-                    series = [_name(others["features"], entry.hidden), _name(others["normaliser"])]
-                    panel = _name(others["measure"]) if role == "measure" else result.measure
-                    point = Point(panel, ", ".join(filter(None, series)), float(x), result)
-                    yield (role, part.name, option), point
+    components = dict(result.components, normaliser=[]) if result.implied else result.components
+    parts = ((role, part) for role in ROLES for part in components[role])
+    for role, part, option in ((role, part, option) for role, part in parts for option in part.typed):
+        if type(x := part.options.get(option)) in (int, float):
+            general = replace(part, typed=part.typed | {option: "N"})
+            others = components | {role: [general if each is part else each for each in components[role]]}
+            series = filter(None, [_name(others["features"], entry.hidden), _name(others["normaliser"])])
+            panel = _name(others["measure"]) if role == "measure" else result.measure
+            yield (role, part.name, option), Point(panel, ", ".join(series), float(x or 0), result)
 
 
 def _name(parts: list[Part], hidden: frozenset[str] = frozenset()) -> str:
@@ -80,10 +74,7 @@ def _name(parts: list[Part], hidden: frozenset[str] = frozenset()) -> str:
 
 
 def _baselines(rows: Sequence[Entry], points: list[Point], entries: Sequence[Entry]) -> list[Point]:
-    panels, taken = {point.panel for point in points}, {point.series for point in points}
-    called = {
-        system: name + " (not swept)" * (name in taken) for system, name in system_names(entries).items()
-    }
+    panels, called = {point.panel for point in points}, system_names(entries)
     results = [entry.result for entry in rows if entry.result.measure in panels]
     return [Point(each.measure, called[each.system], math.nan, each) for each in results]
 
@@ -104,11 +95,11 @@ def bit_rate(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
     if points:
         baselines = _baselines([each for each in rows if each.result.system not in rates], points, entries)
         figure = _curves(record, "bit rate, bits a second", points + baselines)
-        for axes in figure.axes:
-            axes.set_xscale("log")
-            wide = max(rates.values()) > 4 * min(rates.values())
-            axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
-            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if wide else (1, 1.5, 2, 3, 4, 5, 6, 8)))
+        if (span := max(rates.values()) / min(rates.values())) > 5:
+            for axes in figure.axes:
+                axes.set_xscale("log")
+                axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
+                axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if span < 200 else (1,)))
         caption = f"{CAPTION} {'Dashed lines are the rows that are not units.' * bool(baselines)}"
         yield Chart("bitrate", "Error against bit rate", caption, figure)
 

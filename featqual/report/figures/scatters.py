@@ -93,6 +93,7 @@ def _name_clouds(axes: Axes, classes: list[str], clouds: list[Array], extent: Ar
         clear = all((abs(centre - other) > reach + its).any() for other, its in written)
         if clear and len(name) <= 16 and np.isfinite(centre).all():
             written.append((centre, reach))
+            x, y = centre
             axes.text(
-                *centre, name, ha="center", va="center", weight="bold", bbox=halo, zorder=4, in_layout=False
+                x, y, name, ha="center", va="center", weight="bold", bbox=halo, zorder=4, in_layout=False
             )
