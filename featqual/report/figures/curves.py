@@ -59,8 +59,8 @@ def _along(entry: Entry) -> Iterator[tuple[tuple[str, str, str], Point]]:
     """The entry as a point of the curve along each number that was typed in it."""
     result = entry.result
     components = dict(result.components, normaliser=[]) if result.implied else result.components
-    parts = ((role, part) for role in ROLES for part in components[role])
-    for role, part, option in ((role, part, option) for role, part in parts for option in part.typed):
+    typed = [(role, part, option) for role in ROLES for part in components[role] for option in part.typed]
+    for role, part, option in typed:
         if type(x := part.options.get(option)) in (int, float):
             general = replace(part, typed=part.typed | {option: "N"})
             others = components | {role: [general if each is part else each for each in components[role]]}
