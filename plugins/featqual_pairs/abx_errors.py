@@ -41,7 +41,8 @@ class Errors:
         self.totals = np.zeros((classes, classes, slots, 2))
         first_sets = keys.searchsorted(speakers * classes)
         self.batches = first_sets // max(most_means // (classes * slots), 1)
-        self.batch, self.sets, self.errors = -1, np.zeros(0, int), np.zeros(0)
+        self.batch, self.sets = -1, np.zeros(0, int)
+        self.errors: Array = np.zeros(0)
 
     def add(self, distances: Array, xs: Array, ends: Array, columns: Array) -> None:
         """`xs` come set by set, and `ends` marks the last of each set in this context."""

@@ -9,16 +9,23 @@ from featqual import Array, vectors
 from featqual_pairs.kernels import warping
 from featqual_pairs.kernels.distances import fill_strip
 from featqual_pairs.kernels.lanes import FIRST, LANES, compiled, helper, load, pointer, rows_of
-from featqual_pairs.kernels.layout import Layout, Panel, frames_of, put
+from featqual_pairs.kernels.layout import FULL_SHIFT, Layout, Panel, frames_of, put
 from featqual_pairs.kernels.sweep import strip_cells
 
 COUNTS = range(7, 49)
 LEAST_MEAN_LENGTH = 80
 """With shorter instances, copying each pair into its lane costs more than it saves."""
+MOST_VALUES = 2**20
+"""Of one instance, as there is room for 32 copies."""
 
 
 def suits(layout: Layout) -> bool:
-    return len(layout.order) in COUNTS and len(layout.frames) >= LEAST_MEAN_LENGTH * len(layout.order)
+    count, (frames, width) = len(layout.order), layout.frames.shape
+    return (
+        count in COUNTS
+        and frames >= LEAST_MEAN_LENGTH * count
+        and int(layout.lengths[-1, -1]) * width <= MOST_VALUES
+    )
 
 
 def warp_all(layout: Layout, angular: float | None, dtw: warping.Warp) -> None:
@@ -47,17 +54,7 @@ def _gathered(layout: Layout, instances: Array, lengths: Array, room: Array, fir
     )
     for lane in range(LANES):
         longest = max(longest, int(sizes[lane]))
-    panel = Panel(
-        first // LANES,
-        pointer(room, 0),
-        members,
-        np.int64(LANES),
-        sizes,
-        longest,
-        width,
-        np.int64(4),
-        longest * LANES,
-    )
+    panel = Panel(0, pointer(room, 0), members, LANES, sizes, longest, width, FULL_SHIFT, longest * LANES)
     for lane in range(LANES):
         put(panel, lane, *frames_of(layout, members[lane]))
     return panel

@@ -1,5 +1,7 @@
 """The vectors of this folder's loops, and how those are compiled. None allocates or counts references."""
 
+from typing import cast
+
 import numpy as np
 
 import featqual
@@ -7,7 +9,7 @@ from featqual import vectors
 
 LANES = 16
 INFINITY, ZERO = np.float32(np.inf), np.float32(0)
-FIRST = np.int64(0)
+FIRST = cast(int, np.int64(0))
 """With a literal 0 for an argument, numba would compile the helper a second time."""
 Vector = Pointer = vectors.Vector
 

@@ -7,6 +7,8 @@ import numpy as np
 from featqual import Array, vectors
 from featqual_pairs.kernels.lanes import INFINITY, LANES, Pointer, Vector, compiled, helper, load, pointer
 
+FULL_SHIFT = (LANES - 1).bit_length()
+
 
 class Layout(NamedTuple):
     """Rows are read from `frames`. Columns are read from panels: sixteen instances of about one length."""
@@ -53,7 +55,7 @@ def by_lane(values: Array, order: Array) -> Array:
 def lay_out(frames: Array, offsets: Array, order: Array) -> Layout:
     """`order` must not put an instance before a shorter one."""
     lengths = by_lane(offsets[1:] - offsets[:-1], order)
-    shifts = np.full(len(lengths), (LANES - 1).bit_length())
+    shifts = np.full(len(lengths), FULL_SHIFT)
     shifts[-1] = ((len(order) - 1) % LANES).bit_length()
     sizes = ((lengths[:, -1] << shifts) + LANES - 1 & -LANES) * frames.shape[1]
     ends = sizes.cumsum()
@@ -76,7 +78,7 @@ def _interleave(layout: Layout) -> None:
 def panel_of(layout: Layout, number: int) -> Panel:
     first, shift = number * LANES, pointer(layout.shifts, number)[0]
     lengths, left = load(layout.lengths, first), layout.order.size - first
-    longest = np.int64(lengths[LANES - 1])
+    longest = int(lengths[LANES - 1])
     return Panel(
         number,
         pointer(layout.panels, pointer(layout.starts, number)[0]),

@@ -92,7 +92,7 @@ def _sweep(
                     deliver(dtw.out, cells, row, panel, warping.finish(dtw, panel))
                 if q2 is not None:
                     deliver(q2.out, cells, row, panel, boundary.finish(q2, row, length, panel))
-                if q3 is not None:
+                if near is not None and q3 is not None:
                     deliver(q3.out, cells, row, panel, nearest.q3(near, q3, row, panel))
-                if q5 is not None:
+                if near is not None and q5 is not None:
                     deliver(q5.out, cells, row, panel, nearest.q5(near, q5, row, number))

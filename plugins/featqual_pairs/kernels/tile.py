@@ -30,7 +30,10 @@ class Block(NamedTuple):
 
 
 def prepare(sequences: Sequences, origin: Array, asked: Collection[Quantity]) -> Block:
-    values, offsets = np.require(sequences.values, requirements="CW"), np.array(sequences.offsets, np.int64)
+    values, offsets = (
+        np.require(sequences.values, requirements=["C", "W"]),
+        np.array(sequences.offsets, np.int64),
+    )
     order, layouts = sequences.lengths.argsort(kind="stable"), {}
     for distance in {quantity.distance for quantity in asked}:
         if sequences.discrete:
@@ -49,7 +52,7 @@ def answer(
     rows: Block, columns: Block, asked: Collection[Quantity], wanted: Array | None
 ) -> dict[Quantity, Array]:
     """A matrix for each quantity. With no `wanted`, it is all of one block against itself."""
-    mask = np.require([[]] if wanted is None else wanted, bool, "CW")
+    mask = np.require([[]] if wanted is None else wanted, bool, ["C", "W"])
     cells = Cells(mask.view(np.uint8), wanted is None)
     down, across = (next(iter(side.layouts.values())) for side in (rows, columns))
     if down.frames.dtype != across.frames.dtype:
