@@ -21,6 +21,7 @@ from featqual.components.table import Column, Table
 from featqual.corpus.sample import Sample
 from featqual.extraction.cmvn import standardise
 from featqual.extraction.collection import Collector
+from featqual.extraction.frames import TOLERANCE_SECONDS
 from featqual.extraction.pieces import Division, Piece
 from featqual.extraction.recordings import RecordingFrames
 from featqual.extraction.shards import recordings_key
@@ -79,11 +80,15 @@ class Extraction:
         key = _key(front_end, condition)
         if cover == "recordings":
             return self._recordings[key].pieces, self._recordings[key].sequences
-        instances = (self.sample if cover == "sample" else self.labelled).instances
-        if cover == "sample" and key in self._instances:
-            return instances, self._instances[key]
-        fewest = self._fewest_frames if cover == "sample" else 1
-        return instances, self._recordings[key].cut(instances, fewest, self.collector.spool)
+        table, spool = self.sample.instances, self.collector.spool
+        if cover == "sample":
+            return table, self._instances.get(key) or self._recordings[key].cut(
+                table, self._fewest_frames, spool
+            )
+        # Frames are counted here, so one that is centred on a boundary goes to the later label alone.
+        table = self.labelled.instances
+        half_open = table.with_columns(end=table.numbers("end") - 2 * TOLERANCE_SECONDS)
+        return table, self._recordings[key].cut(half_open, 1, spool)
 
     def recordings(self, front_end: FrontEnd) -> RecordingFrames:
         self.load([(front_end, CLEAN, "recordings")])

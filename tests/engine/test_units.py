@@ -1,9 +1,11 @@
 """Discrete units, from `kmeans` and from plugins."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 from sklearn.cluster import KMeans
 
 import featqual
@@ -103,3 +105,11 @@ def test_a_plugins_integers_are_categories_and_a_measure_that_cannot_take_them_s
 def test_units_are_never_treated_as_magnitudes(tones, front_end, cause):
     with pytest.raises(featqual.InputError, match=cause):
         featqual.run(features=front_end, **tones)
+
+
+def test_a_frame_on_a_boundary_counts_under_one_label():
+    soundfile.write("a.wav", np.random.default_rng(0).uniform(-0.5, 0.5, 8000), 8000)
+    rows = [f"a.wav,{'ab'[each % 2]},{0.01 + each / 10:.2f},{0.11 + each / 10:.2f}" for each in range(9)]
+    Path("m.csv").write_text("\n".join(["path,label,start,end", *rows]))
+    perfect = featqual.wrap(lambda audio: np.arange(50) // 5 % 2, hop=0.02)
+    assert values(featqual.run("m.csv", perfect, "pnmi,purity", [])) == pytest.approx([1, 1])
