@@ -71,9 +71,9 @@ def suspects(scores: Sequence[InstanceScores], labels: Array, count: int) -> tup
     sizes = np.median(np.abs(margins), axis=1, keepdims=True)
     strength = np.tanh(margins / np.maximum(2 * sizes, np.finfo(np.float32).tiny))
     taken = np.where(margins > 0, [each.rival for each in scores], -1)
-    order = np.argsort(-strength.sum(axis=0), kind="stable")
-    chosen = order[(taken[:, order] >= 0).any(axis=0)][:count]
-    taken = taken[:, chosen]
-    votes = (taken[:, None] == taken).sum(axis=0) * (taken >= 0)
-    winner = np.lexsort((strength[:, chosen], votes), axis=0)[-1], np.arange(len(chosen))
-    return chosen, taken[winner], votes[winner]
+    votes = np.array([(taken == each).sum(axis=0) for each in taken]) * (taken >= 0)
+    most = votes.max(axis=0)
+    order = np.argsort(-(strength.sum(axis=0) + most / 2), kind="stable")
+    chosen = order[most[order] > 0][:count]
+    winner = np.lexsort((strength[:, chosen], votes[:, chosen]), axis=0)[-1]
+    return chosen, taken[winner, chosen], most[chosen]
