@@ -43,7 +43,7 @@ class Q2(NamedTuple):
 
 
 def plan(out: Array, rows: Trees, columns: Trees, cells: int) -> Q2:
-    points = int(rows.links.lengths.max() + columns.links.lengths.max())
+    points = rows.links.longest + columns.links.longest
     candidates, counts = np.empty((LANES, 2 * points), np.int64), np.zeros(LANES, np.int64)
     work = np.zeros(LANES, bool), np.empty(points, np.int64), np.zeros(LANES)
     return Q2(out, rows, columns, vectors.aligned((cells, LANES)), candidates, counts, *work)

@@ -80,15 +80,15 @@ def square(point: Pointer, panel: Panel, frame: int) -> Vector:
 
 def own_room(layout: Layout) -> tuple[Array, Array]:
     """Memory for `own_panel` and for `squares_to`, of any of the instances."""
-    span = int(layout.lengths[-1, -1]) + LANES
-    return np.zeros(span * layout.frames.shape[1], np.float32), np.empty(span, np.float32)
+    span = layout.longest + LANES
+    return np.zeros(span * layout.width, np.float32), np.empty(span, np.float32)
 
 
 @helper
 def own_panel(layout: Layout, instance: int, room: Array) -> Panel:
     """A panel whose lanes hold sixteen frames of one instance."""
     frames, length = frames_of(layout, instance)
-    members, width = pointer(layout.order, 0), layout.frames.shape[1]
+    members, width = pointer(layout.order, 0), layout.width
     panel = Panel(0, pointer(room, 0), members, 1, spread(ZERO), length, width, 0, length)
     put(panel, FIRST, frames, length)
     return panel

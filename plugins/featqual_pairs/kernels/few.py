@@ -20,12 +20,8 @@ MOST_VALUES = 2**20
 
 
 def suits(layout: Layout) -> bool:
-    count, (frames, width) = len(layout.order), layout.frames.shape
-    return (
-        count in COUNTS
-        and frames >= LEAST_MEAN_LENGTH * count
-        and int(layout.lengths[-1, -1]) * width <= MOST_VALUES
-    )
+    long = len(layout.frames) >= LEAST_MEAN_LENGTH * len(layout.order)
+    return long and len(layout.order) in COUNTS and layout.longest * layout.width <= MOST_VALUES
 
 
 def warp_all(layout: Layout, angular: float | None, dtw: warping.Warp) -> None:
@@ -33,25 +29,17 @@ def warp_all(layout: Layout, angular: float | None, dtw: warping.Warp) -> None:
     pairs = layout.order[np.array(np.nonzero(~np.tri(len(layout.order), dtype=bool)))]
     # Spare lanes repeat the first pair, which is the quickest.
     pairs = pairs.take(np.arange(-(-pairs.shape[1] % LANES), pairs.shape[1]), axis=1, mode="clip")
-    lengths, longest, width = (
-        np.diff(layout.offsets)[pairs],
-        int(layout.lengths[-1, -1]),
-        layout.frames.shape[1],
-    )
-    room = vectors.aligned((2, (longest + 3) * width * LANES), layout.frames.dtype.type)
+    lengths, frames = np.diff(layout.offsets)[pairs], layout.longest + 3
+    room = vectors.aligned((2, frames * layout.width * LANES), layout.frames.dtype.type)
     room.fill(0)
-    strip, queue = vectors.aligned((strip_cells(layout) + 1, LANES)), np.arange(longest + 3) * width
+    strip, queue = vectors.aligned((strip_cells(layout) + 1, LANES)), np.arange(frames) * layout.width
     _warp_pairs(layout, pairs, np.ascontiguousarray(lengths, np.float32), room, strip, queue, angular, dtw)
 
 
 @helper
 def _gathered(layout: Layout, instances: Array, lengths: Array, room: Array, first: int) -> Panel:
-    members, sizes, longest, width = (
-        pointer(instances, first),
-        load(lengths, first),
-        0,
-        layout.frames.shape[1],
-    )
+    members, sizes = pointer(instances, first), load(lengths, first)
+    longest, width = 0, layout.width
     for lane in range(LANES):
         longest = max(longest, int(sizes[lane]))
     panel = Panel(0, pointer(room, 0), members, LANES, sizes, longest, width, FULL_SHIFT, longest * LANES)

@@ -24,6 +24,8 @@ class Layout(NamedTuple):
     """Flat. Each panel is (frame, dimension, lane), with infinity after an instance's end."""
     starts: Array
     shifts: Array
+    longest: int
+    width: int
 
 
 class Panel(NamedTuple):
@@ -61,7 +63,8 @@ def lay_out(frames: Array, offsets: Array, order: Array) -> Layout:
     ends = sizes.cumsum()
     panels = vectors.aligned((ends[-1] + LANES,), frames.dtype.type)
     panels.fill(INFINITY if frames.dtype == np.float32 else 0)
-    layout = Layout(frames, offsets, order, lengths.astype(np.float32), panels, ends - sizes, shifts)
+    shape = int(lengths[-1, -1]), frames.shape[1]
+    layout = Layout(frames, offsets, order, lengths.astype(np.float32), panels, ends - sizes, shifts, *shape)
     _interleave(layout)
     return layout
 
@@ -86,7 +89,7 @@ def panel_of(layout: Layout, number: int) -> Panel:
         left if left < LANES else LANES,
         lengths,
         longest,
-        layout.frames.shape[1],
+        layout.width,
         shift,
         (longest << shift) + LANES - 1 & -LANES,
     )
@@ -96,7 +99,7 @@ def panel_of(layout: Layout, number: int) -> Panel:
 def frames_of(layout: Layout, instance: int) -> tuple[Pointer, int]:
     """Where an instance's frames start, and how many there are."""
     bounds = pointer(layout.offsets, instance)
-    return pointer(layout.frames, bounds[0] * layout.frames.shape[1]), bounds[1] - bounds[0]
+    return pointer(layout.frames, bounds[0] * layout.width), bounds[1] - bounds[0]
 
 
 @helper

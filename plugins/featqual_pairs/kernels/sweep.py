@@ -20,7 +20,7 @@ ROWS_AT_ONCE = 32
 
 
 def strip_cells(columns: Layout, *, q2: bool = False) -> int:
-    return max(Q2_STRIP_CELLS if q2 else STRIP_CELLS, LEAST_HEIGHT * int(columns.lengths[-1, -1]))
+    return max(Q2_STRIP_CELLS if q2 else STRIP_CELLS, LEAST_HEIGHT * columns.longest)
 
 
 def sweep(
@@ -34,9 +34,9 @@ def sweep(
     q5: nearest.Q5 | None = None,
 ) -> None:
     """Fill the `out` of each measure that is given. numba compiles only the parts that those need."""
-    near = nearest.plan(int(columns.lengths[-1, -1])) if q3 or q5 else None
+    near = nearest.plan(columns.longest) if q3 or q5 else None
     strip = vectors.aligned((strip_cells(columns, q2=bool(q2)) + 1, LANES))
-    queue = np.zeros(min(len(rows.frames), ROWS_AT_ONCE * int(rows.lengths[-1, -1])) + 3, np.int64)
+    queue = np.zeros(min(len(rows.frames), ROWS_AT_ONCE * rows.longest) + 3, np.int64)
     _sweep(rows, columns, cells, strip, queue, angular, dtw, near, q2, q3, q5)
 
 

@@ -6,20 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from featqual import Array, InputError, Sequences
-from featqual_pairs.kernels import boundary, few, nearest, overlap, warping
+from featqual_pairs.kernels import boundary, few, nearest, warping
 from featqual_pairs.kernels.distances import directions
 from featqual_pairs.kernels.layout import Cells, Layout, by_lane, lay_out
+from featqual_pairs.kernels.overlap import q1, q4, ranges_of, spheres_of
 from featqual_pairs.kernels.sweep import strip_cells, sweep
 from featqual_pairs.kernels.trees import trees_of
 from featqual_pairs.quantity import Quantity
 
-SUMMARIES = {
-    "q1": overlap.ranges_of,
-    "q2": trees_of,
-    "q3": nearest.spacing_of,
-    "q4": overlap.spheres_of,
-    "q5": trees_of,
-}
+SUMMARIES = {"q1": ranges_of, "q2": trees_of, "q3": nearest.spacing_of, "q4": spheres_of, "q5": trees_of}
 
 
 class Block(NamedTuple):
@@ -30,10 +25,8 @@ class Block(NamedTuple):
 
 
 def prepare(sequences: Sequences, origin: Array, asked: Collection[Quantity]) -> Block:
-    values, offsets = (
-        np.require(sequences.values, requirements=["C", "W"]),
-        np.array(sequences.offsets, np.int64),
-    )
+    values = np.require(sequences.values, requirements=["C", "W"])
+    offsets = np.array(sequences.offsets, np.int64)
     order, layouts = sequences.lengths.argsort(kind="stable"), {}
     for distance in {quantity.distance for quantity in asked}:
         if sequences.discrete:
@@ -69,11 +62,11 @@ def answer(
         elif name == "q5":
             sharing[name] = nearest.Q5(out, own.links, other.links)
         else:
-            (overlap.q1 if name == "q1" else overlap.q4)(down, across, own, other, cells, out)
+            (q1 if name == "q1" else q4)(down, across, own, other, cells, out)
     for quantity in [quantity for quantity in answers if quantity.name == "dtw"]:
         down, across = rows.layouts[quantity.distance], columns.layouts[quantity.distance]
-        dtw = warping.plan(answers[quantity], quantity.band, quantity.radius, int(across.lengths[-1, -1]))
-        streams = down.frames.shape[1] if down.frames.dtype == np.int32 else 1
+        dtw = warping.plan(answers[quantity], quantity.band, quantity.radius, across.longest)
+        streams = down.width if down.frames.dtype == np.int32 else 1
         angular = 1 / streams if quantity.distance == "angular" else None
         if cells.mirrored and not dtw.band and few.suits(down):
             few.warp_all(down, angular, dtw)
