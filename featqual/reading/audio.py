@@ -58,8 +58,11 @@ def header(path: str) -> Header:
 def decode(path: str, first: int = 0, last: int = ENDLESS) -> Array:
     """(samples, channels) float32, from the sample `first` up to `last`."""
     with opened(path) as decoder:
-        blocks = list(decoder.blocks(first, last)) or [np.empty((0, 1), np.float32)]
-        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+        return joined(list(decoder.blocks(first, last)))
+
+
+def joined(blocks: list[Array]) -> Array:
+    return blocks[0] if len(blocks) == 1 else np.concatenate(blocks or [np.empty((0, 1), np.float32)])
 
 
 def covariance(samples: Array) -> Array:

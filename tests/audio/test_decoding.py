@@ -10,6 +10,7 @@ import pytest
 import soundfile
 import soxr
 
+from featqual.corpus.check import scan
 from featqual.reading import audio, decoders, read_audio
 from tests.audio.made import RATE, corpus, decibels, encode, lag, wav, word
 from tests.corpus.helpers import noise, refusal, sample, sound, write
@@ -124,6 +125,7 @@ def labelled(name, starts):
 @pytest.mark.parametrize("rate", [RATE, 11_025])
 def test_an_excerpt_of_a_long_recording_has_the_samples_of_the_whole(name, rate, monkeypatch):
     monkeypatch.setattr(decoders, "BLOCK", 5000)
+    monkeypatch.setattr(scan, "MOST_KEPT", 5000)
     padded = np.r_[np.zeros(1001), SPEECH]
     if name in FORMS:
         encode(name, padded, **FORMS[name])
@@ -145,6 +147,7 @@ def test_an_excerpt_of_a_long_recording_has_the_samples_of_the_whole(name, rate,
 
 def test_a_long_recording_is_checked_in_little_memory(monkeypatch):
     monkeypatch.setattr(decoders, "BLOCK", 20_000)
+    monkeypatch.setattr(scan, "MOST_KEPT", 50_000)
     sound("a.wav", noise(1, 400))
     manifest = labelled("a.wav", [1, 100, 200, 399])
     sample(corpus=manifest)

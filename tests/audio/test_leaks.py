@@ -44,6 +44,14 @@ def test_a_copy_is_left_out_with_one_label_and_kept_apart_with_two(kind):
     assert "ann with zoe (1 instance)" in found.cautions[0]
 
 
+def test_a_clip_that_was_cut_from_a_longer_recording_is_a_copy():
+    wav("long", np.concatenate([word(name) for name in "abcd"]))
+    wav("short", word("c"))
+    rows = "".join(f"long.wav,{'ab'[n % 2]},{0.4 * n:.1f},{0.4 * n + 0.4:.1f}\n" for n in range(4))
+    found = sample(corpus=write("m.csv", f"path,label,start,end\n{rows}short.wav,a,0,0.4\n"))
+    assert list(reasons(found).values()) == ["duplicate of long.wav@0.8-1.2"]
+
+
 def test_of_many_copies_one_stays():
     options = corpus()
     for take in range(20):

@@ -57,11 +57,8 @@ class AudioCheck:
         min_duration: float = 0.0,
     ) -> None:
         self.table, self.speech, self.reader, self.pool, self.rate = table, speech, reader, pool, rate
-        self.keep_all, self.as_published, self.min_duration = (
-            keep_all or as_published,
-            as_published,
-            min_duration,
-        )
+        self.keep_all, self.as_published = keep_all or as_published, as_published
+        self.min_duration = -np.inf if as_published else min_duration
         self.bad_files: dict[str, InputError] = {}
         surplus = () if self.keep_all else surplus_windows(table)
         self._unusable = dict.fromkeys(surplus, "overlaps the window before it")
@@ -111,7 +108,10 @@ class AudioCheck:
         return Checked(
             table,
             {name: _recording(name, self._examined[name], speech[spoken.get(name, [])]) for name in names},
-            {name: self._examined[name].scan.digest.hex() for name in names},
+            {
+                name: f"{each.digest.hex()}-{each.track.file_rate}"
+                for name, each in zip(names, scans, strict=True)
+            },
             cautions,
             self._notes(table, self.table[rows], scans),
         )
@@ -150,18 +150,15 @@ class AudioCheck:
         self._times[row] = start, end
         if sound is None:
             self._unusable[row] = "all-zero audio"
-        elif end - start < self.min_duration - TOLERANCE and not self.as_published:
+        elif end - start < self.min_duration - TOLERANCE:
             self._unusable[row] = f"shorter than {self.min_duration:g} s"
         else:
             self._sounds[row] = sound
 
     def _rows_of_copied_speakers(self) -> Array:
         """Where one speaker's audio is another's, more of it may be, with originals that were not drawn."""
-        copied = np.isin(
-            self.table.text("speaker").codes,
-            [original for original, _ in self._copies.between_speakers(self.table)],
-        )
-        rows = np.flatnonzero(copied & ~self._seen)
+        copied = [original for original, _ in self._copies.between_speakers(self.table)]
+        rows = np.flatnonzero(np.isin(self.table.text("speaker").codes, copied) & ~self._seen)
         return rows if self._seen.sum() + len(rows) <= MOST_FOLLOWED * self._asked else rows[:0]
 
     def _shared_speakers(self, table: Table) -> list[str]:

@@ -60,34 +60,29 @@ def _distinct(
     values: Array, members: dict[str, Array], scale: Scale
 ) -> Iterator[tuple[float, str, object, object]]:
     """Each group that differs enough, and beyond chance: accuracy, name, its value and the rest's."""
-    categories = None
-    if scale.least_gap is None:
-        categories, values = np.unique(values, return_inverse=True)
-    gap, middle = scale.least_gap or 1, _typical(values, categories)
-    if np.ptp(values) < gap:
+    levels, ranks, counts = np.unique(values, return_inverse=True, return_counts=True)
+    if len(levels) < 2 or (scale.least_gap and levels[-1] - levels[0] < scale.least_gap):
         return
+    reached = np.cumsum(counts)
     for name, rows in members.items():
-        own = values[rows]
-        if abs(_typical(own, categories) - middle) < gap / 2 or not 0 < len(own) < len(values):
+        own, others = np.sort(ranks[rows]), len(values) - len(rows)
+        if min(len(own), others) < FEWEST_RECORDINGS:
             continue
-        rest = np.delete(values, rows)
-        mine, theirs = _typical(own, categories), _typical(rest, categories)
-        separation = _separation(own, rest) if categories is None else _separation(own == mine, rest == mine)
+        if scale.least_gap:
+            mine = own[len(own) // 2]
+            # How many of the group, and of all, lie below each of its values, and then at or below each.
+            inside = np.r_[own.searchsorted(own), own.searchsorted(own, "right")]
+            overall = np.r_[reached[own] - counts[own], reached[own]]
+        else:
+            mine = np.bincount(own).argmax()
+            inside, overall = np.count_nonzero(own == mine), counts[mine]
+        separation = np.abs(inside / len(own) - (overall - inside) / others).max()
         # The Kolmogorov-Smirnov bound, shared among all groups and traits.
         tests = len(members) * len(SCALES)
-        chance = math.sqrt(math.log(2 * tests / FALSE_ALARMS) / 2 * (1 / len(own) + 1 / len(rest)))
-        sure = separation >= min(chance, 1) and min(len(own), len(rest)) >= FEWEST_RECORDINGS
-        if sure and abs(mine - theirs) >= gap and (1 + separation) / 2 >= LEAST_ACCURACY:
-            shown = (mine, theirs) if categories is None else categories[[int(mine), int(theirs)]]
-            yield (1 + separation) / 2, name, shown[0], shown[1]
-
-
-def _typical(values: Array, categories: Array | None) -> float:
-    return float(np.sort(values)[len(values) // 2] if categories is None else np.bincount(values).argmax())
-
-
-def _separation(own: Array, rest: Array) -> float:
-    """The largest difference between the shares of two sets that lie at or below one threshold."""
-    thresholds = np.concatenate([own, rest])
-    below = [np.sort(each).searchsorted(thresholds, "right") / len(each) for each in (own, rest)]
-    return float(np.abs(below[0] - below[1]).max())
+        chance = math.sqrt(math.log(2 * tests / FALSE_ALARMS) / 2 * (1 / len(own) + 1 / others))
+        if separation < min(chance, 1) or (accuracy := (1 + separation) / 2) < LEAST_ACCURACY:
+            continue
+        rest = counts - np.bincount(own, minlength=len(counts))
+        theirs = np.cumsum(rest).searchsorted(others / 2) if scale.least_gap else rest.argmax()
+        if mine != theirs and (not scale.least_gap or abs(levels[mine] - levels[theirs]) >= scale.least_gap):
+            yield accuracy, name, levels[mine], levels[theirs]
