@@ -33,7 +33,8 @@ def find(plan: Plan, computation: Computation, path: Path | None, provenance: Pr
     ]
     names = [system.name for system in plan.systems]
     deciding = [index for index, cell in enumerate(cells) if cell.measure is cell.system.deciding]
-    holds = reach(len(design.speakers), design.split, design.jackknife, synthetic=sample.synthetic)
+    tested = np.setdiff1d(design.codes.speaker[design.codes.fold >= 0], [-1])
+    holds = reach(len(tested), design.split, design.jackknife, synthetic=sample.synthetic)
     decided = verdicts(results, deciding, names, plan.by, holds)
     # A measure of whole recordings, such as the bit rate, says nothing of the classes to agree with.
     compared = [

@@ -74,7 +74,7 @@ def describe(command: list[str], plan: Plan, given: Given, in_force: Mapping[str
     words = _flags(typed | {"plugins": plugins})
     return Provenance(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
-        command=shlex.join(["featqual", *command, *words]),
+        command="" if command == ["score"] else shlex.join(["featqual", *command, *words]),
         options={
             **in_force,
             **grid,

@@ -44,6 +44,18 @@ RESULT_SCALARS = (
     *("features", "normaliser", "condition", "kind", "measure", "system", "higher_is_better"),
     *("left_out", "implied", "discrete", "shuffled"),
 )
+GROUPS = (
+    "about",
+    "corpus",
+    "instances",
+    "columns",
+    "recordings",
+    "results",
+    "multiclass",
+    "classified",
+    "view",
+)
+"""Whatever else a user has put in the file is not read."""
 STUDIES = {"lileikyte": MetricStudy, "cabral": TraceStudy}
 STANDARD_COLUMNS = ("id", "recording", "item", "start", "end", "label", "speaker")
 """These go by their names. Any other is named by the user, whose text is never a name in the file."""
@@ -87,12 +99,12 @@ def load(path: str | os.PathLike[str]) -> Record:
         )
     try:
         with h5py.File(path, "r", locking=False) as file:
-            version, stored = _format_version(path, file.attrs), dict(_read(file))
+            version, stored = _format_version(path, file.attrs), dict(_read(file, GROUPS))
         stored["about"] = json.loads(stored["about"][0])
         return _record(path, migration.from_format_1(stored) if version == 1 else stored, version)
     except InputError:
         raise
-    except (OSError, KeyError, ValueError, TypeError, IndexError, RuntimeError) as error:
+    except (OSError, KeyError, ValueError, TypeError, IndexError, AttributeError, RuntimeError) as error:
         state = "truncated" if "truncated" in str(error) else "damaged"
         raise InputError(f"{path} is {state}. Copy it again, or repeat the run.") from error
 
@@ -255,10 +267,10 @@ def _fixed_length(texts: Iterable[str]) -> Any:
     return np.array(encoded, h5py.string_dtype("utf-8", max([1, *map(len, encoded)])))
 
 
-def _read(group: Any) -> Iterator[tuple[str, Any]]:
-    for member in map(group.__getitem__, group):
+def _read(group: Any, names: Iterable[str]) -> Iterator[tuple[str, Any]]:
+    for member in (group[name] for name in names if name in group):
         if isinstance(member, h5py.Group):
-            yield from _read(member)
+            yield from _read(member, member)
         elif member.dtype.kind == "S":
             yield member.name[1:], [each.decode(errors="surrogateescape") for each in member[()].tolist()]
         else:

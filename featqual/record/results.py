@@ -203,7 +203,7 @@ class Provenance:
     created: str
     """ISO 8601, UTC."""
     command: str
-    """A shell command that repeats the experiment."""
+    """A shell command that repeats the experiment; empty for `featqual.score`, which has none."""
     options: dict[str, Any]
     """Every option of the run in force, as JSON values."""
     components: dict[str, dict[str, str]]

@@ -76,14 +76,16 @@ def _clip(record: Record, row: int) -> Clip:
 
 def _audio(record: Record, name: str, start: float, end: float) -> Array:
     file, rate = record.recordings.get(name), record.corpus.rate
-    if file is None or not (file.digest or record.corpus.synthetic):
+    holder: Any = (
+        Registry().components["reader"].get(record.provenance.options.get("reader", ""), CorpusReader)
+    )
+    if file is None or not (file.digest or holder.synthetic):
         raise InputError("this experiment knows of no file for the recording.")
     if file.digest:
         require_unchanged(file)
-    holder = Registry().components["reader"].get(record.provenance.options.get("reader", ""), CorpusReader)
-    if getattr(holder, "decode", None) is CorpusReader.decode:
+    if holder.decode is CorpusReader.decode:
         return read_audio(file.path, rate, file.channel or None, start, end)
-    reader: Any = holder()
+    reader = holder()
     own_rate = reader.header(file.path).rate
     samples = reader.decode(file.path)[round(start * own_rate) : round(end * own_rate)]
     return resample(mono(samples, file.channel or None), own_rate, rate)

@@ -75,16 +75,17 @@ def _verdict(verdict: Verdict, results: list[Result]) -> dict[str, Any]:
     }
 
 
-def _details(result: Result, labels: list[str], detail: Detail) -> dict[str, Any]:
-    def listed(most: int | None) -> list[dict[str, Any]]:
-        return [
-            {"classes": [labels[a], labels[b]], "value": number(result.pairs[a, b])}
-            for a, b in hardest_pairs(result, most).tolist()
-        ]
+def pair_records(result: Result, labels: list[str], most: int | None = None) -> list[dict[str, Any]]:
+    return [
+        {"classes": [labels[a], labels[b]], "value": number(result.pairs[a, b])}
+        for a, b in hardest_pairs(result, most).tolist()
+    ]
 
-    details: dict[str, Any] = {"hardest_pairs": listed(HARDEST)}
+
+def _details(result: Result, labels: list[str], detail: Detail) -> dict[str, Any]:
+    details: dict[str, Any] = {"hardest_pairs": pair_records(result, labels, HARDEST)}
     if detail.pairs:
-        details["pairs"] = listed(None)
+        details["pairs"] = pair_records(result, labels)
     if (shares := result.class_accuracy) is not None:
         details["class_accuracy"] = dict(zip(labels, map(number, shares), strict=True))
     if detail.classes and result.confusion is not None:

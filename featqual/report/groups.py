@@ -31,7 +31,7 @@ class Breakdown(NamedTuple):
     entry: Entry
     column: str
     sizes: dict[str, int]
-    """How many instances hold each value."""
+    """How many tested instances hold each value."""
     errors: dict[str, list[Estimate]]
     """Under `pair` and `multiclass`."""
 
@@ -40,12 +40,14 @@ def breakdowns(record: Record, detail: Detail) -> list[Breakdown]:
     if not detail.per:
         return []
     instances = record.instances
+    tested = instances.fold >= 0
     able = [entry for entry in entries_of(record) if entry.result.scores]
     if not able:
         raise InputError("--per needs a classifier or n3, and this run has neither.")
     found = []
     for column in dict.fromkeys(_column(record, name) for name in detail.per):
-        values, groups = instances.table.text(column).known()
+        groups = np.full(len(tested), -1)
+        values, groups[tested] = instances.table.text(column)[tested].known()
         if not 0 < len(values) <= MOST_GROUPS:
             raise InputError(
                 f"--per {column}: it has {len(values):,} values, where a report takes 1 to {MOST_GROUPS}. "

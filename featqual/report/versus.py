@@ -113,7 +113,7 @@ def versus_table(record: Record, detail: Detail) -> list[Block]:
             ),
         ]
         notes.append(
-            f"That many speakers in all, with as much speech each as these {len(record.corpus.speakers)}, "
+            "That many tested speakers in all, with as much speech each as here, "
             "would find a true gap of that size 80 % of the time. --gap sets the size."
         )
     elif undecided := [each for each in found if each.finding == "undecided"]:

@@ -169,6 +169,14 @@ def test_format_1_gains_components_as_data():
     assert not any(each.implied for each in featqual.load(FIXTURES / "v1-pooled.h5").results)
 
 
+def test_what_a_user_adds_to_a_file_is_ignored():
+    shutil.copy(FIXTURES / "v1-run.h5", ".")
+    before = featqual.load("v1-run.h5")
+    with h5py.File("v1-run.h5", "r+") as file:
+        file["remark"] = np.bytes_("mine")
+    assert_same(featqual.load("v1-run.h5"), before)
+
+
 def test_files_that_cannot_be_read_say_which_kind_they_are():
     whole = (FIXTURES / "v1-run.h5").read_bytes()
     Path("cut.h5").write_bytes(whole[: len(whole) // 2])

@@ -107,6 +107,12 @@ def test_per_gives_each_groups_error(rivals):
     assert all(each["low"] is not None for each in rivals.to_dict(per=["speaker", "label"])["per"])
 
 
+def test_only_tested_speakers_are_grouped_and_counted():
+    experiment = runs.scored(test="speaker=s3,s4")
+    assert [each["group"] for each in experiment.to_dict(per="speaker")["per"]] == ["s3", "s4"]
+    assert "these 2" in experiment.verdict.sentence
+
+
 def test_suspects_are_the_labels_that_were_changed():
     sequences, labels, speakers = runs.frames("abcd", 6, 4, 0.4)
     true = {row: labels[row] for row in (3, 40, 77)}

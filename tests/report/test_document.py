@@ -37,6 +37,11 @@ def test_the_document_has_the_promised_keys():
         assert shown.get("multiclass_chance") == (multiclass and pytest.approx(2 / 3))
 
 
+def test_details_are_the_same_as_text_and_in_python():
+    asked = {"pairs": True, "classes": True, "per": "speaker", "versus": "plp", "suspects": 2}
+    assert strict(render(runs.run(), "json", **asked)) == runs.run().to_dict(**asked)
+
+
 def test_undefined_is_null():
     document = strict(render(runs.undefined(), "json", pairs=True, classes=True))
     assert {result["value"] for result in document["results"]} == {None}

@@ -149,7 +149,7 @@ def _curves(record: Record, x_label: str, points: list[Point]) -> Figure:
             xs, look = [point.x for point in curve], looks[name]
             width = 0.5 if look["color"] == canvas.GREY else 1.3
             if name in flat:
-                axes.axhline(values[0], linewidth=width, **look)
+                axes.axhline(values[0], linewidth=width, clip_on=False, **look)
                 continue
             axes.plot(xs, values, markersize=4, clip_on=False, linewidth=width, **look)
             if len(curved) <= MOST_WITH_BANDS:

@@ -75,7 +75,7 @@ def _sections(record: Record, pictures: list[Picture], detail: Detail) -> dict[s
             *(pair_tables(labels, entries) if detail.pairs else []),
         ],
         "To repeat this": [
-            Verbatim("Command", provenance.command),
+            *[Verbatim("Command", provenance.command)] * bool(provenance.command),
             *outline.closing(record),
             Facts("Run options", [(name, option_text(value)) for name, value in provenance.options.items()]),
             Facts("Made with", [("date", provenance.created), *provenance.versions.items()]),
