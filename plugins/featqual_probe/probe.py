@@ -8,10 +8,11 @@ import numpy as np
 import featqual
 from featqual import Array
 
-# Above this many inputs, finding the principal axes costs more than the steps that they save.
-MOST_TO_WHITEN = 2048
+# With more instances and more inputs than this, the principal axes cost more than the steps that they save.
+MOST_TO_WHITEN = 4096
 # A rough p (1 - p) near the optimum. It changes the number of steps, not the answer.
 CURVATURE = 0.01
+TOLERANCES = {"gtol": 1e-6, "ftol": 1e-12}
 
 
 @dataclass(frozen=True)
@@ -34,67 +35,57 @@ class LinearProbe(featqual.Classifier):
         scale = np.divide(1, deviation, out=np.zeros_like(mean), where=deviation > 1e-12 * np.abs(mean))
         inputs -= mean
         inputs *= scale
-        weights, bias = _regress(inputs, np.asarray(labels), self.penalty / len(inputs))
-        context.progress(1.0)
-        return Costs(mean, weights * scale, bias)
-
-
-@dataclass(frozen=True, eq=False)
-class Costs:
-    """A trained probe."""
-
-    mean: Array
-    weights: Array
-    bias: Array
-
-    def __call__(self, sequences: Sequence[Array]) -> Array:
-        if not len(sequences):
-            return np.empty((0, len(self.bias)))
-        return _surprises(self.weights @ (_flatten(sequences) - self.mean).T + self.bias).T
+        weights, bias = _regress_on_axes(inputs, np.asarray(labels), self.penalty / len(inputs))
+        return lambda tests: _log_losses(weights * scale @ (_flatten(tests) - mean).T + bias).T
 
 
 def _flatten(sequences: Sequence[Array]) -> Array:
     packed = featqual.Sequences.pack(sequences)
-    if len(np.unique(packed.lengths)) != 1:
+    if len(np.unique(packed.lengths)) > 1:
         raise featqual.InputError("linear needs instances of one length. Use a normaliser, such as pool.")
-    return packed.values.reshape(len(packed), -1).astype(np.float64)
+    return packed.values.reshape(len(packed), packed.lengths.max(initial=1) * packed.width).astype(float)
 
 
-def _surprises(scores: Array) -> Array:
+def _log_losses(scores: Array) -> Array:
     """-log softmax down the columns of (classes, n) scores."""
     gaps = scores.max(axis=0) - scores
-    surprises: Array = gaps + np.log(np.exp(-gaps).sum(axis=0))
-    return surprises
+    return np.asarray(gaps + np.log(np.exp(-gaps).sum(axis=0)))
 
 
-def _regress(inputs: Array, labels: Array, penalty: float) -> tuple[Array, Array]:
+def _regress_on_axes(inputs: Array, labels: Array, penalty: float) -> tuple[Array, Array]:
+    """`_regress` on the principal axes, which are no more than the instances, scaled to an even curvature."""
+    count, width = inputs.shape
+    if min(count, width) > MOST_TO_WHITEN:
+        return _regress(inputs, labels, penalty)
+    variances, vectors = np.linalg.eigh((inputs @ inputs.T if width > count else inputs.T @ inputs) / count)
+    kept = variances > 1e-12 * variances[-1]
+    vectors, stretch = vectors[:, kept], 1 / np.sqrt(variances[kept] + penalty / CURVATURE)
+    norms = np.sqrt(count * variances[kept])
+    on_axes = vectors * norms if width > count else inputs @ vectors
+    weights, bias = _regress(on_axes * stretch, labels, penalty * stretch**2)
+    weights = weights * stretch
+    return weights / norms @ vectors.T @ inputs if width > count else weights @ vectors.T, bias
+
+
+def _regress(inputs: Array, labels: Array, penalties: Array | float) -> tuple[Array, Array]:
     """The (classes, d) weights and (classes, 1) bias that minimise the balanced, penalised cross-entropy."""
     from scipy.optimize import minimize
 
-    count, width = inputs.shape
     sizes = np.bincount(labels)
-    shares = 1 / (len(sizes) * sizes[labels])
-    own = (labels, np.arange(count))
-    axes, stretch = None, np.ones(width)
-    if width <= MOST_TO_WHITEN:
-        # The same problem in coordinates where its curvature is nearly even.
-        variances, axes = np.linalg.eigh(inputs.T @ inputs / count)
-        stretch = 1 / np.sqrt(np.maximum(variances, 0) + penalty / CURVATURE)
-        axes = axes * stretch
-        inputs = inputs @ axes
-    penalties = penalty * stretch**2
+    shares, own = 1 / (len(sizes) * sizes[labels]), (labels, np.arange(len(labels)))
+
+    def unpacked(flat: Array) -> tuple[Array, Array]:
+        return flat[len(sizes) :].reshape(len(sizes), -1), flat[: len(sizes), None]
 
     def objective(flat: Array) -> tuple[float, Array]:
-        weights, bias = np.split(flat.reshape(len(sizes), -1), [width], axis=1)
-        surprises = _surprises(weights @ inputs.T + bias)
-        slopes = np.exp(-surprises)
+        weights, bias = unpacked(flat)
+        losses = _log_losses(weights @ inputs.T + bias)
+        slopes = np.exp(-losses)
         slopes[own] -= 1
         slopes *= shares
         pull = weights * penalties
-        gradient = np.column_stack([slopes @ inputs + pull, slopes.sum(axis=1)])
-        return float(surprises[own] @ shares + np.vdot(weights, pull) / 2), gradient.ravel()
+        gradient = np.append(slopes.sum(axis=1), slopes @ inputs + pull)
+        return float(losses[own] @ shares + np.vdot(weights, pull) / 2), gradient
 
-    start = np.zeros(len(sizes) * (width + 1))
-    best = minimize(objective, start, jac=True, method="L-BFGS-B", options={"gtol": 1e-6, "ftol": 1e-12})
-    weights, bias = np.split(best.x.reshape(len(sizes), -1), [width], axis=1)
-    return weights if axes is None else weights @ axes.T, bias
+    start = np.zeros(len(sizes) * (inputs.shape[1] + 1))
+    return unpacked(minimize(objective, start, jac=True, method="L-BFGS-B", options=TOLERANCES).x)

@@ -13,22 +13,19 @@ MAX_POINTS = 1000
 LARGE = 1 << 16
 
 
-def _alone(frames: Array) -> featqual.Sequences:
-    """One sequence, packed without a copy."""
-    return featqual.Sequences.pack(np.atleast_3d(np.asarray(frames)[None]))
-
-
 @dataclass(frozen=True)
 class Resampler(featqual.Normaliser):
     """Runs the kernel that bears the subclass's name. The result is as precise as the input."""
 
     points: int = featqual.option(20, "frames to keep, both ends included", minimum=2, maximum=MAX_POINTS)
 
-    def transform(self, sequences: Sequence[Array]) -> Array:
+    def transform(self, sequences: Sequence[Array] | Array) -> Array:
         from featqual_trace import kernels
 
         if isinstance(sequences, list) and sequences and np.size(sequences[0]) >= LARGE:
-            return np.concatenate([self.transform(_alone(each)) for each in sequences])
+            return np.concatenate(
+                [self.transform(np.atleast_3d(np.asarray(each)[None])) for each in sequences]
+            )
         packed = featqual.Sequences.pack(sequences)
         if not packed.lengths.all():
             raise featqual.InputError(f"{self.name} was given a sequence with no frames. Leave it out.")

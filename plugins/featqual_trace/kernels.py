@@ -1,74 +1,61 @@
-"""Compiled loops. Each fills `out`, (n, points, p), from packed sequences, and sums in float64."""
+"""Compiled loops. A normaliser's fills `out`, (n, points, p), from packed sequences, and sums in float64."""
 
 import math
+from functools import partial
 
 import numpy as np
 
 from featqual import Array, jit
 
+MEAN_MEMORY, SQUARE_MEMORY = 0.9, 0.999
+
 
 @jit()
 def pool(values: Array, offsets: Array, out: Array) -> None:
     count, points, width = out.shape
-    total = np.empty(width)
+    total = np.zeros(width)
     for index in range(count):
-        first = offsets[index]
-        length = offsets[index + 1] - first
-        # In ticks, a frame lasts `points` and a span lasts `length`, so every overlap is an integer.
-        frame = tick = 0
+        length = offsets[index + 1] - offsets[index]
         for span in range(points):
-            for column in range(width):
-                total[column] = 0.0
-            span_end = (span + 1) * length
-            while tick < span_end:
-                frame_end = (frame + 1) * points
-                end = frame_end if frame_end < span_end else span_end
-                weight = (end - tick) / length
-                row = values[first + frame]
+            # In ticks, a frame lasts `points` and a span lasts `length`, so every overlap is an integer.
+            start, end = span * length, (span + 1) * length
+            for frame in range(start // points, (end - 1) // points + 1):
+                weight = (min(end, (frame + 1) * points) - max(start, frame * points)) / length
                 for column in range(width):
-                    total[column] += weight * row[column]
-                tick = end
-                frame += end == frame_end
+                    total[column] += weight * values[offsets[index] + frame, column]
             for column in range(width):
-                out[index, span, column] = total[column]
+                out[index, span, column], total[column] = total[column], 0.0
 
 
 @jit()
-def linear(values: Array, offsets: Array, out: Array) -> None:
-    count, points, _ = out.shape
+def ts(values: Array, offsets: Array, out: Array, in_time: bool = False) -> None:
+    """`in_time` takes every step to be of one length."""
+    count, points, width = out.shape
     for index in range(count):
-        first, last = offsets[index], offsets[index + 1] - 1
+        frames = values[offsets[index] : offsets[index + 1]]
+        arc = _arc_lengths(frames, in_time)
+        frame, last = 0, len(frames) - 1
         for point in range(points):
-            ticks = point * (last - first)
-            share = ticks % (points - 1) / (points - 1)
-            _interpolate(values, first + ticks // (points - 1), last, share, out[index, point])
-
-
-@jit()
-def ts(values: Array, offsets: Array, out: Array) -> None:
-    count, points, _ = out.shape
-    arc = np.empty(_longest(offsets))
-    for index in range(count):
-        first, last = offsets[index], offsets[index + 1] - 1
-        _arc_lengths(values[first : last + 1], arc)
-        frame = 0
-        for point in range(points):
-            goal = arc[last - first] * (point / (points - 1))
-            while first + frame < last and arc[frame + 1] <= goal:
+            goal = arc[last] * (point / (points - 1))
+            while frame < last and arc[frame + 1] <= goal:
                 frame += 1
-            share = (goal - arc[frame]) / (arc[frame + 1] - arc[frame]) if first + frame < last else 0.0
-            _interpolate(values, first + frame, last, share, out[index, point])
+            share = (goal - arc[frame]) / (arc[frame + 1] - arc[frame]) if frame < last else 0.0
+            for column in range(width):
+                start = np.float64(frames[frame, column])
+                out[index, point, column] = start + share * (frames[frame + (frame < last), column] - start)
+
+
+linear = partial(ts, in_time=True)
 
 
 @jit()
 def its(values: Array, offsets: Array, out: Array) -> None:
     count, points, width = out.shape
-    arcs = np.empty(_longest(offsets) * width)
     goals, cells = np.empty(points * width), np.empty(points * width, np.uint64)
     flat, flat_out = values.reshape(-1), out.reshape(count, points * width)
     for index in range(count):
         tracks = flat[offsets[index] * width : offsets[index + 1] * width]
-        _locate(tracks, width, arcs, goals, cells)
+        arcs = _locate(tracks, width, goals, cells)
         stride = np.uint64(width if len(tracks) > width else 0)
         for point in range(points * width):
             cell = cells[point]
@@ -81,24 +68,20 @@ def its(values: Array, offsets: Array, out: Array) -> None:
 
 
 @jit()
-def its_backward(traces: Array, slopes: Array, out: Array) -> None:
-    """Given d loss / d its(traces) in `slopes`, (n, points, p), fill `out` with d loss / d traces, (n, T, p).
+def its_backward(traces: Array, slopes: Array) -> Array:
+    """d loss / d traces, (n, T, p), given d loss / d its(traces) in `slopes`, (n, points, p).
 
     A point in segment k is x_k + σ_k (α L - s_k). Step j adds σ_j Δx_j to L always and to s_k if j < k,
     so one running sum over the steps serves all points: O(T + points) for each track.
     """
     count, frames, width = traces.shape
-    points = slopes.shape[1]
-    arcs, signed = np.empty(frames * width), np.empty(frames * width)
+    points, out = slopes.shape[1], np.zeros_like(traces)
     goals, cells = np.empty(points * width), np.empty(points * width, np.uint64)
-    pull = np.empty(width)
     for index in range(count):
         tracks, result = traces[index].reshape(-1), out[index].reshape(-1)
-        _locate(tracks, width, arcs, goals, cells)
-        for cell in range(frames * width):
-            result[cell] = signed[cell] = 0.0
+        _locate(tracks, width, goals, cells)
+        signed, pull = np.zeros(frames * width), np.zeros(width)
         for column in range(width):
-            pull[column] = 0.0
             result[column] = slopes[index, 0, column]
             result[(frames - 1) * width + column] = slopes[index, points - 1, column]
         for point in range(1, points - 1):
@@ -115,16 +98,17 @@ def its_backward(traces: Array, slopes: Array, out: Array) -> None:
                 share = pull[column] * math.copysign(1.0, step)
                 out[index, frame + 1, column] += share
                 out[index, frame, column] -= share
+    return out
 
 
 @jit()
-def _locate(tracks: Array, width: int, arcs: Array, goals: Array, cells: Array) -> None:
+def _locate(tracks: Array, width: int, goals: Array, cells: Array) -> Array:
     """Find where each point of each track falls. All arrays are flattened from (rows, width).
 
-    Fills `arcs` with s, `goals` with α L, and `cells` with where x_k is in `tracks`.
+    Returns s. Fills `goals` with α L, and `cells` with where x_k is in `tracks`.
     """
     steps, points = len(tracks) // width - 1, len(goals) // width
-    stride = np.uint64(width)
+    arcs, stride = np.empty(len(tracks)), np.uint64(width)
     for column in range(width):
         arcs[column] = 0.0
     for frame in range(steps):
@@ -144,38 +128,35 @@ def _locate(tracks: Array, width: int, arcs: Array, goals: Array, cells: Array) 
             at = np.uint64(point)
             cells[at] += jump * np.uint64(arcs[cells[at] + jump] <= goals[at])
         steps -= steps // 2
-
-
-@jit()
-def _longest(offsets: Array) -> int:
-    longest = 0
-    for index in range(len(offsets) - 1):
-        if offsets[index + 1] - offsets[index] > longest:
-            longest = offsets[index + 1] - offsets[index]
-    return longest
+    return arcs
 
 
 @jit(fastmath={"reassoc", "contract"})
-def _arc_lengths(frames: Array, arc: Array) -> None:
+def _arc_lengths(frames: Array, in_time: bool) -> Array:
     """Three passes, since the square roots vectorise only on their own."""
-    steps = len(frames) - 1
+    arc, steps = np.empty(len(frames)), len(frames) - 1
     for step in range(steps):
-        total = 0.0
-        for column in range(frames.shape[1]):
+        total = 1.0 if in_time else 0.0
+        for column in range(0 if in_time else frames.shape[1]):
             total += (np.float64(frames[step + 1, column]) - frames[step, column]) ** 2
         arc[step + 1] = total
     for step in range(steps):
         arc[step + 1] = math.sqrt(arc[step + 1])
     total = arc[0] = 0.0
     for step in range(steps):
-        total += arc[step + 1]
-        arc[step + 1] = total
+        arc[step + 1] = total = total + arc[step + 1]
+    return arc
 
 
-@jit(inline="always")
-def _interpolate(values: Array, frame: int, last: int, share: float, out: Array) -> None:
-    """The point `share` of the way from `frame` to the next."""
-    following = frame + (frame < last)
-    for column in range(len(out)):
-        start = np.float64(values[frame, column])
-        out[column] = start + share * (values[following, column] - start)
+@jit()
+def adam_step(weights: Array, gradient: Array, moments: Array, step: int, rate: float, decay: float) -> None:
+    """Adam with decoupled decay, on float32 `weights` and their (2, weights) `moments`. `step` is from 1."""
+    single = np.float32
+    keep = single(1 - rate * decay)
+    size = single(rate * np.sqrt(1 - SQUARE_MEMORY**step) / (1 - MEAN_MEMORY**step))
+    for index in range(len(weights)):
+        slope = gradient[index]
+        mean = moments[0, index] + single(1 - MEAN_MEMORY) * (slope - moments[0, index])
+        square = moments[1, index] + single(1 - SQUARE_MEMORY) * (slope * slope - moments[1, index])
+        moments[0, index], moments[1, index] = mean, square
+        weights[index] = keep * weights[index] - size * mean / (np.sqrt(square) + single(1e-8))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from featqual import Array, Sequences
+from featqual import Array
 from featqual_trace.fixed import IndividualTrace
 
 
@@ -18,16 +18,12 @@ class Network:
     expand: int
 
     @property
-    def inputs(self) -> int:
-        return self.points * self.width
-
-    @property
     def size(self) -> int:
-        return (self.inputs + 1) * self.hidden + (self.hidden + 1) * self.inputs * self.expand
+        return self.points * self.width * (self.hidden + (self.hidden + 1) * self.expand) + self.hidden
 
     def layers(self, weights: Array) -> tuple[Array, Array]:
         """Views of the two layers. The last row of each is its bias."""
-        split = (self.inputs + 1) * self.hidden
+        split = (self.points * self.width + 1) * self.hidden
         return weights[:split].reshape(-1, self.hidden), weights[split:].reshape(self.hidden + 1, -1)
 
     def initial(self, rng: np.random.Generator) -> Array:
@@ -39,32 +35,26 @@ class Network:
     def outputs(self, weights: Array, inputs: Array) -> Array:
         return self._shrink(self._forward(weights, inputs)[1])
 
-    def loss(self, weights: Array, inputs: Array, targets: Array, gradient: Array) -> float:
-        """Half the squared distance to the targets, averaged over the batch. Fills `gradient`."""
+    def fill_gradient(self, weights: Array, inputs: Array, targets: Array, gradient: Array) -> None:
+        """Fill `gradient` with that of half the squared distance to the targets, averaged over the batch."""
         from featqual_trace.kernels import its_backward
 
         activity, traces = self._forward(weights, inputs)
-        errors = self._shrink(traces) - targets
-        slopes = errors / len(inputs)
-        if self.expand > 1:
-            before_its = np.empty_like(traces)
-            its_backward(traces, slopes, before_its)
-            slopes = before_its
-        slopes = slopes.reshape(len(inputs), -1)
+        slopes = (self._shrink(traces) - targets) / len(inputs)
+        slopes = (its_backward(traces, slopes) if self.expand > 1 else slopes).reshape(len(inputs), -1)
         first, second = self.layers(gradient)
         _layer_gradient(activity, slopes, second)
         slopes = (slopes @ self.layers(weights)[1][:-1].T) * (activity > 0)
         _layer_gradient(inputs.reshape(len(inputs), -1), slopes, first)
-        return float(np.vdot(errors, errors)) / (2 * len(inputs))
 
     def _forward(self, weights: Array, inputs: Array) -> tuple[Array, Array]:
         first, second = self.layers(weights)
-        activity = np.maximum(inputs.reshape(len(inputs), self.inputs) @ first[:-1] + first[-1], 0)
+        activity = np.maximum(inputs.reshape(len(inputs), len(first) - 1) @ first[:-1] + first[-1], 0)
         traces = activity @ second[:-1] + second[-1]
         return activity, traces.reshape(len(inputs), self.points * self.expand, self.width)
 
     def _shrink(self, traces: Array) -> Array:
-        return traces if self.expand == 1 else IndividualTrace(self.points).transform(Sequences.pack(traces))
+        return traces if self.expand == 1 else IndividualTrace(self.points).transform(traces)
 
 
 def _layer_gradient(inputs: Array, slopes: Array, out: Array) -> None:

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 import featqual
-from featqual import Array, option
+from featqual import Array, InputError, option
 from featqual_trace.fixed import MAX_POINTS, IndividualTrace, Pool, Trace
 from featqual_trace.network import Network
 from featqual_trace.targets import class_means, cluster_targets
@@ -27,16 +27,6 @@ class Model:
     weights: Array
     centre: Array
     scale: float
-
-    def apply(self, trajectories: Array) -> Array:
-        if trajectories.shape[2] != self.network.width:
-            raise featqual.InputError(
-                f"nnts was fitted on {self.network.width} dimensions, but was given {trajectories.shape[2]}."
-            )
-        # In float64, so that the batch that a sequence comes in does not show in its result.
-        outputs = self.network.outputs(self.weights.astype(float), (trajectories - self.centre) / self.scale)
-        result: Array = (outputs * self.scale + self.centre).astype(trajectories.dtype)
-        return result
 
 
 @dataclass(frozen=True)
@@ -59,22 +49,24 @@ class NeuralTrace(featqual.Normaliser):
     model: Model | None = field(default=None, init=False, repr=False)
 
     def transform(self, sequences: Sequence[Array]) -> Array:
-        if self.model is None:
-            raise featqual.InputError(
-                "nnts is trained, so call transform on what fit(sequences, labels, context) returns."
-            )
-        if not len(sequences):
-            return np.empty((0, self.points, self.model.network.width))
-        return self.model.apply(BASES[self.base](self.points).transform(sequences))
+        if (model := self.model) is None:
+            raise InputError("nnts is trained, so call transform on what fit returns.")
+        trajectories = BASES[self.base](self.points).transform(sequences)
+        if len(sequences) and (width := trajectories.shape[2]) != len(model.centre):
+            raise InputError(f"nnts was fitted on {len(model.centre)} dimensions, but was given {width}.")
+        # In float64, so that the batch that a sequence comes in does not show in its result.
+        inputs = (trajectories - model.centre) / model.scale
+        outputs = model.network.outputs(model.weights.astype(float), inputs)
+        return np.asarray(outputs * model.scale + model.centre, trajectories.dtype)
 
     def fit(self, sequences: Sequence[Array], labels: Array, context: featqual.Context) -> "NeuralTrace":
         if not len(sequences) or len(sequences) != len(labels):
-            raise featqual.InputError(
-                f"nnts needs sequences and a label for each, but got {len(sequences)} and {len(labels)}."
+            raise InputError(
+                f"nnts needs a label for each sequence, but got {len(sequences)} and {len(labels)}."
             )
         network = Network(self.points, np.size(sequences[0][:1]), self.hidden, self.expand)
         if network.size > MAX_WEIGHTS:
-            raise featqual.InputError(
+            raise InputError(
                 f"nnts would need {network.size:,} weights for {network.width} dimensions; the limit is "
                 f"{MAX_WEIGHTS:,}. Lower points, hidden or expand."
             )
@@ -89,7 +81,7 @@ class NeuralTrace(featqual.Normaliser):
         return fitted
 
     def _train(self, network: Network, inputs: Array, labels: Array, context: featqual.Context) -> Array:
-        from featqual_trace.adam import adam_step
+        from featqual_trace.kernels import adam_step
 
         rng = np.random.default_rng(context.seed)
         weights = network.initial(rng)
@@ -101,7 +93,7 @@ class NeuralTrace(featqual.Normaliser):
             chosen = rng.integers(len(inputs), size=BATCH)
             batch = inputs[chosen]
             batch += self.noise * rng.standard_normal(batch.shape, np.float32)
-            network.loss(weights, batch, targets[labels[chosen]], gradient)
+            network.fill_gradient(weights, batch, targets[labels[chosen]], gradient)
             rate = LEARNING_RATE * (1 - step / self.steps)
             adam_step(weights, gradient, moments, step + 1, rate, float(self.decay))
             context.progress((step + 1) / self.steps)

@@ -4,9 +4,8 @@ import pickle
 
 import numpy as np
 import pytest
-from featqual_trace.adam import adam_step
 from featqual_trace.fixed import IndividualTrace
-from featqual_trace.kernels import its_backward
+from featqual_trace.kernels import adam_step, its_backward
 from featqual_trace.network import Network
 from featqual_trace.targets import cluster_targets
 
@@ -39,8 +38,7 @@ def fit(options, sequences, labels, **context):
 def test_gradient_of_its(frames, points):
     rng = np.random.default_rng(frames)
     traces, slopes = rng.standard_normal((2, frames, 3)), rng.standard_normal((2, points, 3))
-    gradient = np.full(traces.shape, np.nan)
-    its_backward(traces, slopes, gradient)
+    gradient = its_backward(traces, slopes)
     expected = finite_differences(lambda x: np.vdot(IndividualTrace(points).transform(x), slopes), traces)
     np.testing.assert_allclose(gradient, expected, rtol=0, atol=1e-6)
 
@@ -56,7 +54,7 @@ def test_gradient_of_the_network(expand):
         return ((network.outputs(weights, inputs) - targets) ** 2).sum(axis=(1, 2)).mean() / 2
 
     gradient = np.full(network.size, np.nan)
-    assert network.loss(weights, inputs, targets, gradient) == pytest.approx(loss(weights))
+    network.fill_gradient(weights, inputs, targets, gradient)
     assert np.abs(gradient).max() > 0.1
     np.testing.assert_allclose(gradient, finite_differences(loss, weights), rtol=0, atol=1e-6)
 
