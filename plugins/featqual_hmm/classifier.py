@@ -1,65 +1,98 @@
 """The classifier's options, and its Viterbi training."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 import featqual
-from featqual import Array, Sequences, option
+from featqual import Array, Context, Sequences, Split, option
+from featqual_hmm.frames import States
+
+# Test instances are scored about this many costs at a time, which stay in the processor's cache.
+COSTS_AT_ONCE = 1 << 17
 
 
 @dataclass(frozen=True)
 class Hmm(featqual.Classifier):
-    """A left-to-right hidden Markov model of each class. All states share one full covariance."""
+    """A small hidden Markov model of each class. It does not depend on how the features are scaled or mixed.
+
+    A class's cost is minus the log likelihood of its best path, per frame.
+    """
 
     name = "hmm"
     fixed_length = False
-    states: int = option(8, "states of each class", minimum=1, maximum=64)
-    rounds: int = option(3, "realignments in training", minimum=0, maximum=100)
+    reads = "both"
+    verdict_error = "multiclass"
+    states: int = option(6, "states of each class", minimum=1, maximum=64)
+    rounds: int = option(1, "realignments in training", minimum=0, maximum=100)
+    jump: float = option(
+        12.0, "log likelihood that a path pays to leave the states' order", minimum=0, maximum=1e9
+    )
 
     def fit(
-        self, sequences: Sequence[Array], labels: Array, context: featqual.Context
+        self, sequences: Sequence[Array], labels: Array, context: Context
     ) -> Callable[[Sequence[Array]], Array]:
-        from featqual_hmm import paths
+        everything = np.arange(len(labels))
+        return next(self._trained(_packed(sequences), np.asarray(labels), [everything]))
 
-        frames, offsets = self._stretched(sequences)
-        lengths, classes = np.diff(offsets), labels.max() + 1
-        centre, spread = frames.mean(axis=0), frames.std(axis=0) + 1e-30
-        frames = (frames - centre) / spread
-        total = frames.T @ frames
-        variances, axes = np.linalg.eigh(total)
-        kept = variances > 1e-10 * variances[-1]
-        axes = axes[:, kept] / np.sqrt(variances[kept])
-        frames = frames @ axes
-        states = np.concatenate([np.arange(length) * self.states // length for length in lengths])
-        first = np.repeat(labels, lengths) * self.states
-        for left in range(self.rounds, -1, -1):
-            counts = np.bincount(first + states)
-            sums = np.array([np.bincount(first + states, column) for column in frames.T]).reshape(
-                -1, len(counts)
+    def cross_validate(
+        self, sequences: Sequences, labels: Array, splits: Sequence[Split], context: Context
+    ) -> Iterator[Array]:
+        trained = self._trained(_packed(sequences), labels, [split.training for split in splits])
+        for done, (split, costs_of) in enumerate(zip(splits, trained, strict=True), 1):
+            yield costs_of(sequences.take(split.tests))
+            context.progress(done / len(splits))
+
+    def _trained(
+        self, sequences: Sequences, labels: Array, sides: list[Array]
+    ) -> Iterator[Callable[[Sequence[Array]], Array]]:
+        """The classifier as trained on each of these training sides."""
+        from featqual_hmm import loops
+        from featqual_hmm.categorical import UnitFrames
+        from featqual_hmm.gaussian import RealFrames
+
+        masks = np.zeros((len(sides), len(labels)), bool)
+        for mask, side in zip(masks, sides, strict=True):
+            mask[side] = True
+        used = np.flatnonzero(masks.any(axis=0))
+        order = used[np.argsort(labels[used], kind="stable")]
+        masks, classes = masks[:, order], labels.max() + 1
+        common = sequences.take(order), labels[order], classes, self.states
+        frames = UnitFrames(*common) if sequences.discrete else RealFrames(*common, masks)
+        spans = frames.equal_spans()
+        for training in masks:
+            estimate = frames.estimator(training)
+            states, path = estimate(spans), spans.copy()
+            for _ in range(self.rounds if frames.lengths.max() >= self.states else 0):
+                loops.align(states.own_costs(), frames.offsets, float(self.jump), path)
+                states = estimate(path)
+            present = np.bincount(frames.labels[training], minlength=classes) > 0
+            yield partial(self._costs, states, present)
+
+    def _costs(self, states: States, present: Array, sequences: Sequence[Array]) -> Array:
+        from featqual_hmm import loops
+
+        packed = _packed(sequences)
+        offsets, costs = packed.offsets, np.empty((len(packed), len(present)))
+        room = np.empty((self.states + 3, len(present)))
+        blocks = offsets[:-1] // max(256, COSTS_AT_ONCE // (self.states * len(present)))
+        starts = np.unique(blocks, return_index=True)[1].tolist()
+        for start, stop in zip(starts, [*starts[1:], len(packed)], strict=False):
+            of_frames = states.costs(packed.values[offsets[start] : offsets[stop]])
+            loops.best_paths(
+                of_frames,
+                offsets[start : stop + 1] - offsets[start],
+                float(self.jump),
+                room,
+                costs[start:stop],
             )
-            means = sums / counts
-            within = (1.001 * np.eye(len(means)) - means @ sums.T) / len(frames)
-            weights = np.linalg.solve(within, means)
-            bias = (weights * means).sum(axis=0) / 2
-            if left:
-                paths.align(bias - frames @ weights, offsets, labels * self.states, self.states, states)
+        return np.where(present, costs, np.inf)
 
-        def costs(tests: Sequence[Array]) -> Array:
-            found = np.empty((len(tests), classes))
-            if len(tests):
-                values, bounds = self._stretched(tests)
-                paths.best(bias - (values - centre) / spread @ (axes @ weights), bounds, self.states, found)
-            return found
 
-        return costs
-
-    def _stretched(self, sequences: Sequence[Array]) -> tuple[Array, Array]:
-        packed = Sequences.pack(
-            [
-                each if len(each) >= self.states else each[np.arange(self.states) * len(each) // self.states]
-                for each in sequences
-            ]
-        )
-        return packed.values.astype(np.float64), packed.offsets
+def _packed(sequences: Sequence[Array]) -> Sequences:
+    packed = Sequences.pack(sequences)
+    if not packed.lengths.all():
+        raise featqual.InputError("hmm was given a sequence with no frames. Leave it out.")
+    return packed

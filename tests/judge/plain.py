@@ -1,0 +1,115 @@
+"""The `hmm` classifier as docs/judge.md defines it, in plain loops."""
+
+import math
+from collections import Counter
+
+import numpy as np
+
+
+def best_path(costs, jump):
+    """The cost and states of the best path through (frames, states) costs."""
+    states = range(len(costs[0]))
+    paths = [(costs[0][state] + jump * (state > 0), [state]) for state in states]
+    for row in costs[1:]:
+        paths = [
+            min(
+                (total + jump * (state - path[-1] not in (0, 1)) + row[state], [*path, state])
+                for total, path in paths
+            )
+            for state in states
+        ]
+    return min((total + jump * (path[-1] != states[-1]), path) for total, path in paths)
+
+
+def gaussians(sequences, labels, paths, states):
+    """A function from a frame, a class and a state to a cost."""
+    frames = np.concatenate(sequences)
+    centre, (count, width), sizes = frames.mean(axis=0), frames.shape, Counter(labels)
+    held, seen = {}, Counter()
+    for sequence, label, path in zip(sequences, labels, paths, strict=True):
+        seen[label] += 1
+        for frame, state in zip(sequence, path, strict=True):
+            held.setdefault((label, seen[label] % 2, state), []).append(frame - centre)
+    residuals = np.concatenate([np.array(each) - np.mean(each, axis=0) for each in held.values()])
+    within, total, floor = (
+        residuals.T @ residuals / count,
+        np.cov(frames.T, bias=True),
+        max(width / count, 1e-3),
+    )
+    if width <= 64:
+        covariance = within + floor * total
+    else:
+        variances = np.diag(within + floor * total)
+        squares = (within - np.diag(np.diag(within))) ** 2 / np.outer(variances, variances)
+        share = min(1, width**2 / math.sqrt(count * len(labels)) / squares.sum())
+        covariance = (1 - share) * within
+        np.fill_diagonal(covariance, variances)
+    inverse = np.linalg.inv(covariance)
+
+    means, noise, weights = {}, {}, {}
+    for label in sizes:
+        for state in range(states):
+            halves = []
+            for half in (0, 1):
+                if whole := [x for each in range(states) for x in held.get((label, half, each), [])]:
+                    own = held.get((label, half, state), [])
+                    halves.append(
+                        ((sum(own) + np.mean(whole, axis=0) / 2) / (len(own) + 0.5), len(own) + 0.5)
+                    )
+            weights[label, state] = weight = sum(size for _, size in halves)
+            means[label, state] = sum(mean * size for mean, size in halves) / weight
+            if len(halves) == 2:
+                gap = halves[0][0] - halves[1][0]
+                noise[label, state] = gap @ inverse @ gap * halves[0][1] * halves[1][1] / weight**2
+    of_one = np.mean([value * sizes[label] for (label, _), value in noise.items()] or 0)
+    noise = {key: max(noise.get(key, of_one), width / weights[key]) for key in means}
+    length = np.average([mean @ inverse @ mean for mean in means.values()], weights=list(weights.values()))
+    signal = max(length - np.average(list(noise.values()), weights=list(weights.values())), 0.05 * length)
+
+    def cost(frame, label, state):
+        frame = frame - centre
+        gap = frame - means[label, state] * signal / (signal + noise[label, state])
+        return (gap @ inverse @ gap - frame @ inverse @ frame) / 2
+
+    return cost
+
+
+def categoricals(sequences, labels, paths, states):
+    counts, sizes = Counter(), Counter()
+    for sequence, label, path in zip(sequences, labels, paths, strict=True):
+        for frame, state in zip(sequence, path, strict=True):
+            for holder in (None, label, (label, state)):
+                sizes[holder] += 1
+                counts.update((holder, each) for each in enumerate(frame))
+
+    def cost(frame, label, state):
+        total = 0
+        for unit in enumerate(frame):
+            if of_all := counts[None, unit] / sizes[None]:
+                of_class = counts[label, unit] / sizes[label]
+                of_state = (counts[(label, state), unit] + of_class) / (sizes[label, state] + 1)
+                total -= math.log((0.2 * of_state + 0.1 * of_class + 0.7 * of_all) / (0.7 * of_all))
+        return total
+
+    return cost
+
+
+def class_costs(sequences, labels, tests, states, rounds, jump):
+    estimate = categoricals if sequences[0].dtype == np.int32 else gaussians
+
+    def best(frames, label):
+        return best_path([[cost(frame, label, state) for state in range(states)] for frame in frames], jump)
+
+    paths = [[int((t + 0.5) * states / len(each)) for t in range(len(each))] for each in sequences]
+    cost = estimate(sequences, labels, paths, states)
+    for _ in range(rounds):
+        paths = [
+            best(each, label)[1] if len(each) >= states else path
+            for each, label, path in zip(sequences, labels, paths, strict=True)
+        ]
+        cost = estimate(sequences, labels, paths, states)
+    tests = [
+        each if len(each) >= states else [each[t * len(each) // states] for t in range(states)]
+        for each in tests
+    ]
+    return [[best(each, label)[0] / len(each) for label in range(max(labels) + 1)] for each in tests]
