@@ -25,12 +25,12 @@ class Speech(NamedTuple):
 
 
 @cache
-def speech(corpus: str, **options) -> Speech:
-    """The MFCC frames of a sample's instances, with their classes and speakers as codes."""
+def speech(corpus: str, features: str = "mfcc", **options) -> Speech:
+    """The frames of a sample's instances, with their classes and speakers as codes."""
     with threads(1) as pool:
         (sample,) = draw(find_corpus(dict(corpus=corpus, **options), Registry()), pool)
-    mfcc, table = featqual.create("features", "mfcc"), sample.instances
-    frames = {name: mfcc.extract(each.audio, sample.rate) for name, each in sample.recordings.items()}
+    system, table = featqual.create("features", features), sample.instances
+    frames = {name: system.extract(each.audio, sample.rate) for name, each in sample.recordings.items()}
     sequences = []
     for name, start, end in zip(
         table.text("recording").texts(), *map(table.numbers, ("start", "end")), strict=True
