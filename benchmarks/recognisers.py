@@ -29,13 +29,15 @@ def cnn(training, labels, tests, seed=0):
             hidden = convolution(hidden).relu() * inside
         return output(torch.cat([hidden.sum(2) / inside.sum(2), hidden.amax(2)], 1))
 
-    optimiser = torch.optim.AdamW([*convolutions.parameters(), *output.parameters()], 2e-3)
+    optimiser = torch.optim.AdamW([*convolutions.parameters(), *output.parameters()])
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, EPOCHS * -(-len(training) // BATCH))
     targets = torch.as_tensor(labels, dtype=torch.long)
     for _ in range(EPOCHS):
         for batch in torch.randperm(len(training)).split(BATCH):
             optimiser.zero_grad()
             nn.functional.cross_entropy(scores([training[each] for each in batch]), targets[batch]).backward()
             optimiser.step()
+            schedule.step()
     output.eval()
     with torch.no_grad():
         batches = (tests[start : start + BATCH] for start in range(0, len(tests), BATCH))

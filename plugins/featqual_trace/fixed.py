@@ -20,8 +20,6 @@ class Resampler(featqual.Normaliser):
     points: int = featqual.option(20, "frames to keep, both ends included", minimum=2, maximum=MAX_POINTS)
 
     def transform(self, sequences: Sequence[Array] | Array) -> Array:
-        from featqual_trace import kernels
-
         if isinstance(sequences, list) and sequences and np.size(sequences[0]) >= LARGE:
             return np.concatenate(
                 [self.transform(np.atleast_3d(np.asarray(each)[None])) for each in sequences]
@@ -29,8 +27,13 @@ class Resampler(featqual.Normaliser):
         packed = featqual.Sequences.pack(sequences)
         if not packed.lengths.all():
             raise featqual.InputError(f"{self.name} was given a sequence with no frames. Leave it out.")
+        return self._resampled(packed)
+
+    def _resampled(self, packed: featqual.Sequences) -> Array:
+        from featqual_trace import kernels
+
         # numba compiles writable and read-only arrays apart; this way it meets one kind.
-        values = packed.values.view()
+        values = packed.values.astype(float) if packed.discrete else packed.values.view()
         values.flags.writeable = False
         out = np.empty((len(packed), self.points, packed.width), values.dtype)
         getattr(kernels, self.name)(values, np.array(packed.offsets, np.int64), out)
@@ -39,10 +42,20 @@ class Resampler(featqual.Normaliser):
 
 @dataclass(frozen=True)
 class Pool(Resampler):
-    """Means over equal spans of time; a frame counts in proportion to its overlap with a span."""
+    """Means over equal spans of time; a frame counts in proportion to its overlap with a span.
+
+    Of discrete units, it keeps those at each span's centre.
+    """
 
     name = "pool"
+    reads = "both"
     points: int = featqual.option(8, "spans to average over", minimum=1, maximum=MAX_POINTS)
+
+    def _resampled(self, packed: featqual.Sequences) -> Array:
+        if not packed.discrete:
+            return super()._resampled(packed)
+        centres = np.outer(packed.lengths, 2 * np.arange(self.points) + 1) // (2 * self.points)
+        return packed.values.take(packed.offsets[:-1, None] + centres, axis=0)
 
 
 @dataclass(frozen=True)

@@ -133,3 +133,14 @@ def test_an_empty_sequence_is_refused(name):
 def test_one_point_cannot_hold_both_ends(name):
     with pytest.raises(featqual.InputError, match="points must be a whole number from 2"):
         featqual.create("normaliser", f"{name}:points=1")
+
+
+def test_pool_keeps_the_unit_at_each_centre():
+    units = [np.array(each, np.int32) for each in ([7, 900, 3, 3, 50, 4], [8], [1, 2])]
+    result = transform("pool", units, 2)
+    assert result.dtype == np.int32
+    assert result[..., 0].tolist() == [[900, 50], [8, 8], [1, 2]]
+
+
+def test_integers_that_are_interpolated_are_not_rounded():
+    assert transform("linear", [np.array([0, 1], np.int32)], 3).ravel().tolist() == [0, 0.5, 1]
