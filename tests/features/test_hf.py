@@ -1,4 +1,5 @@
 import pickle
+import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -12,6 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from featqual import InputError
 from tests.features.material import noise, recording, speech, system
+from tests.support import ROOT
 
 LAYERS = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2, "num_hidden_layers": 2}
 CODEBOOKS = {"num_filters": 2, "codebook_size": 16, "codebook_dim": 16, "hidden_size": 16}
@@ -278,3 +280,16 @@ def test_refuses_weights_that_are_incomplete_or_damaged(tiny, tmp_path):
     (tmp_path / "tiny/model.safetensors").write_bytes(b"cut")
     with pytest.raises(InputError, match="Cannot load"):
         tiny.extract(noise(8000), 16000)
+
+
+def test_the_guide_to_layers_runs(save, capsys):
+    """On a tiny model and a little of the demo, in place of wav2vec 2.0 and the reader's corpus."""
+    save("tiny", num_hidden_layers=12)
+    page = (ROOT / "docs/guides/layers.md").read_text(encoding="utf-8")
+    code = "\n".join(re.findall(r"^```py\n(.*?)^```", page, re.S | re.M))
+    code = code.replace("facebook/wav2vec2-base-960h", "tiny")
+    names = {}
+    exec(code.replace('"corpus": "./aligned", "top": 14', '"top": 3, "per_class": 16'), names)
+    assert names["layers"].to_dataframe()["features"].nunique() == 14
+    assert names["table"].loc["bitrate", "value"].is_monotonic_increasing
+    assert "layer=12" in capsys.readouterr().out
