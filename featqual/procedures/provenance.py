@@ -1,6 +1,5 @@
 """What it takes to repeat an experiment: its command, every option in force, and versions."""
 
-import json
 import platform
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -16,7 +15,7 @@ from featqual.components.options import Given, converted, describe_options, valu
 from featqual.corpus.options import CorpusOptions
 from featqual.procedures.options import ExperimentOptions, WorkOptions
 from featqual.procedures.plan import Plan
-from featqual.record.results import Part, Provenance
+from featqual.record.results import Part, Provenance, as_json
 from featqual.registry import Registry
 from featqual.registry.syntax import Spec
 from featqual.version import __version__
@@ -39,7 +38,7 @@ def options_of(component: Component) -> dict[str, Any]:
     """Less what its notation leaves out, such as a wrapped function."""
     notation = component.notation()
     values = {key: value for key, value in values_of(component).items() if f":{key}=" in notation}
-    return dict(json.loads(json.dumps(values)))  # as the file will give them back
+    return dict(as_json(values))  # as the file will give them back
 
 
 def describe(command: list[str], plan: Plan, given: Given, in_force: Mapping[str, object]) -> Provenance:

@@ -1,6 +1,7 @@
 """A finished experiment: all that its file holds, and all that a report may use. Undefined is NaN."""
 
-from dataclasses import dataclass, field
+import json
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -238,3 +239,8 @@ class Record:
     def verdict(self) -> Verdict:
         """That of the first condition."""
         return self.verdicts[0]
+
+
+def as_json(content: Any) -> Any:
+    """Any part of a record as strict JSON values, with None for what is undefined."""
+    return json.loads(json.dumps(content, default=asdict), parse_constant=lambda _: None)

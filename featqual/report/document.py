@@ -1,10 +1,8 @@
 """The JSON document: plain values only, and `None` for all that is undefined."""
 
-import json
-from dataclasses import asdict
 from typing import Any
 
-from featqual.record.results import Record, Result, TraceStudy
+from featqual.record.results import Record, Result, TraceStudy, as_json
 from featqual.report.detail import Detail
 from featqual.report.drilldown import HARDEST, hardest_pairs
 from featqual.report.entries import identity
@@ -25,24 +23,24 @@ def document(record: Record, **asked: Any) -> dict[str, Any]:
         "format_version": record.format_version,
         "path": record.path and str(record.path),
         "corpus": {"name": corpus.name, "instances": len(record.instances.table)}
-        | _plain(corpus)
+        | as_json(corpus)
         | {"tier": corpus.tier or None, "columns": sorted(record.instances.table)},
         "results": [single_values(each) | _details(each, corpus.classes, detail) for each in results],
         "verdict": verdicts[0],
         "verdicts": verdicts,
-        "agreement": _plain(record.agreement),
+        "agreement": as_json(record.agreement),
         "notes": list(dict.fromkeys([*record.cautions, *record.notes])),
         "cautions": list(record.cautions),
-        "components": _plain(record.provenance.components),
+        "components": as_json(record.provenance.components),
     }
     if study := record.study:
-        content["study"] = _plain(study)
+        content["study"] = as_json(study)
     if isinstance(study, TraceStudy):
         content["study"]["accuracy"] = {
             name: number(accuracy(results[index]).value) for name, index in study.systems.items()
         }
     if tune := record.tune:
-        content["tune"] = _plain(tune) | {"trials": len(tune.trials), "history": _plain(tune.trials)}
+        content["tune"] = as_json(tune) | {"trials": len(tune.trials), "history": as_json(tune.trials)}
     return content | asked_records(record, detail)
 
 
@@ -62,10 +60,6 @@ def single_values(result: Result) -> dict[str, Any]:
         "left_out": int(result.left_out),
         "discrete": bool(result.discrete),
     }
-
-
-def _plain(content: Any) -> Any:
-    return json.loads(json.dumps(content, default=asdict), parse_constant=lambda _: None)
 
 
 def _verdict(verdict: Verdict, results: list[Result]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """`--per`: each classifier's error for each value of a column."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from featqual.report.entries import (
 )
 from featqual.report.layout import wrap
 from featqual.report.numbers import INTERVALS, Quantity, estimate_column, with_bounds
-from featqual.statistics.instances import by_group
+from featqual.statistics.instances import InstanceScores, by_group
 from featqual.statistics.values import Estimate
 
 MOST_GROUPS = 50
@@ -55,8 +55,7 @@ def breakdowns(record: Record, detail: Detail) -> list[Breakdown]:
             )
         sizes = dict(zip(values, np.bincount(groups[groups >= 0]).tolist(), strict=True))
         for entry in of_kind(able, "classifier") or able:
-            scores = entry.result.scores
-            assert scores
+            scores = cast(InstanceScores, entry.result.scores)
             errors = {
                 error: by_group(each, instances.label, instances.unit, groups)
                 for error, each in (("pair", scores.pair_error), ("multiclass", scores.multiclass_error))

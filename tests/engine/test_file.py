@@ -86,7 +86,8 @@ def test_versions_name_the_libraries_even_where_the_run_did_not_load_them():
 
 
 def test_a_large_run_keeps_all_but_its_matrix_of_costs(monkeypatch):
-    monkeypatch.setattr("featqual.record.hdf5.SMALL_MATRIX", 100)
+    for module in ("hdf5", "layout"):
+        monkeypatch.setattr(f"featqual.record.{module}.SMALL_MATRIX", 100)
     experiment = scored(tuple("abcdefghijkl"), metrics="n3")
     save(dataclasses.replace(experiment, path=Path("a.h5")), force=False)
     loaded = featqual.load("a.h5")

@@ -57,7 +57,8 @@ def test_a_report_replaces_a_file_only_with_force(stored):
 
 
 @pytest.mark.parametrize("force", [[], ["--force"]])
-def test_a_report_never_replaces_an_experiment(stored, force):
+def test_a_report_never_replaces_an_experiment(stored, force, monkeypatch):
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)
     other = stored_at("figures/ranking.pdf", runs.scored()).path
     before = tree()
     for arguments in (["--out", stored], ["--out", other], ["--figures", "figures"], ["--out", "new.h5"]):

@@ -28,7 +28,7 @@ def experiments():
             features="plp,mfcc", metrics="none", conditions="clean,telephone+noise:snr=5", snr="0", **SMALL
         ),
     )
-    yield "units", featqual.run(features="mfcc:kmeans=8,plp", classifiers="dtw", **SMALL)
+    yield "units", featqual.run(features="mfcc:kmeans=8,plp", **SMALL)
     yield "study", featqual.study(features="plp,mfcc", **SMALL)
     yield "cabral", featqual.study(paper="cabral", **SMALL)
 
