@@ -1,6 +1,6 @@
 """How often the verdict calls a difference that is not there, and how often it finds one that is.
 
-    python -m benchmarks.calibration [calls] [chance] [versus] [suspects] [--trials N]
+python -m benchmarks.calibration [calls] [chance] [versus] [suspects] [--trials N]
 """
 
 import argparse
@@ -46,25 +46,33 @@ def decisive(name: str, frames, design, pool: Pool) -> Estimate:
 
 @cache
 def real(corpus: str, speakers: int) -> Real:
-    sequences, labels, voices, *_ = speech(corpus, top=10, per_class=48 if corpus in ("arctic", "fsdd") else "all")
+    sequences, labels, voices, *_ = speech(
+        corpus, top=10, per_class=48 if corpus in ("arctic", "fsdd") else "all"
+    )
     return Real(speakers, featqual.Sequences.pack(sequences), labels, voices)
 
 
 def calls(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
     yield ["speakers", "measure", "false calls among 2", f"among {options.systems}", "harm found"]
-    sources = [(f"{count} simulated", lambda count=count: Simulated(count, max(60, count))) for count in SIMULATED]
+    sources = [
+        (f"{count} simulated", lambda count=count: Simulated(count, max(60, count))) for count in SIMULATED
+    ]
     sources += [(f"{count} of {corpus}", lambda case=(corpus, count): real(*case)) for corpus, count in REAL]
     for title, source in sources:
         for name in options.measures:
             trials = []
             for design, hear in map(source().corpus, range(options.trials)):
-                trials.append([decisive(name, hear(harm), design, pool) for harm in [1] * options.systems + [HARM]])
+                trials.append(
+                    [decisive(name, hear(harm), design, pool) for harm in [1] * options.systems + [HARM]]
+                )
             yield [
                 title,
                 name,
                 percent(called_worse(pair) for *equal, _ in trials for pair in combinations(equal[:10], 2)),
                 percent(called_worse(equal) for *equal, _ in trials),
-                percent(called_worse([each, worse]) == {1} for *equal, worse in trials for each in equal[:10]),
+                percent(
+                    called_worse([each, worse]) == {1} for *equal, worse in trials for each in equal[:10]
+                ),
             ]
 
 
@@ -92,7 +100,10 @@ def versus(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
 
             def pairs(source: Simulated, first: int, name: str = name) -> list[tuple[Estimate, ...]]:
                 corpora = map(source.corpus, range(first, first + 5 * options.trials))
-                return [tuple(decisive(name, hear(harm), design, pool) for harm in (1.2, 1)) for design, hear in corpora]
+                return [
+                    tuple(decisive(name, hear(harm), design, pool) for harm in (1.2, 1))
+                    for design, hear in corpora
+                ]
 
             source = Simulated(count, 4 * count)
             found = pairs(source, 0)

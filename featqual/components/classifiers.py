@@ -67,6 +67,8 @@ class Classifier(Measure, ABC):
     classifies = is_share = True
     higher_is_better = False
     fixed_length: ClassVar[bool] = True
+    instability: ClassVar[float] = 1.4
+    """Widens its intervals. 1 suits a model of class means; the default, one that can learn single instances."""
 
     @property
     def trained(self) -> bool:

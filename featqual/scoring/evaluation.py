@@ -124,7 +124,7 @@ class Evaluation:
     def _outcome(self, scorer: Scorer) -> Outcome:
         """Its outcome, with replicates that allow for training, and none for groups that are never tested."""
         outcome, codes = scorer.outcome(), self.design.codes
-        factor = scorer.widening * (NORMALISER_WIDENING if self.normalising.trained else 1)
+        factor = scorer.widening(outcome) * (NORMALISER_WIDENING if self.normalising.trained else 1)
         is_tested = np.append(np.isin(np.arange(self.design.group_count), codes.group[codes.fold >= 0]), True)
         changed: dict[str, Any] = {}
         for prefix in ("", "multiclass_")[: 1 + scorer.measure.classifies]:

@@ -40,8 +40,7 @@ class Scorer(ABC):
     def has_formula_for_chance(self) -> bool:
         return False
 
-    @property
-    def widening(self) -> float:
+    def widening(self, outcome: Outcome) -> float:
         """The factor on its standard error that makes up for not training again without each group."""
         return 1
 
@@ -125,9 +124,15 @@ class TemplateScorer(Scorer):
 class ClassifierScorer(Scorer):
     bytes_needed = 24
 
-    @property
-    def widening(self) -> float:
-        return 1.5
+    def widening(self, outcome: Outcome) -> float:
+        """Training matters most where there is little of it and the classes are hard.
+
+        The numbers are fitted to the trials of `benchmarks.calibration`.
+        """
+        design = self.design
+        held_out = len(design.all_folds.tests) / design.fold_count / design.size
+        hardness = min(1, outcome.multiclass_full[-1] / (1 - 1 / len(design.classes)))
+        return float(self.measure.instability * (1 + hardness * (0.5 + 6 * held_out)) ** 0.5)
 
     @cached_property
     def _costs(self) -> Costs:

@@ -25,11 +25,14 @@ def spearman(first: Array, second: Array) -> float:
     return float(ranks[0] @ ranks[1] / spread) if spread else math.nan
 
 
-def agreements(results: Sequence[Scored]) -> list[Agreement]:
-    """Of each metric with each classifier's two-class error."""
+def agreements(results: Sequence[Scored], verdict: Verdict | None = None) -> list[Agreement]:
+    """Of each metric with each classifier: with the error that the verdict rests on, or else two-class error."""
+    classifiers = _losses(results, "classifier", "pair")
+    if verdict and verdict.by in classifiers:
+        classifiers[verdict.by] = _losses(results, "classifier", verdict.error)[verdict.by]
     return [
         Agreement(metric, classifier, _correlation(scores, errors))
-        for classifier, errors in _losses(results, "classifier", "pair").items()
+        for classifier, errors in classifiers.items()
         for metric, scores in _losses(results, "metric", "pair").items()
         if len(scores.keys() & errors.keys()) >= FEWEST_SYSTEMS
     ]
