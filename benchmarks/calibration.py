@@ -1,13 +1,13 @@
 """How often the verdict calls a difference that is not there, and how often it finds one that is.
 
-python -m benchmarks.calibration [calls] [chance] [versus] [suspects] [--trials N]
+python -m benchmarks.calibration [calls] [power] [chance] [versus] [suspects] [--trials N]
 """
 
 import argparse
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
@@ -26,10 +26,15 @@ MEASURES = {
     "dtw:templates=2": ("dtw:templates=2", None),
     "knn after nnts": ("knn", "nnts:points=4:hidden=32:steps=150"),
 }
-SIMULATED = (1, 2, 4, 6, 30, 80)
-REAL = (("arctic", 2), ("fsdd", 1), ("fsdd", 3), ("fsdd", 6), ("arabic-digits", 6), ("an4", 12), ("an4", 80))
-SYSTEMS, HARM = 50, 1.3
-"""Each trial has that many equal front ends, and one whose disturbance is that much larger."""
+CASES = [
+    *(f"simulated:{count}" for count in (1, 2, 4, 6, 30, 80)),
+    "arctic:2",
+    "fsdd:3",
+    "arabic-digits:6",
+    "an4:12",
+    "an4:80",
+]
+"""A corpus, and how many of its speakers each trial draws."""
 
 
 def percent(events) -> str:
@@ -44,36 +49,57 @@ def decisive(name: str, frames, design, pool: Pool) -> Estimate:
     return found[measure.verdict_error == "multiclass"]
 
 
-@cache
-def real(corpus: str, speakers: int) -> Real:
-    sequences, labels, voices, *_ = speech(
+def source(case: str) -> Simulated | Real:
+    corpus, count = case.split(":")
+    if corpus == "simulated":
+        return Simulated(int(count), max(60, int(count)))
+    sequences, labels, voices = speech(
         corpus, top=10, per_class=48 if corpus in ("arctic", "fsdd") else "all"
     )
-    return Real(speakers, featqual.Sequences.pack(sequences), labels, voices)
+    return Real(int(count), featqual.Sequences.pack(sequences), labels, voices)
 
 
 def calls(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
-    yield ["speakers", "measure", "false calls among 2", f"among {options.systems}", "harm found"]
-    sources = [
-        (f"{count} simulated", lambda count=count: Simulated(count, max(60, count))) for count in SIMULATED
-    ]
-    sources += [(f"{count} of {corpus}", lambda case=(corpus, count): real(*case)) for corpus, count in REAL]
-    for title, source in sources:
-        for name in options.measures:
-            trials = []
-            for design, hear in map(source().corpus, range(options.trials)):
-                trials.append(
-                    [decisive(name, hear(harm), design, pool) for harm in [1] * options.systems + [HARM]]
-                )
-            yield [
-                title,
-                name,
-                percent(called_worse(pair) for *equal, _ in trials for pair in combinations(equal[:10], 2)),
-                percent(called_worse(equal) for *equal, _ in trials),
-                percent(
-                    called_worse([each, worse]) == {1} for *equal, worse in trials for each in equal[:10]
-                ),
+    yield ["speakers", "measure", "false calls among 2", f"among {options.systems}"]
+    for name, case in product(options.measures, options.cases):
+        trials = [
+            [decisive(name, hear(1), design, pool) for _ in range(options.systems)]
+            for design, hear in map(source(case).corpus, range(1000, 1000 + options.trials))
+        ]
+        pairs = (pair for each in trials for pair in combinations(each[:10], 2))
+        yield [case, name, percent(map(called_worse, pairs)), percent(map(called_worse, trials))]
+
+
+def power(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
+    """MFCC against the same frames after each harm, on real speakers."""
+    yield ["corpus", "harm", "found by hmm", "its gap", "found by dtw", "its gap"]
+    for corpus in ("an4", "arabic-digits"):
+        real, found = source(f"{corpus}:{24 if corpus == 'an4' else 8}"), defaultdict(list)
+        for seed in range(options.trials):
+            random = np.random.default_rng(seed)
+            design, hear = real.corpus(seed)
+            clean, speakers = hear(0), design.codes.speaker
+            values, deviation = clean.values, clean.values.std(axis=0)
+            channels = random.standard_normal((len(design.speakers), clean.width))[
+                speakers.repeat(clean.lengths)
             ]
+            harms = {
+                "c1 and c2 lost": values[:, 2:],
+                "all but c1 to c3 lost": values[:, :3],
+                "a channel for each speaker": values + 0.5 * deviation * channels,
+                "white noise on each frame": values + deviation * random.standard_normal(values.shape),
+            }
+            for name in ("hmm", "dtw"):
+                base = decisive(name, clean, design, pool)
+                for harm, each in harms.items():
+                    frames = featqual.Sequences(np.ascontiguousarray(each, np.float32), clean.offsets)
+                    worse = decisive(name, frames, design, pool)
+                    found[harm, name].append(
+                        (called_worse([base, worse]) == {1}, worse.value / base.value - 1)
+                    )
+        for harm in harms:
+            means = np.mean([found[harm, name] for name in ("hmm", "dtw")], axis=1)
+            yield [corpus, harm, *(f"{100 * each:.0f} %" for each in means.ravel())]
 
 
 def chance(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
@@ -137,13 +163,14 @@ def changed_labels(options: argparse.Namespace, pool: Pool) -> Iterator[list[str
         yield [corpus, ", ".join(map(str, found))]
 
 
-TABLES = {"calls": calls, "chance": chance, "versus": versus, "suspects": changed_labels}
+TABLES = {"calls": calls, "power": power, "chance": chance, "versus": versus, "suspects": changed_labels}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=list(TABLES))
     parser.add_argument("--trials", type=int, default=100)
-    parser.add_argument("--systems", type=int, default=SYSTEMS)
+    parser.add_argument("--systems", type=int, default=50)
+    parser.add_argument("--cases", nargs="+", default=CASES)
     parser.add_argument("--measures", nargs="+", default=list(MEASURES), choices=MEASURES)
     given = parser.parse_args()
     with threads(1) as one:

@@ -68,7 +68,7 @@ class Classifier(Measure, ABC):
     higher_is_better = False
     fixed_length: ClassVar[bool] = True
     instability: ClassVar[float] = 1.4
-    """Widens its intervals. 1 suits a model of class means; the default, one that can learn single instances."""
+    """Widens its intervals. 1 suits a model of class means, and 1.4 one that learns single instances."""
 
     @property
     def trained(self) -> bool:

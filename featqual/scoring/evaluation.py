@@ -124,10 +124,12 @@ class Evaluation:
     def _outcome(self, scorer: Scorer) -> Outcome:
         """Its outcome, with replicates that allow for training, and none for groups that are never tested."""
         outcome, codes = scorer.outcome(), self.design.codes
-        factor = scorer.widening(outcome) * (NORMALISER_WIDENING if self.normalising.trained else 1)
+        factors = scorer.widening(outcome) * (NORMALISER_WIDENING if self.normalising.trained else 1)
         is_tested = np.append(np.isin(np.arange(self.design.group_count), codes.group[codes.fold >= 0]), True)
         changed: dict[str, Any] = {}
-        for prefix in ("", "multiclass_")[: 1 + scorer.measure.classifies]:
+        for prefix, factor in zip(
+            ("", "multiclass_"), factors[: 1 + scorer.measure.classifies], strict=False
+        ):
             full, tested = (vars(outcome)[prefix + name] for name in ("full", "tested"))
             changed[prefix + "full"] = full + (factor - 1) * (full - full[-1])
             changed[prefix + "tested"] = np.where(is_tested, tested, np.nan)

@@ -6,6 +6,9 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from featqual.components.arrays import Array
 from featqual.components.classifiers import Split
 from featqual.components.measures import Measure
 from featqual.components.metrics import Score
@@ -21,7 +24,7 @@ from featqual.scoring.sweep import Tally
 from featqual.scoring.templates import score_templates, template_count
 from featqual.scoring.training import score_classifier
 
-Sweep = tuple[Tally, Tiler, tuple[Any, Any]]
+Sweep = tuple[Tally, Tiler, tuple[Array, Array]]
 """A tally, with the frames and the part that it is to be given."""
 
 
@@ -40,9 +43,12 @@ class Scorer(ABC):
     def has_formula_for_chance(self) -> bool:
         return False
 
-    def widening(self, outcome: Outcome) -> float:
-        """The factor on its standard error that makes up for not training again without each group."""
-        return 1
+    def widening(self, outcome: Outcome) -> Array:
+        """Factors on the standard errors of its value and its multi-class error.
+
+        They make up for not training again without each group.
+        """
+        return np.ones(2)
 
     @abstractmethod
     def add(self, tiler: Tiler, split: Split | None, pool: Pool) -> Sweep | None:
@@ -124,7 +130,7 @@ class TemplateScorer(Scorer):
 class ClassifierScorer(Scorer):
     bytes_needed = 24
 
-    def widening(self, outcome: Outcome) -> float:
+    def widening(self, outcome: Outcome) -> Array:
         """Training matters most where there is little of it and the classes are hard.
 
         The numbers are fitted to the trials of `benchmarks.calibration`.
@@ -132,7 +138,8 @@ class ClassifierScorer(Scorer):
         design = self.design
         held_out = len(design.all_folds.tests) / design.fold_count / design.size
         hardness = min(1, outcome.multiclass_full[-1] / (1 - 1 / len(design.classes)))
-        return float(self.measure.instability * (1 + hardness * (0.5 + 6 * held_out)) ** 0.5)
+        factors: Array = np.sqrt(1 + hardness * (0.5 + 6 * held_out) * np.array([1, 0.75]))
+        return factors * float(self.measure.instability)
 
     @cached_property
     def _costs(self) -> Costs:

@@ -26,7 +26,7 @@ def spearman(first: Array, second: Array) -> float:
 
 
 def agreements(results: Sequence[Scored], verdict: Verdict | None = None) -> list[Agreement]:
-    """Of each metric with each classifier: with the error that the verdict rests on, or else two-class error."""
+    """Of each metric with each classifier: the error that the verdict rests on, or else two-class error."""
     classifiers = _losses(results, "classifier", "pair")
     if verdict and verdict.by in classifiers:
         classifiers[verdict.by] = _losses(results, "classifier", verdict.error)[verdict.by]
