@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -52,13 +53,17 @@ def _listen() -> None:
 
 def _forgiving_cache(function: Callable[..., Any]) -> Any:
     from numba.core.caching import FunctionCache
+    from numba.core.runtime import rtsys
 
     class Cache(FunctionCache):  # type: ignore[misc]
         """A damaged file or a full disk costs a compilation, and not the run."""
 
-        def load_overload(self, *key: Any) -> Any:
+        def load_overload(self, signature: Any, context: Any) -> Any:
+            # numba's own would first load its whole compiler, for 0.2 s. Cached code links only to these.
+            rtsys.initialize(context)
+            import_module("numba.cpython.hashing")
             try:
-                return super().load_overload(*key)
+                return self._load_overload(signature, context)
             except Exception:  # unpickling damaged bytes can raise anything
                 with suppress(OSError):
                     self.flush()
@@ -96,7 +101,9 @@ def jit(**options: Any) -> Callable[[Function], Function]:
     def compile_on_first_call(function: Function) -> Function:
         # numba's cache watches only the function's own file; its name stands in for the helpers beside it.
         function.__qualname__ += f"_{_sources(Path(function.__code__.co_filename).parent):08x}"
-        dispatcher = numba.njit(**{"nogil": True, "error_model": "numpy", **options})(function)
+        dispatcher = numba.njit(
+            **{"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
+        )(function)
         with suppress(RuntimeError):  # numba found no writable folder
             dispatcher._cache = _forgiving_cache(function)
         return cast(Function, dispatcher)

@@ -2,6 +2,7 @@
 
 import errno
 import importlib.util
+import subprocess
 import sys
 from pathlib import Path
 
@@ -80,3 +81,16 @@ def test_vectors_of_any_width_do_what_numpy_does(lanes, dtype):
     np.testing.assert_allclose(
         out[-1], np.where(a < b, np.maximum(a * b, 0.3), np.sqrt(a) / b - 1), rtol=1e-6
     )
+
+
+def test_a_new_process_runs_a_cached_loop_that_allocates_hashes_and_multiplies():
+    """A cached loop is loaded without numba's compiler, and a symbol that it lacked would end the process."""
+    Path("loop.py").write_text(
+        "import featqual, numpy as np\n\n"
+        "@featqual.jit()\n"
+        "def loop(text):\n"
+        "    return hash(text) != 0, np.ones(3) @ np.ones(3)\n"
+    )
+    code = "from loop import loop; print(*loop('a'), len(loop.stats.cache_hits))"
+    outputs = [subprocess.check_output([sys.executable, "-c", code], text=True) for _ in range(2)]
+    assert outputs == ["True 3.0 0\n", "True 3.0 1\n"]

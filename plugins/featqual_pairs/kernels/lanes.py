@@ -13,6 +13,6 @@ FIRST = cast(int, np.int64(0))
 """With a literal 0 for an argument, numba would compile the helper a second time."""
 Vector = Pointer = vectors.Vector
 
-compiled = featqual.jit(_nrt=False, no_cfunc_wrapper=True)
+compiled = featqual.jit(_nrt=False)
 helper, pointer = vectors.helper, vectors.pointer
 load, store, spread, rows_of, _ = vectors.access(LANES)
