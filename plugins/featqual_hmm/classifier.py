@@ -11,7 +11,7 @@ from featqual import Array, Context, Sequences, Split, option
 from featqual_hmm.frames import States
 
 # Test instances are scored about this many costs at a time, which stay in the processor's cache.
-COSTS_AT_ONCE = 1 << 17
+COSTS_AT_ONCE = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Hmm(featqual.Classifier):
     fixed_length = False
     reads = "both"
     verdict_error = "multiclass"
+    instability = 1.0
     states: int = option(6, "states of each class", minimum=1, maximum=64)
     rounds: int = option(1, "realignments in training", minimum=0, maximum=100)
     jump: float = option(
@@ -77,7 +78,7 @@ class Hmm(featqual.Classifier):
         packed = _packed(sequences)
         offsets, costs = packed.offsets, np.empty((len(packed), len(present)))
         room = np.empty((self.states + 3, len(present)))
-        blocks = offsets[:-1] // max(256, COSTS_AT_ONCE // (self.states * len(present)))
+        blocks = offsets[:-1] // max(32, COSTS_AT_ONCE // (self.states * len(present)))
         starts = np.unique(blocks, return_index=True)[1].tolist()
         for start, stop in zip(starts, [*starts[1:], len(packed)], strict=False):
             of_frames = states.costs(packed.values[offsets[start] : offsets[stop]])

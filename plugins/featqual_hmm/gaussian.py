@@ -1,8 +1,6 @@
 """States for real-valued frames: a mean each, and one covariance for all."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -21,81 +19,69 @@ class RealFrames(LabelledFrames):
         super().__init__(sequences, labels, classes, states)
         self.dtype = np.float64 if sequences.width <= WIDEST_IN_DOUBLE else np.float32
         # A shift and a scale for each column change no cost. They keep sums precise, and in range.
-        some = sequences.values[:: len(sequences.values) // 1000 + 1]
-        self.centre = some.mean(axis=0, dtype=float).astype(some.dtype)
-        self.spread = np.where((spread := np.ptp(some, axis=0)) > 0, spread, 1)
+        some = sequences.values[:: len(sequences.values) // 256 + 1].astype(float)
+        self.centre, spread = some.mean(axis=0), np.ptp(some, axis=0)
+        self.scale = 1 / np.where(spread > 0, spread, 1)
         self.values = self.scaled(sequences.values)
         self.class_starts = self.offsets[labels.searchsorted(np.arange(classes + 1))].tolist()
         # Instances that are in the same sides form a part, whose frames are multiplied out once.
         self.parts = np.zeros(len(labels), np.int64)
         for side in sides:
             self.parts = np.unique(2 * self.parts + side, return_inverse=True)[1]
-        # Only a large part's are kept, so that they take at most twice the memory of the frames.
+        # Only a large part's products are kept, so that they take at most twice the memory of the frames.
         self.kept = np.flatnonzero(np.bincount(self.parts, self.lengths) >= sequences.width / 2)
-        self.products = np.empty((len(self.kept), sequences.width**2), self.dtype)
-        self.part_sums = self._sums(self.of_frames(self.parts), self.parts.max() + 1)
+        self.products = np.empty((len(self.kept), self.values.shape[1] ** 2), self.dtype)
         for row, part in zip(self.products, self.kept, strict=True):
             row[:] = self._products(self.parts == part)
 
     def scaled(self, values: Array) -> Array:
-        scaled: Array = np.subtract(values, self.centre, dtype=np.result_type(values, self.dtype))
-        scaled /= self.spread
-        return scaled.astype(self.dtype, copy=False)
+        """With a last column of ones, which turns sums into counts and weights into biases."""
+        if values.shape[1] != len(self.centre):
+            raise ValueError(f"hmm was fitted on {len(self.centre)} dimensions, and given {values.shape[1]}")
+        scaled = np.empty((len(values), values.shape[1] + 1), self.dtype)
+        loops.rescale(values, self.centre, self.scale, scaled)
+        return scaled
 
     def estimator(self, training: Array) -> Callable[[Array], States]:
-        inside, count = np.unique(self.parts[training]), self.lengths @ training
-        centre = self.part_sums[inside].sum(axis=0) / count
-        products = np.isin(self.kept, inside).astype(self.dtype) @ self.products
+        products = np.isin(self.kept, self.parts[training]).astype(self.dtype) @ self.products
         if (rest := training & ~np.isin(self.parts, self.kept)).any():
             products += self._products(rest)
-        products = products.reshape(len(centre), -1) / self.dtype(count)
-        covariance = Covariance(products, centre, count, training.sum())
-        # A class's training instances take turns in two halves. Other instances are in a third, dropped.
+        covariance = Covariance(products.reshape(self.values.shape[1], -1), training.sum())
+        # A class's training instances take turns in two halves. All others fall in a third, which is dropped.
         halves = np.where(training, training.cumsum() % 2, 2)
-        firsts = self.of_frames((halves * self.classes + self.labels) * self.states)
+        firsts = (halves * self.classes + self.labels) * self.states
         sizes = np.bincount(self.labels[training], minlength=self.classes)
-        shape, size = (2, self.classes, self.states, -1), 2 * self.classes * self.states
 
         def estimate(path: Array) -> Gaussians:
-            places = firsts + path
-            counts = np.bincount(places, minlength=size)[:size].reshape(shape)
-            sums = self._sums(places, size).reshape(shape) - counts * centre
-            weights, squares = shrunk_means(sums, counts, sizes, covariance)
-            return Gaussians(self, (-weights).astype(self.dtype), weights @ centre + squares / 2)
+            totals = np.zeros((2, self.classes, self.states, self.values.shape[1]))
+            loops.add_by_state(self.values, self.offsets, firsts, path, totals.reshape(-1, totals.shape[3]))
+            sums, counts = totals[..., :-1], totals[..., -1:]
+            weights, squares = shrunk_means(sums - counts * covariance.centre, counts, sizes, covariance)
+            biases = weights @ covariance.centre + squares / 2
+            return Gaussians(self, np.concatenate([-weights, biases[..., None]], axis=2, dtype=self.dtype))
 
         return estimate
-
-    def _sums(self, places: Array, count: int) -> Array:
-        sums = np.zeros((count, self.values.shape[1]))
-        loops.add_rows(self.values, places, sums)
-        return sums
 
     def _products(self, chosen: Array) -> Array:
         values = self.values.compress(self.of_frames(chosen), axis=0)
         return np.ravel(values.T @ values)
 
 
-@dataclass(frozen=True)
 class Gaussians:
-    frames: RealFrames
-    weights: Array
-    """(classes, states, width). One covariance makes a cost linear in the frame."""
-    biases: Array
+    """One covariance makes a cost linear in the frame, with (classes, states, width + 1) `weights`."""
+
+    def __init__(self, frames: RealFrames, weights: Array) -> None:
+        self.frames = frames
+        self.by_class = np.ascontiguousarray(weights.swapaxes(1, 2))
+        self.by_state = weights.T.reshape(weights.shape[2], -1)
 
     def own_costs(self) -> Array:
         frames = self.frames
         costs = np.empty((len(frames.values), frames.states))
-        for label, (start, stop) in enumerate(pairwise(frames.class_starts)):
-            np.add(
-                frames.values[start:stop] @ self.weights[label].T, self.biases[label], out=costs[start:stop]
-            )
+        for weights, (start, stop) in zip(self.by_class, pairwise(frames.class_starts), strict=True):
+            np.matmul(frames.values[start:stop], weights, out=costs[start:stop])
         return costs
 
-    @cached_property
-    def _by_state(self) -> tuple[Array, Array]:
-        return self.weights.swapaxes(0, 1).reshape(self.biases.size, -1).T, self.biases.T.ravel()
-
     def costs(self, values: Array) -> Array:
-        weights, biases = self._by_state
-        costs: Array = self.frames.scaled(values) @ weights + biases
+        costs = np.asarray(self.frames.scaled(values) @ self.by_state, float)
         return costs.reshape(len(values), self.frames.states, -1)

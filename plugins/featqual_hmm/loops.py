@@ -70,13 +70,23 @@ def best_paths(costs: Array, offsets: Array, jump: float, totals: Array, out: Ar
 
 
 @jit()
-def add_rows(values: Array, places: Array, sums: Array) -> None:
-    """Add each row of `values` to its place in `sums`, if there is one."""
-    for row in range(len(places)):
-        place = places[row]
-        if place < len(sums):
-            for column in range(values.shape[1]):
-                sums[place, column] += values[row, column]
+def rescale(values: Array, centre: Array, scale: Array, out: Array) -> None:
+    """Fill `out`, whose one further column becomes 1."""
+    for frame in range(len(values)):
+        for column in range(len(centre)):
+            out[frame, column] = (values[frame, column] - centre[column]) * scale[column]
+        out[frame, len(centre)] = 1
+
+
+@jit()
+def add_by_state(values: Array, offsets: Array, firsts: Array, path: Array, sums: Array) -> None:
+    """Add each frame to the row of `sums` that is its sequence's first plus its state, if there is one."""
+    for index in range(len(firsts)):
+        if firsts[index] < len(sums):
+            for frame in range(offsets[index], offsets[index + 1]):
+                row, total = values[frame], sums[firsts[index] + path[frame]]
+                for column in range(len(row)):
+                    total[column] += row[column]
 
 
 @jit()

@@ -11,11 +11,14 @@ LEAST_SIGNAL = 0.05
 
 
 class Covariance:
-    """That of a training side's frames, from their mean products and their mean."""
+    """That of a training side's frames, from the products of their columns and one of ones."""
 
-    def __init__(self, products: Array, centre: Array, frames: int, instances: int) -> None:
+    def __init__(self, products: Array, instances: int) -> None:
+        frames = float(products[-1, -1])
+        self.centre = centre = products[-1, :-1] / frames
+        products = products[:-1, :-1] / frames
         variances = products.diagonal() - centre**2
-        varies = variances > 100 * np.finfo(products.dtype).eps * products.diagonal()
+        varies = variances > 1000 * np.finfo(products.dtype).eps * products.diagonal()
         self.scale = varies / np.sqrt(np.where(varies, variances, 1))
         self.correlations = (products - np.outer(centre, centre)) * self.scale * self.scale[:, None]
         self.axes, self.dimensions = None, varies.sum()
@@ -28,7 +31,7 @@ class Covariance:
         # This share of the total covariance is added to that within states, which may be singular.
         self.floor = max(self.dimensions / frames, 1e-3)
         # Frames of one instance are neither copies of each other nor independent.
-        self.samples = np.sqrt(float(frames) * instances)
+        self.samples = np.sqrt(frames * instances)
 
     def solve(self, between: Array, rows: Array) -> Array:
         """`rows` times the inverse covariance within states. That between them is `between.T @ between`."""
