@@ -18,14 +18,14 @@ SHUFFLED_INSTANCES = 8000
 """Shuffles are repeated until they have tested about this many."""
 
 
-def chance_levels(design: Design) -> tuple[Array, bool]:
-    """Two-class and multi-class chance, and whether they are the usual 1/2 and 1 - 1/classes.
+def chance_levels(design: Design) -> tuple[Array, Array | None]:
+    """Two-class and multi-class chance: the usual 1/2 and 1 - 1/classes; then the nearest neighbour's.
 
-    Otherwise they are exact for the nearest neighbour, which is as likely to be one reference as another.
+    That is as likely to be one reference as another. Its levels are None where they are near the usual.
     """
     codes, classes, testable = design.codes, len(design.classes), design.testable
     if not testable.any():
-        return np.full(2, np.nan), True
+        return np.full(2, np.nan), None
     references = np.array(
         [np.bincount(codes.label[each.training], minlength=classes) for each in design.fold_splits]
     )
@@ -44,7 +44,7 @@ def chance_levels(design: Design) -> tuple[Array, bool]:
         usual.append(1 - 1 / (1 + np.count_nonzero(rates > 0)))
     levels = np.array([ratio(*pair), defined_mean(np.array(multiclass))])
     nominal = np.array([0.5, round(float(np.mean(usual)), 12)])
-    return (levels, False) if (abs(levels - nominal) > NEGLIGIBLE).any() else (nominal, True)
+    return nominal, levels if (abs(levels - nominal) > NEGLIGIBLE).any() else None
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,26 +42,24 @@ class Evaluation:
         self, measures: Sequence[Measure], tests: SequenceSource, references: SequenceSource
     ) -> list[Outcome]:
         outcomes = self._score(measures, tests, references)
-        levels, usual = (
-            chance_levels(self.design) if any(each.classifies for each in measures) else (np.empty(0), True)
-        )
-        unsure = []
+        classifies = any(each.classifies for each in measures)
+        usual, nearest = chance_levels(self.design) if classifies else (np.empty(0), None)
+        levels, unsure = {}, []
         for place, (measure, outcome) in enumerate(zip(measures, outcomes, strict=True)):
-            if measure.classifies:
-                outcomes[place] = replace(outcome, chance=levels)
-                if (
-                    not usual
-                    and outcome.full[-1] > NEAR_CHANCE
-                    and not self._follows_formula(measure, outcome)
-                ):
-                    unsure.append(place)
-            elif measure.chance is not None:
-                outcomes[place] = replace(outcome, chance=np.array([measure.chance, np.nan]))
+            if not measure.classifies:
+                levels[place] = (
+                    outcome.chance if measure.chance is None else np.array([measure.chance, np.nan])
+                )
+            elif nearest is not None and self._follows_formula(measure, outcome):
+                levels[place] = nearest
+            elif nearest is not None and outcome.full[-1] > NEAR_CHANCE:
+                unsure.append(place)
+            else:
+                levels[place] = usual
         if unsure:
             measured = self._measured_chance([measures[place] for place in unsure], tests, references)
-            for place, chance in zip(unsure, measured, strict=True):
-                outcomes[place] = replace(outcomes[place], chance=chance)
-        return outcomes
+            levels.update(zip(unsure, measured, strict=True))
+        return [replace(outcome, chance=levels[place]) for place, outcome in enumerate(outcomes)]
 
     def _follows_formula(self, measure: Measure, outcome: Outcome) -> bool:
         tied = np.mean((outcome.own == outcome.rival_cost) & np.isfinite(outcome.own))

@@ -93,15 +93,22 @@ def test_a_design_with_no_references_is_refused(barring):
         require_references(design_of(ROWS % 2, **{"speakers": ROWS // 20} | barring))
 
 
+def test_shuffles_keep_each_instance_in_its_fold():
+    design = design_of(ROWS % 2, ROWS % 7)
+    for order in chance.shuffles(design):
+        assert sorted(order) == ROWS.tolist() != order.tolist()
+        assert (design.codes.fold[order] == design.codes.fold).all()
+
+
 def test_chance_is_the_usual_one_where_references_are_even():
-    assert chance_levels(design_of(ROWS % 10, ROWS // 20))[0].tolist() == [0.5, 0.9]
+    usual, nearest = chance_levels(design_of(ROWS % 10, ROWS // 20))
+    assert (usual.tolist(), nearest) == ([0.5, 0.9], None)
     # Each class of two has one reference, against two of all rivals but those with one in the same fold.
-    levels, usual = chance_levels(design_of(ROWS // 2, ROWS % 10))
-    assert not usual
+    _, levels = chance_levels(design_of(ROWS // 2, ROWS % 10))
     assert levels == pytest.approx([(11 * 1 / 2 + 48 * 2 / 3) / 59, 107 / 108])
 
 
-@pytest.mark.parametrize(("name", "above"), [("knn", 0.53), ("knn:k=2", 0.45), ("hmm:states=1", 0.53)])
+@pytest.mark.parametrize(("name", "above"), [("knn", 0.53), ("knn:k=2", 0.45), ("hmm:states=1", 0.45)])
 def test_random_features_score_the_chance_that_is_stated(pool, monkeypatch, name, above):
     monkeypatch.setattr(chance, "MOST_SHUFFLES", 1)
     random, labels = np.random.default_rng(0), np.repeat(range(24), [2] * 22 + [3, 13])

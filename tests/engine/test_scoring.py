@@ -200,6 +200,37 @@ def test_a_classifier_learns_from_the_clean_training_side_alone(pool, seed, spea
     assert sorted(tested) == np.flatnonzero(codes.fold >= 0).tolist()
 
 
+def test_a_trained_normaliser_has_heard_no_fold_or_item_that_it_is_tested_on(pool):
+    design, _, _ = scene(1, 5, ["item"], count=60)
+    numbers = featqual.Sequences.pack(np.arange(60.0)[:, None, None])
+
+    @dataclass(frozen=True)
+    class Memory(featqual.Normaliser):
+        """Gives 1 for an instance that some part of its training side may not be a reference for."""
+
+        name = "memory"
+        heard: tuple = ()
+
+        def fit(self, sequences, labels, context):
+            return Memory(tuple(int(each[0, 0]) for each in sequences))
+
+        def transform(self, sequences):
+            own = [int(each[0, 0]) for each in sequences]
+            return np.array(
+                [[[1.0 - all(plain.may_refer(design.codes, a, b) for b in self.heard)]] for a in own]
+            )
+
+    @dataclass(frozen=True)
+    class Leak(Gap):
+        symmetric = False
+
+        def distance(self, a, b):
+            return a[0, 0]
+
+    (outcome,) = Evaluation(Memory(), design, pool).outcomes([Leak()], numbers, numbers)
+    assert set(outcome.costs.ravel()) - {np.inf} == {0}
+
+
 @pytest.mark.parametrize("speakers", [2, 6])
 @pytest.mark.parametrize("kind", [Gap, Lopsided])
 def test_enough_templates_are_all_the_references(pool, speakers, kind):

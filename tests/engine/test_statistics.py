@@ -281,3 +281,21 @@ def test_constant_features_score_chance_and_lead_nothing():
 )
 def test_what_the_verdict_rests_on(metrics, classifiers, by):
     assert scored(lambda frames: {"one": frames}, metrics=metrics, classifiers=classifiers).verdict.by == by
+
+
+@pytest.mark.parametrize("speakers", [2, 6])
+def test_whatever_is_trained_has_a_wider_interval_than_its_replicates_alone_would_give(pool, speakers):
+    design, hear = Simulated(speakers, per_class=30).corpus(0)
+    frames, hmm = hear(1), featqual.create("classifier", "hmm")
+
+    def widths(found):
+        return np.array([each.high - each.value for each in found])
+
+    plain, learnt = (estimates(KNN, frames, design, pool, each) for each in (None, Learner()))
+    assert widths(learnt) == pytest.approx(1.2 * widths(plain))
+    found = estimates(hmm, frames, design, pool)
+    tested = [np.append(each.test_replicates, each.value) for each in found]
+    training = found[1].value / (5 / 6) * (0.5 + 6 / speakers) * np.array([1, 0.75])
+    alone = widths(with_interval(each, each, is_share=False) for each in tested)
+    assert widths(found) == pytest.approx(hmm.instability * np.sqrt(1 + training) * alone)
+    assert [each.chance for each in found] == pytest.approx([1 / 2, 5 / 6])
