@@ -90,9 +90,8 @@ def errors(costs_of: Callable[[Array], Costs], design: Design) -> Outcome:
 def _results(costs: Array, own: int) -> tuple[Array, Array]:
     """Each member's result against each class; and how often each occurs, by class and then by member."""
     mine = costs[:, own, None]
-    results = (np.int8(loops.RIGHT) + (costs <= mine) + (costs < mine)) * (
-        np.isfinite(costs) & np.isfinite(mine)
-    )
+    results = np.int8(loops.RIGHT) + (costs <= mine) + (costs < mine)
+    results *= np.isfinite(costs) & np.isfinite(mine)
     results[:, own] = loops.UNTESTED
     occurs = results == np.arange(4, dtype=np.int8)[:, None, None]
     return results, np.hstack([occurs.sum(axis=1), occurs.sum(axis=2)]).T.copy()

@@ -26,7 +26,7 @@ class Means(Tally):
         self._undefined += loops.sum_tile(matrices[0], wanted, rows, columns, self._sums, self._within)
 
     def merge(self, other: Self, places: Array) -> None:
-        np.add.at(self._sums, places, other._sums)
+        self._sums[places] += other._sums
         self._within += other._within
         self._undefined += other._undefined
 

@@ -24,6 +24,10 @@ class Nearest(Tally):
         self._groups = np.full(self._distances.shape, -1, np.int32)
 
     @staticmethod
+    def bytes_needed(components: Sequence[DistanceClassifier]) -> int:
+        return 24 * components[0].k
+
+    @staticmethod
     def wanted(rows: Codes, columns: Codes) -> Array:
         return rows.may_refer_to(columns)
 

@@ -59,7 +59,7 @@ class Scorer(ABC):
 
 
 class PairMetricScorer(Scorer):
-    bytes_needed = 20
+    bytes_needed = Means.bytes_needed([])
 
     @cached_property
     def _tally(self) -> Means:
@@ -89,7 +89,7 @@ class CorpusMetricScorer(Scorer):
 class NearestScorer(Scorer):
     @property
     def bytes_needed(self) -> int:
-        return int(24 * self.measure.k)
+        return Nearest.bytes_needed([self.measure])
 
     @property
     def has_formula_for_chance(self) -> bool:

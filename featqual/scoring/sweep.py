@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,8 +12,8 @@ from featqual.components.pairs import PairComponent
 from featqual.components.tiles import Block, Kernels, Tiler
 from featqual.scoring.design import Codes, exclude_shared
 
-MOST_CLASSES_TO_SHRINK = 128
-"""With more classes, a tile's own tally is larger than the tile, so the run's tally takes the tile itself."""
+MOST_BYTES_TO_SHRINK = 4096
+"""For each instance. A larger tally would outweigh its tile, so the tile itself is handed back."""
 
 
 class Tally(ABC):
@@ -21,6 +21,11 @@ class Tally(ABC):
 
     def __init__(self, components: Sequence[PairComponent], instances: int, classes: int) -> None:
         self.components, self.classes = components, classes
+
+    @staticmethod
+    def bytes_needed(components: Sequence[Any]) -> int:
+        """For each instance and class."""
+        return 20
 
     @staticmethod
     def wanted(rows: Codes, columns: Codes) -> Array:
@@ -36,7 +41,7 @@ class Tally(ABC):
 
     @abstractmethod
     def merge(self, other: Self, places: Array) -> None:
-        """Take in another tally, whose instances have these places here."""
+        """Take in another tally, whose instances have these distinct places here."""
 
 
 @dataclass(frozen=True)
@@ -57,14 +62,17 @@ class Task:
         if self.mirrored and rows is columns:
             masks = [np.triu(mask, 1) for mask in masks]
         indices = np.concatenate([rows.indices, columns.indices])
+        distinct, local = np.unique(indices, return_inverse=True)
         if not any(mask.any() for mask in masks):
-            return indices, [], []
+            return distinct, [], []
         each_mask = [
             mask for mask, (_, components) in zip(masks, self.tallies, strict=True) for _ in components
         ]
         matrices = iter(self.kernels.matrices(rows, columns, each_mask))
-        shrink = self.classes <= MOST_CLASSES_TO_SHRINK
-        places = np.split(np.arange(len(indices)) if shrink else indices, [len(rows.indices)])
+        shrink = (
+            self.classes * max(kind.bytes_needed(its) for kind, its in self.tallies) <= MOST_BYTES_TO_SHRINK
+        )
+        places = np.split(local if shrink else indices, [len(rows.indices)])
         down, across = (
             np.array([at, codes.label, codes.group], np.int32)
             for at, codes in zip(places, self.codes, strict=True)
@@ -74,11 +82,11 @@ class Task:
             for mask, (_, components) in zip(masks, self.tallies, strict=True)
         ]
         if not shrink:
-            return indices, [], tiles
-        shrunk = [kind(components, len(indices), self.classes) for kind, components in self.tallies]
+            return distinct, [], tiles
+        shrunk = [kind(components, len(distinct), self.classes) for kind, components in self.tallies]
         for tally, tile in zip(shrunk, tiles, strict=True):
             tally.take(*tile, self.mirrored)
-        return indices, shrunk, []
+        return distinct, shrunk, []
 
 
 def sweep(

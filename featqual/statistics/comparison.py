@@ -38,7 +38,9 @@ def beats_chance(estimates: Sequence[Estimate], *, higher_is_better: bool) -> li
     One with no chance level passes.
     """
     errors, freedom = standard_errors(estimates, np.eye(len(estimates)))
-    margins = max(student(freedom), best_of(len(estimates))) * errors + ROUNDING
+    # Of many systems with few groups, one has a small standard error by luck.
+    steady = np.maximum(errors, np.sqrt(np.mean(errors**2)))
+    margins = np.maximum(student(freedom) * errors, best_of(len(estimates)) * steady) + ROUNDING
     sign = 1 if higher_is_better else -1
     return [
         math.isnan(each.chance) or sign * (each.value - each.chance) > margin

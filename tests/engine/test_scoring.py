@@ -93,7 +93,7 @@ def scene(seed, speakers, barring=(), side="all", count=30, classes=4):
 def small_tiles(shrunk=True):
     with (
         mock.patch.multiple(tiles, LANES=7, MOST_INSTANCES=7, KEPT_BYTES=200),
-        mock.patch.object(sweep, "MOST_CLASSES_TO_SHRINK", 99 * shrunk),
+        mock.patch.object(sweep, "MOST_BYTES_TO_SHRINK", 999 * shrunk),
     ):
         yield
 

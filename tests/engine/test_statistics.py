@@ -90,7 +90,7 @@ def test_an_erratic_system_is_not_ruled_out_by_the_steadiness_of_the_others():
 
 
 def test_the_gap_that_is_needed_grows_with_the_number_of_systems():
-    leader, rival = mean(0 * WAVE), mean(2.6 + WAVE)
+    leader, rival = mean(0 * WAVE), mean(4 + WAVE)
     others = [mean(1 + np.random.default_rng(seed).permutation(WAVE)) for seed in range(18)]
     assert too_close([leader, rival]) == [0]
     assert 19 in too_close([leader, *others, rival])
@@ -106,6 +106,7 @@ def test_the_margin_over_chance_grows_with_the_number_of_systems():
     assert beats_chance([system], higher_is_better=False) == [True]
     assert beats_chance([system], higher_is_better=True) == [False]
     assert beats_chance([system] * 20, higher_is_better=False) == [False] * 20
+    assert not beats_chance([mean(WAVE / 10, chance=1), *[system] * 19], higher_is_better=False)[0]
 
 
 def test_a_leader_must_itself_beat_chance():
