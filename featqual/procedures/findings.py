@@ -68,7 +68,7 @@ def find(plan: Plan, computation: Computation, path: Path | None, provenance: Pr
         instances=Instances(sample.instances, design.codes.fold, design.codes.group),
         results=results,
         verdicts=decided,
-        agreement=agreements(compared),
+        agreement=agreements(compared, decided[0]),
         view=View(list(profiles), shown_instances(design.size, design.seed), points),
         provenance=provenance,
         notes=list(filter(None, notes)),

@@ -79,6 +79,7 @@ def versus_records(record: Record, detail: Detail) -> list[dict[str, Any]]:
     return [
         identity(each.entry.result)
         | {"baseline": each.baseline.result.features, "baseline_normaliser": each.baseline.result.normaliser}
+        | {"error": record.verdict.error}
         | with_bounds(each.estimate, "difference")
         | {"finding": each.finding, "speakers_needed": each.speakers, "for_a_gap_of": number(each.gap)}
         for each in differences(record, detail)

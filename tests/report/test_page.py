@@ -13,12 +13,13 @@ import matplotlib.colors
 import numpy as np
 import pytest
 import soundfile
+from scipy import stats
 
 import featqual
 from featqual.components.wording import visible
 from featqual.report import Detail, figures, notebook_html, render
 from featqual.report.entries import entries_of
-from featqual.report.figures import canvas, curves, intervals
+from featqual.report.figures import canvas, curves, intervals, scatters
 from tests.report import runs
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -134,6 +135,14 @@ def test_the_ranking_figure_follows_the_verdict():
         f"{100 * each.multiclass.value:.1f}" for each in ranked
     ]
     assert "chance 75 %" in axes.get_xlabel()
+
+
+def test_the_agreement_figure_plots_the_error_that_was_correlated():
+    experiment = runs.scored("abcd", ("mine", "worse", "worst"), metrics="q3", by="multiclass")
+    (axes,) = charts(scatters.agreement, experiment)["agreement-dtw"].axes
+    points = np.concatenate([line.get_xydata() for line in axes.lines])
+    assert sorted(points[:, 1]) == sorted(100 * each.multiclass.value for each in experiment.results[1::2])
+    assert axes.get_title() == f"agreement {stats.spearmanr(points).statistic:.2f}"
 
 
 def test_a_sweep_has_the_other_rows_as_baselines():

@@ -89,7 +89,8 @@ def test_units_are_called_so_and_shown_beside_their_shuffled_value():
     assert "mfcc:kmeans=4 and mfcc:kmeans=16 are discrete units" in text
     assert 0 < pnmi.chance < pnmi.estimate.value
     assert "pnmi (labels shuffled)" in text
-    shown = re.search(r"mfcc:kmeans=16 ([\d.]+) \[[^\]]*\] \(([\d.]+)\)", text).groups()
+    after_heading = text.partition("pnmi (labels shuffled)")[2]
+    shown = re.search(r"mfcc:kmeans=16 .*?([\d.]+) \[[^\]]*\] +\(([\d.]+)\)", after_heading).groups()
     assert list(map(float, shown)) == pytest.approx([pnmi.estimate.value, pnmi.chance], abs=1e-3)
     assert "bitrate disagree" not in text
     assert "are discrete units" not in words(runs.run())

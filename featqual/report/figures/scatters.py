@@ -26,12 +26,14 @@ def agreement(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
     for classifier, rows in by_measure(of_kind(first, "classifier")).items():
         if not metrics or len(rows) < 2:
             continue
+        decides = classifier == record.verdict.by and record.format_version > 1
+        error = Quantity.of(rows[0].result, record.verdict.error if decides else "pair")
         figure, grid = canvas.panels(len(metrics), 2.8)
         for axes, (metric, group) in zip(grid, metrics.items(), strict=True):
             quantity = Quantity.of(group[0].result)
             values = {entry.result.system: quantity.scale * entry.result.estimate.value for entry in group}
             for result in (row.result for row in rows):
-                point = values.get(result.system, np.nan), 100 * result.estimate.value
+                point = values.get(result.system, np.nan), 100 * error.of_result(result).value
                 axes.plot(*point, linestyle="", **looks[called[result.system]])
             if (metric, classifier) in spearman:
                 axes.set_title(f"agreement {correlation(spearman[metric, classifier])}")
@@ -40,7 +42,7 @@ def agreement(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
             axes.locator_params(nbins=4)
             axes.grid()
             if (place := axes.get_subplotspec()) and place.is_first_col():
-                axes.set_ylabel(canvas.axis_label(Quantity.of(rows[0].result), classifier))
+                axes.set_ylabel(canvas.axis_label(error, classifier))
         canvas.series_legend(figure, looks)
         caption = "Each point is a row of the ranking. Agreement is Spearman's, with 1 for the same order."
         yield Chart(f"agreement-{classifier}", f"Metrics against {classifier}", caption, figure)
