@@ -5,6 +5,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import PurePath
 from types import CodeType, FunctionType, ModuleType
@@ -42,16 +43,25 @@ class UnseenError(Exception):
     """It holds something whose behaviour no text can stand for, such as a torch module."""
 
 
-def identity(component: Component) -> object:
-    """Equal for two components of one run only if they do the same."""
-    if isinstance(component, FrontEnd):
-        return tuple((identity(part.system), part.processing) for part in component.parts)
-    if isinstance(component, Chain):
-        return tuple(map(identity, component.steps))
-    try:
-        return type(component), State().of(_attributes(component))
-    except UnseenError:
-        return id(component)
+class Identities:
+    """Gives equal values for two components only if they do the same.
+
+    Each is judged once, since one may change itself as it works, as by loading a model.
+    """
+
+    def __init__(self) -> None:
+        self._known: dict[int, tuple[Component, object]] = {}
+
+    def __call__(self, component: Component) -> object:
+        if isinstance(component, FrontEnd):
+            return tuple((self(part.system), part.processing) for part in component.parts)
+        if isinstance(component, Chain):
+            return tuple(map(self, component.steps))
+        if id(component) not in self._known:
+            self._known[id(component)] = component, id(component)
+            with suppress(UnseenError):
+                self._known[id(component)] = component, (type(component), State().of(_attributes(component)))
+        return self._known[id(component)][1]
 
 
 class State:

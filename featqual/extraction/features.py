@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from featqual.cache.keys import Key, digest
-from featqual.cache.state import identity
+from featqual.cache.state import Identities
 from featqual.components.arrays import Array, SequenceSource
 from featqual.components.chain import CLEAN, Chain
 from featqual.components.errors import InputError
@@ -35,6 +35,7 @@ class Extraction:
         """`labelled` holds the instances beyond the sample that a measure covers; else it is the sample."""
         self.sample, self.labelled, self.collector = sample, labelled, collector
         self._fewest_frames = 1 if sample.as_published else 2
+        self._identity = Identities()
         self._instances: dict[object, SequenceSource] = {}
         self._recordings: dict[object, RecordingFrames] = {}
         self._codebooks: dict[object, Codebook] = {}
@@ -58,17 +59,17 @@ class Extraction:
         quantised: dict[object, tuple[FrontEnd, Chain]] = {}
         for front_end, condition, cover in sorted(wanted, key=lambda each: not _needs_recordings(*each)):
             if front_end.kmeans:
-                quantised[_key(front_end, condition)] = front_end, condition
+                quantised[self._key(front_end, condition)] = front_end, condition
             plain = front_end.before_kmeans
             for heard in [CLEAN, condition] if front_end.kmeans else [condition]:
-                key, division = _key(plain, heard), Division.of(plain)
-                group = identity(heard), division.in_excerpts
+                key, division = self._key(plain, heard), Division.of(plain)
+                group = self._identity(heard), division.in_excerpts
                 if key in self._recordings or key in whole.get(group, ()):
                     continue
                 if _needs_recordings(front_end, condition, cover):
                     whole[group][key] = plain, heard
                 elif key not in self._instances:
-                    cut[identity(heard), division][key] = plain, heard
+                    cut[self._identity(heard), division][key] = plain, heard
         for together in whole.values():
             self._load_recordings(together)
         for together in cut.values():
@@ -77,7 +78,7 @@ class Extraction:
 
     def frames(self, front_end: FrontEnd, condition: Chain, cover: Cover) -> tuple[Table, SequenceSource]:
         """The rows that `cover` names, and their frames, which `load` has been asked for."""
-        key = _key(front_end, condition)
+        key = self._key(front_end, condition)
         if cover == "recordings":
             return self._recordings[key].pieces, self._recordings[key].sequences
         table, spool = self.sample.instances, self.collector.spool
@@ -92,7 +93,10 @@ class Extraction:
 
     def recordings(self, front_end: FrontEnd) -> RecordingFrames:
         self.load([(front_end, CLEAN, "recordings")])
-        return self._recordings[_key(front_end, CLEAN)]
+        return self._recordings[self._key(front_end, CLEAN)]
+
+    def _key(self, front_end: FrontEnd, condition: Chain) -> object:
+        return self._identity(front_end), self._identity(condition)
 
     def _load_instances(self, wanted: Mapping[object, tuple[FrontEnd, Chain]]) -> None:
         sample, (front_ends, conditions) = self.sample, zip(*wanted.values(), strict=True)
@@ -146,11 +150,16 @@ class Extraction:
         """Units are fitted on the sample's clean recordings, and serve every condition."""
         pool, seed = self.collector.pool, self.collector.seed
         unfitted = {
-            identity(each): each for each, _ in wanted.values() if identity(each) not in self._codebooks
+            self._identity(each): each
+            for each, _ in wanted.values()
+            if self._identity(each) not in self._codebooks
         }
 
         def task(front_end: FrontEnd) -> partial[Codebook]:
-            clean, count = self._recordings[_key(front_end.before_kmeans, CLEAN)], front_end.kmeans or 0
+            clean, count = self._recordings[self._key(front_end.before_kmeans, CLEAN)], front_end.kmeans or 0
+            if clean.sequences.discrete:
+                name = front_end.notation(defaults=False)
+                raise InputError(f"{name} gives discrete units already. Drop kmeans.")
             return partial(Codebook.fit, clean.training_frames(self.sample.recordings, count), count, seed)
 
         with pool.display.bar("Fitting units", len(unfitted) + len(wanted)) as advance:
@@ -159,13 +168,9 @@ class Extraction:
                 self._codebooks[name] = codebook
                 advance(1)
             for key, (front_end, condition) in wanted.items():
-                values = self._recordings[_key(front_end.before_kmeans, condition)]
-                self._recordings[key] = values.quantised(self._codebooks[identity(front_end)], pool)
+                values = self._recordings[self._key(front_end.before_kmeans, condition)]
+                self._recordings[key] = values.quantised(self._codebooks[self._identity(front_end)], pool)
                 advance(1)
-
-
-def _key(front_end: FrontEnd, condition: Chain) -> object:
-    return identity(front_end), identity(condition)
 
 
 def _sample_key(sample: Sample) -> Key:

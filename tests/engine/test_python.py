@@ -31,7 +31,7 @@ def test_score_gives_the_figures_of_run(tones, front_end):
     assert [(each.measure, each.estimate.value, each.estimate.high) for each in scored.results] == [
         (each.measure, each.estimate.value, each.estimate.high) for each in ran.results
     ]
-    assert scored.verdict.sentence.startswith("mine")
+    assert scored.verdict.sentence == ran.verdict.sentence.replace(ran.results[0].features, "mine")
 
 
 def test_score_writes_nothing_and_prints_nothing(capfd, monkeypatch):

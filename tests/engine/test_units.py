@@ -98,7 +98,7 @@ def test_a_plugins_integers_are_categories_and_a_measure_that_cannot_take_them_s
     [
         (featqual.FrontEnd.of(Coded(), deltas=1), "no cmvn, deltas or kmeans"),
         (featqual.FrontEnd.of(Coded(), cmvn="speaker"), "no cmvn, deltas or kmeans"),
-        (featqual.FrontEnd.of(Coded(), kmeans=4), "no cmvn, deltas or kmeans"),
+        (featqual.FrontEnd.of(Coded(), kmeans=4), "units already"),
         (featqual.FrontEnd.of(Coded(), Clock()), "joins discrete units with values"),
     ],
 )
