@@ -104,7 +104,10 @@ def test_a_large_run_keeps_all_but_its_matrix_of_costs(monkeypatch):
 def assert_scores_follow_costs(scores, costs, labels):
     for row, label in enumerate(labels):
         rival = min((each for each in range(costs.shape[1]) if each != label), key=costs[row].__getitem__)
-        assert (scores.own[row], scores.rival[row]) == (costs[row, label], rival)
+        assert (scores.own[row], scores.rival[row]) == (
+            costs[row, label],
+            rival if costs[row, rival] < np.inf else -1,
+        )
         assert scores.rival_cost[row] == costs[row, rival]
 
 

@@ -43,10 +43,10 @@ def tone(random, label):
     return 0.2 * np.sin(2 * np.pi * frequency * time) + 0.05 * random.standard_normal(len(time))
 
 
-def write_tones(folder, pitch_of=lambda label, speaker, take: label):
+def write_tones(folder, pitch_of=lambda label, speaker, take: label, speakers=5):
     random = np.random.default_rng(1)
     Path(folder).mkdir(exist_ok=True)
-    for label, speaker, take in np.ndindex(3, 5, 3):
+    for label, speaker, take in np.ndindex(3, speakers, 3):
         audio = tone(random, pitch_of(label, speaker, take))
         soundfile.write(Path(folder, f"c{label}_s{speaker}_{take}.wav"), audio, RATE)
     return {"corpus": str(folder), "pattern": PATTERN}

@@ -5,12 +5,14 @@ Run it once, at the release that brings a new format. The files of a released fo
 
 import contextlib
 import json
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 import featqual
 from featqual.record.hdf5 import save
 from featqual.record.results import FORMAT_VERSION
+from tests.report.runs import write_tones
 
 SMALL = {"top": 3, "per_class": 8, "out": False}
 
@@ -31,6 +33,19 @@ def experiments():
     yield "units", featqual.run(features="mfcc:kmeans=8,plp", **SMALL)
     yield "study", featqual.study(features="plp,mfcc", **SMALL)
     yield "cabral", featqual.study(paper="cabral", **SMALL)
+    yield "tune", tuned()
+
+
+def tuned():
+    """On tones, since the demo has too few speakers. The temporary folder's name is kept out of the file."""
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        corpus = write_tones("tones", speakers=10)
+        found = featqual.tune(features="mfcc:order=4..12:c0=true|false", trials=4, out=False, **corpus)
+    recordings = {name: replace(file, path=f"/tones/{name}") for name, file in found.recordings.items()}
+    command, options = found.provenance.command, found.provenance.options
+    command, options = command.replace(options["corpus"], "/tones"), options | {"corpus": "/tones"}
+    provenance = replace(found.provenance, command=command, options=options)
+    return replace(found, recordings=recordings, provenance=provenance)
 
 
 if __name__ == "__main__":
