@@ -102,8 +102,9 @@ class Classifier(Measure, ABC):
             costs_of = copy.deepcopy(self).fit(sequences.take(split.training), trained, own)
             found = np.asarray(costs_of(sequences.take(split.tests)), np.float64)
             if found.shape != (expected := (len(split.tests), len(classes))):
+                where = f", for the fold of {sequences.names[split.tests[0]]}" if sequences.names else ""
                 raise PluginError(
-                    f"{self.name} returned the wrong shape, {found.shape} in place of {expected}."
+                    f"{self.name} returned the wrong shape, {found.shape} in place of {expected}{where}."
                 )
             costs = np.full((len(split.tests), labels.max() + 1), np.inf)
             costs[:, classes] = found

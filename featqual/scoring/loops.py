@@ -4,13 +4,13 @@ import numpy as np
 
 from featqual.components.arrays import Array
 from featqual.components.compiler import jit
+from featqual.components.vectors import helper
 
 UNTESTED, RIGHT, TIED, WRONG = range(4)
 """The results of setting an instance's own class against one rival."""
 
 # None of them allocates. Counting references to their arrays would take most of the time.
 loop = jit(_nrt=False)
-helper = jit(_nrt=False, forceinline=True)
 
 
 @helper
@@ -58,7 +58,7 @@ def merge_nearest(costs: Array, groups: Array, places: Array, new_costs: Array, 
                 cost = new_costs[row, label, slot]
                 if cost >= costs[places[row], label, last]:
                     break
-                _insert(costs, groups, places[row], label, cost, new_groups[row, label, slot])
+                _insert(costs, groups, places[row], label, cost, np.int64(new_groups[row, label, slot]))  # type: ignore[arg-type]
 
 
 @helper

@@ -74,7 +74,7 @@ class Task:
         )
         places = np.split(local if shrink else indices, [len(rows.indices)])
         down, across = (
-            np.array([at, codes.label, codes.group], np.int32)
+            np.array([at, codes.label, codes.group], np.int64)
             for at, codes in zip(places, self.codes, strict=True)
         )
         tiles = [

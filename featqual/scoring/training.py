@@ -68,11 +68,12 @@ def score_classifier(
         sequences = Sequences(np.concatenate([sequences.values, heard.values]), offsets_of(lengths))
         everyone = np.tile(everyone, 2)
     codes = design.codes[everyone]
+    sequences.names = codes.id.tolist()
     batches = np.array_split(np.arange(len(splits)), min(pool.workers, len(splits)))
 
     def task(number: int, context: Callable[[Array], Context]) -> partial[list[Array]]:
         batch = [Split(splits[each].tests + shift, splits[each].training) for each in batches[number]]
-        return partial(_costs, classifier, sequences, codes.label, batch, context(everyone), codes.id)
+        return partial(_costs, classifier, sequences, codes.label, batch, context(everyone))
 
     for batch, answers in zip(
         batches, _train(classifier.name, task, len(batches), design, pool), strict=True
@@ -87,8 +88,8 @@ def _costs(
     labels: Array,
     splits: list[Split],
     context: Context,
-    ids: Array,
 ) -> list[Array]:
+    ids = np.array(sequences.names, object)
     kind = Classifier if overrides(classifier, "fit", "cross_validate") else type(classifier)
     classes, found = labels.max() + 1, []
     with blame(classifier.name, "its training"):
@@ -98,7 +99,8 @@ def _costs(
             costs = np.asarray(next(answers), np.float64)
         if costs.shape != (expected := (len(split.tests), int(classes))):
             raise PluginError(
-                f"{classifier.name} returned the wrong shape, {costs.shape} in place of {expected}."
+                f"{classifier.name} returned the wrong shape, {costs.shape} in place of {expected}, "
+                f"for the fold of {ids[split.tests[0]]}."
             )
         trained = np.bincount(labels[split.training], minlength=classes) > 0
         require_finite(costs[:, trained], classifier.name, ids[split.tests])

@@ -1,18 +1,15 @@
-"""Critical values. `scipy.stats` has them all, but importing it takes longer than a whole small run."""
+"""Critical values. scipy has them all, but importing it takes a fifth of a small run."""
 
+import math
+from collections.abc import Callable
 from functools import cache
 from statistics import NormalDist
 
 import numpy as np
 
+from featqual.components.arrays import Array
+
 CONFIDENCE = 0.95
-
-
-def student(freedom: int, confidence: float = CONFIDENCE) -> float:
-    """The two-sided critical value of Student's t."""
-    from scipy import special
-
-    return float(special.stdtrit(freedom, (1 + confidence) / 2))
 
 
 def best_of(count: int) -> float:
@@ -21,20 +18,36 @@ def best_of(count: int) -> float:
 
 
 @cache
+def student(freedom: int, confidence: float = CONFIDENCE) -> float:
+    """The two-sided critical value of Student's t."""
+    return _studentised(lambda bounds: 2 * _normal(bounds) - 1, freedom, confidence)
+
+
+@cache
 def studentised_range(means: int, freedom: int) -> float:
     """The critical value of the range of `means` normal values over an estimate of their deviation."""
-    from scipy import special
+    steps = np.arange(-1000, 401)
+    below = _normal(steps / 50)
+    highest, ranges = np.arange(600, 1401, 5), np.arange(601)  # places among the steps
+    weights = np.exp(-((steps[highest] / 50) ** 2) / 2)
+    within = (
+        means * (below[highest] - below[highest - ranges[:, None]]) ** (means - 1) @ weights / weights.sum()
+    )
+    return _studentised(lambda bounds: np.interp(bounds, ranges / 50, within), freedom, CONFIDENCE)
 
-    grid = np.linspace(-8, 8, 161)
-    weights = np.exp(-(grid**2) / 2)
-    weights /= weights.sum()
-    # The estimate's distribution, by its quantiles at the grid's normal probabilities.
-    deviations = np.sqrt(special.chdtri(freedom, special.ndtr(grid)) / freedom)
-    ranges = np.linspace(0, 12, 601)
-    within = means * (special.ndtr(grid) - special.ndtr(grid - ranges[:, None])) ** (means - 1) @ weights
-    low, high = 0.0, 100.0
-    for _ in range(32):
+
+def _studentised(within: Callable[[Array], Array], freedom: int, confidence: float) -> float:
+    """The critical value of a statistic over an estimated deviation. `within` is its distribution alone."""
+    logs = np.linspace(-30, 6, 241) / math.sqrt(freedom)  # of the estimate, whose square is chi-squared
+    deviations, weights = np.exp(logs), np.exp(freedom * (logs - np.expm1(2 * logs) / 2))
+    low, high = 0.0, 128.0
+    for _ in range(42):
         middle = (low + high) / 2
-        covered = np.interp(middle * deviations, ranges, within) @ weights
-        low, high = (middle, high) if covered < CONFIDENCE else (low, middle)
+        covered = within(middle * deviations) @ weights / weights.sum()
+        low, high = (middle, high) if covered < confidence else (low, middle)
     return high
+
+
+def _normal(bounds: Array) -> Array:
+    """The standard normal distribution function."""
+    return np.fromiter(map(math.erfc, (bounds / -math.sqrt(2)).tolist()), float) / 2

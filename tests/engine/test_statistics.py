@@ -13,7 +13,7 @@ from featqual.statistics.agreement import agreements, dissent, spearman
 from featqual.statistics.comparison import beats_chance, difference, speakers_needed, too_close
 from featqual.statistics.instances import PART_FACTOR, InstanceScores, by_group, suspects
 from featqual.statistics.intervals import with_interval
-from featqual.statistics.quantiles import studentised_range
+from featqual.statistics.quantiles import student, studentised_range
 from featqual.statistics.verdict import reach, verdicts
 
 KNN = featqual.create("classifier", "knn")
@@ -38,6 +38,12 @@ def result(system, data, measure="dtw", condition="clean", kind="classifier", hi
         estimate=mean(data, chance),
         multiclass=None,
     )
+
+
+@pytest.mark.parametrize("freedom", [1, 2, 4, 9, 81, 1999, 10**9])
+@pytest.mark.parametrize("confidence", [0.6, 0.95])
+def test_students_t_equals_scipys(freedom, confidence):
+    assert student(freedom, confidence) == pytest.approx(stats.t.ppf((1 + confidence) / 2, freedom), rel=1e-9)
 
 
 @pytest.mark.parametrize(("means", "freedom"), [(2, 3), (2, 9), (3, 10), (20, 95), (50, 3969), (400, 1596)])
@@ -216,6 +222,13 @@ def test_a_part_with_no_errors_has_the_binomial_interval_and_an_untested_one_has
     untested, flawless = by_group(np.where(rows < 2, np.nan, 0), rows % 2, rows, (rows >= 2).astype(int))
     assert np.isnan(untested.value)
     assert (flawless.low, flawless.high) == pytest.approx(stats.binomtest(0, 10).proportion_ci())
+
+
+def test_of_equal_margins_the_suspect_whose_rivals_agree_comes_first():
+    labels = np.zeros(9, int)
+    costs = np.tile([0.0, 1, 1], (2, 9, 1))
+    costs[[0, 1, 0, 1], [1, 1, 2, 2], [1, 2, 1, 1]] = -1
+    assert suspects([InstanceScores.of(each, labels) for each in costs], labels, 5)[0].tolist() == [2, 1]
 
 
 def test_suspects_are_those_that_the_results_agree_on_whatever_their_units_of_cost():
