@@ -2,7 +2,7 @@
 
 from itertools import chain
 
-from benchmarks import abx, features, pairs, runs, trace
+from benchmarks import abx, features, hmm, pairs, runs, trace
 from benchmarks.timing import show
 
-show(chain.from_iterable(module.rows() for module in (pairs, abx, features, trace, runs)))
+show(chain.from_iterable(module.rows() for module in (pairs, hmm, abx, features, trace, runs)))

@@ -218,11 +218,15 @@ def in_time(subject: Conditioning) -> None:
 
 @_check(Pairs, WholeSample, Trained, where=lambda subject: not subject.component.objection(True))
 def units_are_categories(subject: Subject) -> None:
+    def renumber(units: Array) -> Array:
+        return (units * 7 + 3) % 101
+
     for given in subject.inputs().values():
         if given.discrete:
-            renumbered = Sequences((given.values * 7 + 3) % 101, given.offsets)
+            renumbered = Sequences(renumber(given.values), given.offsets)
             for first, second in zip(subject.answer(given), subject.answer(renumbered), strict=True):
-                require_close(first, second, "renumbering the units changes the result")
+                expected = renumber(first) if isinstance(subject, Resampling) else first
+                require_close(expected, second, "renumbering the units changes the result")
 
 
 @_check(Pairs)
