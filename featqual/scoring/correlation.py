@@ -28,7 +28,7 @@ def correlations(
     `components` are the metrics, then the distance. The normaliser must need no training.
     """
     moments, tests = Moments(components, design.size, len(design.classes)), design.all_folds.tests
-    for tiler, _ in Normalising(normaliser, design, pool).frames(frames, frames, []):
+    for tiler, _ in Normalising(normaliser, design, pool).frames([(frames, frames)]):
         sweep([moments], tiler, (tests, tests), design.codes)
     return moments.pearson()
 

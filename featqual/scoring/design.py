@@ -1,5 +1,6 @@
 """Who is tested against whom: folds, the jackknife's groups, and training splits."""
 
+import operator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -143,22 +144,24 @@ class Design:
             splits.append(Split(np.flatnonzero(inside), np.flatnonzero(~inside & ~heard)))
         return splits
 
+    def by_item(self, split: Split) -> list[Split]:
+        """The split, divided where need be so that nothing is trained on an item that it is tested on."""
+        item = self.codes.item
+        shared = np.setdiff1d(np.intersect1d(item[split.tests], item[split.training]), [-1])
+        if not len(shared):
+            return [split]
+        part = np.full(item.max() + 2, -1)  # the extra last entry serves the unknown item
+        part[shared] = np.arange(len(shared)) % ITEM_GROUPS
+        tested, trained = np.maximum(part[item[split.tests]], 0), part[item[split.training]]
+        return [
+            Split(split.tests[tested == each], split.training[trained != each]) for each in np.unique(tested)
+        ]
+
     @cached_property
     def item_splits(self) -> list[Split]:
-        """Fold splits, divided further so that nothing is trained on an item that it is tested on."""
-        item = self.codes.item
-        splits, divided = [], False
-        for split in self.fold_splits:
-            shared = np.setdiff1d(np.intersect1d(item[split.tests], item[split.training]), [-1])
-            divided |= len(shared) > 0
-            part = np.full(item.max() + 2, -1)  # the extra last entry serves the unknown item
-            part[shared] = np.arange(len(shared)) % ITEM_GROUPS
-            tested, trained = np.maximum(part[item[split.tests]], 0), part[item[split.training]]
-            splits += [
-                Split(split.tests[tested == each], split.training[trained != each])
-                for each in np.unique(tested)
-            ]
-        return splits if divided else self.fold_splits
+        """Every fold's splits `by_item`; `fold_splits` itself where no item recurs."""
+        splits = [each for split in self.fold_splits for each in self.by_item(split)]
+        return self.fold_splits if all(map(operator.is_, splits, self.fold_splits)) else splits
 
     @cached_property
     def reference_counts(self) -> tuple[Array, Array]:

@@ -15,7 +15,7 @@ from featqual.execution.pool import Pool
 from featqual.scoring.chance import Shuffled, chance_levels, shuffles
 from featqual.scoring.design import Design
 from featqual.scoring.errors import MOST_COSTS_KEPT
-from featqual.scoring.normalising import Normalising
+from featqual.scoring.normalising import Normalising, Sources
 from featqual.scoring.outcome import Outcome, defined_mean
 from featqual.scoring.scorers import Scorer, Sweep, scorer_of
 from featqual.scoring.sweep import sweep
@@ -27,8 +27,8 @@ SHARED_BYTES = 1 << 30
 NEAR_CHANCE = 0.3
 """Below this two-class error, no conclusion hangs on where exactly chance lies."""
 RARE_TIES = 0.01
-NORMALISER_WIDENING = 1.2
-"""A dropped group is still in what a trained normaliser learnt. See `Scorer.widening`."""
+FITTED_FRAMES_WIDENING = 1.2
+"""A dropped group is still in what a normaliser or a codebook learnt. See `Scorer.widening`."""
 
 
 class Evaluation:
@@ -41,7 +41,17 @@ class Evaluation:
     def outcomes(
         self, measures: Sequence[Measure], tests: SequenceSource, references: SequenceSource
     ) -> list[Outcome]:
-        outcomes = self._score(measures, tests, references)
+        return self.outcomes_by_fold(measures, [tests], [references])
+
+    def outcomes_by_fold(
+        self,
+        measures: Sequence[Measure],
+        tests: Sequence[SequenceSource],
+        references: Sequence[SequenceSource],
+    ) -> list[Outcome]:
+        """For a front end that is fitted to each fold: entry f holds every instance as fold f sees it."""
+        sources = list(zip(tests, references, strict=True))
+        outcomes = self._score(measures, sources)
         classifies = any(each.classifies for each in measures)
         usual, nearest = chance_levels(self.design) if classifies else (np.empty(0), None)
         levels, unsure = {}, []
@@ -57,7 +67,7 @@ class Evaluation:
             else:
                 levels[place] = usual
         if unsure:
-            measured = self._measured_chance([measures[place] for place in unsure], tests, references)
+            measured = self._measured_chance([measures[place] for place in unsure], sources)
             levels.update(zip(unsure, measured, strict=True))
         return [replace(outcome, chance=levels[place]) for place, outcome in enumerate(outcomes)]
 
@@ -66,34 +76,31 @@ class Evaluation:
         nearest = scorer_of(measure, self.design).has_formula_for_chance
         return nearest and not self.normalising.trained and bool(tied < RARE_TIES)
 
-    def _measured_chance(
-        self, measures: Sequence[Measure], tests: SequenceSource, references: SequenceSource
-    ) -> Array:
+    def _measured_chance(self, measures: Sequence[Measure], sources: Sources) -> Array:
         """(measures, 2): the mean two-class and multi-class errors with frames shuffled among instances."""
         found = []
         for order in shuffles(self.design):
-            clean = Shuffled(references, order)
-            heard = clean if tests is references else Shuffled(tests, order)
+            shuffled = {id(each): Shuffled(each, order) for pair in sources for each in pair}
+            pairs = [(shuffled[id(tests)], shuffled[id(references)]) for tests, references in sources]
             again = Evaluation(self.normalising.normaliser, self.design, self.pool)
             found.append(
-                [(each.full[-1], each.multiclass_full[-1]) for each in again._score(measures, heard, clean)]
+                [(each.full[-1], each.multiclass_full[-1]) for each in again._score(measures, pairs)]
             )
         return defined_mean(np.array(found), axis=0)
 
-    def _score(
-        self, measures: Sequence[Measure], tests: SequenceSource, references: SequenceSource
-    ) -> list[Outcome]:
+    def _score(self, measures: Sequence[Measure], sources: Sources) -> list[Outcome]:
         outcomes: dict[int, Outcome] = {}
-        for places, splits in self._turns(measures):
+        widening = FITTED_FRAMES_WIDENING if self.normalising.trained or len(sources) > 1 else 1
+        for places, by_item in self._turns(measures):
             scorers = [scorer_of(measures[place], self.design) for place in places]
-            for tiler, split in self.normalising.frames(tests, references, splits):
+            for tiler, split in self.normalising.frames(sources, by_item=by_item):
                 self._add(scorers, tiler, split)
             for place in places:
-                outcomes[place] = self._outcome(scorers.pop(0))  # which frees its memory
+                outcomes[place] = self._outcome(scorers.pop(0), widening)  # which frees its memory
         return [outcomes[place] for place in range(len(measures))]
 
-    def _turns(self, measures: Sequence[Measure]) -> Iterator[tuple[list[int], list[Split]]]:
-        """The measures to score together, and the splits that a normaliser is trained on for them."""
+    def _turns(self, measures: Sequence[Measure]) -> Iterator[tuple[list[int], bool]]:
+        """The measures to score together, and whether a normaliser is trained apart from their items."""
         design = self.design
         by_item = [
             self.normalising.trained and each.classifies and design.item_splits is not design.fold_splits
@@ -103,7 +110,7 @@ class Evaluation:
             places = [place for place, each in enumerate(by_item) if each == kind]
             together = sum(_working_bytes(measures[place], design) for place in places) <= SHARED_BYTES
             for turn in [places] if together else [[place] for place in places]:
-                yield turn, design.item_splits if kind else design.fold_splits
+                yield turn, kind
 
     def _add(self, scorers: Sequence[Scorer], tiler: Tiler, split: Split | None) -> None:
         design = self.design
@@ -119,15 +126,14 @@ class Evaluation:
             by_fold = large_folds and all(each.components[0].classifies for each in tallies)
             sweep(tallies, frames, part, design.codes, by_fold=by_fold)
 
-    def _outcome(self, scorer: Scorer) -> Outcome:
+    def _outcome(self, scorer: Scorer, widening: float) -> Outcome:
         """Its outcome, with replicates that allow for training, and none for groups that are never tested."""
         outcome, codes = scorer.outcome(), self.design.codes
-        factors = scorer.widening(outcome) * (NORMALISER_WIDENING if self.normalising.trained else 1)
+        factors = scorer.widening(outcome) * widening
         is_tested = np.append(np.isin(np.arange(self.design.group_count), codes.group[codes.fold >= 0]), True)
         changed: dict[str, Any] = {}
-        for prefix, factor in zip(
-            ("", "multiclass_"), factors[: 1 + scorer.measure.classifies], strict=False
-        ):
+        prefixes = ["", "multiclass_"] if scorer.measure.classifies else [""]
+        for prefix, factor in zip(prefixes, factors, strict=False):
             full, tested = (vars(outcome)[prefix + name] for name in ("full", "tested"))
             changed[prefix + "full"] = full + (factor - 1) * (full - full[-1])
             changed[prefix + "tested"] = np.where(is_tested, tested, np.nan)

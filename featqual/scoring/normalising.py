@@ -1,7 +1,8 @@
 """The frames that measures see: as extracted, or after a normaliser, which may be trained for each split."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
+from itertools import chain
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from featqual.execution.pool import Pool
 from featqual.scoring.design import Design
 from featqual.scoring.training import fit_normalisers, require_finite, trainable
 
+Sources = Sequence[tuple[SequenceSource, SequenceSource]]
+"""Every instance's frames as a test and as a reference: one such pair for all folds, or one for each."""
+
 
 class Normalising:
     """One normaliser, or none, on one front end. Each split is fitted once, whatever the conditions."""
@@ -22,36 +26,41 @@ class Normalising:
     def __init__(self, normaliser: Normaliser | None, design: Design, pool: Pool) -> None:
         self.normaliser, self.design, self.pool = normaliser, design, pool
         self.trained = normaliser is not None and normaliser.trained
-        self._fitted: dict[int, list[tuple[Normaliser, Split | None]]] = {}
+        self._fitted: dict[tuple[bool, int | None], list[tuple[Normaliser, Split]]] = {}
 
-    def frames(
-        self, tests: SequenceSource, references: SequenceSource, splits: list[Split]
-    ) -> Iterator[tuple[Tiler, Split | None]]:
+    def frames(self, sources: Sources, *, by_item: bool = False) -> Iterator[tuple[Tiler, Split | None]]:
         """Tests as rows and references as columns, with the split that they serve, or None for all.
 
-        `splits` are those to train on. The frames last until the next are drawn.
+        `by_item` keeps training from the items that are tested. The frames last until the next are drawn.
         """
-        if self.normaliser is None:
-            yield Tiler(tests, references, self.design.codes.id, self.pool), None
-            return
-        for fitted, split in self._fit(self.normaliser, references, splits):
-            with closing(Spool()) as spool:
-                heard = self._transform(fitted, tests, spool)
-                clean = heard if references is tests else self._transform(fitted, references, spool)
-                yield Tiler(heard, clean, self.design.codes.id, self.pool), split
+        for number, (tests, references) in enumerate(sources):
+            fold = number if len(sources) > 1 else None
+            for fitted, split in self._fit(references, fold, by_item):
+                with closing(Spool()) as spool:
+                    heard = self._transform(fitted, tests, spool)
+                    clean = heard if references is tests else self._transform(fitted, references, spool)
+                    yield Tiler(heard, clean, self.design.codes.id, self.pool), split
 
     def _fit(
-        self, normaliser: Normaliser, references: SequenceSource, splits: list[Split]
-    ) -> list[tuple[Normaliser, Split | None]]:
-        if not self.trained:
-            return [(normaliser, None)]
-        if id(splits) not in self._fitted:
-            usable = trainable(splits, self.design)
-            fitted = fit_normalisers(normaliser, references, usable, self.design, self.pool)
-            self._fitted[id(splits)] = list(zip(fitted, usable, strict=True))
-        return self._fitted[id(splits)]
+        self, references: SequenceSource, fold: int | None, by_item: bool
+    ) -> Sequence[tuple[Normaliser | None, Split | None]]:
+        design = self.design
+        if not (self.normaliser and self.trained):
+            return [(self.normaliser, None if fold is None else design.fold_splits[fold])]
+        if (by_item, fold) not in self._fitted:
+            splits = design.fold_splits if fold is None else [design.fold_splits[fold]]
+            splits = trainable(
+                chain.from_iterable(map(design.by_item, splits)) if by_item else splits, design
+            )
+            fitted = fit_normalisers(self.normaliser, references, splits, design, self.pool)
+            self._fitted[by_item, fold] = list(zip(fitted, splits, strict=True))
+        return self._fitted[by_item, fold]
 
-    def _transform(self, normaliser: Normaliser, source: SequenceSource, spool: Spool) -> SequenceSource:
+    def _transform(
+        self, normaliser: Normaliser | None, source: SequenceSource, spool: Spool
+    ) -> SequenceSource:
+        if normaliser is None:
+            return source
         ids = self.design.codes.id
         result = SpooledSequences(spool, len(ids))
         runs = list(batches(source, np.arange(len(ids))))

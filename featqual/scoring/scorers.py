@@ -146,7 +146,7 @@ class ClassifierScorer(Scorer):
         return Costs.empty(self.design.size, len(self.design.classes), 0)
 
     def add(self, tiler: Tiler, split: Split | None, pool: Pool) -> None:
-        splits = [split] if split else self.design.item_splits
+        splits = self.design.by_item(split) if split else self.design.item_splits
         score_classifier(self.measure, tiler.rows, tiler.columns, splits, self.design, pool, self._costs)
 
     def outcome(self) -> Outcome:

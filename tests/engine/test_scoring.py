@@ -200,6 +200,17 @@ def test_a_classifier_learns_from_the_clean_training_side_alone(pool, seed, spea
     assert sorted(tested) == np.flatnonzero(codes.fold >= 0).tolist()
 
 
+@pytest.mark.parametrize("measure", [Gap(), Gap(templates=2), NearestMean()], ids=repr)
+@pytest.mark.parametrize("normaliser", [None, featqual.create("normaliser", "pool")], ids=repr)
+def test_each_fold_can_have_frames_of_its_own(pool, measure, normaliser):
+    design, *frames = scene(5, 2, ["item"])
+    evaluation = Evaluation(normaliser, design, pool)
+    (together,) = evaluation.outcomes_by_fold([measure], frames, frames)
+    for split, its in zip(design.fold_splits, frames, strict=True):
+        (alone,) = evaluation.outcomes([measure], its, its)
+        np.testing.assert_array_equal(together.costs[split.tests], alone.costs[split.tests])
+
+
 def test_a_trained_normaliser_has_heard_no_fold_or_item_that_it_is_tested_on(pool):
     design, _, _ = scene(1, 5, ["item"], count=60)
     numbers = featqual.Sequences.pack(np.arange(60.0)[:, None, None])
