@@ -16,11 +16,11 @@ OF_STATE, OF_CLASS, OF_ALL = 0.2, 0.1, 0.7
 class UnitFrames(LabelledFrames):
     """Counts are kept by entry: a unit together with a class that has it. So they grow with the frames."""
 
-    def __init__(self, sequences: Sequences, labels: Array, classes: int, states: int) -> None:
-        super().__init__(sequences, labels, classes, states)
-        self.known, units = np.unique(_across_streams(sequences.values), return_inverse=True)
+    def __init__(self, sequences: Sequences, labels: Array, order: Array, states: int) -> None:
+        super().__init__(sequences, labels, order, states)
+        self.known, units = np.unique(_across_streams(sequences.values[self.rows]), return_inverse=True)
         keys, self.entries = np.unique(
-            units * self.classes + self.of_frames(labels)[:, None], return_inverse=True
+            units * self.classes + self.of_frames(self.labels)[:, None], return_inverse=True
         )
         self.entry_units, self.entry_labels = np.divmod(keys, self.classes)
         self.starts = self.entry_units.searchsorted(np.arange(len(self.known) + 1))
@@ -28,17 +28,17 @@ class UnitFrames(LabelledFrames):
     def estimator(self, training: Array) -> Callable[[Array], States]:
         trained = self.of_frames(training)
         entries, labels = self.entries[trained], self.of_frames(self.labels)[trained]
+        sizes = np.bincount(labels, minlength=self.classes)[self.entry_labels]
+        in_class = np.bincount(entries.ravel(), minlength=len(sizes))
+        in_all = np.bincount(self.entry_units, in_class)[self.entry_units]
+        of_class, of_all = (in_class / sizes.clip(1))[:, None], (in_all.clip(1) / len(labels))[:, None]
 
         def estimate(path: Array) -> Categoricals:
-            counts = self._counted(entries, path[trained, None], len(self.entry_units))
-            sizes = self._counted(labels, path[trained], self.classes)[self.entry_labels]
-            totals = counts.sum(axis=1, keepdims=True)
-            of_class = totals / np.maximum(sizes.sum(axis=1, keepdims=True), 1)
-            of_state = (counts + of_class) / (sizes + 1)
-            of_all = np.bincount(self.entry_units, totals[:, 0]).clip(1)[self.entry_units, None] / len(labels)
-            return Categoricals(
-                self, -np.log1p((OF_STATE * of_state + OF_CLASS * of_class) / (OF_ALL * of_all))
-            )
+            in_state = self._counted(entries, path[trained, None], len(sizes))
+            state_sizes = self._counted(labels, path[trained], self.classes)[self.entry_labels]
+            of_state = (in_state + of_class) / (state_sizes + 1)
+            table = -np.log1p((OF_STATE * of_state + OF_CLASS * of_class) / (OF_ALL * of_all))
+            return Categoricals(self, table)
 
         return estimate
 
@@ -55,9 +55,8 @@ class Categoricals:
     """(entries, states) costs. A unit that a class lacks costs 0."""
 
     def own_costs(self) -> Array:
-        first, *others = self.frames.entries.T
-        costs = self.table.take(first, axis=0)
-        for entries in others:
+        costs = np.zeros((len(self.frames.entries), self.frames.states))
+        for entries in self.frames.entries.T:
             costs += self.table.take(entries, axis=0)
         return costs
 

@@ -28,9 +28,7 @@ class Hmm(featqual.Classifier):
     instability = 1.0
     states: int = option(6, "states of each class", minimum=1, maximum=64)
     rounds: int = option(1, "realignments in training", minimum=0, maximum=100)
-    jump: float = option(
-        12.0, "log likelihood that a path pays to leave the states' order", minimum=0, maximum=1e9
-    )
+    jump: float = option(12.0, "log likelihood that a move out of order costs", minimum=0, maximum=1e9)
 
     def fit(
         self, sequences: Sequence[Array], labels: Array, context: Context
@@ -59,17 +57,15 @@ class Hmm(featqual.Classifier):
             mask[side] = True
         used = np.flatnonzero(masks.any(axis=0))
         order = used[np.argsort(labels[used], kind="stable")]
-        masks, classes = masks[:, order], labels.max() + 1
-        common = sequences.take(order), labels[order], classes, self.states
+        masks, common = masks[:, order], (sequences, labels, order, self.states)
         frames = UnitFrames(*common) if sequences.discrete else RealFrames(*common, masks)
-        spans = frames.equal_spans()
         for training in masks:
             estimate = frames.estimator(training)
-            states, path = estimate(spans), spans.copy()
+            states, path = estimate(frames.equal_spans), frames.equal_spans.copy()
             for _ in range(self.rounds if frames.lengths.max() >= self.states else 0):
                 loops.align(states.own_costs(), frames.offsets, float(self.jump), path)
                 states = estimate(path)
-            present = np.bincount(frames.labels[training], minlength=classes) > 0
+            present = np.bincount(frames.labels[training], minlength=frames.classes) > 0
             yield partial(self._costs, states, present)
 
     def _costs(self, states: States, present: Array, sequences: Sequence[Array]) -> Array:
@@ -81,14 +77,9 @@ class Hmm(featqual.Classifier):
         blocks = offsets[:-1] // max(32, COSTS_AT_ONCE // (self.states * len(present)))
         starts = np.unique(blocks, return_index=True)[1].tolist()
         for start, stop in zip(starts, [*starts[1:], len(packed)], strict=False):
-            of_frames = states.costs(packed.values[offsets[start] : offsets[stop]])
-            loops.best_paths(
-                of_frames,
-                offsets[start : stop + 1] - offsets[start],
-                float(self.jump),
-                room,
-                costs[start:stop],
-            )
+            bounds = offsets[start : stop + 1]
+            of_frames = states.costs(packed.values[bounds[0] : bounds[-1]])
+            loops.best_paths(of_frames, bounds - bounds[0], float(self.jump), room, costs[start:stop])
         return np.where(present, costs, np.inf)
 
 

@@ -20,19 +20,20 @@ class States(Protocol):
 
 
 class LabelledFrames(ABC):
-    """Instances in order of class, with whatever can be worked out once for many training sides."""
+    """The instances in `order`, which is by class, and the work that all training sides share."""
 
-    def __init__(self, sequences: Sequences, labels: Array, classes: int, states: int) -> None:
-        self.offsets, self.lengths = sequences.offsets, sequences.lengths
-        self.labels, self.classes, self.states = labels, classes, states
+    def __init__(self, sequences: Sequences, labels: Array, order: Array, states: int) -> None:
+        self.labels, self.classes, self.states = labels[order], int(labels.max()) + 1, states
+        self.lengths = sequences.lengths[order]
+        self.offsets = np.append(0, self.lengths.cumsum())
+        positions = np.arange(self.offsets[-1]) - self.of_frames(self.offsets[:-1])
+        self.rows = positions + self.of_frames(sequences.offsets[order])
+        """Where each frame is in `sequences.values`."""
+        self.equal_spans = (2 * positions + 1) * states // self.of_frames(2 * self.lengths)
+        """Each frame's state, if the states share every instance's time equally."""
 
     def of_frames(self, of_instances: Array) -> Array:
         return np.repeat(of_instances, self.lengths)
-
-    def equal_spans(self) -> Array:
-        """Each frame's state, if the states share every instance's time equally."""
-        positions = np.arange(self.offsets[-1]) - self.of_frames(self.offsets[:-1])
-        return np.asarray((2 * positions + 1) * self.states // self.of_frames(2 * self.lengths))
 
     @abstractmethod
     def estimator(self, training: Array) -> Callable[[Array], States]:

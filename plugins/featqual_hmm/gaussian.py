@@ -14,36 +14,36 @@ WIDEST_IN_DOUBLE = 256
 
 
 class RealFrames(LabelledFrames):
-    def __init__(self, sequences: Sequences, labels: Array, classes: int, states: int, sides: Array) -> None:
+    def __init__(self, sequences: Sequences, labels: Array, order: Array, states: int, sides: Array) -> None:
         """`sides` has a mask of the instances for each training side that will be asked for."""
-        super().__init__(sequences, labels, classes, states)
-        self.dtype = np.float64 if sequences.width <= WIDEST_IN_DOUBLE else np.float32
+        super().__init__(sequences, labels, order, states)
+        self.dtype: type = np.float64 if sequences.width <= WIDEST_IN_DOUBLE else np.float32
         # A shift and a scale for each column change no cost. They keep sums precise, and in range.
-        some = sequences.values[:: len(sequences.values) // 256 + 1].astype(float)
+        some = sequences.values[self.rows[:: len(self.rows) // 256 + 1]].astype(float)
         self.centre, spread = some.mean(axis=0), np.ptp(some, axis=0)
         self.scale = 1 / np.where(spread > 0, spread, 1)
-        self.values = self.scaled(sequences.values)
-        self.class_starts = self.offsets[labels.searchsorted(np.arange(classes + 1))].tolist()
+        self.values = self.scaled(sequences.values, self.rows)
+        self.class_starts = self.offsets[self.labels.searchsorted(np.arange(self.classes + 1))].tolist()
         # Instances that are in the same sides form a part, whose frames are multiplied out once.
-        self.parts = np.zeros(len(labels), np.int64)
+        self.parts = np.zeros(len(order), np.int64)
         for side in sides:
             self.parts = np.unique(2 * self.parts + side, return_inverse=True)[1]
         # Only a large part's products are kept, so that they take at most twice the memory of the frames.
         self.kept = np.flatnonzero(np.bincount(self.parts, self.lengths) >= sequences.width / 2)
-        self.products = np.empty((len(self.kept), self.values.shape[1] ** 2), self.dtype)
+        self.products: Array = np.empty((len(self.kept), self.values.shape[1] ** 2), self.dtype)
         for row, part in zip(self.products, self.kept, strict=True):
             row[:] = self._products(self.parts == part)
 
-    def scaled(self, values: Array) -> Array:
-        """With a last column of ones, which turns sums into counts and weights into biases."""
+    def scaled(self, values: Array, rows: Array) -> Array:
+        """These rows, with a last column of ones, which turns sums into counts and weights into biases."""
         if values.shape[1] != len(self.centre):
             raise ValueError(f"hmm was fitted on {len(self.centre)} dimensions, and given {values.shape[1]}")
-        scaled = np.empty((len(values), values.shape[1] + 1), self.dtype)
-        loops.rescale(values, self.centre, self.scale, scaled)
+        scaled = np.empty((len(rows), values.shape[1] + 1), self.dtype)
+        loops.rescale(values, rows, self.centre, self.scale, scaled)
         return scaled
 
     def estimator(self, training: Array) -> Callable[[Array], States]:
-        products = np.isin(self.kept, self.parts[training]).astype(self.dtype) @ self.products
+        products = np.dot(np.isin(self.kept, self.parts[training]).astype(self.dtype), self.products)
         if (rest := training & ~np.isin(self.parts, self.kept)).any():
             products += self._products(rest)
         covariance = Covariance(products.reshape(self.values.shape[1], -1), training.sum())
@@ -83,5 +83,5 @@ class Gaussians:
         return costs
 
     def costs(self, values: Array) -> Array:
-        costs = np.asarray(self.frames.scaled(values) @ self.by_state, float)
+        costs = np.asarray(self.frames.scaled(values, np.arange(len(values))) @ self.by_state, float)
         return costs.reshape(len(values), self.frames.states, -1)

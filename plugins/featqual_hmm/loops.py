@@ -70,11 +70,12 @@ def best_paths(costs: Array, offsets: Array, jump: float, totals: Array, out: Ar
 
 
 @jit()
-def rescale(values: Array, centre: Array, scale: Array, out: Array) -> None:
-    """Fill `out`, whose one further column becomes 1."""
-    for frame in range(len(values)):
+def rescale(values: Array, rows: Array, centre: Array, scale: Array, out: Array) -> None:
+    """Put these rows in `out`, whose one further column becomes 1."""
+    for frame in range(len(rows)):
+        row = values[rows[frame]]
         for column in range(len(centre)):
-            out[frame, column] = (values[frame, column] - centre[column]) * scale[column]
+            out[frame, column] = (row[column] - centre[column]) * scale[column]
         out[frame, len(centre)] = 1
 
 

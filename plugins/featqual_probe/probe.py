@@ -32,9 +32,9 @@ class LinearProbe(featqual.Classifier):
         self, sequences: Sequence[Array], labels: Array, context: featqual.Context
     ) -> Callable[[Sequence[Array]], Array]:
         inputs = _flatten(sequences)
-        mean, deviation = inputs.mean(axis=0), inputs.std(axis=0)
+        inputs -= (mean := inputs.mean(axis=0))
+        deviation = np.sqrt(np.einsum("ij,ij->j", inputs, inputs) / len(inputs))
         scale = np.divide(1, deviation, out=np.zeros_like(mean), where=deviation > 1e-12 * np.abs(mean))
-        inputs -= mean
         inputs *= scale
         weights, bias = _regress_on_axes(inputs, np.asarray(labels), self.penalty / len(inputs))
         return lambda tests: _log_losses(weights * scale @ (_flatten(tests) - mean).T + bias).T

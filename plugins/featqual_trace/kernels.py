@@ -21,8 +21,9 @@ def pool(values: Array, offsets: Array, out: Array) -> None:
             start, end = span * length, (span + 1) * length
             for frame in range(start // points, (end - 1) // points + 1):
                 weight = (min(end, (frame + 1) * points) - max(start, frame * points)) / length
+                row = values[offsets[index] + frame]
                 for column in range(width):
-                    total[column] += weight * values[offsets[index] + frame, column]
+                    total[column] += weight * row[column]
             for column in range(width):
                 out[index, span, column], total[column] = total[column], 0.0
 
