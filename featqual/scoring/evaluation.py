@@ -129,11 +129,11 @@ class Evaluation:
     def _outcome(self, scorer: Scorer, widening: float) -> Outcome:
         """Its outcome, with replicates that allow for training, and none for groups that are never tested."""
         outcome, codes = scorer.outcome(), self.design.codes
-        factors = scorer.widening(outcome) * widening
+        factor = scorer.widening(outcome) * widening
         is_tested = np.append(np.isin(np.arange(self.design.group_count), codes.group[codes.fold >= 0]), True)
         changed: dict[str, Any] = {}
         prefixes = ["", "multiclass_"] if scorer.measure.classifies else [""]
-        for prefix, factor in zip(prefixes, factors, strict=False):
+        for prefix in prefixes:
             full, tested = (vars(outcome)[prefix + name] for name in ("full", "tested"))
             changed[prefix + "full"] = full + (factor - 1) * (full - full[-1])
             changed[prefix + "tested"] = np.where(is_tested, tested, np.nan)

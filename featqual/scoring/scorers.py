@@ -6,8 +6,6 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from featqual.components.arrays import Array
 from featqual.components.classifiers import Split
 from featqual.components.measures import Measure
@@ -43,12 +41,9 @@ class Scorer(ABC):
     def has_formula_for_chance(self) -> bool:
         return False
 
-    def widening(self, outcome: Outcome) -> Array:
-        """Factors on the standard errors of its value and its multi-class error.
-
-        They make up for not training again without each group.
-        """
-        return np.ones(2)
+    def widening(self, outcome: Outcome) -> float:
+        """The factor on its standard errors that makes up for not training again without each group."""
+        return 1
 
     @abstractmethod
     def add(self, tiler: Tiler, split: Split | None, pool: Pool) -> Sweep | None:
@@ -130,7 +125,7 @@ class TemplateScorer(Scorer):
 class ClassifierScorer(Scorer):
     bytes_needed = 24
 
-    def widening(self, outcome: Outcome) -> Array:
+    def widening(self, outcome: Outcome) -> float:
         """Training matters most where there is little of it and the classes are hard.
 
         The numbers are fitted to the trials of `benchmarks.calibration`.
@@ -138,8 +133,7 @@ class ClassifierScorer(Scorer):
         design = self.design
         held_out = len(design.all_folds.tests) / design.fold_count / design.size
         hardness = min(1, outcome.multiclass_full[-1] / (1 - 1 / len(design.classes)))
-        factors: Array = np.sqrt(1 + hardness * (0.5 + 6 * held_out) * np.array([1, 0.75]))
-        return factors * float(self.measure.instability)
+        return float(self.measure.instability * (1 + hardness * (0.4 + 7 * held_out)) ** 0.5)
 
     @cached_property
     def _costs(self) -> Costs:

@@ -309,7 +309,7 @@ def test_whatever_is_trained_has_a_wider_interval_than_its_replicates_alone_woul
     assert widths(learnt) == pytest.approx(1.2 * widths(plain))
     found = estimates(hmm, frames, design, pool)
     tested = [np.append(each.test_replicates, each.value) for each in found]
-    training = found[1].value / (5 / 6) * (0.5 + 6 / speakers) * np.array([1, 0.75])
+    training = found[1].value / (5 / 6) * (0.4 + 7 / speakers)
     alone = widths(with_interval(each, each, is_share=False) for each in tested)
     assert widths(found) == pytest.approx(hmm.instability * np.sqrt(1 + training) * alone)
     assert [each.chance for each in found] == pytest.approx([1 / 2, 5 / 6])
