@@ -56,13 +56,11 @@ def show(
 
     settings = find_corpus({**given, "corpus": corpus}, Registry(plugin or ()).require_files())
     settings.require_known(describe_options(ExperimentOptions))
-    least = 1 if settings.corpus_reader.as_published else 2
+    published = settings.corpus_reader.as_published
     # A benchmark's list of items, and Kaldi's features, come without their audio.
-    needs_audio = not (
-        settings.corpus_reader.as_published or Path(settings.source.folder, "feats.scp").exists()
-    )
+    needs_audio = not (published or Path(settings.source.folder, "feats.scp").exists())
     with threads(1) as pool:  # soundfile opens one file at a time, whatever the number of threads
-        found = read_corpus(settings, pool, least=least, needs_audio=needs_audio)
+        found = read_corpus(settings, pool, least=1 if published else 2, needs_audio=needs_audio)
     if not len(found.table):
         found.refuse_bad_files()
     summary = summarise(found)

@@ -70,9 +70,8 @@ def _values(column: Summary) -> str:
         return f"{column['least']:g} to {column['most']:g} s" if column["most"] else ""
     shown = [f"{value[:40]} ({count:,})" for value, count in islice(column["commonest"].items(), 5)]
     more = [f"{column['values'] - len(shown):,} more"] * (column["values"] > len(shown))
-    return listed([*shown, *more]) + f"; unknown for {column['unknown']:,}" * bool(
-        shown and column["unknown"]
-    )
+    unknown = f"; unknown for {column['unknown']:,}" if shown and column["unknown"] else ""
+    return listed([*shown, *more]) + unknown
 
 
 def _left_out(summary: Summary, reason: str) -> str:

@@ -35,6 +35,19 @@ class Column:
         recoded[order] = np.cumsum(new) - 1
         return cls(ordered[new].tolist(), recoded[codes])
 
+    @classmethod
+    def full(cls, count: int, text: str = "") -> Self:
+        return cls([text], np.zeros(count, np.int32))
+
+    @classmethod
+    def joined(cls, columns: Iterable["Column"]) -> Self:
+        """The rows of one after those of another."""
+        texts, codes = list[str](), [np.empty(0, np.int32)]
+        for column in columns:
+            codes.append(column.codes + len(texts))
+            texts += column.names
+        return cls.of(texts, np.concatenate(codes))
+
     def renamed(self, rename: Callable[[str], str]) -> "Column":
         return Column.of(map(rename, self.names), self.codes)
 
@@ -47,10 +60,13 @@ class Column:
         """A mask of the rows that hold one of these names."""
         return self.where(set(names).__contains__)
 
+    def replaced(self, mask: Array, other: "Column") -> "Column":
+        """With the other column's text in these rows."""
+        return Column.of(self.names + other.names, np.where(mask, other.codes + len(self.names), self.codes))
+
     def otherwise(self, other: "Column") -> "Column":
         """This text, or the other column's where this is unknown."""
-        codes = np.where(self.where(bool), self.codes, other.codes + len(self.names))
-        return Column.of(self.names + other.names, codes)
+        return other.replaced(self.where(bool), self)
 
     def counts(self) -> dict[str, int]:
         """How many rows hold each name that any does."""
@@ -104,7 +120,7 @@ class Table:
         """A column as text. One that the table lacks is unknown in every row."""
         column = self.columns.get(name)
         if column is None:
-            return Column([""], np.zeros(len(self), np.int32))
+            return Column.full(len(self))
         if isinstance(column, Column):
             return column
         values, codes = np.unique(column, return_inverse=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from featqual.components.options import Flag, option
-from featqual.reading.reader import TimeUnit
+from featqual.reading import TimeUnit
 from featqual.registry import Registry
 
 Names = tuple[str, ...]

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 
 from featqual.components.errors import InputError
+from featqual.reading import NO_AUDIO
 from featqual.reading.files import canonical
-from featqual.reading.source import NO_AUDIO
 
 ROLES = ("label", "speaker", "item")
 PLACE = re.compile(r"\{(\w*)(?::([1-9]\d{0,2}))?\}|\*+")

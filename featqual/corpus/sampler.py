@@ -88,6 +88,7 @@ class Sampler:
     def sample(self, rows: Array) -> Sample:
         corpus, settings, rows = self.corpus, self.corpus.settings, np.sort(rows)
         own = corpus.table[rows]
+        asked = "speaker" if settings.split.lower() == "speaker" else self.split
         # Recordings always differ from one another, so that is nothing to warn of.
         checked = self.check.finish(rows, sides(own, "instance" if self.split == "recording" else self.split))
         table = checked.instances
@@ -114,7 +115,7 @@ class Sampler:
             tier=corpus.tier,
             notes=[*corpus.notes, *checked.notes],
             options=settings.options() | in_force,
-            cautions=[*corpus.cautions, *shared_speakers(own, self.split), *checked.cautions],
+            cautions=[*corpus.cautions, *shared_speakers(own, asked), *checked.cautions],
             split=self.split,
             tested=own.numbers("_tested") if "_tested" in own.columns else None,
             as_published=settings.corpus_reader.as_published,
@@ -127,10 +128,8 @@ def _distinct(ids: list[str]) -> Column:
     column = Column.of(ids)
     if len(column.names) == len(ids):
         return column
-    return Column.of(
-        f"{each} ({turn + 1})" if turn else each
-        for each, turn in zip(ids, turns(column.codes).tolist(), strict=True)
-    )
+    numbered = zip(ids, turns(column.codes).tolist(), strict=True)
+    return Column.of(f"{each} ({turn + 1})" if turn else each for each, turn in numbered)
 
 
 def _with_names(recordings: dict[str, Recording], table: Table, settings: Settings) -> dict[str, Recording]:

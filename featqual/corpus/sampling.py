@@ -32,12 +32,8 @@ def _tested(table: Table, rows: Array) -> Array:
 
 def turns(groups: Array) -> Array:
     """How many of its group come before each."""
-    counts = np.bincount(groups)
-    earlier = np.empty(len(groups), int)
-    earlier[np.argsort(groups, kind="stable")] = np.arange(len(groups)) - np.repeat(
-        np.cumsum(counts) - counts, counts
-    )
-    return earlier
+    counts, places = np.bincount(groups), np.argsort(np.argsort(groups, kind="stable"))
+    return np.asarray(places - (np.cumsum(counts) - counts)[groups])
 
 
 def take(queued: list[Array], quota: int, check: Callable[[Array], Array]) -> list[Array]:

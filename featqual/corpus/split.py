@@ -6,7 +6,7 @@ from featqual.components.wording import counted, listed
 from featqual.corpus.read import Corpus
 from featqual.corpus.read.columns import STANDARD, require_column
 from featqual.corpus.read.filters import Filter, described, passing
-from featqual.corpus.read.speakers import person
+from featqual.corpus.read.speakers import FOLDERS, person
 
 PLAIN = ("speaker", "instance")
 
@@ -18,14 +18,13 @@ def apply_split(corpus: Corpus) -> str:
     if settings.train or settings.test:
         _take_sides(corpus)
     elif split == "speaker" and _recordings_stand_for_speakers(corpus):
-        corpus.notes.append("No speakers are known, so the folds keep recordings apart.")
+        corpus.notes.append("No speakers are told apart, so the folds keep recordings apart.")
         return "recording"
     elif split not in PLAIN:
         if split not in STANDARD:  # 01 and 1, or S1 and s1, are one session
             usual: dict[str, str] = {}
-            corpus.update(
-                **{split: corpus.table.text(split).renamed(lambda name: usual.setdefault(person(name), name))}
-            )
+            merged = corpus.table.text(split).renamed(lambda name: usual.setdefault(person(name), name))
+            corpus.update(**{split: merged})
         if len(corpus.table.text(split).known()[0]) < 2:
             raise InputError(
                 f"--split {split} needs two values or more. {described(corpus.table, split)} "
@@ -37,7 +36,9 @@ def apply_split(corpus: Corpus) -> str:
 
 def _recordings_stand_for_speakers(corpus: Corpus) -> bool:
     """A recording that says a class several times would else be tested against its own voice and room."""
-    if corpus.speaker_source or corpus.settings.corpus_reader.as_published:
+    # One folder that holds everything is as likely a project's name as a person's.
+    is_unsure = corpus.speaker_source == FOLDERS and sum(map(bool, corpus.table.text("speaker").names)) == 1
+    if (corpus.speaker_source and not is_unsure) or corpus.settings.corpus_reader.as_published:
         return False
     label = corpus.table.text("label")
     spread = label.kinds_of(corpus.table.text("recording"))
@@ -61,9 +62,7 @@ def _take_sides(corpus: Corpus) -> None:
     corpus.keep(trained | tested, "on neither side of the split")
     label, tested = corpus.table.text("label"), corpus.table.numbers("_tested")
     if not label[tested].counts().keys() & label[~tested].counts():
-        raise InputError(
-            "--train and --test have no class in common. Split by something other than the label."
-        )
+        raise InputError("--train and --test have no class in common. Split by another column.")
     if untrained := sorted(label.counts().keys() - label[~tested].counts()):
         corpus.cautions.append(f"Left out, with no instance to train on: {listed(untrained)}.")
         corpus.drop(label.among(untrained), "its class has no instance to train on")

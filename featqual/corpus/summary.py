@@ -62,22 +62,16 @@ def _column(table: Table, name: str) -> dict[str, Any]:
 
 def _groups(group: Column, other: Column, noun: str, lengths: Array) -> dict[str, dict[str, Any]]:
     """For each name in a column: its instances, their lengths, and how many names of another they have."""
-    counts = group.counts()
-    sizes = np.array(list(counts.values()), int)
-    firsts = np.cumsum(sizes) - sizes
-    ordered = lengths[np.lexsort([lengths, group.codes])]
-    known = other.where(bool)
-    met = group[known].kinds_of(other[known])
-    columns = {
-        "instances": sizes,
-        noun: met[np.unique(group.codes)],
-        "shortest": ordered[firsts].round(7),
-        "median": ((ordered[firsts + (sizes - 1) // 2] + ordered[firsts + sizes // 2]) / 2).round(7),
-        "longest": ordered[firsts + sizes - 1].round(7),
-    }
-    # A whole recording with no audio has no known length.
-    rows = zip(
-        *([value if value < np.inf else None for value in each.tolist()] for each in columns.values()),
-        strict=True,
-    )
-    return {name: dict(zip(columns, row, strict=True)) for name, row in zip(counts, rows, strict=True)}
+    known, groups = other.where(bool), {}
+    met = dict(zip(group.names, group[known].kinds_of(other[known]).tolist(), strict=True))
+    for name, rows in group.groups().items():
+        own = np.sort(lengths[rows])
+        times = {
+            "shortest": own[0],
+            "median": (own[len(own) // 2] + own[~(len(own) // 2)]) / 2,
+            "longest": own[-1],
+        }
+        # A whole recording with no audio has no known length.
+        finite = {key: round(float(time), 7) if time < np.inf else None for key, time in times.items()}
+        groups[name] = {"instances": len(rows), noun: met[name], **finite}
+    return groups

@@ -3,14 +3,19 @@
 from featqual.components.table import Column, Table
 from featqual.reading.audio import SUFFIXES, Header, audio_files, read_audio, resample
 from featqual.reading.files import walk
+from featqual.reading.names import COLUMN_NAMES, SET, SET_FOLDER, plain_name
+from featqual.reading.pairing import NO_AUDIO
 from featqual.reading.reader import CorpusReader
-from featqual.reading.segments import Segment, segments_of
-from featqual.reading.source import NO_AUDIO, Source, TimeUnit
-from featqual.reading.tablefile import TableFile, plain_name
+from featqual.reading.segments import Segment, joined, segments_of
+from featqual.reading.source import Source, TimeUnit
+from featqual.reading.tablefile import TableFile
 from featqual.reading.textfile import TextFile
 
 __all__ = [
+    "COLUMN_NAMES",
     "NO_AUDIO",
+    "SET",
+    "SET_FOLDER",
     "SUFFIXES",
     "Column",
     "CorpusReader",
@@ -22,6 +27,7 @@ __all__ = [
     "TextFile",
     "TimeUnit",
     "audio_files",
+    "joined",
     "plain_name",
     "read_audio",
     "resample",

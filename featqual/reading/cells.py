@@ -7,7 +7,7 @@ import re
 import statistics
 import warnings
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -90,9 +90,8 @@ def separated_cells(file: TextFile, score: HeaderScore | None) -> Cells:
     *head, body = (text + "\n").split("\n", skipped)
     width = max(map(len, first[place:]), default=1)
     if "\0" in body:
-        raise file.refusal(
-            file.text.count("\n", 0, file.text.index("\0")) + 1, "this is not text. Save it as CSV."
-        )
+        line = file.text.count("\n", 0, file.text.index("\0")) + 1
+        raise file.refusal(line, "this is not text. Save it as CSV.")
     # Tabs and spaces are often written with no quoting at all, and then a quote is part of its cell.
     quoted = '"' in ("".join(head) if separator == " " else body)
     quoted = quoted and not (separator == "\t" and _has_bare_quotes(body))
@@ -128,6 +127,19 @@ def separated_cells(file: TextFile, score: HeaderScore | None) -> Cells:
     return Cells([""] * numbered + first[place], rows, lines)
 
 
+def spaced_cells(file: TextFile, count: int) -> Cells:
+    """Fields between spaces, with no header and no quotes. The last of `count` is the rest of its line."""
+    parts = []
+    for lines in file.blocks():
+        rows = [line.rstrip().split(None, count - 1) for line in lines]
+        parts.append(np.full((count, len(rows)), "", object))
+        shared = dict[str, str]().setdefault  # so that equal cells share their memory
+        for place, cells in enumerate(itertools.zip_longest(*rows, fillvalue="")):
+            parts[-1][place] = list(map(shared, cells, cells))
+    whole = np.hstack(parts).T
+    return Cells(None, whole, np.arange(len(whole)) + 1)
+
+
 def too_many_cells(width: int) -> str:
     return f"expected {width} cells, but found more. Put quotes around any that holds a separator."
 
@@ -142,20 +154,17 @@ def json_cells(file: TextFile) -> Cells:
     """JSON lines, a list of records, records under their keys, or columns as pandas writes them."""
     import pandas as pd
 
-    records = file.records()
-    frames, lines = [pd.DataFrame()], list[int]()
+    records, lines, frames = file.records(), [np.empty(0, int)], [pd.DataFrame()]
     while batch := list(itertools.islice(records, BATCH)):
-        if len(batch) == 1 and not lines:
+        if len(batch) == len(frames) == 1:
             batch = [(batch[0][0], record) for record in _records_in(batch[0][1])]
-        for line, record in batch:
-            if not isinstance(record, dict):
-                raise file.refusal(line, 'expected a record for each row, such as {"path": "a.wav", ...}.')
-        lines += (line for line, _ in batch)
-        # As text at once, so that equal values share their memory.
-        names, rows, _ = frame_cells(pd.DataFrame([_flat(record) for _, record in batch], dtype=object))
-        frames.append(pd.DataFrame(rows, columns=names, dtype=object))
+        if odd := [line for line, record in batch if not isinstance(record, dict)]:
+            raise file.refusal(odd[0], 'expected a record for each row, such as {"path": "a.wav", ...}.')
+        columns = {name: _texts(values) for name, values in _columns_of([record for _, record in batch])}
+        frames.append(pd.DataFrame(columns, range(len(batch)), dtype=object))
+        lines.append(np.array([line for line, _ in batch], int))
     whole = pd.concat(frames)
-    return Cells(list(whole.columns), whole.to_numpy(object, na_value=""), np.array(lines, int))
+    return Cells(list(whole.columns), whole.to_numpy(object, na_value=""), np.concatenate(lines))
 
 
 def _records_in(value: Any) -> list[Any]:
@@ -176,16 +185,31 @@ def _records_in(value: Any) -> list[Any]:
     return tables[0] if len(tables) == 1 else [value]
 
 
-def _flat(record: dict[str, Any]) -> dict[str, Any]:
+def _columns_of(records: list[dict[str, Any]]) -> Iterator[tuple[str, list[Any]]]:
     """`{"wav": {"file": ...}}` has the column `wav.file`."""
-    if dict not in map(type, record.values()):
-        return record
-    flat: dict[str, Any] = {}
-    for key, value in record.items():
-        flat |= (
-            {f"{key}.{inner}": value[inner] for inner in value} if isinstance(value, dict) else {key: value}
-        )
-    return flat
+    for name in dict.fromkeys(itertools.chain.from_iterable(records)):
+        values = [record.get(name) for record in records]
+        if dict in map(type, values):
+            inner = _columns_of([each if isinstance(each, dict) else {} for each in values])
+            yield from ((f"{name}.{key}", column) for key, column in inner)
+            values = [None if isinstance(each, dict) else each for each in values]
+        if any(each is not None for each in values):
+            yield name, values
+
+
+def _texts(values: Any) -> Array:
+    """As a CSV file would hold them. A whole number is the same text whatever its type."""
+    import pandas as pd
+
+    column = pd.Series(values, dtype=object if isinstance(values, list) else None)
+    try:
+        codes, found = pd.factorize(column)
+    except TypeError:  # lists and the like
+        codes, found = pd.factorize(column.map(str, na_action="ignore"))
+    texts = (
+        str(each).removesuffix(".0") if isinstance(each, float) else str(each) for each in found.tolist()
+    )
+    return np.array([*texts, ""], object).take(codes)
 
 
 def workbook_cells(path: str, score: HeaderScore | None, most_rows: int | None = None) -> Cells:
@@ -218,20 +242,9 @@ def workbook_cells(path: str, score: HeaderScore | None, most_rows: int | None =
 
 
 def frame_cells(frame: Any) -> Cells:
-    """Values as a CSV file would hold them. A whole number is the same text whatever its type."""
-    import pandas as pd
-
     if any(frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     rows = np.empty(frame.shape, object)
     for place in range(frame.shape[1]):
-        column = frame.iloc[:, place]
-        try:
-            codes, values = pd.factorize(column)
-        except TypeError:  # lists and the like
-            codes, values = pd.factorize(column.map(str, na_action="ignore"))
-        texts = [
-            str(each).removesuffix(".0") if isinstance(each, float) else str(each) for each in values.tolist()
-        ]
-        rows[:, place] = np.array([*texts, ""], object)[codes]
+        rows[:, place] = _texts(frame.iloc[:, place])
     return Cells(list(map(str, frame.columns)), rows, np.arange(len(rows)) + 1)

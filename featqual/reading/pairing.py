@@ -5,11 +5,18 @@ import re
 from collections import defaultdict
 
 from featqual.reading.audio import SUFFIXES
-from featqual.reading.files import folders_of, stem, suffix
+from featqual.reading.files import canonical, folders_of, stem, suffix
 
+NO_AUDIO = ".(audio)"
+"""Ends the path that stands for audio that was not found, which the core then reports as missing."""
 MORE = re.compile(r"(?i)(?:\.[^.]+\.\d+)?\.selections?(?:\.table)?$")
 """What Raven adds to a recording's name. A recording may have several such tables."""
 WITH_TIER = re.compile(r"(.+)[._-]([^\W\d_]+)")
+
+
+def without_suffix(path: str) -> str:
+    """Without that of an audio file, or of audio that was not found."""
+    return canonical(path[: -len(suffix(path))] if suffix(path) in (*SUFFIXES, NO_AUDIO) else path)
 
 
 class Pairing:
@@ -26,10 +33,9 @@ class Pairing:
         """The recording's name with its folders, the tier in the file's name, and audio that fits best."""
         folders, whole = folders_of(file, self._folder), MORE.sub("", stem(file))
         place = tuple(filter(self._common.__contains__, folders))
-        readings = [(whole, "")]
-        if parts := WITH_TIER.fullmatch(whole):
-            readings.append((parts[1], "" if suffix(whole) in SUFFIXES else parts[2]))  # as in a.wav.json
-        for name, tier in readings:
+        parts = WITH_TIER.fullmatch(whole)
+        for name, tier in [(whole, ""), (without_suffix(whole), ""), *([parts.groups()] if parts else [])]:
+            name = without_suffix(name) if tier else name  # as in a.wav.words.json
             if found := self._at(place, name):
                 found = [path for path in found if stem(path) == name] or found
                 found = [path for path in found if os.path.dirname(path) == os.path.dirname(file)] or found

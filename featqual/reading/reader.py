@@ -10,8 +10,7 @@ from featqual.components.base import Component
 from featqual.components.table import Table
 from featqual.reading import audio
 from featqual.reading.segments import Segment, table_of
-from featqual.reading.source import Source
-from featqual.reading.source import TimeUnit as TimeUnit
+from featqual.reading.source import Source, TimeUnit
 
 
 @dataclass(frozen=True)

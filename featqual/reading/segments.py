@@ -3,9 +3,8 @@
 import itertools
 import math
 import os
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,29 +39,31 @@ FIELDS = Segment._fields[:-1]
 
 def table_of(segments: Iterable[Segment]) -> Table:
     """A column for each field, and for each further column of any segment."""
-    codes: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(itertools.count(1).__next__, {"": 0}))
-    parts: dict[str, list[Array]] = {name: [np.empty(0, NUMBERS.get(name, np.int32))] for name in FIELDS}
-    stream, count = iter(segments), 0
+    stream, tables = iter(segments), []
     while chunk := list(itertools.islice(stream, CHUNK)):
-        *fields, further = zip(*chunk, strict=True)
+        *values, further = zip(*chunk, strict=True)
+        fields: dict[str, Any] = dict(zip(FIELDS, values, strict=True))
         for name in dict.fromkeys(itertools.chain.from_iterable(further)):
-            parts.setdefault(name, [np.zeros(count, np.int32)])
-        for name, earlier in parts.items():
-            if name in FIELDS:
-                values = fields[FIELDS.index(name)]
-            else:
-                values = tuple(str(each[name]) if name in each else "" for each in further)
-            numbers = values if name in NUMBERS else map(codes[name].__getitem__, values)
-            earlier.append(np.fromiter(numbers, earlier[0].dtype, len(chunk)))
-        count += len(chunk)
+            fields.setdefault(name, [str(each.get(name, "")) for each in further])
+        columns: dict[str, Column | Array] = {"audio": Column.of(map(os.fspath, fields.pop("audio")))}
+        for name, cells in fields.items():
+            columns[name] = (
+                np.array(cells, NUMBERS[name]) if name in NUMBERS else Column.of(cells).renamed(tidy)
+            )
+        tables.append(Table(columns))
+    return joined(tables)
+
+
+def joined(tables: Sequence[Table]) -> Table:
+    """The rows of all, with every field of a segment. Text that one lacks is unknown there."""
     columns: dict[str, Column | Array] = {}
-    for name in list(parts):
-        joined = np.concatenate(parts.pop(name))
-        if name == "audio":
-            paths = list(map(os.fspath, codes[name]))
-            columns[name] = Column.of(paths, joined) if 0 in joined else Column.of(paths[1:], joined - 1)
+    for name in dict.fromkeys(itertools.chain(FIELDS, *tables)):
+        if name in NUMBERS:
+            columns[name] = np.concatenate(
+                [np.empty(0, NUMBERS[name]), *(each.numbers(name) for each in tables)]
+            )
         else:
-            columns[name] = joined if name in NUMBERS else Column.of(map(tidy, codes[name]), joined)
+            columns[name] = Column.joined(each.text(name) for each in tables)
     return Table(columns)
 
 

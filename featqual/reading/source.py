@@ -11,15 +11,13 @@ from typing import Any, Literal
 from featqual.components.errors import InputError
 from featqual.components.wording import listed
 from featqual.reading.audio import SUFFIXES, looks_like_audio
-from featqual.reading.files import absolute, below, canonical, folders_of, stem, suffix, walk
-from featqual.reading.pairing import MORE, Pairing
+from featqual.reading.files import absolute, below, folders_of, stem, suffix, walk
+from featqual.reading.pairing import MORE, NO_AUDIO, Pairing, without_suffix
 from featqual.reading.textfile import TextFile, peek
 
 TimeUnit = Literal["s", "ms", "100ns", "samples"]
 MOST_PEEKS = 50
 RECIPE_DEPTH = 3
-NO_AUDIO = ".(audio)"
-"""Ends the path that stands for audio that was not found, which the core then reports as missing."""
 
 
 class Source:
@@ -112,7 +110,7 @@ class Source:
         """The audio with this name, in which `_` or `-` may join folders: `bdl_a1` finds `bdl/a1.wav`."""
         if (name, "") not in self._found:
             path = name.replace("\\", "/")
-            self._found[name, ""] = self._by_ending(path, "", moved=True) or self._one(path, [])
+            self._found[name, ""] = self._by_ending(path, "", 1) or self._one(path, [])
         return self._found[name, ""]
 
     def paired(self, files: list[str]) -> Iterator[tuple[str, str, str]]:
@@ -126,9 +124,8 @@ class Source:
         for file in files:
             name, tier, found = pairing.candidates(file)
             path = self._one(name, found)
-            if (rival := claims.setdefault((path, tier, suffix(file)), file)) != file and not MORE.search(
-                stem(file)
-            ):
+            rival = claims.setdefault((path, tier, suffix(file)), file)
+            if rival != file and not MORE.search(stem(file)):
                 raise InputError(f"{rival} and {file} both label {path}. Choose one set with --annotations.")
             yield file, path, tier
         if files and not self.is_file:
@@ -156,31 +153,25 @@ class Source:
         # Kaldi and lhotse write paths from a recipe's folder, which holds the data folder.
         is_moved = self._audio_given and folder != os.path.dirname(file)
         above = () if is_moved or "/" not in path else Path(folder).parents[:RECIPE_DEPTH]
-        places = (
-            os.path.normpath(os.path.join(base, path)) for base in (self.audio_folder, *map(str, above))
-        )
-        if found := next(filter(os.path.lexists, places), None):
-            return found
-        if os.path.isabs(path) and not self._audio_given:
-            return direct
-        return self._by_ending(path.removeprefix("./"), file, moved=self._audio_given) or direct
+        for base in (self.audio_folder, *map(str, above)):
+            if os.path.lexists(found := os.path.normpath(os.path.join(base, path))):
+                return found
+        # A corpus may have moved with its table, but a bare name is too little to tell that by.
+        least = 1 if self._audio_given else 2 if re.match(r"/|\w:/", path) else path.count("/") + 1
+        return self._by_ending(path.removeprefix("./"), file, least) or direct
 
-    def _by_ending(self, path: str, file: str, *, moved: bool) -> str | None:
-        """Audio whose name is in another Unicode form or has another suffix, or that has moved."""
-        parts = _without_suffix(path).split("/")
-        for first in range(len(parts) if moved else 1):
+    def _by_ending(self, path: str, file: str, least: int) -> str | None:
+        """Audio under the path, or at `least` so many of its last names, in any Unicode form and suffix."""
+        parts = without_suffix(path).split("/")
+        for first in range(max(len(parts) - least, 0) + 1):
             ending = "/".join(parts[first:])
             found = self._by_name.get(ending, [])
             if first:  # the rest must be a whole path below the folder, or slt/a could stand for bdl/a
-                found = [
-                    each for each in found if len(folders_of(each, self.audio_folder)) == ending.count("/")
-                ]
+                found = [each for each in found if without_suffix(below(each, self.audio_folder)) == ending]
             if found:
                 audio = self._one(ending, found)
                 if first and (rival := self._moved.setdefault((audio, file), path)) != path:
-                    raise InputError(
-                        f"Both {rival} and {path} lead to {audio}. Give a higher folder as --audio."
-                    )
+                    raise InputError(f"Both {rival} and {path} lead to {audio}. Give a higher --audio.")
                 return audio
         return None
 
@@ -202,10 +193,6 @@ class Source:
             for file in walk(Path(folder)):
                 self._listings[folder][suffix(file)].append(file)
         return sorted(file for each in suffixes for file in self._listings[folder][each])
-
-
-def _without_suffix(path: str) -> str:
-    return canonical(path[: -len(suffix(path))] if suffix(path) in SUFFIXES else path)
 
 
 def _folder_of(path: str) -> str:

@@ -1,6 +1,7 @@
 """The one reader of tables: CSV and its kin, JSON, JSON lines, workbooks and DataFrames."""
 
 import contextlib
+import copy
 import math
 import os
 import re
@@ -14,6 +15,7 @@ from featqual.components.table import Column
 from featqual.reading import cells
 from featqual.reading.cells import HeaderScore
 from featqual.reading.files import suffix, tidy
+from featqual.reading.names import plain_name
 from featqual.reading.numbers import Numbers
 from featqual.reading.textfile import TextFile, peek
 
@@ -21,11 +23,6 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
 JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 JSON_KEY = re.compile(r'"([^"\\\n]{1,100})"\s*:')
 NO_NUMBER = ("", "nan", "na", "n/a", "null", "none", "--undefined--")
-
-
-def plain_name(name: str) -> str:
-    """A column's name as it is compared: `Speaker ID` is `speaker_id`."""
-    return re.sub(r"[\s_.#'\"-]", "", tidy(name)).casefold()
 
 
 class TableFile:
@@ -38,8 +35,10 @@ class TableFile:
 
     SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".psv", ".json", ".jsonl", ".ndjson", *WORKBOOKS)
 
-    def __init__(self, source: Any, encoding: str | None = None, header: HeaderScore | None = None) -> None:
-        """`source` is a path or a DataFrame."""
+    def __init__(
+        self, source: Any, encoding: str | None = None, header: HeaderScore | None = None, *, fields: int = 0
+    ) -> None:
+        """`source` is a path or a DataFrame. With `fields`, it has so many between spaces, and no header."""
         self.path, self._row = "The DataFrame", "row"
         if not isinstance(source, str | os.PathLike):
             found = cells.frame_cells(source)
@@ -48,23 +47,27 @@ class TableFile:
         else:
             self.path, self._row, file = path, "line", TextFile(path, encoding)
             is_json = JSON.match(file.text) or ("json" in suffix(path) and file.text.strip())
-            found = cells.json_cells(file) if is_json else cells.separated_cells(file, header)
+            if fields:
+                found = cells.spaced_cells(file, fields)
+            else:
+                found = cells.json_cells(file) if is_json else cells.separated_cells(file, header)
         filled = found.rows != ""
-        used = np.flatnonzero(filled.any(axis=0))
+        width = fields or np.flatnonzero(filled.any(axis=0)).max(initial=-1) + 1
         self.has_header = found.header is not None
-        self.names = list(map(tidy, found.header or map(str, range(used[-1] + 1 if len(used) else 0))))
+        self.names = list(map(tidy, found.header or map(str, range(width))))
         kept = filled.any(axis=1)
-        if len(found.rows) and found.header:
-            kept[self._repeated_headers(found.rows)] = False
+        width, titles = len(self.names), list(map(plain_name, self.names))
+        if len(found.rows) and found.header:  # where two tables were joined, it comes again
+            for row in np.flatnonzero(found.rows[:, width - 1] == self.names[-1]).tolist():
+                kept[row] = list(map(plain_name, found.rows[row, :width])) != titles
         self._cells, self._lines = found.rows if kept.all() else found.rows[kept], found.lines[kept]
         self._numbers = Numbers()
-        self.require(~filled[kept, len(self.names) :].any(axis=1), cells.too_many_cells(len(self.names)))
+        self.require(~filled[kept, width:].any(axis=1), cells.too_many_cells(width))
 
-    def _repeated_headers(self, rows: Array) -> list[int]:
-        """Where two tables were joined."""
-        width, header = len(self.names), list(map(plain_name, self.names))
-        alike = np.flatnonzero(rows[:, width - 1] == self.names[-1]).tolist()
-        return [row for row in alike if list(map(plain_name, rows[row, :width])) == header]
+    def __getitem__(self, rows: Array) -> "TableFile":
+        part = copy.copy(self)
+        part._cells, part._lines = self._cells[rows], self._lines[rows]
+        return part
 
     @staticmethod
     def header_of(path: str, header: HeaderScore | None = None, encoding: str | None = None) -> list[str]:
@@ -94,36 +97,37 @@ class TableFile:
             raise InputError(f"{self.path}: two columns are called '{column}'. Rename one.")
         return self._cells[:, self.names.index(column) if isinstance(column, str) else column]
 
-    def distinct(self, column: str | int) -> tuple[Array, list[str]]:
-        """Each row's index into the column's different cells, and those."""
-        import pandas as pd
-
-        codes, texts = pd.factorize(self.cells(column))
-        return codes, texts.tolist()
-
     def text(self, column: str | int) -> Column:
         """Without surrounding spaces, and in one Unicode form."""
-        codes, texts = self.distinct(column)
-        return Column.of(map(tidy, texts), codes)
+        return Column.of(self.cells(column).tolist()).renamed(tidy)
 
     def numbers(self, column: str | int) -> Array:
         """float64, with a decimal point or comma, or as on a clock (1:02.5). An empty cell is NaN."""
         try:
             values = self.cells(column).astype(np.float64)
         except ValueError:
-            codes, texts = self.distinct(column)
-            return np.array([self._number(text, codes, code) for code, text in enumerate(texts)])[codes]
+            texts = self.cells(column).tolist()
+            known = {text: self._number(text, texts) for text in dict.fromkeys(texts)}
+            return np.array(list(map(known.get, texts)))
         if not self._numbers.decimal_mark and (values != np.round(values)).any():
             self._numbers.decimal_mark = "."
         return values
 
-    def _number(self, text: str, codes: Array, code: int) -> float:
+    def times(self, column: str | int) -> Array:
+        """Numbers, of which only an empty cell may be NaN."""
+        times, texts = self.numbers(column), self.cells(column)
+        for row in np.flatnonzero(~np.isfinite(times)).tolist():
+            if texts[row].strip():
+                raise self.refusal(row, f"'{texts[row][:40]}' is not a time. Write a number, such as 1.25.")
+        return times
+
+    def _number(self, text: str, texts: list[str]) -> float:
         try:
             value = self._numbers.read(text)
             if math.isnan(value) and text.strip().lower() not in NO_NUMBER:
                 raise ValueError(f"'{text[:40]}' is not a number. Write one, such as 1.25.")
         except ValueError as error:
-            raise self.refusal(int(np.argmax(codes == code)), str(error)) from None
+            raise self.refusal(texts.index(text), str(error)) from None
         return value
 
     def refusal(self, row: int, message: str) -> InputError:

@@ -14,7 +14,7 @@ from typing import Any
 from featqual.components.errors import InputError
 from featqual.reading.numbers import Numbers
 
-BLOCK = 2**16
+BLOCK = 2**13
 PEEK = 2**13
 VALUE = re.compile(r"\S")
 
@@ -71,25 +71,23 @@ class TextFile:
         found = self.text.split("\n", line)[line - 1].strip()
         return self.refusal(line, f"expected {form}, but found '{found[:80]}'. Correct or delete the line.")
 
-    def _split(self) -> Iterator[str]:
-        """A block at a time, since a list of all lines would be twice the size of the text."""
+    def blocks(self) -> Iterator[list[str]]:
+        """Many lines at a time, since a list of all would be twice the size of the text."""
         start = 0
         while (end := self.text.find("\n", start + BLOCK)) >= 0:
-            yield from self.text[start:end].split("\n")
+            yield self.text[start:end].split("\n")
             start = end + 1
-        yield from self.text[start:].split("\n")
+        yield self.text[start:].split("\n")
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line that is not blank, stripped, with its number."""
-        for number, line in enumerate(self._split(), 1):
+        for number, line in enumerate(itertools.chain.from_iterable(self.blocks()), 1):
             if stripped := line.strip():
                 yield number, stripped
 
     def rows(self, delimiter: str, first: int = 1) -> Iterator[tuple[int, list[str]]]:
         """Each row of a CSV table that is not empty, from line `first` on, with its line's number."""
-        reader = csv.reader(
-            itertools.islice(self._split(), first - 1, None), delimiter=delimiter, skipinitialspace=True
-        )
+        reader = csv.reader(self.text.split("\n")[first - 1 :], delimiter=delimiter, skipinitialspace=True)
         line = first
         try:
             for cells in reader:
@@ -115,13 +113,12 @@ class TextFile:
 
     def records(self) -> Iterator[tuple[int, Any]]:
         """Each JSON value in the file, with its line: the only one, or those of JSON lines."""
-        decode, place, line = json.JSONDecoder().raw_decode, 0, 1
-        while found := VALUE.search(self.text, place):
-            line += self.text.count("\n", place, found.start())
+        text, decode, start, end, line = self.text, json.JSONDecoder().raw_decode, 0, 0, 1
+        while found := VALUE.search(text, end):
+            line += text.count("\n", start, start := found.start())
             try:
-                value, place = decode(self.text, found.start())
+                value, end = decode(text, start)
             except (ValueError, RecursionError) as error:
                 problem = f"this is not JSON ({getattr(error, 'msg', 'too large')}). Is the file cut off?"
                 raise self.refusal(getattr(error, "lineno", line), problem) from None
             yield line, value
-            line += self.text.count("\n", found.start(), place)

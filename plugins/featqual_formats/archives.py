@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from featqual.reading import CorpusReader, Segment, Source, TextFile
+from featqual.reading import CorpusReader, Segment, Source, TextFile, segments_of
+
+
+@dataclass(frozen=True)
+class ByColumns(CorpusReader):
+    """A reader that overrides `table`, since its files may have a million rows."""
+
+    def read(self, source: Source) -> Iterator[Segment]:
+        return segments_of(self.table(source))
 
 
 def tiered(source: Source, suffix: str) -> Iterator[tuple[str, str]]:
@@ -32,13 +40,14 @@ class LibriSpeech(CorpusReader):
     def read(self, source: Source) -> Iterator[Segment]:
         for path in source.files(".txt"):
             if source.is_file or path.endswith(".alignment.txt"):
-                yield from self._words(source.text(path), source)
+                yield from _words(source.text(path), source)
 
-    def _words(self, file: TextFile, source: Source) -> Iterator[Segment]:
-        for line, text in file.lines():
-            fields = [field.strip('"').split(",") for field in text.split()]
-            if len(fields) != 3 or len(fields[1]) != len(fields[2]):
-                raise file.unexpected(line, 'RECORDING "WORD,WORD" "END,END"')
-            audio, ends = source.audio_named(fields[0][0]), [file.time(end, line) for end in fields[2]]
-            for word, start, end in zip(fields[1], [0.0, *ends], ends, strict=False):
-                yield Segment(audio, word, start, end, "", "", "words")
+
+def _words(file: TextFile, source: Source) -> Iterator[Segment]:
+    for line, text in file.lines():
+        fields = [field.strip('"').split(",") for field in text.split()]
+        if len(fields) != 3 or len(fields[1]) != len(fields[2]):
+            raise file.unexpected(line, 'RECORDING "WORD,WORD" "END,END"')
+        audio, ends = source.audio_named(fields[0][0]), [file.time(end, line) for end in fields[2]]
+        for word, start, end in zip(fields[1], [0.0, *ends], ends, strict=False):
+            yield Segment(audio, word, start, end, tier="words")

@@ -6,14 +6,14 @@ import shlex
 # Each word of a command is followed by a space here, and a space within a word is a tab.
 FILE = r"(?P<file>-|pipe:0?|[^- ][^ ]*) "
 SPH2PIPE = r"(?:-p |-f (?:wav|rif|sph) |-c [12] )*"
-FLAC = r"(?:-[cdsf]+ |--(?:decode|stdout|silent|totally-silent) )*"
-SOX = r"-[qGRD] |-V\d? |--no-dither |--ignore-length |(?:-t|--type) (?!raw )\.?\w+ "
-SOX_OUTPUT = r"-[LBsu12] |(?:-[rcbe]|--rate|--channels|--bits|--encoding|--endian)[ =]?[\w.-]+ "
-SOX_EFFECT = r"rate (?:-\w )*(?:[\d.]+k? )?|remix (?:\d+|-) |channels \d |dither (?:-\w )?|downsample "
+FLAC = r"(?:-[cdsf]+ |-- |--(?:decode|stdout|silent|totally-silent) )*"
+SOX = r"-[qGRD]+ |-V\d? |(?:-c|--channels) ?\d |--no-dither |--ignore-length |(?:-t|--type) ?(?!raw )\.?\w+ "
+SOX_OUTPUT = r"-[LBsu12] |(?:-[rbe]|--rate|--bits|--encoding|--endian)[ =]?[\w.-]+ "
+SOX_EFFECT = r"rate (?:-\w )*(?:[\d.]+k? )?|remix (?:\d+|-|1[,-]2) |channels \d |dither (?:-\w )?|downsample "
 FFMPEG = (
     r"-(?:y|nostdin|hide_banner|nostats|vn|bitexact) |-(?:v|loglevel|threads|ar|ac|ab|b:a|sample_fmt) \w+ "
-    r"|-f (?!s16|f32)\w+ |-(?:acodec|c:a|codec:a) \w+ |-map 0:a(?::0)? |-map_channel 0\.0\.\d+ "
-    r"|-(?:af|filter:a) (?:pan=(?:mono|1c)\|c0=c\d+|aresample=\d+) "
+    r"|-f (?!s16|f32)\w+ |-(?:acodec|c:a|codec:a) \w+ |-map 0:(?:0|a|a:0) |-map_channel 0\.0\.\d+ "
+    r"|-(?:af|filter:a) (?:pan=(?:mono|1c)\|c0=c\d+|aresample=(?:\d+|resampler=\w+)) "
 )
 DECODERS = {
     "cat": FILE,

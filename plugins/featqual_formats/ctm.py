@@ -1,52 +1,45 @@
 """NIST's time-marked transcripts, alone or with the Kaldi data folder that they were made from."""
 
 import re
-from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate, islice
 from pathlib import Path
 
-from featqual import counted
-from featqual.reading import CorpusReader, Segment, Source, TextFile
-from featqual_formats.archives import tiered
+import numpy as np
+
+from featqual import Array, counted
+from featqual.reading import Column, Segment, Source, Table, TableFile, joined
+from featqual_formats.archives import ByColumns, tiered
 from featqual_formats.kaldi import DataFolder
 
 CHANNELS = {"A": 1, "B": 2, "a": 1, "b": 2} | {str(number): number for number in range(65)}
 
 
 @dataclass(frozen=True)
-class Ctm(CorpusReader):
+class Ctm(ByColumns):
     """NIST's time-marked words or phones. A Kaldi data folder gives their audio and speakers."""
 
     name = "ctm"
     speaker_source = "utt2spk"
 
     def recognises(self, source: Source) -> bool:
-        return bool(
-            source.files(".ctm") or (source.is_file and re.search(r"\bctm\b", Path(source.path).name))
-        )
+        is_named_so = source.is_file and re.search(r"\bctm\b", Path(source.path).name)
+        return bool(is_named_so or source.files(".ctm"))
 
-    def read(self, source: Source) -> Iterator[Segment]:
-        data, unclaimed = _data_folder(source), 0
-        turns = Turns(data)
-        for path, tier in tiered(source, ".ctm"):
-            file = source.text(path)
-            # NIST and Kaldi count channels from 1, and lhotse from 0.
-            first_channel = 0 if re.search(r"(?m)^\S+[ \t]+0[ \t]", file.text) else 1
-            phones = _numbered_phones(file, source)
-            for name, channel, start, end, label in _marks(file):
-                if (found := turns.find(name, channel, (start + end) / 2)) is None:
-                    unclaimed += 1
-                    continue
-                (audio, _, _, _, speaker, _, _, side, columns), offset = found
-                side = side or (CHANNELS[channel] + 1 - first_channel if channel in CHANNELS else 0)
-                label = phones.get(label, label)
-                yield Segment(audio, label, offset + start, offset + end, speaker, "", tier, side, columns)
-        data.note_what_was_passed_over()
-        if unclaimed:
-            source.notes.append(f"Left out: {counted(unclaimed, 'label')} in no single speaker's utterance.")
+    def table(self, source: Source) -> Table:
+        data = _data_folder(source)
+        marks = joined([_marks(path, tier, data) for path, tier in tiered(source, ".ctm")])
+        start, end, name = marks.numbers("start"), marks.numbers("end"), marks.text("audio")
+        names, stretches = data.stretches(name.names)
+        owner, offset = _owners(name, (start + end) / 2, names, stretches, data)
+        table = stretches[owner]
+        channel = np.where(table.numbers("channel"), table.numbers("channel"), marks.numbers("channel"))
+        table = table.with_columns(start=start + offset, end=end + offset, channel=channel)
+        if count := int((owner < 0).sum()):
+            source.notes.append(f"Left out: {counted(count, 'label')} in no single speaker's utterance.")
+        return data.segments(
+            table.with_columns(label=marks.text("label"), tier=marks.text("tier"))[owner >= 0]
+        )
 
     def names(self, source: Source) -> Iterator[Segment]:
         return _data_folder(source).names()
@@ -59,67 +52,57 @@ def _data_folder(source: Source) -> DataFolder:
     return DataFolder(source, next(marked, source.folder))
 
 
-def _numbered_phones(file: TextFile, source: Source) -> dict[str, str]:
-    """`ali-to-phones` writes the numbers of the phones.txt beside it. Spoken digits stay under 10."""
-    labels = [label for *_, label in islice(_marks(file), 1000)]
-    if not all(label.isdigit() for label in labels) or all(len(label) == 1 for label in labels):
-        return {}
-    symbols = DataFolder(source, str(Path(file.path).parent)).table("phones.txt")
-    return {number: phone for phone, number in symbols.items()}
+def _marks(path: str, tier: str, data: DataFolder) -> Table:
+    """The lines of one file. `audio` is the name of an utterance or a recording."""
+    file = TableFile(path, data.source.encoding, fields=6)
+    name, side, label = Column.of(file.cells(0).tolist()), file.text(1), file.text(4)
+    kept = ~name.where(lambda text: text.startswith((";;", "#")))
+    file.require(~kept | label.where(bool), "expected RECORDING CHANNEL START DURATION LABEL.")
+    # Of alternative transcriptions, the first is kept.
+    tags = kept & (file.cells(2) == "*")
+    kept &= ~tags & ~np.r_[False, label[tags].among(["<ALT>"])][tags.cumsum()]
+    file, name, side, label = file[kept], name[kept], side[kept], label[kept]
+    if len(sides := data.open("reco2file_and_channel", 3)):
+        recordings = dict(zip(_calls(sides.text(1), sides.text(2)), sides.cells(0), strict=True))
+        name = Column.of(recordings.get(call, call[0]) for call in _calls(name, side))
+    # `ali-to-phones` writes the numbers of the phones.txt beside it. Spoken digits stay under 10.
+    symbols, labels = Path(path).with_name("phones.txt"), label.counts()
+    if all(map(str.isdigit, labels)) and any(len(each) > 1 for each in labels) and symbols.is_file():
+        phones = TableFile(symbols, data.source.encoding, fields=2)
+        numbered = dict(zip(phones.cells(1), phones.text(0).texts(), strict=True))
+        label = label.renamed(lambda number: numbered.get(number, number))
+    # NIST and Kaldi count channels from 1, and lhotse from 0.
+    channels = np.array([CHANNELS.get(each, -1) for each in side.names], np.int32)[side.codes]
+    start, channel = file.times(2), np.maximum(channels + (0 in channels), 0)
+    columns = {"audio": Column(*name.known()), "label": label, "tier": Column.full(len(file), tier)}
+    return Table({**columns, "start": start, "end": start + file.times(3), "channel": channel})
 
 
-def _marks(file: TextFile) -> Iterator[tuple[str, str, float, float, str]]:
-    alternative = False
-    for line, text in file.lines():
-        if text.startswith((";;", "#")):
+def _calls(name: Column, side: Column) -> Iterator[tuple[str, int | None]]:
+    return zip(name.texts(), map(CHANNELS.get, side.texts()), strict=True)
+
+
+def _owners(
+    name: Column, time: Array, names: list[str], stretches: Table, data: DataFolder
+) -> tuple[Array, Array]:
+    """Each label's row of `stretches`, or -1 if its speaker is in doubt; and what to add to its times."""
+    rows = {each: row for row, each in enumerate(names)}
+    owner = np.array([rows[each] for each in name.names], int)[name.codes]
+    offset, speaker = stretches.numbers("start")[owner], stretches.text("speaker").codes
+    utterances = data.utterances[1]
+    spoken, spans = (
+        utterances.text("recording").groups(),
+        np.c_[utterances.numbers("start"), utterances.numbers("end")],
+    )
+    for recording, marks in name.groups().items():
+        if rows[recording] < len(utterances) or recording not in spoken:
             continue
-        if len(fields := text.split()) < 5:
-            raise file.unexpected(line, "RECORDING CHANNEL START DURATION LABEL")
-        name, channel, begin, duration, label = fields[:5]
-        if begin == "*":  # of alternative transcriptions, the first is kept
-            alternative = label == "<ALT>"
-        elif not alternative:
-            start = file.time(begin, line)
-            yield name, channel, start, start + file.time(duration, line), label
-
-
-class Turns:
-    """Who speaks when. A CTM names an utterance, a recording, or a file and one of its sides."""
-
-    def __init__(self, data: DataFolder) -> None:
-        self._data, self._stretches = data, dict[str, Segment]()
-        self._sides = {
-            tuple(value.split()): name for name, value in data.table("reco2file_and_channel").items()
-        }
-        self._turns: dict[str, list[tuple[float, float, str]]] = defaultdict(list)
-        for name, (recording, start, end, _) in sorted(data.utterances.items(), key=lambda each: each[1]):
-            self._turns[recording].append((start, end, name))
-        self._reach = {
-            name: list(accumulate((turn[1] for turn in turns), max)) for name, turns in self._turns.items()
-        }
-        self._voices = {
-            name: {data.speakers.get(turn[2]) for turn in turns} for name, turns in self._turns.items()
-        }
-
-    def _stretch(self, name: str) -> Segment:
-        if name not in self._stretches:
-            self._stretches[name] = self._data.stretch(name, "")
-        return self._stretches[name]
-
-    def find(self, name: str, channel: str, time: float) -> tuple[Segment, float] | None:
-        """A label's utterance, and what to add to its times. None if its speaker is in doubt."""
-        name = self._sides.get((name, channel), name)
-        if name in self._data.passed_over:
-            return None
-        if name in self._data.utterances or name not in self._turns:
-            return (stretch := self._stretch(name)), stretch.start
-        turns, around = self._turns[name], []
-        place = bisect_right(turns, (time, time))
-        while place and self._reach[name][place - 1] > time:
-            place -= 1
-            around += [turns[place]] * (turns[place][1] > time)
-        if not around and self._data.has_audio and len(self._voices[name]) == 1:
-            around = turns[:1]
-        if len({self._data.speakers.get(turn[2]) for turn in around}) != 1:
-            return None
-        return self._stretch(around[0][2]), 0.0 if self._data.has_audio else -around[0][0]
+        turns, marks = spoken[recording], marks[np.argsort(time[marks])]
+        found, doubtful = np.full(len(marks), -1), np.zeros(len(marks), bool)
+        for turn, (first, last) in zip(turns, np.searchsorted(time[marks], spans[turns]), strict=True):
+            doubtful[first:last] |= (found[first:last] >= 0) & (speaker[found[first:last]] != speaker[turn])
+            found[first:last] = turn
+        if data.has_audio and len(set(speaker[turns])) == 1:
+            found[found < 0] = turns[0]
+        owner[marks], offset[marks] = np.where(doubtful, -1, found), 0 if data.has_audio else -spans[found, 0]
+    return owner, offset

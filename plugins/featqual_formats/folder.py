@@ -8,20 +8,12 @@ from itertools import filterfalse
 from pathlib import Path
 
 from featqual import InputError, listed
-from featqual.reading import CorpusReader, Segment, Source, TableFile
+from featqual.reading import SET_FOLDER, CorpusReader, Segment, Source, TableFile
 from featqual_formats.rows import Rows, unknown_roles
 
-SET = re.compile(
-    r"(?i)(?<![a-z])(?:train(?:ing)?|test(?:ing)?|valid(?:ation)?|val|dev(?:el|elopment)?|eval(?:uation)?|fold_?\d+)"
-    r"(?![a-z])"
-)
-"""A part of a corpus, which is no class."""
-SET_FOLDER = re.compile(
-    rf"(?i)(?:(?:audio|wav|data)[_ -])?{SET.pattern[4:]}(?:[_ -]?(?:set|data|audio|wav|\d+)s?)?"
-)
 # Corpora that are known by the ends of their paths.
 LAYOUTS = {
-    "Speech Commands": r"/(?P<label>[^/]+)/(?P<speaker>[^/]+)_nohash_\d+\.\w+$",
+    "Speech Commands": r"/(?P<label>[^/]+)/[^/]+_nohash_\d+\.\w+$",
     "ESC-50": r"/(?P<fold>[1-5])-(?P<origin>\d+)-[A-Z]-(?P<label>\d+)\.\w+$",
     "ESC-10": r"/(?P<label>[^/]+)/(?P<fold>[1-5])-(?P<origin>\d+)-[A-Z]\.\w+$",
     "UrbanSound8K": r"/fold(?P<fold>\d+)/(?P<origin>\d+)-(?P<label>\d)-\d+-\d+\.\w+$",
@@ -29,6 +21,8 @@ LAYOUTS = {
 NO_CLASS = re.compile(r"/_(?:background_noise|silence|unknown)_/")
 ABOUT = re.compile(r"(?i)readme|licen[cs]e|copying|attribution|credits|(?:md5|sha\d*|check)sums|.*_list\.txt")
 """Files that name recordings, and label none."""
+TEXTS = ("", ".txt", ".lab", ".json", ".lst", ".list", ".dat", ".gz", ".xml", ".yaml", ".yml")
+TEXTS_OF_SPEECH = (".srt", ".vtt", ".stm", ".rttm", ".trn", ".trs", ".cha")
 
 
 @dataclass(frozen=True)
@@ -36,7 +30,6 @@ class Folder(CorpusReader):
     """One instance per audio file, labelled by --pattern, or else by its folder: {label}/FILE."""
 
     name = "folder"
-    speaker_source = "the files' names"
     speakers_from_folders = False
 
     def defaults(self, source: Source) -> Mapping[str, object]:
@@ -63,12 +56,11 @@ def _labelled_otherwise(source: Source) -> bool:
 
 
 def _known_layout(source: Source) -> str:
-    for form in LAYOUTS.values():
-        paths = filterfalse(NO_CLASS.search, map(_slashed, source.audio_files))
-        fits = map(re.compile(form).search, paths)
-        if next(fits, None) and all(fits):
-            return form
-    return ""
+    """That of most files, so that a stray one does not hide it."""
+    files = source.audio_files[:: len(source.audio_files) // 50 + 1]
+    paths = list(filterfalse(NO_CLASS.search, map(_slashed, files)))
+    counts = {form: sum(bool(re.search(form, path)) for path in paths) for form in LAYOUTS.values()}
+    return next((form for form, count in counts.items() if 2 * count > len(paths)), "")
 
 
 def _slashed(path: str) -> str:
@@ -85,10 +77,10 @@ def _by_layout(source: Source, form: str) -> Iterator[Segment]:
     for path in source.audio_files:
         found = re.search(form, _slashed(path))
         if not found or NO_CLASS.search(_slashed(path)):
-            source.unused[path] = "is not in a class's folder"
+            source.unused[path] = "is not in a class's folder, or not named as the others are"
             continue
         columns = found.groupdict() | ({"set": sets.get(found[0][1:], "training")} if sets else {})
-        yield Segment(path, columns.pop("label"), speaker=columns.pop("speaker", ""), columns=columns)
+        yield Segment(path, columns.pop("label"), columns=columns)
 
 
 def _refuse_unread_labels(source: Source) -> None:
@@ -96,9 +88,11 @@ def _refuse_unread_labels(source: Source) -> None:
     places = (os.path.splitext(path)[0].rsplit(os.sep, 2)[-2:] for path in source.audio_files)
     folders = {name: folder for folder, name in places}
     way_out = "If the folders are the classes, give --pattern '{label}/*'."
-    for path in source.files(*TableFile.SUFFIXES, ".lab"):
+    for path in source.files(*{*TableFile.SUFFIXES, *TEXTS, *TEXTS_OF_SPEECH}):
         name, suffix = os.path.splitext(os.path.basename(path))
         text = source.peek(path).strip()
+        if "\0" in text and suffix.lower() not in TableFile.SUFFIXES:
+            continue
         if name in folders:
             # Neither features nor a transcript that agrees with the folder says anything new.
             if text.lower() != folders[name].lower() and re.search(r"[^\W\d_eE]", text.rpartition("\n")[2]):
@@ -107,17 +101,17 @@ def _refuse_unread_labels(source: Source) -> None:
                     f"it is a table, name its label, start and end with --columns. {way_out}"
                 )
         elif text and not ABOUT.match(name + suffix):
-            names_audio = not folders.keys().isdisjoint(re.split(r"[\s\"',;|/\\.]+", text))
-            if suffix.lower() not in (".txt", ".lab", ".json") or names_audio:
-                raise InputError(f"{_why_unread(path, source)} {way_out}")
+            names_audio = not folders.keys().isdisjoint(re.split(r"[\s\"',;:=<>|/\\.]+", text))
+            if suffix.lower() not in TEXTS or names_audio:
+                more = " With that, --metadata joins such a table's other columns."
+                raise InputError(f"{_why_unread(path, source)} {way_out}{more}")
 
 
 def _why_unread(path: str, source: Source) -> InputError:
     try:
-        rows = Rows(path, source)
+        return unknown_roles(Rows(path, source))
     except InputError as error:
         return error
-    return unknown_roles(rows.file, rows.roles)
 
 
 def _by_folder(source: Source) -> Iterator[Segment]:

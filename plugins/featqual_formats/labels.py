@@ -1,5 +1,6 @@
 """Plain label files, one to a recording."""
 
+import os
 import re
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -29,9 +30,13 @@ class LabelFiles(CorpusReader):
     """A format that is told by its suffix and first lines."""
 
     suffixes: ClassVar[tuple[str, ...]]
-    opening: ClassVar[str]
+    opening: ClassVar[str] = ""
+    often_beside_others: ClassVar[bool] = False
 
     def recognises(self, source: Source) -> bool:
+        return not self.often_beside_others and LabelFiles.accepts(self, source)
+
+    def accepts(self, source: Source) -> bool:
         return source.starts_like(source.files(*self.suffixes), self.opening)
 
     def files(self, source: Source) -> list[str]:
@@ -39,7 +44,9 @@ class LabelFiles(CorpusReader):
 
     def read(self, source: Source) -> Iterator[Segment]:
         for path, audio, tier in source.paired(self.files(source)):
-            yield from self.segments(source.text(path), audio, TIERS.get(Path(path).suffix.lower(), tier))
+            yield from self.segments(
+                source.text(path), audio, TIERS.get(os.path.splitext(path)[1].lower(), tier)
+            )
 
     @abstractmethod
     def segments(self, file: TextFile, audio: str, tier: str) -> Iterator[Segment]: ...

@@ -3,31 +3,18 @@
 import re
 import unicodedata
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 
-from featqual.reading import TimeUnit, plain_name
+from featqual.reading import COLUMN_NAMES, TimeUnit, plain_name
 
-UNIT = re.compile(r"[ _(\[]+(ms|msecs?|milliseconds|s|secs?|seconds)[)\]]?$")
-# Each role's usual names, the best first.
-NAMES = {
-    "path": "path file_path audio_path wav_path file file_name audio audio_file wav audio_file_path fname "
-    "audio_file_name wav_file wav_file_name sound_file sound_files recording clip",
-    "label": "label class",
-    "start": "start start_time begin begin_time onset tmin xmin",
-    "end": "end end_time stop stop_time tmax xmax",
-    "duration": "duration dur",
-    "speaker": "speaker speaker_id spk spk_id talker participant participant_id speaker_name subject_id "
-    "client_id",
-    "item": "item item_id",
-    "tier": "tier",
-    "channel": "channel",
-    "previous": "previous prev_phone",
-    "next": "next next_phone",
-}
+UNIT = re.compile(
+    r"(?:[ _(\[]+|(?<=start)|(?<=end)|(?<=time))(ms|msecs?|milliseconds|s|secs?|seconds)[)\]]?$"
+)
 OTHER_LABELS = (
     "labels class_name category word words wrd keyword command digit phone phoneme phn ph vowel text "
-    "sentence transcript transcription annotation species common_name call_type emotion emo intent"
+    "sentence transcript transcription annotation species common_name call_type emotion emo intent "
+    "event_label scene_label"
 )
 """Any of these is the label if it is the only one."""
 
@@ -63,7 +50,7 @@ class Layout:
         typed = {role: name if name in columns else by_key.get(key(name)) for role, name in given.items()}
         roles = {role: column for role, column in typed.items() if column}
         taken = {column for role, column in roles.items() if role != "item"}
-        for role, names in {**NAMES, **self.names}.items():
+        for role, names in {**COLUMN_NAMES, **self.names}.items():
             found = [by_key[name] for name in keys(names) if name in by_key]
             if role not in given and (free := [name for name in found if name not in taken]):
                 roles[role] = free[0]
@@ -74,19 +61,16 @@ class Layout:
 
 
 RAVEN = Layout(
-    "selection begin_time end_time",
-    {
-        "path": "begin_path begin_file",
-        "start": "begin_time",
-        "end": "end_time",
-        "label": "label class annotation",
-    },
+    "selection begin_time end_time", {"path": "begin_path begin_file", "label": "label class annotation"}
 )
+COMMON_VOICE = Layout(
+    "client_id sentence", {"label": "label sentence text"}, "clips", r"validated\.|cv-valid-"
+)
+MAUS = Layout("begin duration token mau", {"label": "mau"}, time_unit="samples")
 PLAIN = Layout()
 LAYOUTS = {
-    "Common Voice": Layout(
-        "up_votes down_votes", {"label": "label sentence text"}, "clips", r"validated\.|cv-valid-"
-    ),
+    "Common Voice": COMMON_VOICE,
+    "Common Voice 1": replace(COMMON_VOICE, marks="up_votes down_votes"),
     "ESC-50": Layout(
         "filename fold category", {"label": "category", "origin": "src_file"}, "../audio", split="fold"
     ),
@@ -104,15 +88,14 @@ LAYOUTS = {
     "SpeechBrain": Layout("id wav start stop", {"label": "label class command"}, time_unit="samples"),
     "DoReCo": Layout("core_extended wd_id", {"label": "ph wd"}, whole=r".*_ph\."),
     "ZeroSpeech": Layout("onset offset", {"label": "label class phone", "end": "end offset"}),
+    "offset and duration": Layout("offset duration", {"start": "start offset"}),
     "Raven": RAVEN,
     "Montreal Forced Aligner": Layout("begin end label type speaker", {"tier": "tier type"}),
-    "MAUS": Layout("begin duration token mau", {"label": "mau"}, time_unit="samples"),
+    "MAUS": MAUS,
 }
-KNOWN = {
-    key(name)
-    for names in (*NAMES.values(), OTHER_LABELS, *(layout.marks for layout in LAYOUTS.values()))
-    for name in names.split()
-}
+KNOWN = set(
+    keys(" ".join([*COLUMN_NAMES.values(), OTHER_LABELS, *(each.marks for each in LAYOUTS.values())]))
+)
 
 
 def layout_of(columns: Collection[str]) -> Layout:

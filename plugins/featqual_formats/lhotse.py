@@ -1,10 +1,10 @@
 """lhotse's manifests, read as the JSON that they are, since lhotse itself needs torch."""
 
+import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 from featqual.reading import CorpusReader, Segment, Source, TextFile
@@ -34,23 +34,19 @@ class Lhotse(CorpusReader):
         manifests = _manifests(source)
         if source.is_file and "cuts" not in manifests:
             manifests = _manifests(Source(source.folder)) | {"supervisions": [source.path]}
-        if "supervisions" in manifests:
-            yield from _supervised(manifests, source)
+        if "supervisions" not in manifests:
+            yield from _each(manifests.get("cuts", ()), source, _of_cut)
             return
-        for cut, path, checking in _records(manifests.get("cuts", ()), source):
-            with checking:
-                if "recording" not in cut:
-                    raise ValueError(f"this {cut.get('type', 'cut')} has no single recording")
-                channels = _channels(cut["recording"], path, source)
-                for supervision in cut["supervisions"]:
-                    yield from _segments(supervision, channels, float(cut["start"]))
+        recordings: dict[str, Channels] = {}
+        yield from _each(manifests.get("recordings", ()), source, partial(_add_recording, recordings))
+        yield from _each(manifests["supervisions"], source, partial(_of_supervision, recordings))
 
 
 def _manifests(source: Source) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for path in source.files(".jsonl", ".json", ".gz"):
         if source.is_file or (
-            str(Path(path).parent) == source.folder and re.search(r"\.jsonl?(\.gz)?$", path)
+            os.path.dirname(path) == source.folder and re.search(r"\.jsonl?(\.gz)?$", path)
         ):
             start = source.peek(path)
             if '"id"' in start and (kind := next((kind for kind in KINDS if KINDS[kind] in start), None)):
@@ -58,43 +54,46 @@ def _manifests(source: Source) -> dict[str, list[str]]:
     return found
 
 
-def _supervised(manifests: dict[str, list[str]], source: Source) -> Iterator[Segment]:
-    recordings: dict[str, Channels] = {}
-    for recording, path, checking in _records(manifests.get("recordings", ()), source):
-        with checking:
-            channels = _channels(recording, path, source)
-            if recordings.setdefault(recording["id"], channels) != channels:
-                raise ValueError(f"another recording is called '{recording['id']}' too")
-    for supervision, _, checking in _records(manifests["supervisions"], source):
-        with checking:
-            name = supervision["recording_id"]
-            if name not in recordings:
-                recordings[name] = {side: (source.audio_named(name), side + 1) for side in range(8)}
-            yield from _segments(supervision, recordings[name], 0.0)
-
-
-def _records(
-    paths: Iterable[str], source: Source
-) -> Iterator[tuple[Record, str, AbstractContextManager[None]]]:
-    """Each record, its file, and a context in which a fault in it is refused."""
-    for file in map(source.text, paths):
-        for line, value in file.records():
+def from_records(
+    file: TextFile, read: Callable[[Record], Iterable[Segment]], way_out: str
+) -> Iterator[Segment]:
+    """Refuses JSON that lacks what `read` looks up in it."""
+    for line, value in file.records():
+        try:
             for record in value if isinstance(value, list) else [value]:
-                yield (
-                    record,
-                    file.path,
-                    checked(file, line, "Only plain lhotse manifests of audio files can be read."),
-                )
+                yield from read(record)
+        except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+            problem = f"there is no {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+            raise file.refusal(line, f"{problem}. {way_out}") from error
 
 
-@contextmanager
-def checked(file: TextFile, line: int, way_out: str) -> Iterator[None]:
-    """Refuses JSON that lacks what is looked up in it."""
-    try:
-        yield
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
-        problem = f"there is no {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
-        raise file.refusal(line, f"{problem}. {way_out}") from error
+def _each(paths: Iterable[str], source: Source, read: Callable[..., Iterable[Segment]]) -> Iterator[Segment]:
+    way_out = "Only plain lhotse manifests of audio files can be read."
+    for path in paths:
+        yield from from_records(source.text(path), partial(read, source, path), way_out)
+
+
+def _of_cut(source: Source, path: str, cut: Record) -> Iterator[Segment]:
+    if "recording" not in cut:
+        raise ValueError(f"this {cut.get('type', 'cut')} has no single recording")
+    channels = _channels(cut["recording"], path, source)
+    for supervision in cut["supervisions"]:
+        yield from _segments(supervision, channels, float(cut["start"]))
+
+
+def _add_recording(known: dict[str, Channels], source: Source, path: str, recording: Record) -> tuple[()]:
+    channels = _channels(recording, path, source)
+    if known.setdefault(recording["id"], channels) != channels:
+        raise ValueError(f"another recording is called '{recording['id']}' too")
+    return ()
+
+
+def _of_supervision(
+    known: dict[str, Channels], source: Source, path: str, record: Record
+) -> Iterator[Segment]:
+    if (name := record["recording_id"]) not in known:
+        known[name] = {side: (source.audio_named(name), side + 1) for side in range(8)}
+    return _segments(record, known[name], 0.0)
 
 
 def _channels(recording: Record, path: str, source: Source) -> Channels:
@@ -120,22 +119,17 @@ def _segments(supervision: Record, channels: Channels, offset: float) -> Iterato
         raise ValueError("this supervision spans several files")
     audio, channel = places[0][0], places[0][1] if len(places) == 1 else 0
     speaker = "" if supervision.get("speaker") is None else str(supervision["speaker"])
-    known = {name: supervision.get(name) for name in ("gender", "language")} | (
-        supervision.get("custom") or {}
-    )
-    columns = {
-        own_name(name): str(each) for name, each in known.items() if isinstance(each, str | int | float)
-    }
+    known = {name: supervision.get(name) for name in ("gender", "language")}
+    known |= supervision.get("custom") or {}
+    columns = {own_name(key): str(each) for key, each in known.items() if isinstance(each, str | int | float)}
+    marks: list[tuple[Any, ...]] = []
     if supervision.get("text") is not None:
-        start = offset + float(supervision["start"])
-        end = start + float(supervision["duration"])
-        yield Segment(audio, str(supervision["text"]), start, end, speaker, "", "text", channel, columns)
+        marks = [("text", supervision["text"], offset + float(supervision["start"]), supervision["duration"])]
     # An alignment's times count from the recording's start, even in a cut.
     for kind, items in (supervision.get("alignment") or {}).items():
         for item in items:
-            named = isinstance(item, dict)
-            label, start, duration = (item["symbol"], item["start"], item["duration"]) if named else item[:3]
-            end = float(start) + float(duration)
-            yield Segment(
-                audio, str(label), float(start), end, speaker, "", TIERS.get(kind, kind), channel, columns
-            )
+            values = (item["symbol"], item["start"], item["duration"]) if isinstance(item, dict) else item[:3]
+            marks.append((TIERS.get(kind, kind), *values))
+    for tier, label, start, duration in marks:
+        end = float(start) + float(duration)
+        yield Segment(audio, str(label), float(start), end, speaker, "", tier, channel, columns)

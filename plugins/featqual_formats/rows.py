@@ -4,14 +4,16 @@ import math
 import os
 import re
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from featqual import Array, InputError, listed, suggest
 from featqual.reading import SUFFIXES, Column, Segment, Source, Table, TableFile
-from featqual_formats.layouts import PLAIN, RAVEN, UNIT, header_score, key, layout_of, possible_labels
+from featqual_formats.layouts import MAUS, PLAIN, RAVEN, UNIT, header_score, key, layout_of, possible_labels
 
 TEXT_ROLES = ("label", "speaker", "item", "tier", "previous", "next", "origin")
 RESERVED = {*Segment._fields, *TEXT_ROLES, "id", "path", "recording", "duration"}
@@ -45,45 +47,34 @@ class Rows:
 
     def table(self, audio: Column) -> Table:
         if "label" not in self.roles.keys() | self.given.keys():
-            raise unknown_roles(self.file, self.roles)
+            raise unknown_roles(self)
         start, end = self._times(audio)
         columns: dict[str, Column | Array] = {"audio": audio, "start": start, "end": end}
         columns["channel"] = self._channels()
         columns |= {role: self.file.text(name) for role, name in self.roles.items() if role in TEXT_ROLES}
         roles = {name: role for role, name in self.roles.items()}
-        for name in self.file.names:
-            role = roles.get(name)
-            if (
-                name
-                and self.file.names.count(name) == 1
-                and role in (None, *TEXT_ROLES)
-                and name.lower() != role
-            ):
+        for name, count in Counter(filter(None, self.file.names)).items():
+            if count == 1 and (role := roles.get(name)) in (None, *TEXT_ROLES) and name.lower() != role:
                 columns[own_name(name)] = columns[role] if role else self.file.text(name)
         if self.layout is not RAVEN:
             return Table(columns)
         # A selection is listed once for each view.
-        selections = np.c_[
-            self.file.text(self._named("selection") or 0).codes, columns["channel"], audio.codes
-        ]
+        selection = self.file.text(self._named("selection") or 0)
+        selections = np.c_[selection.codes, columns["channel"], audio.codes]
         return Table(columns)[np.unique(selections, axis=0, return_index=True)[1]]
 
     def recordings(self, find: Callable[[str], str]) -> Column:
         if "path" not in self.roles:
-            raise unknown_roles(self.file, self.roles)
-        codes, paths = self.file.distinct(self.roles["path"])
-        self.file.require(np.array([bool(path.strip()) for path in paths], bool)[codes], "expected a path.")
-        return Column.of(map(find, paths), codes)
+            raise unknown_roles(self)
+        paths = Column.of(self.file.cells(self.roles["path"]).tolist())
+        self.file.require(paths.where(str.strip), "expected a path.")
+        return paths.renamed(find)
 
     def _time(self, role: str) -> Array:
         """NaN where there is none. `start (ms)` means what it says."""
         if role not in self.roles:
             return np.full(len(self.file), math.nan)
-        times, unit = self.file.numbers(self.roles[role]), UNIT.search(self.roles[role].lower())
-        blank = np.flatnonzero(~np.isfinite(times))
-        for row, cell in zip(blank.tolist(), self.file.cells(self.roles[role])[blank], strict=True):
-            if cell.strip():
-                raise self.file.refusal(row, f"'{cell[:40]}' is not a time. Write a number, such as 1.25.")
+        times, unit = self.file.times(self.roles[role]), UNIT.search(self.roles[role].lower())
         return times / 1000 if unit and unit[1].startswith("m") else times
 
     def _times(self, audio: Column) -> tuple[Array, Array]:
@@ -95,11 +86,11 @@ class Rows:
         self._refuse_doubtful_times(audio)
         # Without a start, a duration only describes the file.
         duration = self._time("duration") if "start" in self.roles else math.nan
+        duration += self.layout is MAUS  # it leaves out the first sample
         if "start" in self.roles and "end" in self.roles:
             needs_no_end = np.isnan(end) & ((start == 0) | np.isnan(start) | np.isfinite(duration))
-            self.file.require(
-                needs_no_end | np.isfinite(start + end), "'' is not a time. Give a start and an end."
-            )
+            timed = np.isfinite(start + end)
+            self.file.require(timed | needs_no_end, "'' is not a time. Give a start and an end.")
         self._tell_unit(start, end, duration)
         start = np.where(np.isnan(start) & np.isfinite(duration), 0.0, start)
         end = np.where(np.isnan(end), start + duration, end)
@@ -135,21 +126,28 @@ class Rows:
                 "measurement File Offset in Raven; or, if they do count from each file's start, give "
                 f"{flag(start=self.roles['start'])}."
             )
-        is_divided = self.layout is PLAIN and "start" not in self.roles and 2 * len(audio.names) <= len(audio)
-        if is_divided and len(times := [name for name in self.spare() if _holds_times(self.file, name)]) > 1:
+        if 2 * len(audio.names) > len(audio) or (
+            "start" in timed and self.roles.keys() & {"end", "duration"}
+        ):
+            return
+        times = [name for name in self.spare() if _holds_times(self.file, name)]
+        times.sort(key=lambda name: not re.search("(?i)start|begin|onset|end|stop|offset|time", name))
+        if "start" in timed or (self.layout is PLAIN and len(times) > 1):
+            roles = ["end"] if "start" in timed else ["start", "end"]
+            example = flag(**dict(zip(roles, [*times, "COLUMN"], strict=False)))
             raise InputError(
-                f"{self.file.path} has several rows for each recording, but no column called start. Say "
-                f"which columns hold the times, as in {flag(start=times[0], end=times[1])}."
+                f"{self.file.path} has several rows for each recording, but no column called {roles[0]}. Say "
+                f"which hold the times, as in {example}; duration is a role too."
             )
 
     def _channels(self) -> Array:
         if "channel" not in self.roles:
             return np.zeros(len(self.file), np.int32)
         column = self.file.text(self.roles["channel"])
-        counted = column.where(re.compile(r"|[1-9][0-9]{0,2}(?:[.,]0+)?").fullmatch)
+        counted = column.where(re.compile(r"|[0-9]{1,3}(?:[.,]0+)?").fullmatch)
         self.file.require(counted, "this is not a channel. Count from 1, or rename the column.")
-        channels: Array = np.nan_to_num(self.file.numbers(self.roles["channel"])).astype(np.int32)
-        return channels
+        channels = self.file.numbers(self.roles["channel"])
+        return np.asarray(np.nan_to_num(channels + (0 in channels)), np.int32)
 
 
 def _option(column: Column, name: str) -> Array:
@@ -167,19 +165,24 @@ def flag(**columns: str) -> str:
     return "--columns " + shlex.quote(",".join(f"{role}={name}" for role, name in columns.items()))
 
 
-def unknown_roles(file: TableFile, roles: Mapping[str, str]) -> InputError:
+def unknown_roles(rows: Rows) -> InputError:
     """The refusal of a table whose path or label is not known, with the likeliest `--columns`."""
+    file, roles = rows.file, rows.roles
     if not (titles := file.names):
         return InputError(f"{file.path} is empty. Export it again.")
+    stems = {Path(path).stem for path in rows.source.audio_files}
+
+    def is_audio(cell: str) -> bool:
+        return os.path.splitext(cell.strip())[1].lower() in SUFFIXES or os.path.basename(cell) in stems
+
     samples = [file.cells(place)[:1000].tolist() for place in range(len(titles))]
-    if not file.has_header and len(file) > 1 and not any(_is_audio(cells[0]) for cells in samples):
+    if not file.has_header and len(file) > 1 and not any(is_audio(cells[0]) for cells in samples):
         titles, samples = [cells[0].strip() for cells in samples], [cells[1:] for cells in samples]
     values = {title: set(cells) for title, cells in zip(titles, samples, strict=True) if title}
     guess = {}
     if "path" not in roles and "start" not in roles:
-        guess["path"] = max(
-            values, key=lambda name: (any(map(_is_audio, values[name])), len(values[name])), default="COLUMN"
-        )
+        likeness = {name: (all(map(is_audio, cells)), len(cells)) for name, cells in values.items()}
+        guess["path"] = max(likeness, key=likeness.__getitem__, default="COLUMN")
     labels = possible_labels(titles)
     if "label" not in roles:
         free = (name for name in values if len(values[name]) > 1 and name not in {**roles, **guess}.values())
@@ -191,26 +194,3 @@ def unknown_roles(file: TableFile, roles: Mapping[str, str]) -> InputError:
         f"{file.path}, line 1: {problem}. Its columns are {listed(values, 20)}. Say which, as in "
         f"{flag(**guess or {'path': 'COLUMN'})}; the other roles are speaker, item, start and end."
     )
-
-
-def _is_audio(cell: str) -> bool:
-    return os.path.splitext(cell.strip())[1].lower() in SUFFIXES
-
-
-def same_text(text: str, count: int) -> Column:
-    return Column([text], np.zeros(count, np.int32))
-
-
-def joined(tables: Sequence[Table]) -> Table:
-    """The rows of all, with every field of a segment. A column that one lacks is unknown there."""
-    columns: dict[str, Column | Array] = {}
-    for name in dict.fromkeys((*Segment._fields[:-1], *(name for table in tables for name in table))):
-        if name in ("start", "end", "channel"):
-            columns[name] = np.concatenate([table.numbers(name) for table in tables] or [np.empty(0, int)])
-            continue
-        texts, codes = list[str](), [np.empty(0, np.int32)]
-        for column in (table.text(name) for table in tables):
-            codes.append(column.codes + len(texts))
-            texts += column.names
-        columns[name] = Column.of(texts, np.concatenate(codes))
-    return Table(columns)

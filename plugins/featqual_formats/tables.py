@@ -1,5 +1,6 @@
 """Corpora whose labels are in tables: one for all recordings, or one for each."""
 
+import itertools
 import os
 import re
 from abc import abstractmethod
@@ -9,28 +10,24 @@ from functools import partial
 from pathlib import Path
 
 from featqual import InputError, counted, listed
-from featqual.reading import CorpusReader, Segment, Source, Table, TableFile, segments_of
+from featqual.reading import SET, Column, Source, Table, TableFile, joined
 from featqual_formats.aligners import Mfa, Whisper
-from featqual_formats.archives import tiered
-from featqual_formats.folder import SET
+from featqual_formats.archives import ByColumns, tiered
 from featqual_formats.labels import Audacity
-from featqual_formats.layouts import PLAIN, RAVEN, header_score, key, layout_of
-from featqual_formats.rows import Rows, joined, same_text
+from featqual_formats.layouts import RAVEN, header_score, key, layout_of
+from featqual_formats.rows import Rows
 
 ROOT = re.compile(r"\s*(?:\{\w+\}|\$\w+)[/\\]")
 """SpeechBrain's `{data_root}/` and `$data_root/`."""
 
 
 @dataclass(frozen=True)
-class Tables(CorpusReader):
+class Tables(ByColumns):
     speaker_source = "the speaker column"
 
     @abstractmethod
     def parts(self, source: Source) -> Iterator[tuple[Rows, Table]]:
         """Each table, and its segments."""
-
-    def read(self, source: Source) -> Iterator[Segment]:
-        return segments_of(self.table(source))
 
     def table(self, source: Source) -> Table:
         tables, applied = [], set[str]()
@@ -60,10 +57,8 @@ class Manifest(Tables):
 
     def recognises(self, source: Source) -> bool:
         """Only what is plainly meant as a manifest competes with other annotations."""
-        top = (
-            path for path in source.files(".csv", ".tsv", ".txt") if os.path.dirname(path) == source.folder
-        )
-        found = (_roles(path, source) for path in top)
+        paths = source.files(".csv", ".tsv", ".txt")
+        found = (_roles(path, source) for path in paths if os.path.dirname(path) == source.folder)
         return source.frame is not None or any(
             "path" in roles and "raven" not in roles and key(roles.get("label", "")) in ("label", "class")
             for roles in found
@@ -73,7 +68,8 @@ class Manifest(Tables):
         if not source.is_file:
             return any(_manifests(source))
         others = Intervals(), Whisper(), Mfa(), Audacity()
-        return bool(source.files(*TableFile.SUFFIXES)) and not any(each.accepts(source) for each in others)
+        is_table = source.files(*TableFile.SUFFIXES, ".gz")
+        return bool(is_table) and not any(each.accepts(source) for each in others)
 
     def defaults(self, source: Source) -> Mapping[str, object]:
         header = list(map(str, source.frame)) if source.frame is not None else []
@@ -81,11 +77,8 @@ class Manifest(Tables):
         layout = layout_of(header)
         folds = next((name for name in header if key(name) == layout.split), None)
         has_speakers = "speaker" in {*layout.roles(header, {}), *source.columns}
-        return (
-            {"split": folds}
-            if folds and not has_speakers and "{speaker" not in (source.pattern or "")
-            else {}
-        )
+        has_speakers |= "{speaker" in (source.pattern or "")
+        return {"split": folds} if folds and not has_speakers else {}
 
     def parts(self, source: Source) -> Iterator[tuple[Rows, Table]]:
         if source.frame is not None:
@@ -94,12 +87,11 @@ class Manifest(Tables):
             paths = [source.path] if source.is_file else _one_corpus(list(_manifests(source)), source)
         for path in paths:
             rows = Rows(path, source)
-            finder = source.with_audio_in(
-                os.path.join(os.path.dirname(path), rows.layout.audio or os.devnull)
-            )
+            folder = os.path.join(os.path.dirname(path), rows.layout.audio)
+            finder = source.with_audio_in(folder) if rows.layout.audio else source
             table = rows.table(rows.recordings(partial(_audio, finder, path)))
             if (part := SET.search(os.path.relpath(path, source.folder))) and "set" not in table.columns:
-                table = table.with_columns(set=same_text(part[0], len(table)))
+                table = table.with_columns(set=Column.full(len(table), part[0]))
             if "label" in rows.roles and (count := table.text("label").counts().get("")):
                 source.notes.append(f"{os.path.basename(path)} has {counted(count, 'row')} with no label.")
             if path == paths[0]:
@@ -115,7 +107,7 @@ def _notes(rows: Rows) -> Iterator[str]:
     name, label = os.path.basename(rows.file.path), rows.roles.get("label", "label")
     if "label" not in rows.given and key(label) != "label":
         yield f"The labels are the column {label} of {name}."
-    if (spare := rows.spare()) and rows.layout is PLAIN and "speaker" not in {*rows.roles, *rows.given}:
+    if (spare := rows.spare()) and not rows.layout.split and "speaker" not in {*rows.roles, *rows.given}:
         yield (
             f"No column of {name} is known to be the speaker. If one is, give --columns speaker=NAME. "
             f"These have no role: {listed(spare, 20)}."
@@ -124,25 +116,26 @@ def _notes(rows: Rows) -> Iterator[str]:
 
 def _manifests(source: Source) -> Iterator[str]:
     """Those at the top; or, if there are none, those below."""
-    paths, found = source.files(*TableFile.SUFFIXES), False
     for at_top in (True, False):
-        for path in paths:
-            if (os.path.dirname(path) == source.folder) == at_top:
-                roles = _roles(path, source)
-                if {"path", "label"} <= roles.keys() and "raven" not in roles:
-                    found = True
-                    yield path
-        if found:
-            return
+        paths = source.files(*TableFile.SUFFIXES)
+        roles = (
+            (path, _roles(path, source))
+            for path in paths
+            if (os.path.dirname(path) == source.folder) == at_top
+        )
+        found = (path for path, each in roles if {"path", "label"} <= each.keys() and "raven" not in each)
+        if first := next(found, None):
+            return itertools.chain([first], found)
+    return iter(())
 
 
 def _one_corpus(paths: list[str], source: Source) -> list[str]:
-    """Tables are parts of one corpus if their names differ only by `train`, `test` and the like."""
+    """Tables are parts of one corpus if their names differ only by `train`, `test` or their folder's."""
     whole = layout_of(_header(paths[0], source)).whole if paths else ""
     if whole:
         named = [path for path in paths if re.match(whole, Path(path).name)]
         return named or [path for path in paths if SET.search(Path(path).name)] or paths
-    if len({SET.sub("", Path(path).name) for path in paths}) > 1:
+    if len({SET.sub("", path.name.removeprefix(path.parent.name + ".")) for path in map(Path, paths)}) > 1:
         names = listed(os.path.relpath(path, source.folder) for path in paths)
         raise InputError(f"{source.path} holds several manifests ({names}). Give one as --corpus.")
     return paths
@@ -174,18 +167,18 @@ class Intervals(Tables):
         for path, audio, tier in source.paired([path for path in paths if not paths[path]]):
             rows = Rows(path, source)
             if len(rows.file):
-                table = rows.table(same_text(audio, len(rows.file)))
-                yield rows, table.with_columns(tier=table.text("tier").otherwise(same_text(tier, len(table))))
+                table = rows.table(Column.full(len(rows.file), audio))
+                yield (
+                    rows,
+                    table.with_columns(tier=table.text("tier").otherwise(Column.full(len(table), tier))),
+                )
 
 
 def _moved_audio(source: Source, table: str, path: str) -> str:
     """Raven writes the whole path on the machine where it ran."""
-    name = re.split(r"[/\\]", path)[-1]
-    if source.is_audio(found := source.audio_at(path, table)) or source.is_audio(
-        found := source.audio_named(path)
-    ):
-        return found
-    return source.audio_at(name, table)
+    if not source.is_audio(found := source.audio_at(path, table)):
+        found = source.audio_named(path)
+    return found if source.is_audio(found) else source.audio_at(re.split(r"[/\\]", path)[-1], table)
 
 
 @dataclass(frozen=True)
@@ -214,4 +207,4 @@ class Item(Tables):
             if context := rows.file.named("context"):  # ABXpy's single column for both neighbours
                 rows.roles = {"previous": context, "next": context} | rows.roles
             table = rows.table(rows.recordings(source.audio_named))
-            yield rows, table.with_columns(tier=same_text(tier, len(table)))
+            yield rows, table.with_columns(tier=Column.full(len(table), tier))

@@ -3,66 +3,49 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
-from featqual.reading import CorpusReader, Segment, Source, TextFile
+from featqual.reading import Segment, TextFile
+from featqual_formats.labels import LabelFiles
 
-Intervals = list[tuple[float, float, str]]
 WAY_OUT = "Open it in Praat, and save it as a text file."
-# praatio drops the sign of a negative time, and cannot read an exponent.
-HAS_ODD_TIME = re.compile(r"-\d")
-ODD_TIME = re.compile(r"((?:xmin|xmax|number) ?= ?)(-[\d.]+(?:e[-+]?\d+)?|[\d.]+e[-+]?\d+)")
-# How many tiers and intervals the file declares, in the long form or the short one.
-TIER_COUNT = re.compile(r"<exists>\s*(?:size ?= ?)?(\d{1,9})")
-TIER_SIZE = re.compile(r'"IntervalTier"(?:.*\n){4}[ \t]*(?:intervals: size ?= ?)?(\d{1,9})\s')
+VALUE = re.compile(r'(?:[^-"0-9!\[]+|\[\d*\]|!.*)*+("[^"]*(?:""[^"]*)*+"(?!\S)|".*"|\S*)')
+"""Praat reads only numbers and quoted texts. All else is a comment, so its long and short forms are one."""
+WIDTHS = {'"IntervalTier"': 3, '"TextTier"': 2}
+"""How many values an entry of each kind of tier has."""
 
 
 @dataclass(frozen=True)
-class TextGrid(CorpusReader):
+class TextGrid(LabelFiles):
     """Praat TextGrids, long or short, as the Montreal Forced Aligner writes them too."""
 
     name = "textgrid"
+    suffixes = (".textgrid",)
 
-    def recognises(self, source: Source) -> bool:
-        return bool(source.files(".textgrid"))
-
-    def read(self, source: Source) -> Iterator[Segment]:
-        for path, audio, _ in source.paired(source.files(".textgrid")):
-            for tier, intervals in _interval_tiers(source.text(path)).items():
-                for start, end, label in intervals:
-                    yield Segment(audio, label, start, end, "", "", tier)
-
-
-def _interval_tiers(file: TextFile) -> dict[str, Intervals]:
-    """Point tiers are passed over, since they mark no stretch of audio."""
-    from praatio.utilities.textgrid_io import parseTextgridStr
-
-    text = file.text.lstrip() + "\n"  # without a final newline, praatio loses the short form's last interval
-    if "ooTextFile" not in text[:100]:
-        raise file.refusal(1, f"this is not a TextGrid in text form. {WAY_OUT}")
-    tiers: dict[str, Intervals] = {}
-    try:
-        if HAS_ODD_TIME.search(text):
-            text = ODD_TIME.sub(lambda time: f"{time[1]}{max(0.0, float(time[2])):.9f}", text)
-        parsed = parseTextgridStr(text, includeEmptyIntervals=True)["tiers"]
-        for number, tier in enumerate(parsed, 1):
-            if tier["class"] == "IntervalTier":
-                # Praat lets tiers share a name, or have none; --tier must still tell them apart.
-                name = tier["name"] if tier["name"] not in ("", *tiers) else f"{tier['name']}#{number}"
-                tiers[name] = [(float(start), float(end), label) for start, end, label in tier["entries"]]
-    except Exception as error:  # praatio lets through whatever its string handling raises
-        raise file.refusal(1, f"the TextGrid that starts here is damaged. {WAY_OUT}") from error
-    _require_whole(file, text, len(parsed), tiers)
-    return tiers
-
-
-def _require_whole(file: TextFile, text: str, count: int, tiers: dict[str, Intervals]) -> None:
-    """praatio stops without a word where a file is cut off."""
-    sizes, declared = list(TIER_SIZE.finditer(text)), TIER_COUNT.search(text)
-    if not declared or count < int(declared[1]) or len(sizes) < len(tiers):
-        raise file.refusal(file.text.count("\n") + 1, f"the file ends before its last tier. {WAY_OUT}")
-    for (name, intervals), size in zip(tiers.items(), sizes, strict=False):
-        if len(intervals) < int(size[1]):
+    def segments(self, file: TextFile, audio: str, tier: str) -> Iterator[Segment]:
+        if "ooTextFile" not in file.text[:100]:
+            raise file.refusal(1, f"this is not a TextGrid in text form. {WAY_OUT}")
+        try:
+            yield from _intervals(list(filter(None, VALUE.findall(file.text))), audio)
+        except (ValueError, IndexError) as error:
             raise file.refusal(
-                text.count("\n", 0, size.start(1)) + 1,
-                f"the tier '{name}' should have {size[1]} intervals, but has {len(intervals)}. {WAY_OUT}",
-            )
+                1, f"the TextGrid that starts here is damaged or cut off. {WAY_OUT}"
+            ) from error
+
+
+def _intervals(values: list[str], audio: str) -> Iterator[Segment]:
+    """Scripts often declare too few tiers or intervals, which is harmless. With too many, some are lost."""
+    firsts, names = [place for place, value in enumerate(values) if value in WIDTHS], [""]
+    if len(firsts) < int(values[firsts[0] - 1]):
+        raise ValueError
+    for number, (first, last) in enumerate(pairwise([*firsts, len(values)]), 1):
+        kind, name, _, _, count, *entries = values[first:last]
+        if len(entries) < WIDTHS[kind] * int(count) or (entries and not entries[-1].endswith('"')):
+            raise ValueError
+        if WIDTHS[kind] == 3:  # a point marks no stretch of audio
+            # Praat lets tiers share a name, or have none; --tier must still tell them apart.
+            name = name[1:-1].replace('""', '"')
+            names.append(name := f"{name}#{number}" if name in names else name)
+            for start, end, text in zip(entries[::3], entries[1::3], entries[2::3], strict=True):
+                start = "0" if start[0] == "-" else start
+                yield Segment(audio, text[1:-1].replace('""', '"'), float(start), float(end), "", "", name)

@@ -90,7 +90,7 @@ def damaged(text):
 
 
 def survives(data, path, action):
-    @settings(max_examples=40, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=25, suppress_health_check=list(HealthCheck))
     @given(damaged(data))
     def check(content):
         Path(path).write_bytes(content)

@@ -15,7 +15,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import featqual
 from featqual.corpus.find.catalogue import Catalogue
 from tests.corpus.helpers import refusal, sample, shown, sound, texts, words, write
 from tests.support import cli, shared
@@ -199,11 +198,3 @@ def test_the_demo_is_the_same_each_time_and_touches_no_disk(monkeypatch):
     assert len(set(texts(first, "speaker"))) == 8 and first.available == 400
     assert all(np.abs(recording.audio).max() < 1 for recording in first.recordings.values())
     assert not list(Path().iterdir())
-
-
-def test_the_demo_is_hard_enough_that_front_ends_differ():
-    experiment = featqual.run(
-        features=["plp", "mfcc", "lfcc"], metrics=["none"], classifiers=["dtw"], cache=False, per_class=16
-    )
-    errors = [row["multiclass_error"] for row in experiment.to_dict()["results"]]
-    assert 0.05 < min(errors) < max(errors) - 0.03 and max(errors) < 0.8

@@ -56,6 +56,27 @@ def test_a_textgrid_that_is_cut_off_anywhere_is_refused(form):
         assert "1.TextGrid, line" in refusal(rows, "c", tier="words")
 
 
+@pytest.mark.parametrize("form", ["long_textgrid", "short_textgrid"])
+def test_textgrids_are_read_as_praatio_reads_them(form):
+    from praatio.textgrid import openTextgrid
+
+    labels = ["1", "-2.5", "[3]", "! no", '""', '"a" "b"', "two\nlines", "x = 4", "<a>"]
+    tiers = {name: [(n / 10, n / 10 + 0.05, x) for n, x in enumerate(labels)] for name in ("2 [1]", "phones")}
+    textgrid("c/1.TextGrid", tiers, form)
+    for name in tiers:
+        entries = openTextgrid("c/1.TextGrid", includeEmptyIntervals=False).getTier(name).entries
+        assert rows("c", tier=name) == [(x, round(a, 7), round(b, 7), "") for a, b, x in entries]
+
+
+def test_a_textgrid_that_a_script_wrote_carelessly():
+    text = textgrid("c/1.TextGrid", {"phones": [(0, 0.3, "a"), (0.3, 1, "b")]})
+    write(
+        "c/1.TextGrid",
+        text.replace('"a"', '""a" ! stressed, 1').replace("size = 2", "size = 1").replace(" = ", "="),
+    )
+    assert rows("c") == [('"a', 0, 0.3, ""), ("b", 0.3, 1, "")]
+
+
 def test_elan_tiers_times_and_linked_audio():
     document = Eaf()
     document.add_linked_file("file:///C:/old/1.wav", mimetype="audio/x-wav", time_origin=100)
@@ -195,6 +216,8 @@ def test_kaldi_speakers_that_are_not_people():
         ("flac -cds a.flac", ("a.flac", 0)),
         ("flac --decode --stdout 'a b.flac'", ("a b.flac", 0)),
         ("sox a.mp3 -t wav -", ("a.mp3", 0)),
+        ("flac -dcs -- a.flac", ("a.flac", 0)),
+        ("sox a.wav -qG -r16000 -c1 -twav - rate -v -L 16000 dither", ("a.wav", 0)),
         ("flac -c a.wav", None),
         ("sph2pipe -f wav -t 1:2 a.sph", None),
         ("sox a.wav -t wav - speed 0.9", None),
@@ -270,6 +293,32 @@ def test_kaldi_files_give_columns():
     assert "--columns label=" in refusal(rows, folder)
     found = inventory(folder, columns="label=lang")
     assert (texts(found, "label"), texts(found, "gender")) == (["cy"], ["f"])
+
+
+def test_kaldi_speakers_and_metadata_under_other_keys():
+    found = inventory(kaldi(spk2utt="ann q r"), metadata=write("m.csv", "recording,room\nr,hall\n"))
+    assert (texts(found, "speaker"), texts(found, "room")) == (["ann"], ["hall"])
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"text": "r a\nr b"}, "text, line 2: 'r' is listed twice"),
+        ({"text": "q b\nr a"}, "text, line 1: no audio"),
+        ({"segments": "\nr q 0 1"}, "segments, line 2: wav.scp has no such"),
+        ({"segments": "r r 0"}, "segments, line 1: expected"),
+        ({"segments": "r r 0 nan"}, "segments, line 1: 'nan' is not a time"),
+    ],
+)
+def test_kaldi_files_that_disagree(files, cause):
+    assert cause in refusal(rows, kaldi(**files))
+
+
+def test_stored_features_need_no_command():
+    kaldi(
+        wav_scp="r wav-reverberate c/1.wav - |\ns c/1.wav", feats_scp="r a.ark:2\ns a.ark:9", text="r a\ns a"
+    )
+    assert shown("data/train")["instances"] == 2
 
 
 def test_a_command_is_never_run():

@@ -5,15 +5,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.corpus.helpers import inventory, reasons, refusal, rows, sound, textgrid, texts, write
+from tests.corpus.helpers import (
+    inventory,
+    labelled,
+    reasons,
+    refusal,
+    rows,
+    sample,
+    sound,
+    textgrid,
+    texts,
+    write,
+)
 
 PHONES = {"phones": [(0.1, 0.3, "a")]}
-
-
-def labelled(*stems, tiers=PHONES):
-    for stem in stems:
-        sound(f"{stem}.wav", seconds=1)
-        textgrid(f"{stem}.TextGrid", tiers)
 
 
 def test_plain_folders_are_classes_and_nothing_else_is_guessed():
@@ -31,7 +36,16 @@ def sounds(*stems):
 
 
 @pytest.mark.parametrize(
-    "folders", ["train test", "Training Validation", "train", "test extra", "fold1 fold2"]
+    "folders",
+    [
+        "train test",
+        "Training Validation",
+        "train",
+        "test extra",
+        "fold1 fold2",
+        "trainset testset",
+        "dev-clean train-clean-100",
+    ],
 )
 def test_parts_of_a_corpus_are_no_classes(folders):
     sounds(*(f"{folder}/1" for folder in folders.split()))
@@ -57,6 +71,7 @@ def test_folders_that_no_two_sets_share_are_no_classes():
         ("liste.csv", "Datei;Vokal\nann/1.wav;a\nbob/2.wav;i\n", "path=Datei,label=Vokal"),
         ("meta/x.tsv", "file\tword\temotion\n1.wav\ta\tsad\n2.wav\ti\tsad\n", "label=word"),
         ("all.txt", "ann/1.wav a\nbob/2.wav i\n", "path=0,label=1"),
+        ("ids.csv", "1|a\n2|i\n", "path=0,label=1"),
         ("x.jsonl", '{"f": "1.wav", "y": "a"}\n{"f": "2.wav", "y": "i"}\n', "path=f,label=y"),
         ("x.json", '[{"f": "1.wav", "y": "a"}, {"f": "2.wav", "y": "i"}]', "path=f,label=y"),
     ],
@@ -68,6 +83,16 @@ def test_folders_are_no_classes_while_a_table_lies_unread(name, text, way_out):
     assert name in message and f"--columns {way_out};" in message
     assert [row[0] for row in rows("c", columns=way_out)] == ["a", "i"]
     assert [row[0] for row in rows("c", pattern="{label}/*")] == ["ann", "bob"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("text", "1 a"), ("all.lst", "ann/1.wav a"), ("x.yaml", "1: a"), ("ann/1.srt", "1\nah")],
+)
+def test_nor_while_labels_of_any_other_kind_do(name, text):
+    sounds("ann/1", "bob/2")
+    write(f"c/{name}", text)
+    assert name in refusal(rows, "c")
 
 
 def test_files_that_label_nothing_leave_folders_as_classes():
@@ -87,6 +112,12 @@ def test_speech_commands():
     found = inventory("c")
     assert (texts(found, "speaker"), texts(found, "set")) == (["0a", "1b"], ["training", "testing"])
     assert len(found.dropped) == 2
+    sounds("up/mine", "up/2c_nohash_0", "up/3d_nohash_0")
+    table = write("c/all.csv", "path,label\nup/0a_nohash_0.wav,a\n")
+    assert rows(table)[0][3] == "0a"
+    Path(table).unlink()
+    for options in ({}, {"pattern": "{label}/*"}):
+        assert texts(inventory("c", **options), "speaker") == ["0a", "1b", "2c", "3d"]
 
 
 @pytest.mark.parametrize(
@@ -110,6 +141,22 @@ def test_audio_under_another_extension_is_listed():
     sounds("a/1")
     sound("c/a/2.bin", format="WAV")
     assert "looks like audio" in reasons(inventory("c"))["a/2.bin"]
+
+
+@pytest.mark.parametrize("form", ["wav/{}/1", "{}/Audio/1", "data/train/{}/1"])
+def test_folders_named_after_their_files_are_no_speakers(form):
+    labelled(*(f"c/{form.format(speaker)}" for speaker in ("ann", "test3")), "flat/wavs/1")
+    assert [row[3] for row in rows("c")] == ["ann", "test3"] and not inventory("flat").speaker_source
+
+
+def test_one_folder_that_holds_everything_keeps_no_voices_apart():
+    labelled(
+        "c/talks/ann",
+        "c/talks/bob",
+        tiers={"phones": [(n / 5, n / 5 + 0.1, x) for n, x in enumerate("aabb")]},
+    )
+    found = sample(corpus="c")
+    assert found.split == "recording" and not found.cautions
 
 
 def test_folders_of_annotated_audio_are_speakers_but_sittings_are_not():

@@ -59,6 +59,29 @@ MANIFESTS = {
         },
         CLIPS,
     ),
+    "Common Voice without its votes": (
+        "clips/1.wav clips/2.wav",
+        {
+            "validated.tsv": tabbed("client_id|path|sentence", "ann|1.wav|a", "bob|2.wav|i"),
+            "test.tsv": tabbed("client_id|path|sentence", "ann|1.wav|a"),
+        },
+        CLIPS,
+    ),
+    "a table for each subject": (
+        "ann/1.wav bob/1.wav",
+        {f"{who}/{who}.csv": f"Subject,File,Vowel\n{who},1.wav,{x}\n" for x, _, _, who in CLIPS},
+        CLIPS,
+    ),
+    "NeMo's paths, from another machine": (
+        "ann/1.wav bob/1.wav",
+        {"m.json": lines(*({"audio_filepath": f"/old/{who}/1.wav", "text": x} for x, _, _, who in CLIPS))},
+        NAMELESS,
+    ),
+    "an offset and a duration, and channels from 0": (
+        "1.wav",
+        {"m.csv": "file,offset,duration,label,actor,channel\n1.wav,0.1,0.2,a,ann,0\n1.wav,0.5,0.5,i,ann,0"},
+        STRETCHES,
+    ),
     "Common Voice's sets alone": (
         "clips/1.wav clips/2.wav",
         {
@@ -171,6 +194,15 @@ ALIGNMENTS = {
     "Whisper in transformers": {
         "1.json": {"chunks": [{"text": x, "timestamp": [a, b]} for a, b, x in ENTRIES]}
     },
+    "whisper-timestamped": {"1.wav.words.json": {"segments": [{"words": WORDS}]}},
+    "a list of WhisperX's segments": {"1.json": [{"start": 0, "end": 1, "text": "A, i.", "words": WORDS}]},
+    "whisper.cpp": {
+        "1.json": {
+            "transcription": [
+                {"text": x, "offsets": {"from": 1000 * a, "to": 1000 * b}} for a, b, x in ENTRIES
+            ]
+        }
+    },
     "WhisperX": {
         "1.json": {
             "segments": [{"speaker": "SPEAKER_00", "words": [*WORDS, {"word": "2"}]}],
@@ -196,7 +228,7 @@ ALIGNMENTS = {
         "1_word.tsv": tabbed("0.1|1|ai"),
     },
     "MAUS's csv": {
-        "1.csv": "BEGIN;DURATION;TOKEN;MAU;ORT\n0;800;-1;<p:>;\n800;1600;0;a;ai\n4000;4000;0;i;ai\n"
+        "1.csv": "BEGIN;DURATION;TOKEN;MAU;ORT\n0;799;-1;<p:>;\n800;1599;0;a;ai\n4000;3999;0;i;ai\n"
     },
     "MAUS's Partitur": {
         "1.par": "LHD: Partitur 1.3\nLBD:\nORT:\t0\tai\nMAU:\t800\t1599\t0\ta\nMAU:\t4000\t3999\t0\ti\n"
@@ -278,6 +310,9 @@ def test_what_is_ambiguous_is_refused_with_the_way_out():
     corpus("1.wav", {"m.csv": "path,label,von,bis\n1.wav,a,0.1,0.3\n1.wav,i,0.5,1\n"})
     assert "--columns start=von,end=bis" in refusal(rows, "c")
     assert "Did you mean von?" in refusal(rows, "c", columns="start=vom,end=bis")
+    assert "--columns end=bis" in refusal(
+        rows, write("c/m.csv", "path,label,start,bis\n1.wav,a,0,0.3\n1.wav,i,0.5,1")
+    )
     write("c/other.csv", "path,label\n1.wav,a\n")
     assert "several manifests (m.csv and other.csv)" in refusal(rows, "c")
 

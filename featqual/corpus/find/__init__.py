@@ -109,9 +109,8 @@ def _source(path: Path, options: CorpusOptions, frame: Any) -> Source:
         columns=_roles(options.columns),
         frame=frame,
     )
-    source.ignored |= {each for each in (*options.metadata, options.map) if isinstance(each, str)} - {
-        source.path
-    }
+    named = (each for each in (*options.metadata, options.map) if isinstance(each, str))
+    source.ignored = set(named) - {source.path}
     return source
 
 

@@ -18,9 +18,8 @@ def choose_reader(options: CorpusOptions, source: Source, registry: Registry) ->
     labelled_by_path = options.pattern and "label" in Pattern(options.pattern).fields
     needs_annotations = source.is_file or options.annotations
     if not options.reader and (needs_annotations or not labelled_by_path):
-        found = list(_answering("recognises", source, registry)) or list(
-            _answering("accepts", source, registry)
-        )
+        found = list(_answering("recognises", source, registry))
+        found = found or list(_answering("accepts", source, registry))
         if len(found) > 1:
             raise InputError(
                 f"{source.path} could be read as {' or '.join(reader.name for reader in found)}. "

@@ -82,10 +82,8 @@ def _segments(settings: Settings, needs_audio: bool) -> Corpus:
             f"The {reader.name} reader finds no labelled audio in {source.path}. Check the path and --reader."
         )
     paths = table.text("audio")
-    corpus = Corpus(
-        settings, _top_folder(source.audio_folder, paths.names), table, list(dict.fromkeys(source.notes))
-    )
-    corpus.needs_audio = needs_audio
+    folder, notes = _top_folder(source.audio_folder, paths.names), list(dict.fromkeys(source.notes))
+    corpus = Corpus(settings, folder, table, notes, needs_audio=needs_audio)
     corpus.has_audio = needs_audio or not all(is_missing(settings.decoder, path) for path in paths.names)
     suffix = "" if corpus.has_audio else NO_AUDIO
     corpus.update(recording=paths.renamed(lambda path: corpus.name(path).removesuffix(suffix)))

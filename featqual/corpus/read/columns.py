@@ -1,6 +1,7 @@
 """Columns by name: those of a pattern, and those that `--columns` gives a role."""
 
 import os
+from itertools import count
 
 import numpy as np
 
@@ -11,8 +12,8 @@ from featqual.components.wording import listed
 from featqual.corpus.pattern import Pattern
 from featqual.corpus.read.corpus import Corpus
 from featqual.corpus.read.labels import is_silence
+from featqual.reading import plain_name
 from featqual.reading.numbers import Numbers
-from featqual.reading.tablefile import plain_name
 
 STANDARD = ("label", "speaker", "item", "recording", "start", "end", "duration", "previous", "next")
 INTERNAL = ("audio", "file_duration", "file_rate", "file_channels", "_tested")
@@ -29,11 +30,8 @@ def visible_columns(table: Table) -> list[str]:
 def column_called(table: Table, typed: str) -> str | None:
     """Letter case, spaces and underscores do not matter, unless two columns differ by nothing else."""
     names = [name for name in (*STANDARD, *table) if name not in INTERNAL]
-    return (
-        typed
-        if typed in names
-        else next((each for each in names if plain_name(each) == plain_name(typed)), None)
-    )
+    alike = (each for each in names if plain_name(each) == plain_name(typed))
+    return typed if typed in names else next(alike, None)
 
 
 def require_column(table: Table, typed: str, option: str) -> str:
@@ -46,10 +44,7 @@ def require_column(table: Table, typed: str, option: str) -> str:
 
 
 def spare_name(table: Table, name: str) -> str:
-    number = 2
-    while f"{name}_{number}" in table.columns:
-        number += 1
-    return f"{name}_{number}"
+    return next(f"{name}_{number}" for number in count(2) if f"{name}_{number}" not in table.columns)
 
 
 def number(text: str) -> float:
@@ -70,9 +65,8 @@ def apply_pattern(corpus: Corpus, pattern: Pattern) -> None:
     found, doubtful = pattern.match_all(paths)
     # Audio that was not found stays in, to be reported as missing and not as unmatched.
     unfound = dict.fromkeys(pattern.fields, "?")
-    readings = [
-        each or (unfound if corpus.is_lost(path) else {}) for each, path in zip(found, paths, strict=True)
-    ]
+    lost = map(corpus.is_lost, paths)
+    readings = [each or (unfound if is_lost else {}) for each, is_lost in zip(found, lost, strict=True)]
     matched = np.array(list(map(bool, readings)))[files.codes]
     if not matched.any():
         raise InputError(
@@ -113,8 +107,4 @@ def assign_roles(corpus: Corpus, roles: dict[str, str], *, last: bool) -> dict[s
 def _keeping_pauses(table: Table, label: Column) -> Column:
     """The pauses of an annotation stay silence, whatever its other stretches are now called."""
     pause = table.text("label").where(is_silence) & np.isfinite(table.numbers("end"))
-    return (
-        label
-        if pause.all()
-        else Column.of([*label.names, ""], np.where(pause, len(label.names), label.codes))
-    )
+    return label if pause.all() else label.replaced(pause, Column.full(len(label)))

@@ -13,10 +13,9 @@ from featqual.components.table import Column, Table
 from featqual.components.wording import counted
 from featqual.corpus.find import Settings
 from featqual.corpus.sample import Dropped
-from featqual.reading import TimeUnit
+from featqual.reading import NO_AUDIO, TimeUnit
 from featqual.reading.audio import AudioError
 from featqual.reading.files import below
-from featqual.reading.source import NO_AUDIO
 
 MOST_LISTED = 1000
 
@@ -50,9 +49,8 @@ class Corpus:
 
     @property
     def time_unit(self) -> TimeUnit:
-        return (
-            self.settings.time_unit or self.settings.source.time_unit or self.settings.corpus_reader.time_unit
-        )
+        settings = self.settings
+        return settings.time_unit or settings.source.time_unit or settings.corpus_reader.time_unit
 
     def update(self, **columns: Column | Array) -> None:
         self.table = self.table.with_columns(**columns)
@@ -84,9 +82,8 @@ class Corpus:
 
     def drop(self, mask: Array, reason: str, *, whole_files: bool = False) -> None:
         """Leave these rows out and list them, or list their files if the reason holds for those."""
-        self.list_dropped(
-            self.table.text("recording")[mask].counts() if whole_files else self.ids(mask), reason
-        )
+        ids = self.table.text("recording")[mask].counts() if whole_files else self.ids(mask)
+        self.list_dropped(ids, reason)
         self.keep(~mask)
 
     def add_bad_file(self, path: str, error: InputError) -> None:
@@ -104,8 +101,6 @@ class Corpus:
         raise InputError(
             f"{counted(len(self.bad_files), 'audio file')} in {self.folder} cannot be used:\n"
             + "\n".join(lines)
-            + f"\nRepair them, {'say where the audio is with --audio, ' * moved}"
-            "or leave them out with --skip-bad."
-            + " Only `precomputed` features need no audio."
-            * (moved and not len(self.table))
+            + f"\nRepair them, {'say where the audio is with --audio, ' * moved}or leave them out with "
+            f"--skip-bad.{' Only `precomputed` features need no audio.' * (moved and not len(self.table))}"
         )

@@ -54,9 +54,8 @@ class Filter:
                 corpus.notes.append(f"{self.called} leaves out what is no number: {listed(others, 5)}.")
         else:
             column = table.text(name)
-            passes = column.among(self._values(name, list(column.counts()), corpus)) != (
-                self.relation == "!="
-            )
+            passes = column.among(self._values(name, list(column.counts()), corpus))
+            passes = ~passes if self.relation == "!=" else passes
         if not passes.any():
             raise InputError(f"{self.called} keeps no instance. {described(table, name)}")
         return passes

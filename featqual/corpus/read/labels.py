@@ -27,7 +27,7 @@ SILENCE = re.compile(
 """Labels of pauses and noise, the empty one among them."""
 FAVE_NOISES = ("ns", "lg", "br", "cg", "ls")
 """Noises among phones that are ARPAbet in capitals."""
-WORD_POSITION = re.compile(r"(.+)_([BIES])")
+WORD_POSITION = re.compile(r"^(.+)_([BIES])$")
 """Kaldi marks a phone as beginning, inside, ending or making up its word."""
 LONGEST_GAP = 0.015
 """Seconds between two labels that are still neighbours: times are often rounded to 10 ms."""
@@ -47,20 +47,13 @@ def choose_labels(corpus: Corpus) -> None:
     settings, original = corpus.settings, corpus.table.text("label")
     phone = original
     if _has_word_positions(original.counts(), settings):
-        phone = original.renamed(
-            lambda name: WORD_POSITION.sub(r"\1", name) if WORD_POSITION.fullmatch(name) else name
-        )
+        phone = original.renamed(lambda name: WORD_POSITION.sub(r"\1", name))
         position = original.renamed(lambda name: name[-1] if WORD_POSITION.fullmatch(name) else "")
         corpus.update(position=corpus.table.text("position").otherwise(position))
     rename = label_map(settings, {*original.counts(), *phone.counts()})
     # A map may name a phone with its place in the word, or without.
-    renamed = original.where(lambda name: rename(name) != name)
-    label = Column.of(
-        map(rename, original.names + phone.names),
-        np.where(renamed, original.codes, phone.codes + len(original.names)),
-    )
-    labels = label.counts()
-    silence = names(settings.silence, {*labels, *original.names})
+    label = phone.replaced(original.where(lambda name: rename(name) != name), original).renamed(rename)
+    silence = names(settings.silence, {*label.names, *original.names})
     if any(name.isupper() and STRESSED_VOWEL.match(name) for name in original.names):
         silence += FAVE_NOISES
     silent = label.where(is_silence) | label.among(silence) | original.among(silence) | phone.among(silence)
@@ -87,9 +80,7 @@ def choose_classes(corpus: Corpus, silent: Array) -> None:
         raise InputError(f"--classes: {settings.name} has no class '{unknown[0]}'. {way_out}")
     silent = silent & ~label.among(classes)
     corpus.left_out += {"silence": int(silent.sum())}
-    places = [
-        name for name in ("audio", "recording", "channel", "start", "end") if name in corpus.table.columns
-    ]
+    places = corpus.table.columns.keys() & {"audio", "recording", "channel", "start", "end"}
     corpus.speech = Table({name: corpus.table.columns[name] for name in places})[~silent]
     corpus.keep(label.among(classes) if classes else ~silent)
 

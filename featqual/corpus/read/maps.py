@@ -7,7 +7,7 @@ from itertools import takewhile
 from featqual.components.errors import InputError
 from featqual.components.wording import listed
 from featqual.corpus.find import Settings
-from featqual.reading import TableFile
+from featqual.reading import Column, TableFile
 from featqual.reading.files import canonical
 
 # Lee and Hon (1989). The glottal stop has no class, and so is left out along with the closures.
@@ -41,11 +41,9 @@ def _from_and_to(cells: list[str]) -> bool:
 def read_map(file: TableFile, labels: Collection[str]) -> dict[str, str]:
     """Rows of an old label and a new one. Rows about other labels do not matter, so a title is harmless."""
     named = (list(filter(None, map(file.named, pair))) for pair in HEADERS)
-    columns = [
-        file.text(name).texts() for name in next((each for each in named if len(each) == 2), file.names)
-    ]
+    columns = map(file.text, next((each for each in named if len(each) == 2), file.names))
     table: dict[str, str] = {}
-    for row, cells in enumerate(zip(*columns, strict=True)):
+    for row, cells in enumerate(zip(*map(Column.texts, columns), strict=True)):
         filled = [cell for cell in cells if cell]
         if len(filled) == 1 and filled[0] not in labels:  # a line with another separator than the rest
             filled = filled[0].split() if len(filled[0].split()) > 1 else re.split("[,;]", filled[0])

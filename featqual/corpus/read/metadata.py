@@ -1,7 +1,7 @@
 """`--metadata`: more columns, from a table with a row for each speaker or each recording."""
 
-import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,21 +13,10 @@ from featqual.components.wording import counted, listed
 from featqual.corpus.read.columns import RESERVED, column_called, spare_name, visible_columns
 from featqual.corpus.read.corpus import Corpus
 from featqual.corpus.read.speakers import person
-from featqual.reading import NO_AUDIO, TableFile
-from featqual.reading.audio import SUFFIXES
-from featqual.reading.files import canonical
-from featqual.reading.tablefile import plain_name
+from featqual.reading import COLUMN_NAMES, TableFile, plain_name
+from featqual.reading.pairing import without_suffix
 
-KEYS = {
-    "path": (
-        *("path", "recording", "recording_id", "file", "file_name", "fname", "file_path"),
-        *("audio", "audio_path", "audio_file", "audio_filepath", "wav"),
-    ),
-    "speaker": (
-        *("speaker", "speaker_id", "spk", "spk_id", "client_id", "talker"),
-        *("participant", "participant_id", "subject", "subject_id"),
-    ),
-}
+KEYS = {role: COLUMN_NAMES[role].split() for role in ("path", "speaker")}
 """What the column to join on may be called."""
 
 
@@ -37,24 +26,18 @@ class Metadata:
         spellings = {role: [*filter(None, [roles.get(role)]), *names] for role, names in KEYS.items()}
         telling = {plain_name(name) for names in spellings.values() for name in names}
         others = set(map(plain_name, ["id", *visible_columns(corpus.table)]))
-        self.file = TableFile(
-            source,
-            corpus.settings.encoding,
-            lambda row: (
-                sum(2 * (cell in telling) + (cell in others) for cell in map(plain_name, row))
-                * (len(list(filter(None, row))) > 1)
-            ),
-        )
+
+        def header(row: list[str]) -> int:
+            cells = list(map(plain_name, filter(None, row)))
+            return sum(2 * (cell in telling) + (cell in others) for cell in cells) if len(cells) > 1 else 0
+
+        self.file = TableFile(source, corpus.settings.encoding, header)
         self.on, self.key = self._choose_key(corpus, spellings)
 
     def _choose_key(self, corpus: Corpus, spellings: dict[str, list[str]]) -> tuple[str, str]:
         """What to join on, and the file's column for it: a path, a speaker, or any column that both have."""
         file = self.file
-        path, speaker, record = (
-            file.named(*spellings["path"]),
-            file.named(*spellings["speaker"]),
-            file.named("id"),
-        )
+        path, speaker, record = (file.named(*names) for names in (*spellings.values(), ["id"]))
         for key in filter(None, (path, record)):  # a JSON object's keys are called id
             if (_rows_by_path(corpus, file.text(key).names)[1] >= 0).any():
                 return "path", key
@@ -84,10 +67,8 @@ class Metadata:
             same = keys.renamed(_bare)
         else:
             own, spelling = corpus.table.text(self.on), person if self.on == "speaker" else str
-            same, places = (
-                keys.renamed(spelling),
-                {spelling(name): code for code, name in enumerate(keys.names)},
-            )
+            same = keys.renamed(spelling)
+            places = {spelling(name): code for code, name in enumerate(keys.names)}
             place = np.array([places.get(spelling(name), -1) if name else -1 for name in own.names], int)
         lacking = own[place[own.codes] < 0].counts()
         noun = "recording" if self.on == "path" else self.on
@@ -99,7 +80,7 @@ class Metadata:
             )
         if lacking:
             corpus.notes.append(
-                f"{os.path.basename(self.file.path)} has no row for {counted(len(lacking), noun)}: "
+                f"{Path(self.file.path).name} has no row for {counted(len(lacking), noun)}: "
                 f"{listed(map(corpus.name, lacking), 5)}."
             )
         group = np.full(len(keys.names) + 1, len(same.names))  # the last serves what has no row
@@ -116,9 +97,8 @@ class Metadata:
         codes[keys.codes[filled][::-1]] = column.codes[filled][::-1]
         if (clash := filled & (codes[keys.codes] != column.codes)).any():
             key = self.file.text(self.key)[clash].texts()[0]
-            raise self.file.refusal(
-                int(clash.argmax()), f"an earlier row gives '{key}' another {name}. Keep one row for each."
-            )
+            problem = f"an earlier row gives '{key}' another {name}. Keep one row for each."
+            raise self.file.refusal(int(clash.argmax()), problem)
         return Column.of([*column.names, ""], codes)
 
     def _add(self, corpus: Corpus, name: str, column: Column) -> None:
@@ -130,17 +110,14 @@ class Metadata:
         merged = own.otherwise(column)
         if name.lower() in RESERVED or (merged.codes != column.otherwise(own).codes).any():
             taken, name, merged = name, spare_name(table, name), column
-            corpus.notes.append(
-                f"The column {taken} of {os.path.basename(self.file.path)} is called {name} here."
-            )
+            corpus.notes.append(f"The column {taken} of {Path(self.file.path).name} is called {name} here.")
         corpus.update(**{name: merged})
 
 
 def _bare(path: str) -> str:
     """Without its audio suffix, and with no step that leads up or nowhere."""
-    stem, extension = os.path.splitext(path)
-    parts = (stem if extension.lower() in (*SUFFIXES, NO_AUDIO) else path).replace("\\", "/").split("/")
-    return canonical("/".join(part for part in parts if part not in ("", ".", "..")))
+    parts = without_suffix(path.replace("\\", "/")).split("/")
+    return "/".join(part for part in parts if part not in ("", ".", ".."))
 
 
 def _endings(path: str) -> Iterator[str]:
@@ -153,15 +130,17 @@ def _endings(path: str) -> Iterator[str]:
 def _rows_by_path(corpus: Corpus, keys: list[str]) -> tuple[Column, Array]:
     """The corpus's files, and the key of each: how its path ends, or else the only one that ends like it."""
     files, whole = corpus.table.text("audio"), {_bare(key): code for code, key in enumerate(keys)}
-    place = [
-        next((whole[each] for each in _endings(_bare(path)) if each in whole), -1) for path in files.names
-    ]
-    if -1 in place:  # the table may have been made on another machine
-        ends: dict[str, int] = {}
-        for key, code in whole.items():
-            ends |= {ending: -1 if ending in ends else code for ending in _endings(key)}
-        place = [
-            ends.get(_bare(corpus.name(path)), -1) if code < 0 else code
-            for path, code in zip(files.names, place, strict=True)
-        ]
-    return files, np.array(place, int)
+    ends: dict[str, int] = {}  # the table may have been made on another machine
+    for key, code in whole.items():
+        ends |= {ending: -1 if ending in ends else code for ending in _endings(key)}
+
+    def key_of(path: str) -> int:
+        code = next((whole[each] for each in _endings(_bare(path)) if each in whole), None)
+        return ends.get(_bare(corpus.name(path)), -1) if code is None else code
+
+    place = {path: key_of(path) for path in files.names}
+    if -1 in place.values():  # Kaldi has names of its own for its recordings
+        for each in corpus.settings.corpus_reader.names(corpus.settings.source):
+            if place.get(each.audio) == -1 and (each.start, each.end, each.channel) == (0, np.inf, 0):
+                place[each.audio] = whole.get(each.label, -1)
+    return files, np.array(list(place.values()), int)

@@ -1,8 +1,10 @@
 """Who speaks: from the pattern, the annotations, the tiers, a known layout or the folders, in that order."""
 
 import os
+import posixpath
 import re
 import unicodedata
+from collections.abc import Callable
 from fnmatch import fnmatchcase
 from functools import partial
 
@@ -12,16 +14,13 @@ from featqual.components.wording import listed
 from featqual.corpus.read.corpus import Corpus
 from featqual.corpus.read.labels import names
 from featqual.corpus.read.tiers import tier_speakers
+from featqual.reading.names import AUDIO_FOLDER, SET_FOLDER
 
 FOLDERS = "the folders' names"
-SET = re.compile(
-    r"(?i)^(?:train(?:ing)?|test(?:ing)?|dev|eval|val|valid|validation)(?:[_-]?(?:set|data|clean|other))?/"
-)
-"""A folder that is a part of the corpus, and so no speaker."""
 CHANGED_SPEED = re.compile(r"^(?:(?:sp|tp|vp)\d+\.\d+[-_])+|(?:[-_](?:sp|tp|vp)\d+\.\d+)+$")
 """How Kaldi, ESPnet and lhotse mark a copy at another speed, tempo or volume."""
 AUGMENTED = re.compile(
-    r"^(?:rev\d*|reverb|noise|music|babble)[-_]|[-_](?:rvb|rev\d+|reverb|noise|music|babble)$"
+    r"^(?:sp1|rev\d*|reverb|noise|music|babble)[-_]|[-_](?:rvb|rev\d+|reverb|noise|music|babble)$"
 )
 """Kaldi's other copies. These are ordinary words, so they count only beside the name without them."""
 # Matched against the ends of whole paths, so that any part of such a corpus is known too.
@@ -29,6 +28,7 @@ LAYOUTS = {
     "TIMIT": r"(?i)/dr[1-8]/(?P<speaker>[mf][a-z]{3}\d)/(?P<item>\w+)\.[^/]+$",
     "LibriSpeech": r"/(?P<speaker>\d+)/(\d+)/(?P=speaker)-\2-\d+\.[^/]+$",
     "CMU ARCTIC": r"/cmu_us_(?P<speaker>\w+)_arctic/wav/(?P<item>\w+)\.[^/]+$",
+    "Speech Commands": r"/(?P<speaker>[^/_]+)_nohash_\d+\.\w+$",
     "Buckeye": r"/(?P<speaker>s[0-4]\d)0\d[ab]\.wav$",
 }
 
@@ -37,35 +37,44 @@ def find_speakers(corpus: Corpus, source: str) -> None:
     """`source` gave those that the table has. A known layout gives items too."""
     reader = corpus.settings.corpus_reader
     path, recording, given = map(corpus.table.text, ("audio", "recording", "speaker"))
-    offers = {source: given}
-    offers["the tiers' names"] = tier_speakers(corpus.table)
+    offers = {source: given, "the tiers' names": tier_speakers(corpus.table)}
     paths = [each for each in path.counts() if not corpus.is_lost(each)]
+    some = paths[:: len(paths) // 50 + 1]
     for layout, form in LAYOUTS.items():
-        if paths and all(_in_layout(form, "speaker", each) for each in paths):
+        if 2 * sum(bool(_in_layout(form, "speaker", each)) for each in some) > len(some):
             offers[f"the {layout} layout"] = path.renamed(partial(_in_layout, form, "speaker"))
             items = path.renamed(partial(_in_layout, form, "item")).renamed(str.upper)
             corpus.update(item=corpus.table.text("item").otherwise(items))
     if reader.speakers_from_folders:
-        recording = _below_sets(corpus, recording)
-        offers[FOLDERS] = recording.renamed(lambda name: name.rpartition("/")[0])
-    speaker, sources = given.renamed(lambda name: ""), []
+        offers[FOLDERS] = _folders(corpus, recording)
+    speaker, sources = Column.full(len(given)), []
     for source, offer in offers.items():
         if (learnt := offer.where(bool) & ~speaker.where(bool)).any():
             if source == FOLDERS:
-                _refuse_deep_folders(corpus, recording[learnt])
+                _refuse_deep_folders(corpus, recording[learnt & offer.where(lambda name: "/" in name)])
             speaker = speaker.otherwise(offer)
             sources.append(source)
     corpus.update(speaker=_one_name_each(speaker, corpus))
     corpus.speaker_source = " and ".join(sources)
 
 
-def _below_sets(corpus: Corpus, recording: Column) -> Column:
-    """Paths without their train or test folder, which is now the column `set`. Val alone may be a person."""
-    sets = recording.renamed(lambda name: found[0][:-1] if (found := SET.match(name)) else "")
-    if not sets.where(lambda name: name.lower().startswith(("train", "test"))).any():
-        return recording
+def _folders(corpus: Corpus, recording: Column) -> Column:
+    """Each path's folders, without those like `wav` or `train`. The latter become the column `set`."""
+
+    def only(test: Callable[[str], object], folders: Column) -> Column:
+        return folders.renamed(lambda path: "/".join(filter(test, path.split("/"))))
+
+    folders = only(lambda name: not AUDIO_FOLDER.fullmatch(name), recording.renamed(posixpath.dirname))
+    sets = only(_is_set, folders)
+    if not sets.where(re.compile("(?i)train|test").search).any():  # Val alone may be a person
+        return folders
     corpus.update(set=corpus.table.text("set").otherwise(sets))
-    return recording.renamed(lambda name: SET.sub("", name))
+    return only(lambda name: not _is_set(name), folders)
+
+
+def _is_set(folder: str) -> bool:
+    """`test3` is as likely the third person who was tested."""
+    return bool(SET_FOLDER.fullmatch(folder)) and not re.fullmatch(r"(?i)test[_ -]?\d+", folder)
 
 
 def person(name: str) -> str:
@@ -94,7 +103,7 @@ def _in_layout(form: str, field: str, path: str) -> str:
 
 
 def _refuse_deep_folders(corpus: Corpus, recordings: Column) -> None:
-    deep = (name for name in recordings.counts() if name.count("/") > 1 and not corpus.is_lost(name))
+    deep = (name for name in recordings.counts() if not corpus.is_lost(name))
     if name := next(deep, None):
         example = "/".join(["{speaker}", *["*"] * name.count("/")])
         raise InputError(
@@ -110,10 +119,10 @@ def choose_speakers(corpus: Corpus) -> None:
     if speakers := speaker.known()[0]:
         # Audio that was not found stays in, to be reported as missing.
         corpus.drop(~speaker.where(bool) & ~path.where(corpus.is_lost), "has no speaker")
-    for option, typed in (
-        ("--speakers", settings.speakers),
-        ("--exclude-speakers", settings.exclude_speakers),
-    ):
+    for option, typed in {
+        "--speakers": settings.speakers,
+        "--exclude-speakers": settings.exclude_speakers,
+    }.items():
         if typed and not speakers:
             raise InputError(f"{option}: this corpus names no speakers. Give them with --pattern.")
         matched: list[str] = []

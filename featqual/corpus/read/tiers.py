@@ -55,10 +55,8 @@ def choose_tier(corpus: Corpus) -> None:
     if not chosen.any():
         chosen = column.where(lambda tier: tier and fnmatchcase(tier, name))
     elif not wanted:
-        corpus.tier = min(
-            column[chosen].renamed(lambda tier: _part(tier, "kind")).counts(),
-            key=lambda kind: _rank(kind, name),
-        )
+        used = (_part(tier, "kind") for tier in column[chosen].counts())
+        corpus.tier = min(used, key=lambda kind: (_rank(kind, name), kind))
     if not chosen.any():
         if tiers == [""]:
             raise InputError(f"--tier {wanted}: this corpus has no tiers. Leave the option out.")

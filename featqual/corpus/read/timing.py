@@ -12,9 +12,8 @@ from featqual.components.table import Column, Table
 from featqual.components.wording import listed
 from featqual.corpus.read.corpus import Corpus
 from featqual.execution.pool import Pool
-from featqual.reading import CorpusReader
+from featqual.reading import NO_AUDIO, CorpusReader
 from featqual.reading.audio import SLACK, AudioError, Header
-from featqual.reading.source import NO_AUDIO
 
 BATCH = 2048
 TOLERANCE = 1e-6
@@ -43,13 +42,9 @@ def read_headers(corpus: Corpus, pool: Pool) -> None:
     if not corpus.has_audio:
         if corpus.time_unit == "samples" and not corpus.settings.rate:
             raise InputError("Times are in samples, and there is no audio to give their rate. Give --rate.")
-        unknown = {
-            "file_duration": np.inf,
-            "file_rate": corpus.settings.rate or NOMINAL_RATE,
-            "file_channels": 1024,
-        }
+        rate = corpus.settings.rate or NOMINAL_RATE
+        unknown = {"file_duration": np.inf, "file_rate": rate, "file_channels": 1024, "channel": 0}
         corpus.update(**{name: np.full(len(corpus.table), value) for name, value in unknown.items()})
-        corpus.update(channel=np.zeros(len(corpus.table), np.int32))
         return
     paths, file = corpus.table.text("audio").known()
     batches = [paths[first : first + BATCH] for first in range(0, len(paths), BATCH)]
@@ -60,9 +55,9 @@ def read_headers(corpus: Corpus, pool: Pool) -> None:
         if isinstance(answer, InputError):
             corpus.add_bad_file(path, answer)
         headers.append(Header(0, 0, 0) if isinstance(answer, InputError) else answer)
-    samples, rate, channels = np.array(headers, np.int64).reshape(-1, 3).T
-    duration = samples / np.maximum(rate, 1)
-    corpus.update(file_duration=duration[file], file_rate=rate[file], file_channels=channels[file])
+    samples, rates, channels = np.array(headers, np.int64).reshape(-1, 3).T
+    duration = samples / np.maximum(rates, 1)
+    corpus.update(file_duration=duration[file], file_rate=rates[file], file_channels=channels[file])
     corpus.keep(channels[file] > 0)
     corpus.drop(corpus.table.numbers("file_duration") == 0, "empty audio file", whole_files=True)
 
@@ -98,9 +93,7 @@ def check_times(corpus: Corpus) -> None:
     """Put times in seconds, and keep the rows that lie in their recordings and are long enough."""
     put_in_seconds(corpus)
     settings, unit = corpus.settings, corpus.time_unit
-    corpus.drop(
-        np.isnan(corpus.table.numbers("start")) | np.isnan(corpus.table.numbers("end")), "has no times"
-    )
+    corpus.drop(np.isnan(corpus.table.numbers("start")) | np.isnan(corpus.ends), "has no times")
     start, end, duration = map(corpus.table.numbers, ("start", "end", "file_duration"))
     timed, length = np.isfinite(end), corpus.ends - np.maximum(start, 0)
     backwards = end <= start
