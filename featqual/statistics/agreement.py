@@ -25,10 +25,10 @@ def spearman(first: Array, second: Array) -> float:
     return float(ranks[0] @ ranks[1] / spread) if spread else math.nan
 
 
-def agreements(results: Sequence[Scored], verdict: Verdict | None = None) -> list[Agreement]:
+def agreements(results: Sequence[Scored], verdict: Verdict) -> list[Agreement]:
     """Of each metric with each classifier: the error that the verdict rests on, or else two-class error."""
     classifiers = _losses(results, "classifier", "pair")
-    if verdict and verdict.by in classifiers:
+    if verdict.by in classifiers:
         classifiers[verdict.by] = _losses(results, "classifier", verdict.error)[verdict.by]
     return [
         Agreement(metric, classifier, _correlation(scores, errors))

@@ -50,4 +50,4 @@ def _studentised(within: Callable[[Array], Array], freedom: int, confidence: flo
 
 def _normal(bounds: Array) -> Array:
     """The standard normal distribution function."""
-    return np.fromiter(map(math.erfc, (bounds / -math.sqrt(2)).tolist()), float) / 2
+    return np.array([math.erfc(-bound / math.sqrt(2)) / 2 for bound in bounds.tolist()])

@@ -185,9 +185,12 @@ def test_agreement_is_oriented_and_dissent_is_reported():
         for measure, kind in [("dtw", "classifier"), ("narrow", "metric"), ("wide", "metric")]
         for system in range(3)
     ]
-    assert [each.spearman for each in agreements(results)] == [1, -1]
     (verdict,) = verdicts(results, range(3), "abc", "pair", "")
+    assert [each.spearman for each in agreements(results, verdict)] == [1, -1]
     assert list(dissent(results, verdict, "abc")) == ["wide disagrees with dtw by putting c first."]
+    for each in results[:3]:
+        each.multiclass = mean(50 - 10 * each.system + WAVE)
+    assert [each.spearman for each in agreements(results, replace(verdict, error="multiclass"))] == [-1, 1]
 
 
 def test_the_speakers_needed_give_a_paired_t_test_its_power_whatever_gap_was_seen():
