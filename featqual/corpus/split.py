@@ -36,8 +36,11 @@ def apply_split(corpus: Corpus) -> str:
 
 def _recordings_stand_for_speakers(corpus: Corpus) -> bool:
     """A recording that says a class several times would else be tested against its own voice and room."""
-    # One folder that holds everything is as likely a project's name as a person's.
-    is_unsure = corpus.speaker_source == FOLDERS and sum(map(bool, corpus.table.text("speaker").names)) == 1
+    # One folder that holds everything is as likely a project's name as a person's. MFA takes it for one too.
+    speakers = list(filter(None, corpus.table.text("speaker").names))
+    is_unsure = len(speakers) == 1 and (
+        corpus.speaker_source == FOLDERS or speakers == [corpus.settings.name]
+    )
     if (corpus.speaker_source and not is_unsure) or corpus.settings.corpus_reader.as_published:
         return False
     label = corpus.table.text("label")

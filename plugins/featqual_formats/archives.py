@@ -19,13 +19,15 @@ class ByColumns(CorpusReader):
 def tiered(source: Source, suffix: str) -> Iterator[tuple[str, str]]:
     """Each file with its tier. Several are tiers called after the files, as `phones.ctm` and `words.ctm`.
 
-    A file that is called after a recording in it is only a part of the corpus.
+    A file that is called after a recording in it is only a part of a tier, as are `ali.1` and `ali.2`.
     """
     paths = source.files(suffix)
+    repeated = len({Path(path).stem for path in paths}) < len(paths)
     for path in paths:
-        name = Path(path).stem
-        is_part = re.search(rf"(?m)(?:^|/){re.escape(name)}[\s.]", source.peek(path))
-        yield path, "" if len(paths) == 1 or is_part else name
+        tier = re.sub(r"\.\d+$", "", name := Path(path).stem)
+        if re.search(rf"(?m)(?:^|/){re.escape(name)}[\s.]", source.peek(path)):
+            tier = Path(path).parent.name if repeated else ""  # as words/a.ctm and tokens/a.ctm
+        yield path, tier if len(paths) > 1 else ""
 
 
 @dataclass(frozen=True)

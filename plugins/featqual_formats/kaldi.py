@@ -131,6 +131,10 @@ class DataFolder:
         if self.has("utt2uniq") or any(map(SPEED_COPY.match, names)):
             originals = Column.of(SPEED_COPY.sub("", name) for name in names)
             columns["origin"] = self.values("utt2uniq", names).otherwise(originals)
+        if names and not any(speaker.counts()) and len(file := self.open("utt2spk")):
+            raise file.refusal(
+                0, f"it should name utterances such as '{names[0]}'. Run utils/fix_data_dir.sh."
+            )
         # Kaldi's way to say that speakers are unknown is to make each utterance its own.
         if all(each in ("", name) for name, each in zip(names, speaker.texts(), strict=True)):
             return columns

@@ -17,6 +17,7 @@ from featqual_formats.labels import Audacity
 from featqual_formats.layouts import RAVEN, header_score, key, layout_of
 from featqual_formats.rows import Rows
 
+TIME = re.compile(r"(?i)(?<![a-z])(?:start|begin|onset|end)(?![a-z])")
 ROOT = re.compile(r"\s*(?:\{\w+\}|\$\w+)[/\\]")
 """SpeechBrain's `{data_root}/` and `$data_root/`."""
 
@@ -107,7 +108,10 @@ def _notes(rows: Rows) -> Iterator[str]:
     name, label = os.path.basename(rows.file.path), rows.roles.get("label", "label")
     if "label" not in rows.given and key(label) != "label":
         yield f"The labels are the column {label} of {name}."
-    if (spare := rows.spare()) and not rows.layout.split and "speaker" not in {*rows.roles, *rows.given}:
+    spare = rows.spare()
+    if "start" not in rows.roles and not rows.layout.marks and (times := list(filter(TIME.search, spare))):
+        yield f"Files are scored whole. If {listed(times)} are times in them, give --columns start=…,end=…."
+    if spare and not rows.layout.split and "speaker" not in {*rows.roles, *rows.given}:
         yield (
             f"No column of {name} is known to be the speaker. If one is, give --columns speaker=NAME. "
             f"These have no role: {listed(spare, 20)}."

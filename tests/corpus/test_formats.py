@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from featqual_formats.commands import decoded_file
 from featqual_formats.ctm import Ctm
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from pympi import Eaf
 
 from featqual.reading import Source
@@ -188,6 +190,33 @@ def test_ctm_files_as_tiers_and_alternatives():
     assert rows("c", tier="words") == [("um", 0, 0.5, "")]
 
 
+@pytest.mark.parametrize(("names", "labels"), [("ali.1 ali.2", "ab"), ("phones/1 words/1", "a")])
+def test_ctm_files_as_parts_of_a_tier(names, labels):
+    for name, label in zip(names.split(), "ab", strict=True):
+        write(f"c/{name}.ctm", f"1 A 0 0.2 {label}\n")
+    assert [row[0] for row in rows("c")] == list(labels)
+
+
+@settings(max_examples=25, suppress_health_check=list(HealthCheck))
+@given(
+    st.lists(st.tuples(st.integers(0, 8), st.integers(1, 4), st.sampled_from("xy")), min_size=1, max_size=5)
+)
+def test_a_ctm_has_the_speakers_of_a_plain_loop(turns):
+    segments = "\n".join(
+        f"u{n} r {start / 10} {(start + length) / 10}" for n, (start, length, _) in enumerate(turns)
+    )
+    kaldi(segments=segments, utt2spk="\n".join(f"u{n} {turn[2]}" for n, turn in enumerate(turns)))
+    expected = []
+    for time in range(10):
+        around = {who for start, length, who in turns if start <= time < start + length}
+        if len(around := around or {turn[2] for turn in turns}) == 1:
+            expected.append((f"w{time}", *around))
+    marks = "".join(f"r 1 {time / 10} 0.1 w{time}\n" for time in range(10))
+    assert [
+        (each.label, each.speaker) for each in Ctm().read(Source(write("data/train/a.ctm", marks)))
+    ] == expected
+
+
 def kaldi(**files):
     for name, text in ({"wav_scp": "r c/1.wav", "text": "r a"} | files).items():
         write(f"data/train/{name.replace('_', '.')}", text + "\n")
@@ -306,6 +335,7 @@ def test_kaldi_speakers_and_metadata_under_other_keys():
         ({"text": "r a\nr b"}, "text, line 2: 'r' is listed twice"),
         ({"text": "q b\nr a"}, "text, line 1: no audio"),
         ({"segments": "\nr q 0 1"}, "segments, line 2: wav.scp has no such"),
+        ({"utt2spk": "q ann"}, "utt2spk, line 1: it should name utterances such as 'r'"),
         ({"segments": "r r 0"}, "segments, line 1: expected"),
         ({"segments": "r r 0 nan"}, "segments, line 1: 'nan' is not a time"),
     ],

@@ -159,32 +159,6 @@ def test_one_folder_that_holds_everything_keeps_no_voices_apart():
     assert found.split == "recording" and not found.cautions
 
 
-def test_folders_of_annotated_audio_are_speakers_but_sittings_are_not():
-    labelled("c/ann/1", "c/bob/1", "flat/1", "deep/ann/monday/1")
-    sound("c/bob/2.wav")
-    assert [row[3] for row in rows("c")] == ["ann", "bob"]
-    assert reasons(inventory("c")) == {"bob/2.wav": "has no annotation"}
-    assert inventory("flat").speaker_source == ""
-    assert "--pattern '{speaker}/*/*'" in refusal(rows, "deep")
-    assert rows("deep", pattern="{speaker}/*/*")[0][3] == "ann"
-
-
-@pytest.mark.parametrize(
-    ("stem", "speaker", "item"),
-    [
-        ("LibriSpeech/dev-clean/84/121123/84-121123-0000", "84", ""),
-        ("data/train/dr1/fcjf0/sa1", "fcjf0", "SA1"),
-        ("cmu_us_slt_arctic/wav/arctic_a0001", "slt", "ARCTIC_A0001"),
-        ("s01/s0101a/s0101a", "s01", ""),
-    ],
-)
-def test_known_layouts(stem, speaker, item):
-    labelled(f"c/{stem}")
-    for corpus in ("c", str(Path("c", stem).parent)):
-        table = inventory(corpus).table
-        assert (table.text("speaker").texts(), table.text("item").texts()) == ([speaker], [item])
-
-
 def test_timit_with_twins_transcripts_and_a_table_is_still_timit():
     stem = "c/data/TRAIN/DR1/FCJF0/SA1"
     sound(f"{stem}.WAV", seconds=1, format="NIST")

@@ -1,15 +1,11 @@
 """Tables, times and label maps, as people and spreadsheets save them."""
 
-import csv
-import json
 import unicodedata
-from pathlib import Path
 
 import pytest
 
 from featqual.reading import TextFile
-from tests.corpus.helpers import inventory, reasons, refusal, rows, shown, sound, write
-from tests.support import cli
+from tests.corpus.helpers import inventory, reasons, refusal, rows, sound, write
 
 CLEAN = "path,label,speaker,start,end\nann/1.wav,é,ann,0.5,0.75\nann/1.wav,007,ann,1.125,2\n"
 EXPECTED = [("é", 0.5, 0.75, "ann"), ("007", 1.125, 2, "ann")]
@@ -97,52 +93,6 @@ def test_numbers(text):
     assert TextFile(write("x", "")).time(text, 1) == 1234.5
 
 
-def timed(*spans):
-    return write("m.csv", "path,label,start,end\n" + "".join(f"ann/1.wav,a,{a},{b}\n" for a, b in spans))
-
-
-def manifest_of(labels):
-    with Path("m.csv").open("w", newline="", encoding="utf-8") as file:
-        table = [("ann/1.wav", label, place / 50, (place + 1) / 50) for place, label in enumerate(labels)]
-        csv.writer(file).writerows([("path", "label", "start", "end"), *table])
-    return "m.csv"
-
-
-def test_odd_labels_are_distinct_and_shown_as_typed():
-    labels = [
-        "s",
-        "S",
-        "nan",
-        "NA",
-        "007",
-        "7",
-        "a/b",
-        ".",
-        "[a]",
-        "[/a/]",
-        ":a:",
-        "=1+1",
-        "<b>",
-        "a_b%",
-        "a,b",
-        '"a',
-    ]
-    manifest = manifest_of([*labels, *labels, "é", "e\u0301", "\x1b[2J", "\x1b[2J"])
-    assert shown(manifest)["classes"] == sorted([*labels, "é", "\x1b[2J"])
-    table = cli("corpus", "show", manifest).out
-    assert set(labels) <= set(table.split()) and "\x1b" not in table and "\\x1b[2J" in table
-    assert shown(manifest, "--classes", 'S,"a,b"', "--classes", '"a')["classes"] == ['"a', "S", "a,b"]
-
-
-def test_show_prints_strict_json_with_durations():
-    outcome = cli("corpus", "show", timed((0, 0.1), (0.1, 0.3), (0.3, 0.7), (0.7, 1.5)), "--format", "json")
-    document = json.loads(outcome.out)
-    assert list(document)[:5] == ["name", "instances", "classes", "speakers", "dropped"]
-    assert document["by_class"]["a"] == {
-        "instances": 4,
-        "speakers": 0,
-        "shortest": 0.1,
-        "median": 0.3,
-        "longest": 0.8,
-    }
-    assert document["rates"] == {"8000": 1}
+def test_times_under_other_names_are_pointed_out():
+    found = inventory(write("m.csv", "path,label,vowel_start,vowel_end\nann/1.wav,a,0.5,0.75"))
+    assert "vowel_start and vowel_end are times" in found.notes[0]

@@ -116,3 +116,17 @@ def test_a_pattern_gives_one_speaker_whatever_the_letter_case():
 
 def test_an_instance_without_a_speaker_is_left_out_where_others_have_one():
     assert reasons(speakers_of("ann", "")) == {"01.wav": "has no speaker"}
+
+
+def test_a_name_for_nobody_is_no_speaker():
+    labelled("c/ann/1", "c/bob/1", tiers={"Speaker 1 - phone": [(0.1, 0.3, "a")]})
+    assert texts(inventory("c"), "speaker") == ["ann", "bob"]
+
+
+@pytest.mark.parametrize("name", ["84-{}-0000", "84_{}_000001_000000"])
+def test_a_chapter_of_librispeech_is_no_speaker(name):
+    table = "wav,spk_id,wrd\n"
+    for chapter in (7, 8):
+        sound(path := f"84/{chapter}/{name.format(chapter)}.flac")
+        table += f"{path},84-{chapter},a\n"
+    assert texts(inventory(write("m.csv", table)), "speaker") == ["84", "84"]

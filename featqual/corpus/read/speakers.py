@@ -23,10 +23,14 @@ AUGMENTED = re.compile(
     r"^(?:sp1|rev\d*|reverb|noise|music|babble)[-_]|[-_](?:rvb|rev\d+|reverb|noise|music|babble)$"
 )
 """Kaldi's other copies. These are ordinary words, so they count only beside the name without them."""
+NOBODY = re.compile(r"(?i)speaker(?:[ _]?0*[01])?|dummy|unknown|global")
+"""What tools call the speaker of every file, when they are told of none."""
+CHAPTER = re.compile(r"^(\d+)[-_]\d+$")
+"""SpeechBrain takes each chapter of LibriSpeech for a speaker."""
 # Matched against the ends of whole paths, so that any part of such a corpus is known too.
 LAYOUTS = {
     "TIMIT": r"(?i)/dr[1-8]/(?P<speaker>[mf][a-z]{3}\d)/(?P<item>\w+)\.[^/]+$",
-    "LibriSpeech": r"/(?P<speaker>\d+)/(\d+)/(?P=speaker)-\2-\d+\.[^/]+$",
+    "LibriSpeech": r"/(?P<speaker>\d+)/(\d+)/(?P=speaker)[-_]\2[-_][\d_]+\.[^/]+$",
     "CMU ARCTIC": r"/cmu_us_(?P<speaker>\w+)_arctic/wav/(?P<item>\w+)\.[^/]+$",
     "Speech Commands": r"/(?P<speaker>[^/_]+)_nohash_\d+\.\w+$",
     "Buckeye": r"/(?P<speaker>s[0-4]\d)0\d[ab]\.wav$",
@@ -38,11 +42,16 @@ def find_speakers(corpus: Corpus, source: str) -> None:
     reader = corpus.settings.corpus_reader
     path, recording, given = map(corpus.table.text, ("audio", "recording", "speaker"))
     offers = {source: given, "the tiers' names": tier_speakers(corpus.table)}
+    for name, offer in offers.items():
+        if name != "the pattern" and len(held := offer.counts()) == 1 and any(map(NOBODY.fullmatch, held)):
+            offers[name] = Column.full(len(offer))
     paths = [each for each in path.counts() if not corpus.is_lost(each)]
     some = paths[:: len(paths) // 50 + 1]
     for layout, form in LAYOUTS.items():
         if 2 * sum(bool(_in_layout(form, "speaker", each)) for each in some) > len(some):
             offers[f"the {layout} layout"] = path.renamed(partial(_in_layout, form, "speaker"))
+            if layout == "LibriSpeech":
+                offers[source] = offers[source].renamed(partial(CHAPTER.sub, r"\1"))
             items = path.renamed(partial(_in_layout, form, "item")).renamed(str.upper)
             corpus.update(item=corpus.table.text("item").otherwise(items))
     if reader.speakers_from_folders:
