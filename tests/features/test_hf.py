@@ -111,7 +111,8 @@ def test_batches_hold_each_chunk_once_and_fit(lengths, shortest):
     + [("wav2vec2", {"do_stable_layer_norm": True, "feat_extract_norm": "layer"})],
 )
 def test_layers_match_transformers(family, options, save, torch, transformers):
-    model, audio = save("model", family, **options), noise(16000 + 160)
+    # Quiet, so that the constant in the preprocessor's divisor counts.
+    model, audio = save("model", family, **options), noise(16000 + 160) / 100
     kind, first, count = {"whisper": ("Whisper", 0, 51), "wav2vec2-bert": ("SeamlessM4T", 0.0175, 49)}.get(
         family, ("Wav2Vec2", 0.0125, 50)
     )
@@ -240,7 +241,7 @@ def test_threads_change_no_number_and_torch_is_left_as_found(tiny, torch):
 
 def test_gain_silence_and_short_audio(tiny):
     audio = noise(8000)
-    assert_allclose(tiny.extract(audio / 1000, 16000).values, tiny.extract(audio, 16000).values, atol=1e-4)
+    assert_allclose(tiny.extract(audio * 4, 16000).values, tiny.extract(audio, 16000).values, atol=1e-4)
     for awkward in np.zeros(4000), noise(10), noise(0):
         values = tiny.extract(awkward, 8000).values
         assert len(values) >= 2

@@ -172,11 +172,8 @@ class Transformer(Encoder):
         self.keep(depth, _first(output))
 
     def model_input(self, audio: Array) -> Array:
-        if not self.preprocessor.do_normalize:
-            return audio
-        # As the preprocessor does, less the constant in its divisor, which makes gain matter in quiet audio.
-        deviation = audio.std(dtype=np.float64) or 1
-        return np.asarray((audio - audio.mean(dtype=np.float64)) / deviation, np.float32)
+        inputs = self.preprocessor(audio, sampling_rate=self.rate)
+        return np.asarray(inputs[self.preprocessor.model_input_names[0]][0], np.float32)
 
     def run(self, inputs: list[Any], depths: Sequence[Depth]) -> None:
         # One at a time, since the convolutions may normalise over time, padding included.
@@ -210,9 +207,6 @@ class Whisper(Transformer):
     def _keep_layer(self, depth: int, module: Any, inputs: Any, output: Any) -> None:
         if depth < self.checkpoint.depth:  # by custom, its last layer is taken after the final layer norm
             self.keep(depth, _first(output))
-
-    def model_input(self, audio: Array) -> Array:
-        return np.asarray(self.preprocessor(audio, sampling_rate=self.rate).input_features[0])
 
     def run(self, inputs: list[Any], depths: Sequence[Depth]) -> None:
         output = self.model(torch.stack(inputs))[0]
