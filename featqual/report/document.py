@@ -69,7 +69,7 @@ def _verdict(verdict: Verdict, results: list[Result]) -> dict[str, Any]:
     }
 
 
-def pair_records(result: Result, labels: list[str], most: int | None = None) -> list[dict[str, Any]]:
+def _pair_records(result: Result, labels: list[str], most: int | None = None) -> list[dict[str, Any]]:
     return [
         {"classes": [labels[a], labels[b]], "value": number(result.pairs[a, b])}
         for a, b in hardest_pairs(result, most).tolist()
@@ -77,11 +77,11 @@ def pair_records(result: Result, labels: list[str], most: int | None = None) -> 
 
 
 def _details(result: Result, labels: list[str], detail: Detail) -> dict[str, Any]:
-    details: dict[str, Any] = {"hardest_pairs": pair_records(result, labels, HARDEST)}
+    details: dict[str, Any] = {"hardest_pairs": _pair_records(result, labels, HARDEST)}
     if detail.pairs:
-        details["pairs"] = pair_records(result, labels)
+        details["pairs"] = _pair_records(result, labels)
     if (shares := result.class_accuracy) is not None:
         details["class_accuracy"] = dict(zip(labels, map(number, shares), strict=True))
     if detail.classes and result.confusion is not None:
-        details["confusion"] = [list(map(number, row)) for row in result.confusion.tolist()]
+        details["confusion"] = result.confusion.astype(float).tolist()
     return details

@@ -2,10 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
+from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 from featqual.record.results import Part, Record, Result, TraceStudy
 from featqual.report.blocks import Column
+from featqual.statistics.intervals import mean_of
+from featqual.statistics.values import estimate_of
+from featqual.statistics.verdict import ALL_CONDITIONS
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -57,6 +62,11 @@ def by_measure(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
 
 def by_system(entries: Iterable[Entry]) -> dict[int, list[Entry]]:
     return grouped(entries, lambda entry: entry.result.system)
+
+
+def by_condition(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
+    """By the name that a report gives it."""
+    return grouped(entries, lambda entry: condition_name(entry.result))
 
 
 def of_kind(entries: Iterable[Entry], kind: str) -> list[Entry]:
@@ -112,11 +122,23 @@ def ranked(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def deciding(entries: Sequence[Entry]) -> list[Entry]:
-    """What the verdicts rest on, in every condition."""
-    measures = {(each.result.system, each.result.kind, each.result.measure) for each in ranked(entries)}
-    return [
-        each for each in entries if (each.result.system, each.result.kind, each.result.measure) in measures
-    ]
+    """What the verdicts rest on, in each condition and then, where there are several, in their mean."""
+    measure = attrgetter("result.system", "result.kind", "result.measure")
+    measures = set(map(measure, ranked(entries)))
+    rows, means = [entry for entry in entries if measure(entry) in measures], []
+    for first, *later in by_system(rows).values():
+        if later:
+            results = [each.result for each in (first, *later)]
+            mean = replace(
+                first.result,
+                condition=ALL_CONDITIONS,
+                components=first.result.components | {"condition": []},
+                estimate=mean_of([each.estimate for each in results]),
+                multiclass=first.result.multiclass
+                and mean_of([estimate_of(e, "multiclass") for e in results]),
+            )
+            means.append(first._replace(result=mean))
+    return rows + means
 
 
 def abbreviations(entries: Sequence[Entry]) -> list[str]:
@@ -146,7 +168,7 @@ def condition_name(result: Result) -> str:
     return result.condition + " dB" * (snr is not None and result.condition == f"{snr:g}")
 
 
-def key_columns(entries: Sequence[Entry], *, implied: bool = True, conditions: bool = True) -> list[Column]:
+def key_columns(entries: Sequence[Entry], *, implied: bool = True) -> list[Column]:
     """The columns that tell these entries apart. `implied` shows normalisers that were not chosen too."""
     results = [entry.result for entry in entries]
     if all(entry.alias for entry in entries):
@@ -158,7 +180,7 @@ def key_columns(entries: Sequence[Entry], *, implied: bool = True, conditions: b
             columns.append(Column(["normaliser"], normalisers))
         if len(by_measure(of_kind(entries, "classifier"))) > 1:
             columns.append(Column(["classifier"], [result.measure for result in results]))
-    if conditions and any(result.components["condition"] for result in results):
+    if any(result.components["condition"] for result in results):
         columns.append(Column(["condition"], list(map(condition_name, results))))
     if any(entry.run for entry in entries):
         columns.append(Column(["run"], [entry.run for entry in entries]))

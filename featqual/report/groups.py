@@ -70,11 +70,9 @@ def _usable(record: Record) -> list[str]:
 
 
 def _column(record: Record, name: str) -> str:
-    columns = list(record.instances.table)
-    if alike := [each for each in columns if each == name] or [
-        e for e in columns if e.lower() == name.lower()
-    ]:
-        return alike[0]
+    for column in sorted(record.instances.table, key=lambda column: column != name):
+        if column.lower() == name.lower():
+            return column
     raise InputError(f"--per: there is no column '{name}'. {suggest(name, _usable(record))}")
 
 
@@ -112,7 +110,7 @@ def group_tables(record: Record, detail: Detail) -> list[Block]:
             estimate_column(wrap(called[each.entry.result.system], 20), each.errors[error], percent=True)
             for each in systems
         ]
-        condition = f", in {condition_name(result)}" * (len(record.verdicts) > 1)
+        condition = f", condition {condition_name(result)}" * (len(record.verdicts) > 1)
         title = f"Per {first.column}: {quantity.called(result.measure)} ({quantity.by_chance}){condition}"
         tables.append(Table(title, keys, values, INTERVALS))
     return tables

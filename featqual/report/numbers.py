@@ -1,14 +1,16 @@
 """Numbers as a reader sees them."""
 
 import math
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
+from featqual.components.arrays import Array
 from featqual.record.results import Result
 from featqual.report.blocks import Column
 from featqual.statistics.values import Estimate
 
 UNDEFINED = "n/a"
+ROWS_AT_ONCE = 20_000
 INTERVALS = "Brackets hold 95 % intervals."
 
 
@@ -101,6 +103,19 @@ def estimate_column(heading: Sequence[str], estimates: Sequence[Estimate | None]
 def number(value: float) -> float | None:
     """For JSON and CSV."""
     return float(value) if math.isfinite(value) else None
+
+
+def in_batches(
+    first: Array, second: Array, values: Array, undefined: str
+) -> Iterator[Iterable[tuple[Any, ...]]]:
+    """Two classes and a value to a row, as Python's own numbers, of which millions would fill the memory."""
+    for start in range(0, len(values), ROWS_AT_ONCE):
+        rows, columns, numbers = (
+            each[start : start + ROWS_AT_ONCE].tolist() for each in (first, second, values)
+        )
+        yield zip(
+            rows, columns, [each if math.isfinite(each) else undefined for each in numbers], strict=True
+        )
 
 
 def with_bounds(estimate: Estimate, value: str = "value", prefix: str = "") -> dict[str, float | None]:

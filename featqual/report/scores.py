@@ -2,15 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from statistics import fmean
 
 from featqual.record import Record
 from featqual.report.blocks import Block, Column, Paragraph, Table
 from featqual.report.entries import (
     Entry,
+    by_condition,
     by_measure,
-    by_system,
-    condition_name,
     deciding,
     grouped,
     key_columns,
@@ -57,30 +55,20 @@ def condition_blocks(record: Record, entries: Sequence[Entry]) -> list[Block]:
     """The verdict's measure in every condition and over all of them, then each later verdict."""
     if len(record.verdicts) < 2:
         return []
-    quantity, systems = deciding_quantity(record), by_system(deciding(entries))
-    called = {entry.result.condition: condition_name(entry.result) for entry in entries}
-    values = {
-        system: {entry.result.condition: quantity.of_result(entry.result).value for entry in group}
-        for system, group in systems.items()
-    }
-    means = {system: fmean(each.values()) for system, each in values.items()}
-    flat = (
-        values[system].get(each.condition, means[system]) for each in record.verdicts for system in systems
-    )
-    texts, columns = iter(formatted(flat, percent=quantity.percent)), []
-    for verdict in record.verdicts:
+    quantity, conditions = deciding_quantity(record), by_condition(deciding(entries))
+    values = (quantity.of_result(entry.result).value for rows in conditions.values() for entry in rows)
+    texts, columns, sentences = iter(formatted(values, percent=quantity.percent)), [], []
+    for verdict, (name, rows) in zip(record.verdicts, conditions.items(), strict=True):
         best = {record.results[index].system for index in verdict.best}
-        cells = [next(texts) + ("*" if system in best else " ") for system in systems]
-        columns.append(Column(wrap(called.get(verdict.condition, "all"), 14), cells, numeric=True))
-    rows = [group[0] for group in systems.values()]
+        cells = [next(texts) + ("*" if entry.result.system in best else " ") for entry in rows]
+        columns.append(Column(wrap(name, 14), cells, numeric=True))
+        where = "Over all conditions" if verdict is record.verdicts[-1] else name
+        sentences.append(Paragraph(f"{where}: {verdict.sentence}"))
     title = f"By condition: {quantity.called(shared_measure(rows))} ({quantity.direction})"
-    table = Table(
-        title, key_columns(rows, conditions=False), columns, f"{STARRED} The column all is the mean."
-    )
-    later = [
-        (called.get(each.condition, "Over all conditions"), each.sentence) for each in record.verdicts[1:]
+    return [
+        Table(title, key_columns(rows), columns, f"{STARRED} The column all is the mean."),
+        *sentences[1:],
     ]
-    return [table, *(Paragraph(f"{name}: {sentence}") for name, sentence in later)]
 
 
 def measure_tables(entries: Sequence[Entry], error: str, suffix: str = "") -> list[Table]:

@@ -1,5 +1,6 @@
 """`--versus`: each row's paired difference from one of them."""
 
+from itertools import product
 from typing import Any, NamedTuple
 
 from featqual.components.errors import InputError, suggest
@@ -8,9 +9,9 @@ from featqual.report.blocks import Block, Column, Paragraph, Table
 from featqual.report.detail import Detail
 from featqual.report.entries import (
     Entry,
+    by_condition,
     deciding,
     entries_of,
-    grouped,
     identity,
     key_columns,
     ranked,
@@ -21,6 +22,7 @@ from featqual.report.numbers import estimate_column, formatted, number, with_bou
 from featqual.report.scores import deciding_quantity
 from featqual.statistics.comparison import difference, speakers_needed
 from featqual.statistics.values import Estimate
+from featqual.statistics.verdict import system_name
 
 
 class Difference(NamedTuple):
@@ -35,15 +37,15 @@ class Difference(NamedTuple):
 
 
 def differences(record: Record, detail: Detail) -> list[Difference]:
-    """In every condition, on what the verdict rests on."""
+    """In every condition and in their mean, on what the verdict rests on."""
     if detail.versus is None:
         return []
     entries, quantity = entries_of(record), deciding_quantity(record)
     if quantity.percent and detail.gap and detail.gap >= 1:
         raise InputError(f"--gap is a fraction of 1. For {detail.gap:g} points, give {detail.gap / 100:g}.")
-    system, by_speakers = _baseline(ranked(entries), detail.versus), record.corpus.units == "speakers"
+    system, by_speakers = _baseline(record, detail.versus), record.corpus.units == "speakers"
     found = []
-    for rows in grouped(deciding(entries), lambda entry: entry.result.condition).values():
+    for rows in by_condition(deciding(entries)).values():
         baseline = next(entry for entry in rows if entry.result.system == system)
         base = quantity.of_result(baseline.result)
         gap = detail.gap or abs(base.value) / 10
@@ -59,20 +61,20 @@ def differences(record: Record, detail: Detail) -> list[Difference]:
     return found
 
 
-def _baseline(rows: list[Entry], name: str) -> int:
+def _baseline(record: Record, name: str) -> int:
     """The system that goes by this name, in full or as the report shortens it."""
-    shown = system_names(rows)
+    rows = {entry.result.system: entry for entry in ranked(entries_of(record))}
+    bare = {system: each.result.features for system, each in rows.items()}
     full = {
-        each.result.system: each.alias
-        or each.result.features + f" with {each.chosen_normaliser}" * (each.chosen_normaliser != "none")
-        for each in rows
+        system: each.alias or system_name(bare[system], each.chosen_normaliser)
+        for system, each in rows.items()
     }
-    for called in full, shown, {each.result.system: each.result.features for each in rows}:
-        for same in str, str.lower:
-            matching = [system for system, each in called.items() if same(each) == same(name.strip())]
-            if len(matching) == 1:
-                return matching[0]
-    raise InputError(f"--versus: no one row is called '{name}'. {suggest(name, full.values())}")
+    for called, same in product([full, system_names(list(rows.values())), bare], [str, str.lower]):
+        matching = [system for system, each in called.items() if same(each) == same(name.strip())]
+        if len(matching) == 1:
+            return matching[0]
+    where = f" of {record.path.name}" if record.path else ""
+    raise InputError(f"--versus: no one row{where} is called '{name}'. {suggest(name, full.values())}")
 
 
 def versus_records(record: Record, detail: Detail) -> list[dict[str, Any]]:
@@ -105,21 +107,17 @@ def versus_table(record: Record, detail: Detail) -> list[Block]:
     notes = ["Brackets hold paired 95 % intervals, each for one comparison alone."]
     if any(each.speakers for each in found):
         gaps = formatted((each.gap for each in found), percent=quantity.percent)
-        columns += [
-            Column(
-                ["speakers", "needed"], [f"{e.speakers:,}" if e.speakers else "" for e in found], numeric=True
-            ),
-            Column(
-                ["for a", "gap of"], [g * bool(e.speakers) for g, e in zip(gaps, found, strict=True)], True
-            ),
-        ]
+        needed = [f"{each.speakers:,}" if each.speakers else "" for each in found]
+        columns.append(Column(["speakers", "needed"], needed, numeric=True))
+        sizes = [gap if count else "" for gap, count in zip(gaps, needed, strict=True)]
+        columns.append(Column(["for a", "gap of"], sizes, numeric=True))
         notes.append(
             "That many tested speakers in all, with as much speech each as here, "
             "would find a true gap of that size 80 % of the time. --gap sets the size."
         )
     elif undecided := [each for each in found if each.finding == "undecided"]:
         if record.corpus.units != "speakers":
-            notes.append("To say how many speakers would decide a pair, a run needs five or more.")
+            notes.append("To say how many speakers would decide a pair, a run must test five or more.")
         elif not any(each.gap for each in undecided):
             notes.append("A tenth of no error is no gap: give --gap to count the speakers needed.")
     title = f"Differences: {meaning(record, found)} ({quantity.direction})"

@@ -71,13 +71,22 @@ def test_versus_is_in_every_format(rivals):
     )
 
 
-def test_versus_compares_within_each_condition():
+def test_versus_compares_within_each_condition_and_over_all():
     experiment = runs.run(metrics="q3,n3", classifiers="dtw,knn", snr="clean,-5")
     found = experiment.to_dict(versus="plp")["versus"]
-    assert len(found) == 4
+    assert [each["condition"] for each in found] == ["clean"] * 2 + ["-5"] * 2 + ["all"] * 2
     for each in found:
-        own, base = (find(experiment, name, "dtw", each["condition"]) for name in (each["features"], "plp"))
-        assert each["difference"] == pytest.approx(own.estimate.value - base.estimate.value)
+        conditions = ["clean", "-5"] if each["condition"] == "all" else [each["condition"]]
+        own, base = (
+            [find(experiment, name, "dtw", condition).estimate for condition in conditions]
+            for name in (each["features"], "plp")
+        )
+        assert each["difference"] == pytest.approx(
+            np.mean([e.value for e in own]) - np.mean([e.value for e in base])
+        )
+        paired = np.mean([e.replicates for e in own], axis=0) - np.mean([e.replicates for e in base], axis=0)
+        margin = stats.t.ppf(0.975, 4) * np.sqrt(4 * np.var(paired))
+        assert each["high"] - each["difference"] == pytest.approx(margin)
 
 
 def test_versus_takes_a_system_by_any_name_that_a_report_gives_it():
@@ -89,6 +98,12 @@ def test_versus_takes_a_system_by_any_name_that_a_report_gives_it():
     assert len(runs.trace_study().to_dict(versus="DTW")["versus"]) == 4
     assert len(runs.many().to_dict(versus="encoder:…:layer=3")["versus"]) == 20
     assert "no other row" in runs.scored().report(versus="mine")
+
+
+def test_cautions_travel_with_the_figures_in_csv(rivals):
+    assert "cautions" not in rows_of(rivals, "results")[0]
+    cautioned = replace(rivals, cautions=["One.", "Two."])
+    assert {row["cautions"] for row in rows_of(cautioned, "results")} == {"One. Two."}
 
 
 def test_per_gives_each_groups_error(rivals):

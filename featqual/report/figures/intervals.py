@@ -17,9 +17,9 @@ from featqual.report.detail import Detail
 from featqual.report.entries import (
     Entry,
     abbreviations,
+    by_condition,
     by_measure,
     by_system,
-    condition_name,
     deciding,
     entries_of,
     grouped,
@@ -91,13 +91,12 @@ def conditions(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
     if len(record.verdicts) < 2 or noise_levels(record):
         return
     rows, quantity, called = deciding(entries), deciding_quantity(record), system_names(entries)
-    labels = {entry.result.condition: condition_name(entry.result) for entry in rows}
     series = {
         called[system]: [quantity.of_result(entry.result) for entry in group]
         for system, group in by_system(rows).items()
     }
     label = canvas.axis_label(quantity, shared_measure(rows), 60)
-    yield _grouped_rows("conditions", "Each condition", list(labels.values()), series, label, quantity)
+    yield _grouped_rows("conditions", "Each condition", list(by_condition(rows)), series, label, quantity)
 
 
 def per(record: Record, detail: Detail) -> Iterator[Chart]:
@@ -189,7 +188,9 @@ def _rows(labels: list[str], panels: list[Panel], looks: Sequence[Look]) -> Figu
         texts = formatted(values / panel.quantity.scale, percent=panel.quantity.percent)
         offset, rows = (6.5 * max(map(len, texts)), 0), axes.get_yaxis_transform()
         for place, text in zip(places, texts, strict=True):
-            if len(panels) < ACROSS or text == UNDEFINED:
+            if text == UNDEFINED:
+                axes.text(0.5, place, text, transform=rows, ha="center", va="center", color="#666666")
+            elif len(panels) < ACROSS:
                 axes.annotate(text, (1, place), offset, rows, "offset points", ha="right", va="center")
         _finish(axes, panel.quantity)
     return figure

@@ -20,7 +20,8 @@ MOST_VIEWS = 4
 
 def agreement(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
     first = in_condition(entries, record.verdict.condition)
-    metrics, called = by_measure(of_kind(first, "metric")), system_names(entries)
+    metrics = {name: rows for name, rows in by_measure(of_kind(first, "metric")).items() if len(rows) > 1}
+    called = system_names(entries)
     spearman = {(each.metric, each.classifier): each.spearman for each in record.agreement}
     looks = canvas.looks(list(called.values()), canvas.coloured(len(called)))
     for classifier, rows in by_measure(of_kind(first, "classifier")).items():

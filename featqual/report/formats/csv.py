@@ -3,7 +3,6 @@
 import csv
 import io
 import itertools
-import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -17,11 +16,11 @@ from featqual.report.detail import Detail
 from featqual.report.document import asked_records, single_values
 from featqual.report.drilldown import hardest_pairs
 from featqual.report.entries import identity
-from featqual.report.numbers import number
+from featqual.report.numbers import in_batches, number
+from featqual.statistics.verdict import ALL_CONDITIONS
 
 Row = dict[str, Any]
 
-ROWS_AT_ONCE = 20_000
 _LEADING = [
     *["table", "features", "normaliser", "condition", "kind", "measure", "class", "other_class"],
     *["value", "low", "high", "multiclass_error", "multiclass_low", "multiclass_high"],
@@ -72,10 +71,11 @@ def _source(record: Record) -> Row:
 
 
 def _rows(record: Record, detail: Detail) -> Iterator[Row]:
-    own = [each for each in record.verdicts if each.condition != "all"]
+    own = [each for each in record.verdicts if each.condition != ALL_CONDITIONS]
     best = {index: index in verdict.best for verdict in own for index in verdict.ranking}
+    cautions = {"cautions": " ".join(record.cautions)} if record.cautions else {}
     for index, result in enumerate(record.results):
-        yield single_values(result) | {"table": "results", "best": best.get(index)}
+        yield single_values(result) | {"table": "results", "best": best.get(index)} | cautions
     # The first paper's Table 3, and the second paper's table, are among the results.
     if isinstance(study := record.study, MetricStudy):
         shares = [
@@ -108,9 +108,5 @@ def _class_lines(record: Record, detail: Detail, columns: list[str]) -> Iterator
             cells = [_cell(row, name) for name in columns]
             place = columns.index("class")
             before, after = _lines([cells[:place]])[:-1], _lines([cells[place + 3 :]])
-            for start in range(0, len(arrays[0]), ROWS_AT_ONCE):
-                piece = zip(*(each[start : start + ROWS_AT_ONCE].tolist() for each in arrays), strict=True)
-                yield "".join(
-                    f"{before},{labels[a]},{labels[b]},{value if math.isfinite(value) else ''},{after}"
-                    for a, b, value in piece
-                )
+            for batch in in_batches(*arrays, undefined=""):
+                yield "".join(f"{before},{labels[a]},{labels[b]},{value},{after}" for a, b, value in batch)
