@@ -1,7 +1,7 @@
 """How well each measure ranks front ends as two trained recognisers do.
 
-    python -m benchmarks.validity             # against the recognisers' stored errors: about 15 minutes
-    python -m benchmarks.validity --retrain   # train them again first: some hours of processor time
+    python -m benchmarks.validity             # against the recognisers' stored errors: half an hour on one core
+    python -m benchmarks.validity --retrain   # train them again first: some hours
 
 A front end's true error is the geometric mean of the two recognisers' multi-class errors.
 """
@@ -20,7 +20,8 @@ import featqual
 from benchmarks.recognisers import cnn, error, gmm_hmm
 from benchmarks.timing import DATA
 
-# By set of front ends, task and front end: the error of each recogniser.
+# By set of front ends, task and front end: the error of each recogniser. The stored networks were trained
+# many at a time on a GPU, so retraining gives other seeds' errors.
 STORED = Path(__file__).with_name("true_errors.json")
 TASKS = {
     "fsdd": {"corpus": "fsdd", "per_class": "all"},
