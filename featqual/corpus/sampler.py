@@ -134,10 +134,9 @@ def _distinct(ids: list[str]) -> Column:
 
 def _with_names(recordings: dict[str, Recording], table: Table, settings: Settings) -> dict[str, Recording]:
     """With the names that the corpus gives them and their stretches, under which features may be stored."""
-    named = defaultdict(list)
-    for each in settings.corpus_reader.names(settings.source):
+    files, named = table[table.text("recording").firsts()], defaultdict(list)
+    for each in settings.corpus_reader.names(settings.source, files.text("audio").texts()):
         named[each.audio].append(each)
-    files = table[table.text("recording").firsts()]
     for name, path in zip(files.text("recording").texts(), files.text("audio").texts(), strict=True):
         channel = recordings[name].channel
         fitting = (each for each in named[path] if not channel or each.channel in (0, channel))

@@ -1,7 +1,7 @@
 """Corpus readers: files in, labelled segments out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -51,8 +51,8 @@ class CorpusReader(Component, ABC):
         """Options of a run that the layout asks for, such as its `split`. The user's own override them."""
         return {}
 
-    def names(self, source: Source) -> Iterable[Segment]:
-        """Names that the corpus gives to recordings or stretches of them, as labels, with times in seconds.
+    def names(self, source: Source, paths: Collection[str]) -> Iterable[Segment]:
+        """The corpus's names for these audio files or stretches of them, as labels, with times in seconds.
 
         Features that another program computed may be kept under these names, as Kaldi's are.
         """

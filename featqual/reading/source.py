@@ -49,6 +49,8 @@ class Source:
         """Files that other options name, such as `--metadata`, and so are no annotations."""
         self.chosen = False
         """True once the reader is settled. A file that the user named then counts whatever its suffix."""
+        self.needs_audio = True
+        """False if the run takes all its features from files."""
         self.time_unit: TimeUnit | None = None
         """A reader sets this where the files themselves tell their unit."""
         self.notes: list[str] = []

@@ -1,7 +1,7 @@
 """NIST's time-marked transcripts, alone or with the Kaldi data folder that they were made from."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,12 +37,11 @@ class Ctm(ByColumns):
         table = table.with_columns(start=start + offset, end=end + offset, channel=channel)
         if count := int((owner < 0).sum()):
             source.notes.append(f"Left out: {counted(count, 'label')} in no single speaker's utterance.")
-        return data.segments(
-            table.with_columns(label=marks.text("label"), tier=marks.text("tier"))[owner >= 0]
-        )
+        table = table.with_columns(label=marks.text("label"), tier=marks.text("tier"))
+        return data.segments(table[owner >= 0])
 
-    def names(self, source: Source) -> Iterator[Segment]:
-        return _data_folder(source).names()
+    def names(self, source: Source, paths: Collection[str]) -> Iterator[Segment]:
+        return _data_folder(source).names(paths)
 
 
 def _data_folder(source: Source) -> DataFolder:
@@ -90,10 +89,8 @@ def _owners(
     owner = np.array([rows[each] for each in name.names], int)[name.codes]
     offset, speaker = stretches.numbers("start")[owner], stretches.text("speaker").codes
     utterances = data.utterances[1]
-    spoken, spans = (
-        utterances.text("recording").groups(),
-        np.c_[utterances.numbers("start"), utterances.numbers("end")],
-    )
+    spoken = utterances.text("recording").groups()
+    spans = np.c_[utterances.numbers("start"), utterances.numbers("end")]
     for recording, marks in name.groups().items():
         if rows[recording] < len(utterances) or recording not in spoken:
             continue

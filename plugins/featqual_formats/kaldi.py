@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
+from itertools import compress, repeat
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from featqual_formats.commands import REFUSAL, decoded_file
 from featqual_formats.rows import own_name
 
 SPEED_COPY = re.compile(r"^sp\d\.\d+-")
+FIX = "Run utils/fix_data_dir.sh."
 BOOKKEEPING = ("utt2spk", "spk2utt", "utt2dur", "utt2num_frames", "utt2num_samples", "utt2uniq")
 
 
@@ -47,9 +48,7 @@ class DataFolder:
         if listed == keys:  # Kaldi sorts its files alike
             return values
         if complete:
-            file.require(
-                Column.of(listed).among(keys), "no audio is listed for it. Run utils/fix_data_dir.sh."
-            )
+            file.require(Column.of(listed).among(keys), f"no audio is listed for this utterance. {FIX}")
         codes = dict(zip(_distinct_keys(file), values.codes.tolist(), strict=True))
         return Column.of([*values.names, ""], np.fromiter(map(codes.get, keys, repeat(-1)), int))
 
@@ -62,10 +61,7 @@ class DataFolder:
                 self.recordings[name] = self.source.audio_at(path, file.path), decoded[1]
             elif SPEED_COPY.match(name) and re.search(r" speed [\d.]+ *\|$", place):
                 self.passed_over.add(name)
-            elif self.has("feats.scp"):
-                self.source.notes.append(
-                    f"The audio of wav.scp cannot be read without running '{place[:80]}'."
-                )
+            elif self.has("feats.scp") and not self.source.needs_audio:
                 self.has_audio, self.recordings, self.passed_over = False, {}, set()
                 return
             elif decoded:
@@ -88,7 +84,7 @@ class DataFolder:
         file.require(is_whole, "expected UTTERANCE RECORDING START END.")
         if self.recordings:
             known = recording.among({*self.recordings, *self.passed_over})
-            file.require(known, "wav.scp has no such recording. Run utils/fix_data_dir.sh.")
+            file.require(known, f"wav.scp has no such recording. {FIX}")
         start, end = file.times(2), file.times(3)
         channels = np.array([int(name or -1) + 1 for name in channel.names], np.int32)[channel.codes]
         places = {"start": start, "end": np.where(end == -1, np.inf, end), "channel": channels}
@@ -101,9 +97,7 @@ class DataFolder:
             names, table = names + more, joined([table, _whole(more)])
         recording = table.text("recording")
         if self.has_audio:
-            files = [
-                self.recordings.get(name) or (self.source.audio_named(name), 0) for name in recording.names
-            ]
+            files = list(map(self._audio_of, recording.names))
             sides = np.array([side for _, side in files], np.int32)[recording.codes]
             table = table.with_columns(
                 audio=Column.of((path for path, _ in files), recording.codes),
@@ -112,38 +106,35 @@ class DataFolder:
         else:  # each utterance is a matrix of its own
             audio = Column.of(os.path.join(self.folder, name + NO_AUDIO) for name in names)
             table = _whole(names).with_columns(audio=audio, recording=recording)
-        return names, table.with_columns(**self._columns(names, table))
+        speaker = self._speakers(names)
+        return names, table.with_columns(
+            **self._columns(names, speaker), speaker=_people(names, speaker, table)
+        )
 
-    def _columns(self, names: list[str], table: Table) -> dict[str, Column]:
-        """Speakers, what files such as utt2lang and spk2gender say, and what each utterance is a copy of."""
-        speaker, columns = self.values("utt2spk", names), {}
+    def _audio_of(self, recording: str) -> tuple[str, int]:
+        return self.recordings.get(recording) or (self.source.audio_named(recording), 0)
+
+    def _speakers(self, names: list[str]) -> Column:
         if not self.has("utt2spk"):
             file = self.open("spk2utt")
-            speakers = {
-                each: name
-                for name, rest in zip(file.cells(0), file.cells(1), strict=True)
-                for each in rest.split()
-            }
-            speaker = Column.of(speakers.get(name, "") for name in names)
+            lines = zip(file.cells(0), file.cells(1), strict=True)
+            speakers = {name: speaker for speaker, rest in lines for name in rest.split()}
+            return Column.of(speakers.get(name, "") for name in names)
+        speaker = self.values("utt2spk", names)
+        if names and not any(speaker.counts()) and len(file := self.open("utt2spk")):
+            raise file.refusal(0, f"it should name utterances such as '{names[0]}'. {FIX}")
+        return speaker
+
+    def _columns(self, names: list[str], speaker: Column) -> dict[str, Column]:
+        """What files such as utt2lang and spk2gender say, and what each utterance is a copy of."""
+        columns = {}
         for name in sorted(os.listdir(self.folder)):
             if re.fullmatch(r"(utt|spk)2\w+", name) and name not in BOOKKEEPING:
                 columns[own_name(name[4:])] = self.values(name, names if name[0] == "u" else speaker.texts())
         if self.has("utt2uniq") or any(map(SPEED_COPY.match, names)):
             originals = Column.of(SPEED_COPY.sub("", name) for name in names)
             columns["origin"] = self.values("utt2uniq", names).otherwise(originals)
-        if names and not any(speaker.counts()) and len(file := self.open("utt2spk")):
-            raise file.refusal(
-                0, f"it should name utterances such as '{names[0]}'. Run utils/fix_data_dir.sh."
-            )
-        # Kaldi's way to say that speakers are unknown is to make each utterance its own.
-        if all(each in ("", name) for name, each in zip(names, speaker.texts(), strict=True)):
-            return columns
-        first = table[speaker.firsts()]
-        places = zip(
-            speaker.counts(), first.text("recording").texts(), first.text("audio").texts(), strict=True
-        )
-        people = {place[0]: _person(*place) for place in places}
-        return columns | {"speaker": speaker.renamed(lambda name: people.get(name, name))}
+        return columns
 
     def segments(self, table: Table) -> Table:
         """These of the `stretches`, but for the speed copies."""
@@ -152,9 +143,12 @@ class DataFolder:
         columns = {name: table.columns[name] for name in table if name != "recording"}
         return joined([Table(columns | {"audio": Column(*table.text("audio").known())})])
 
-    def names(self) -> Iterator[Segment]:
+    def names(self, paths: Collection[str]) -> Iterator[Segment]:
         names, table = self.stretches(self.recordings)
-        return segments_of(self.segments(table.with_columns(label=Column.of(names))))
+        wanted = table.text("audio").among(paths)
+        return segments_of(
+            self.segments(table[wanted].with_columns(label=Column.of(compress(names, wanted))))
+        )
 
 
 def _distinct_keys(file: TableFile) -> list[str]:
@@ -166,17 +160,21 @@ def _distinct_keys(file: TableFile) -> list[str]:
 
 
 def _whole(names: list[str]) -> Table:
-    zeros = np.zeros(len(names), np.int32)
-    return Table(
-        {"recording": Column.of(names), "start": zeros + 0.0, "end": zeros + np.inf, "channel": zeros}
-    )
+    start, channel = np.zeros(len(names)), np.zeros(len(names), np.int32)
+    return Table({"recording": Column.of(names), "start": start, "end": start + np.inf, "channel": channel})
 
 
-def _person(speaker: str, recording: str, audio: str) -> str:
-    """Kaldi's LibriSpeech recipe makes each chapter a speaker, which would test people against themselves."""
-    found = re.search(r"(?:^|-)(\d+)-(\d+)$", speaker)
-    form = r"/{0}/{1}/{0}-{1}-|\b{0}-{1}-\d{{4}}$"
-    return found[1] if found and re.search(form.format(*found.groups()), f"{audio} {recording}") else speaker
+def _people(names: list[str], speaker: Column, table: Table) -> Column:
+    """Kaldi makes each utterance a speaker where none are known, and each chapter one in LibriSpeech."""
+    if all(each in ("", name) for name, each in zip(names, speaker.texts(), strict=True)):
+        return Column.full(len(names))
+    first, readers = table[speaker.firsts()], {}
+    places = map("{} {}".format, first.text("audio").texts(), first.text("recording").texts())
+    for name, place in zip(speaker.counts(), places, strict=True):
+        found = re.search(r"(?:^|-)(\d+)-(\d+)$", name)
+        if found and re.search(r"/{0}/{1}/{0}-{1}-|\b{0}-{1}-\d{{4}}$".format(*found.groups()), place):
+            readers[name] = found[1]
+    return speaker.renamed(lambda name: readers.get(name, name))
 
 
 @dataclass(frozen=True)
@@ -198,15 +196,15 @@ class Kaldi(ByColumns):
         names, table = data.stretches()
         if not data.has("text") and "label" not in source.columns:
             own = (name for name in table if name not in (*Segment._fields, "recording", "origin"))
-            others = "".join(f", or give --columns label={name}" for name in list(own)[:1])
+            other = "".join(f", or give --columns label={name}" for name in list(own)[:1])
             raise InputError(
-                f"{source.folder} has no file called text. Add one, of UTTERANCE LABEL lines{others}."
+                f"{source.folder} has no file called text. Add one, of UTTERANCE LABEL lines{other}."
             )
         label = data.values("text", names, complete=data.has_audio)
         return data.segments(table.with_columns(label=label))
 
-    def names(self, source: Source) -> Iterator[Segment]:
-        return DataFolder(source, source.folder).names()
+    def names(self, source: Source, paths: Collection[str]) -> Iterator[Segment]:
+        return DataFolder(source, source.folder).names(paths)
 
 
 def _holds(source: Source, name: str) -> bool:

@@ -1,10 +1,9 @@
 """Corpora whose labels are in tables: one for all recordings, or one for each."""
 
-import itertools
 import os
 import re
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -76,7 +75,7 @@ class Manifest(Tables):
         header = list(map(str, source.frame)) if source.frame is not None else []
         header = header or next((_header(path, source) for path in _manifests(source)), [])
         layout = layout_of(header)
-        folds = next((name for name in header if key(name) == layout.split), None)
+        folds = next((name for name in header if layout.split and key(name) == layout.split), None)
         has_speakers = "speaker" in {*layout.roles(header, {}), *source.columns}
         has_speakers |= "{speaker" in (source.pattern or "")
         return {"split": folds} if folds and not has_speakers else {}
@@ -118,19 +117,15 @@ def _notes(rows: Rows) -> Iterator[str]:
         )
 
 
-def _manifests(source: Source) -> Iterator[str]:
+def _manifests(source: Source) -> Iterable[str]:
     """Those at the top; or, if there are none, those below."""
-    for at_top in (True, False):
-        paths = source.files(*TableFile.SUFFIXES)
-        roles = (
-            (path, _roles(path, source))
-            for path in paths
-            if (os.path.dirname(path) == source.folder) == at_top
-        )
-        found = (path for path, each in roles if {"path", "label"} <= each.keys() and "raven" not in each)
-        if first := next(found, None):
-            return itertools.chain([first], found)
-    return iter(())
+    paths = source.files(*TableFile.SUFFIXES)
+    top = [path for path in paths if os.path.dirname(path) == source.folder and _is_manifest(path, source)]
+    return top or (path for path in paths if _is_manifest(path, source))
+
+
+def _is_manifest(path: str, source: Source) -> bool:
+    return {"path", "label"} <= (roles := _roles(path, source)).keys() and "raven" not in roles
 
 
 def _one_corpus(paths: list[str], source: Source) -> list[str]:

@@ -348,7 +348,7 @@ def test_stored_features_need_no_command():
     kaldi(
         wav_scp="r wav-reverberate c/1.wav - |\ns c/1.wav", feats_scp="r a.ark:2\ns a.ark:9", text="r a\ns a"
     )
-    assert shown("data/train")["instances"] == 2
+    assert shown("data/train")["instances"] == 2 and "is a command" in refusal(rows, "data/train")
 
 
 def test_a_command_is_never_run():

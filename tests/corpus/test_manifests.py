@@ -93,6 +93,10 @@ def test_numbers(text):
     assert TextFile(write("x", "")).time(text, 1) == 1234.5
 
 
+def test_a_column_of_row_numbers_is_no_split():
+    assert inventory(write("m.csv", "#,path,label\n1,ann/1.wav,a")).settings.split == "speaker"
+
+
 def test_times_under_other_names_are_pointed_out():
     found = inventory(write("m.csv", "path,label,vowel_start,vowel_end\nann/1.wav,a,0.5,0.75"))
     assert "vowel_start and vowel_end are times" in found.notes[0]

@@ -75,6 +75,7 @@ def _keep_large_classes(corpus: Corpus, least: int) -> None:
 def _segments(settings: Settings, needs_audio: bool) -> Corpus:
     source, reader = settings.source, settings.corpus_reader
     source.columns = settings.roles  # a reader takes away those that it applies
+    source.needs_audio = needs_audio
     with blame(f"The reader {reader.name}", source.path):
         table = reader.table(source)
     if not len(table):

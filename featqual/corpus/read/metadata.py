@@ -139,8 +139,8 @@ def _rows_by_path(corpus: Corpus, keys: list[str]) -> tuple[Column, Array]:
         return ends.get(_bare(corpus.name(path)), -1) if code is None else code
 
     place = {path: key_of(path) for path in files.names}
-    if -1 in place.values():  # Kaldi has names of its own for its recordings
-        for each in corpus.settings.corpus_reader.names(corpus.settings.source):
-            if place.get(each.audio) == -1 and (each.start, each.end, each.channel) == (0, np.inf, 0):
+    if lacking := [path for path in place if place[path] < 0]:  # Kaldi has its own names for recordings
+        for each in corpus.settings.corpus_reader.names(corpus.settings.source, lacking):
+            if place[each.audio] < 0 and (each.start, each.end, each.channel) == (0, np.inf, 0):
                 place[each.audio] = whole.get(each.label, -1)
     return files, np.array(list(place.values()), int)
