@@ -17,6 +17,7 @@ TRIALS, SHUFFLES = 100, 10
 def true_error(front_end, corpus, confirming):
     """Each fold of the confirming speakers is tested, after training on all other speakers."""
     sequences, labels, speakers = frames(front_end, corpus=corpus)
+    speakers = np.array(speakers)
     tested, every = np.flatnonzero(np.isin(speakers, confirming)), np.arange(len(labels))
     splits = [
         (np.setdiff1d(every, tested[fold]), tested[fold]) for _, fold in speaker_splits(speakers[tested])
@@ -45,7 +46,6 @@ if __name__ == "__main__":
         tuned = featqual.tune(corpus, trials=TRIALS, out=False).tune
         seconds = time.perf_counter() - start
         plain, best = (true_error(each, corpus, tuned.confirm_speakers) for each in ("mfcc", tuned.best))
-        print(
-            f"| {corpus} | `{tuned.best}` | {seconds:.0f} s | {plain:.1%} | {best:.1%} | {1 - best / plain:.0%} |"
-        )
+        errors = f"{plain:.1%} | {best:.1%} | {1 - best / plain:.0%}"
+        print(f"| {corpus} | `{tuned.best}` | {seconds:.0f} s | {errors} |")
     print(f"\nOn random labels, {gains_on_random_labels()} of {SHUFFLES} searches named a leader.")

@@ -1,4 +1,4 @@
-"""Do units that were fitted with the test speakers' audio give other errors than units fitted without it?"""
+"""Why `kmeans` is fitted for each fold: hmm's error on units fitted with the test speakers, and without."""
 
 import numpy as np
 

@@ -3,14 +3,17 @@
 import math
 import operator
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, starmap
 from typing import Literal
 
 import numpy as np
 
 from featqual.cache.keys import Key, digest
+from featqual.cache.spool import Spool
 from featqual.cache.state import Identities
 from featqual.components.arrays import Array, SequenceSource
 from featqual.components.chain import CLEAN, Chain
@@ -23,7 +26,7 @@ from featqual.extraction.cmvn import standardise
 from featqual.extraction.collection import Collector
 from featqual.extraction.frames import TOLERANCE_SECONDS
 from featqual.extraction.pieces import Division, Piece
-from featqual.extraction.recordings import RecordingFrames
+from featqual.extraction.recordings import RecordingFrames, quantised
 from featqual.extraction.shards import recordings_key
 
 Cover = Literal["sample", "labelled", "recordings"]
@@ -56,10 +59,10 @@ class Extraction:
         """Extract all of these together, so that the layers of a model share one pass."""
         whole: defaultdict[object, dict[object, tuple[FrontEnd, Chain]]] = defaultdict(dict)
         cut: defaultdict[object, dict[object, tuple[FrontEnd, Chain]]] = defaultdict(dict)
-        quantised: dict[object, tuple[FrontEnd, Chain]] = {}
+        coded: dict[object, tuple[FrontEnd, Chain]] = {}
         for front_end, condition, cover in sorted(wanted, key=lambda each: not _needs_recordings(*each)):
             if front_end.kmeans:
-                quantised[self._key(front_end, condition)] = front_end, condition
+                coded[self._key(front_end, condition)] = front_end, condition
             plain = front_end.before_kmeans
             for heard in [CLEAN, condition] if front_end.kmeans else [condition]:
                 key, division = self._key(plain, heard), Division.of(plain)
@@ -74,7 +77,7 @@ class Extraction:
             self._load_recordings(together)
         for together in cut.values():
             self._load_instances(together)
-        self._quantise({key: each for key, each in quantised.items() if key not in self._recordings})
+        self._quantise({key: each for key, each in coded.items() if key not in self._recordings})
 
     def frames(self, front_end: FrontEnd, condition: Chain, cover: Cover) -> tuple[Table, SequenceSource]:
         """The rows that `cover` names, and their frames, which `load` has been asked for."""
@@ -90,6 +93,17 @@ class Extraction:
         table = self.labelled.instances
         half_open = table.with_columns(end=table.numbers("end") - 2 * TOLERANCE_SECONDS)
         return table, self._recordings[key].cut(half_open, 1, spool)
+
+    def frames_by_fold(self, front_end: FrontEnd, condition: Chain, folds: Array) -> list[SequenceSource]:
+        """The sample's units as each fold's own k-means codes them.
+
+        A codebook that had heard the test speakers would give them units that training seldom sees.
+        """
+        whole = self._recordings[self._key(front_end.before_kmeans, condition)]
+        codebooks = self._fitted([(front_end, folds == fold) for fold in range(folds.max() + 1)])
+        with closing(Spool()) as spool:
+            values = whole.cut(self.sample.instances, self._fewest_frames, spool)
+            return [quantised(values, codebook, self.collector.pool) for codebook in codebooks]
 
     def recordings(self, front_end: FrontEnd) -> RecordingFrames:
         self.load([(front_end, CLEAN, "recordings")])
@@ -112,11 +126,8 @@ class Extraction:
             self._instances[key] = each.sequences
 
     def _load_recordings(self, wanted: Mapping[object, tuple[FrontEnd, Chain]]) -> None:
-        sample, labelled, (front_ends, conditions) = (
-            self.sample,
-            self.labelled,
-            zip(*wanted.values(), strict=True),
-        )
+        sample, labelled = self.sample, self.labelled
+        front_ends, conditions = zip(*wanted.values(), strict=True)
         recordings = dict(sorted((labelled.recordings | sample.recordings).items()))
         pieces = list(Division.of(front_ends[0]).of_recordings(recordings.values()))
         collected = self.collector.collect(
@@ -147,30 +158,43 @@ class Extraction:
         return found
 
     def _quantise(self, wanted: Mapping[object, tuple[FrontEnd, Chain]]) -> None:
-        """Units are fitted on the sample's clean recordings, and serve every condition."""
-        pool, seed = self.collector.pool, self.collector.seed
-        unfitted = {
-            self._identity(each): each
-            for each, _ in wanted.values()
-            if self._identity(each) not in self._codebooks
-        }
+        """Whole recordings, with the one codebook that metrics and `extract` use."""
+        pool, tested = self.collector.pool, self.sample.tested
+        codebooks = self._fitted([(front_end, tested) for front_end, _ in wanted.values()])
+        with pool.display.bar("Coding frames", len(wanted)) as advance:
+            for (key, (front_end, condition)), codebook in zip(wanted.items(), codebooks, strict=True):
+                values = self._recordings[self._key(front_end.before_kmeans, condition)]
+                self._recordings[key] = replace(values, sequences=quantised(values.sequences, codebook, pool))
+                advance(1)
 
-        def task(front_end: FrontEnd) -> partial[Codebook]:
+    def _fitted(self, wanted: Sequence[tuple[FrontEnd, Array | None]]) -> list[Codebook]:
+        """Each front end's units, fitted on the sample's clean recordings that hold no tested instance.
+
+        Where every recording holds one, they are fitted on all.
+        """
+        recording, every = self.sample.instances.text("recording"), frozenset(self.sample.recordings)
+        keys, unfitted = [], {}
+        for front_end, tested in wanted:
+            names = every.difference(() if tested is None else recording[tested].counts()) or every
+            keys.append(key := (self._identity(front_end), names))
+            if key not in self._codebooks:
+                unfitted[key] = front_end, names
+
+        def task(front_end: FrontEnd, names: frozenset[str]) -> partial[Codebook]:
             clean, count = self._recordings[self._key(front_end.before_kmeans, CLEAN)], front_end.kmeans or 0
             if clean.sequences.discrete:
-                name = front_end.notation(defaults=False)
-                raise InputError(f"{name} gives discrete units already. Drop kmeans.")
-            return partial(Codebook.fit, clean.training_frames(self.sample.recordings, count), count, seed)
+                raise InputError(
+                    f"{front_end.notation(defaults=False)} gives discrete units already. Drop kmeans."
+                )
+            return partial(Codebook.fit, clean.training_frames(names, count), count, self.collector.seed)
 
-        with pool.display.bar("Fitting units", len(unfitted) + len(wanted)) as advance:
-            fitted = pool.stream(operator.call, map(task, unfitted.values()), ahead=1)
-            for name, codebook in zip(unfitted, fitted, strict=True):
-                self._codebooks[name] = codebook
+        pool = self.collector.pool
+        with pool.display.bar("Fitting units", len(unfitted)) as advance:
+            fitted = pool.stream(operator.call, starmap(task, unfitted.values()), ahead=1)
+            for key, codebook in zip(unfitted, fitted, strict=True):
+                self._codebooks[key] = codebook
                 advance(1)
-            for key, (front_end, condition) in wanted.items():
-                values = self._recordings[self._key(front_end.before_kmeans, condition)]
-                self._recordings[key] = values.quantised(self._codebooks[self._identity(front_end)], pool)
-                advance(1)
+        return [self._codebooks[key] for key in keys]
 
 
 def _sample_key(sample: Sample) -> Key:

@@ -1,7 +1,7 @@
 """Every frame of some recordings: what `kmeans` is fitted on, and what `extract` writes."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -46,9 +46,8 @@ class RecordingFrames:
             first += len(values)
         return np.concatenate(found)
 
-    def quantised(self, codebook: Codebook, pool: Pool) -> "RecordingFrames":
-        values = (
-            self.sequences.take(batch).values for batch in batches(self.sequences, np.arange(len(self.times)))
-        )
-        units = np.concatenate(list(pool.stream(codebook.units, values, ahead=1)))
-        return replace(self, sequences=Sequences(units, offsets_of(self.sequences.lengths)))
+
+def quantised(source: SequenceSource, codebook: Codebook, pool: Pool) -> Sequences:
+    values = (source.take(batch).values for batch in batches(source, np.arange(len(source.lengths))))
+    units = np.concatenate(list(pool.stream(codebook.units, values, ahead=1)))
+    return Sequences(units, offsets_of(source.lengths))

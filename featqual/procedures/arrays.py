@@ -56,6 +56,9 @@ class HeldFrames:
     def frames(self, front_end: FrontEnd, condition: Chain, cover: Cover) -> tuple[Table, SequenceSource]:
         return self.instances, self.sequences[front_end.parts[0].system.name]
 
+    def frames_by_fold(self, front_end: FrontEnd, condition: Chain, folds: Array) -> list[SequenceSource]:
+        return [self.frames(front_end, condition, "sample")[1]] * (folds.max() + 1)
+
 
 class ArrayRunner(Runner):
     def __init__(

@@ -1,7 +1,8 @@
 """Computes what a plan needs and the cache lacks."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from typing import Protocol
 
@@ -32,6 +33,8 @@ class FrameSource(Protocol):
 
     def load(self, wanted: Iterable[Wanted]) -> None: ...
 
+    def frames_by_fold(self, front_end: FrontEnd, condition: Chain, folds: Array) -> list[SequenceSource]: ...
+
     def frames(self, front_end: FrontEnd, condition: Chain, cover: Cover) -> tuple[Table, SequenceSource]: ...
 
 
@@ -52,6 +55,11 @@ class Cell:
     @property
     def features(self) -> str:
         return self.system.features.label
+
+    @property
+    def coded_by_fold(self) -> bool:
+        """True if it tests on k-means units, which must then be fitted on each fold's training side."""
+        return self.measure.scored.classifies and self.system.features.component.kmeans is not None
 
     @property
     def sides(self) -> list[Wanted]:
@@ -132,26 +140,34 @@ class Computation:
 
     def _score(self, cells: Iterable[Cell]) -> dict[Cell, Outcome]:
         """Measures of the same frames go together, and a normaliser is trained once for all conditions."""
-        stages: dict[tuple[str, Cover, int], dict[str, list[Cell]]] = {}
+        stages: dict[object, dict[str, list[Cell]]] = {}
         for cell in cells:
-            stage = stages.setdefault(
-                (cell.normaliser.label, cell.measure.scored.covers, id(cell.references)), {}
-            )
-            stage.setdefault(cell.condition.label, []).append(cell)
+            stage = cell.normaliser.label, cell.measure.scored.covers, id(cell.references), cell.coded_by_fold
+            stages.setdefault(stage, {}).setdefault(cell.condition.label, []).append(cell)
         outcomes = {}
-        for (_, cover, _), stage in stages.items():
-            first = next(iter(stage.values()))[0]
-            table, references = self.source.frames(*first.sides[1])
-            design = self.design if cover == "sample" else self.design.for_instances(table)
-            evaluation = Evaluation(first.normaliser.component, design, self.pool)
-            for together in stage.values():
-                matched = together[0].condition.component is first.references
-                tests = references if matched else self.source.frames(*together[0].sides[0])[1]
-                found = evaluation.outcomes([cell.measure.scored for cell in together], tests, references)
-                for cell, outcome in zip(together, found, strict=True):
-                    outcomes[cell] = outcome
-                    self.cache.put(self._key_of(cell), vars(outcome))
+        for by_condition in stages.values():
+            for cell, outcome in self._score_stage(list(by_condition.values())):
+                outcomes[cell] = outcome
+                self.cache.put(self._key_of(cell), vars(outcome))
         return outcomes
+
+    def _score_stage(self, by_condition: list[list[Cell]]) -> Iterator[tuple[Cell, Outcome]]:
+        first = by_condition[0][0]
+        front_end, cover = first.system.features.component, first.measure.scored.covers
+        table, references = self.source.frames(front_end, first.references, cover)
+        design = self.design if cover == "sample" else self.design.for_instances(table)
+        evaluation = Evaluation(first.normaliser.component, design, self.pool)
+        by_fold = partial(self.source.frames_by_fold, front_end, folds=design.codes.fold)
+        coded = by_fold(first.references) if first.coded_by_fold else []
+        for cells in by_condition:
+            measures, condition = [cell.measure.scored for cell in cells], cells[0].condition.component
+            matched = condition is first.references
+            if coded:
+                found = evaluation.outcomes_by_fold(measures, coded if matched else by_fold(condition), coded)
+            else:
+                tests = references if matched else self.source.frames(front_end, condition, cover)[1]
+                found = evaluation.outcomes(measures, tests, references)
+            yield from zip(cells, found, strict=True)
 
     def _key_of(self, cell: Cell) -> Key:
         system, measure = cell.system.features.component, cell.measure.scored

@@ -165,9 +165,7 @@ def test_a_subclass_of_a_built_in_is_heard(tones, name):
     np.testing.assert_allclose(doubled, 2 * plain, atol=1e-4)
 
 
-@pytest.mark.parametrize(
-    "front_end", ["plp", "mfcc:deltas=1:cmvn=speaker", "mfcc+lfcc:hop=0.015", "mfcc:kmeans=12"]
-)
+@pytest.mark.parametrize("front_end", ["plp", "mfcc:deltas=1:cmvn=speaker", "mfcc+lfcc:hop=0.015"])
 def test_extract_then_precomputed_gives_the_direct_figures(tones, front_end):
     written = featqual.extract(features=front_end, out="frames", **tones)
     assert len(written) == 60

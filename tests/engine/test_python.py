@@ -22,8 +22,10 @@ def made(count=48, width=3):
     )
 
 
-@pytest.mark.parametrize("front_end", ["mfcc", "mfcc:kmeans=8"])
-def test_score_gives_the_figures_of_run(tones, front_end):
+@pytest.mark.parametrize("source", ["mfcc", "mfcc:kmeans=8"])
+def test_score_gives_the_figures_of_run(tones, source):
+    featqual.extract(features=source, out="frames", **tones)
+    front_end = "precomputed:path=frames"
     experiment, sequences = frames_seen(front_end, **tones)
     instances, options = experiment.instances, {"metrics": "q3,n3,abx", "classifiers": "hmm,dtw"}
     scored = featqual.score({"mine": sequences}, instances.label, speakers=instances.speaker, **options)

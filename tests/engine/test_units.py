@@ -113,3 +113,26 @@ def test_a_frame_on_a_boundary_counts_under_one_label():
     Path("m.csv").write_text("\n".join(["path,label,start,end", *rows]))
     perfect = featqual.wrap(lambda audio: np.arange(50) // 5 % 2, hop=0.02)
     assert values(featqual.run("m.csv", perfect, "pnmi,purity", [])) == pytest.approx([1, 1])
+
+
+def test_kmeans_scores_as_its_units_do_from_files(tones):
+    options = {"test": "speaker=s0,s1", **tones}
+    featqual.extract(features="mfcc:kmeans=12", out="units", **options)
+    direct, stored = (
+        featqual.run(features=each, **options) for each in ("mfcc:kmeans=12", "precomputed:path=units")
+    )
+    assert values(stored) == pytest.approx(values(direct), rel=1e-12)
+
+
+def test_a_folds_units_owe_nothing_to_its_test_speaker(tones):
+    def costs():
+        experiment = featqual.run(features="mfcc:kmeans=12", metrics=[], **tones)
+        names = experiment.instances.recording
+        others = [row for row, name in enumerate(names) if "_s0_" in name and not name.startswith("c0")]
+        return np.array([each.costs[others] for each in experiment.results])
+
+    before = costs()
+    for take in range(4):
+        noise = np.random.default_rng(take).uniform(-0.9, 0.9, 4000).cumsum() / 99
+        soundfile.write(f"tones/c0_s0_{take}.wav", noise, 8000)
+    np.testing.assert_allclose(costs(), before, rtol=1e-5)
