@@ -70,11 +70,11 @@ class Collector:
         groups = list(groups_within(shards.SHARD_SECONDS, ((piece, piece.seconds) for piece in pieces)))
         count = sum(len(piece.rows) for group in groups for piece in group)
         setting = self.keys.of(condition), str([self.seed if condition.steps else None, fewest_frames])
+        # Frames that come from files are on disk already.
+        keys = (self.keys.of(each) if each.hears_audio else None for each in front_ends)
         collected = [
-            Collected(
-                each, combine("features", self.keys.of(each), *setting), SpooledSequences(self.spool, count)
-            )
-            for each in front_ends
+            Collected(each, combine("features", key, *setting), SpooledSequences(self.spool, count))
+            for each, key in zip(front_ends, keys, strict=True)
         ]
         awaited: deque[tuple[list[Piece], str, list[Collected]]] = deque()
 

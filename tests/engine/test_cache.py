@@ -169,7 +169,7 @@ def test_a_changed_input_gives_what_an_empty_cache_gives(tones, arguments, path,
         return figures(json.loads(done.out))
 
     before = run()
-    assert len(Cache().entries()) >= 3
+    assert len(Cache().entries()) >= 2
     rewrite(path, write)
     assert before != run() == run("--no-cache")
 
