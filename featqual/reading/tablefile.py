@@ -59,7 +59,7 @@ class TableFile:
         width, titles = len(self.names), list(map(plain_name, self.names))
         if len(found.rows) and found.header:  # where two tables were joined, it comes again
             for row in np.flatnonzero(found.rows[:, width - 1] == self.names[-1]).tolist():
-                kept[row] = list(map(plain_name, found.rows[row, :width])) != titles
+                kept[row] &= list(map(plain_name, found.rows[row, :width])) != titles
         self._cells, self._lines = found.rows if kept.all() else found.rows[kept], found.lines[kept]
         self._numbers = Numbers()
         self.require(~filled[kept, width:].any(axis=1), cells.too_many_cells(width))
