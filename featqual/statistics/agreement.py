@@ -7,8 +7,7 @@ import numpy as np
 
 from featqual.components.arrays import Array
 from featqual.components.wording import listed
-from featqual.statistics.comparison import ROUNDING
-from featqual.statistics.values import Agreement, Error, Scored, Verdict, estimate_of
+from featqual.statistics.values import ROUNDING, Agreement, Error, Scored, Verdict, estimate_of
 from featqual.statistics.verdict import rank
 
 FEWEST_SYSTEMS = 3

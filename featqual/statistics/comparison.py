@@ -9,10 +9,8 @@ import numpy as np
 from featqual.scoring.design import FEWEST_GROUPS
 from featqual.statistics.intervals import standard_errors, weighted_sum
 from featqual.statistics.quantiles import best_of, student, studentised_range
-from featqual.statistics.values import Estimate
+from featqual.statistics.values import ROUNDING, Estimate
 
-ROUNDING = 1e-9
-"""Values that differ by less than this share are equal: only the order of a sum sets them apart."""
 POWER = 0.8
 
 

@@ -1,16 +1,13 @@
 """What each instance's own result can say: errors for parts of the sample, and labels that look wrong."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from featqual.components.arrays import Array
 from featqual.scoring.design import FEWEST_GROUPS, SEEDED_GROUPS, deal
 from featqual.scoring.outcome import InstanceScores, members_of, ratio
-from featqual.statistics.comparison import ROUNDING
-from featqual.statistics.intervals import with_interval
-from featqual.statistics.quantiles import CONFIDENCE
+from featqual.statistics.intervals import never_certain, with_interval
 from featqual.statistics.values import Estimate
 
 __all__ = ["InstanceScores", "by_group", "suspects"]
@@ -32,16 +29,7 @@ def by_group(errors: Array, labels: Array, jackknife: Array, values: Array) -> l
             groups = deal(SEEDED_GROUPS, members, labels[members])
         tested = _balanced_means(errors[members], labels[members], groups)
         widened = tested[-1] + PART_FACTOR * (tested - tested[-1])
-        estimate = with_interval(widened, tested, is_share=True)
-        if estimate.high - estimate.low < ROUNDING:
-            # All came out alike. Up to this share of instances could differ, and none be among these.
-            unseen = 1 - ((1 - CONFIDENCE) / 2) ** (1 / len(members))
-            estimate = replace(
-                estimate,
-                low=estimate.value * (1 - unseen),
-                high=estimate.value + unseen * (1 - estimate.value),
-            )
-        found.append(estimate)
+        found.append(never_certain(with_interval(widened, tested, is_share=True), len(members)))
     return found
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from featqual.components.arrays import Array
 from featqual.scoring.outcome import Outcome
-from featqual.statistics.quantiles import student
-from featqual.statistics.values import Estimate
+from featqual.statistics.quantiles import CONFIDENCE, student
+from featqual.statistics.values import ROUNDING, Estimate
 
 FORMAT_1_WIDENING = 2
 """Files of format 1 have only test-side replicates for anything trained, and doubled their error."""
@@ -47,7 +47,17 @@ def estimates_of(outcome: Outcome, *, is_share: bool) -> tuple[Estimate, Estimat
     if not outcome.multiclass_full.size:
         return value, None
     values = outcome.multiclass_full, outcome.multiclass_tested
-    return value, with_interval(*values, is_share=True, chance=multiclass_chance)
+    multiclass = with_interval(*values, is_share=True, chance=multiclass_chance)
+    tested = np.count_nonzero(~np.isnan(outcome.pair_error))
+    return never_certain(value, tested), never_certain(multiclass, tested)
+
+
+def never_certain(error: Estimate, instances: int) -> Estimate:
+    """Where every group has the same error, as when there is none, the interval is the exact binomial one."""
+    if not error.high - error.low < ROUNDING:
+        return error
+    unseen = 1 - ((1 - CONFIDENCE) / 2) ** (1 / instances)  # so many could differ, and none be among these
+    return replace(error, low=error.value * (1 - unseen), high=error.value + unseen * (1 - error.value))
 
 
 def weighted_sum(estimates: Sequence[Estimate], weights: Sequence[float]) -> Estimate:

@@ -7,6 +7,8 @@ from typing import Literal, Protocol
 from featqual.components.arrays import Array
 
 Error = Literal["pair", "multiclass"]
+ROUNDING = 1e-9
+"""Values that differ by less than this share are equal: only the order of a sum sets them apart."""
 
 
 @dataclass(frozen=True)

@@ -283,6 +283,12 @@ def test_the_same_information_is_a_tie_for_hmm_and_a_verdict_on_dtw_carries_a_ca
     assert ["scale of each" in " ".join(each.notes) for each in (tie, scaled)] == [False, True]
 
 
+def test_no_errors_in_a_sample_leave_room_for_some(pool):
+    design, hear = Simulated(6, per_class=6).corpus(0)
+    for each in estimates(KNN, hear(0.01), design, pool):
+        assert (each.value, each.high) == pytest.approx((0, stats.binomtest(0, 36).proportion_ci().high))
+
+
 def test_constant_features_score_chance_and_lead_nothing():
     experiment = scored(lambda frames: {"deaf": 0 * frames + 1}, metrics="q3,n3", classifiers="hmm,dtw")
     q3, *errors = experiment.to_dict()["results"]
