@@ -26,7 +26,7 @@ def changed(part, change):
 @pytest.mark.parametrize("trait", CHANGES)
 def test_a_class_that_was_recorded_otherwise_is_named(trait):
     (caution,) = sample(**changed("/b_", CHANGES[trait])).cautions
-    assert "class b differ" in caution and trait in caution and "100%" in caution
+    assert "class b differ" in caution and trait in caution and "100 %" in caution
 
 
 def test_a_speaker_who_was_recorded_otherwise_matters_only_as_a_side_of_the_split():

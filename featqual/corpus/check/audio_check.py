@@ -102,8 +102,8 @@ class AudioCheck:
         described = [each.traits for each in scans]
         cautions = [
             *self._shared_speakers(table),
-            *confounds(described, codes, table.text("label"), "class"),
-            *(confounds(described, codes, sides, "split's side") if sides else ()),
+            *confounds(described, codes, table.text("label"), "The recordings of the class {}"),
+            *(confounds(described, codes, sides, "The recordings on the split's '{}' side") if sides else ()),
         ]
         return Checked(
             table,

@@ -28,15 +28,16 @@ SCALES = (
     Scale("original sample rate", "{} Hz", None),
     Scale("level", "{:.0f} dB", 11.0),
     Scale("DC offset", "{:.2f} times the RMS", 0.2),
-    Scale("clipping", "{:.1%} of samples", 0.003),
+    Scale("clipping", "{:.1f} % of samples", 0.3),
     Scale("padding", "{:.2f} s", 0.1),
 )
 
 
-def confounds(described: Sequence[Traits], recordings: Array, groups: Column, noun: str) -> Iterator[str]:
+def confounds(described: Sequence[Traits], recordings: Array, groups: Column, subject: str) -> Iterator[str]:
     """A sentence for each trait that tells some groups from the rest.
 
     `recordings` and `groups` are each instance's: an index into `described`, and a class or a side.
+    `subject` starts the sentence, with `{}` for a group's name.
     """
     pairs = np.unique(groups.codes.astype(np.int64) * len(described) + recordings)
     members = Column(groups.names, pairs // len(described)).groups()
@@ -48,9 +49,9 @@ def confounds(described: Sequence[Traits], recordings: Array, groups: Column, no
         accuracy, name, own, rest = found[0]
         others = list(dict.fromkeys(each[1] for each in found if each[1] != name and len(members) > 2))
         yield (
-            f"The recordings of the {noun} {name} differ from the rest in {scale.name} "
+            f"{subject.format(name)} differ from the rest in {scale.name} "
             f"({scale.form.format(own)} against {scale.form.format(rest)}), which alone tells them apart "
-            f"{accuracy:.0%} of the time"
+            f"{100 * accuracy:.0f} % of the time"
             + (f"; so do those of {listed(others, 5)}" if others else "")
             + ". The figures may reflect how they were recorded."
         )

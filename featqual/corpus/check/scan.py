@@ -32,7 +32,7 @@ class Traits(NamedTuple):
     offset: float
     """The mean, as a share of the RMS."""
     clipping: float
-    """The share of samples at the peak."""
+    """The percentage of samples at the peak."""
     padding: float
 
 
@@ -118,5 +118,5 @@ class _Tally:
         rate, count = self.track.file_rate, max(unpadded, 1)
         mean = self.sum / count
         rms = math.sqrt(max(self.energy / count - mean**2, ZERO**2))
-        clipping, padding = max(self.at_peak - 1, 0) / count, (self.length - unpadded) / rate
+        clipping, padding = 100 * max(self.at_peak - 1, 0) / count, (self.length - unpadded) / rate
         return Traits(self.codec, rate, 20 * math.log10(rms), mean / rms, clipping, padding)
