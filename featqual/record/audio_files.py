@@ -16,9 +16,8 @@ def audio_files(recordings: Mapping[str, Recording]) -> dict[str, AudioFile]:
     files = {}
     for name, recording in recordings.items():
         digest = _digest(recording.path)
-        files[name] = AudioFile(
-            str(recording.path.absolute()) if digest else name, recording.channel or 0, digest
-        )
+        path = str(recording.path.absolute()) if digest else name
+        files[name] = AudioFile(path, recording.channel or 0, digest)
     return files
 
 

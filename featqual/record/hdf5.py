@@ -17,10 +17,7 @@ from featqual.cache.atomic import write_atomically
 from featqual.components.errors import InputError
 from featqual.record import migration
 from featqual.record.layout import GROUPS, SMALL_MATRIX, datasets_of, record_of
-from featqual.record.results import (
-    FORMAT_VERSION,
-    Record,
-)
+from featqual.record.results import FORMAT_VERSION, Record
 
 Saved = TypeVar("Saved", bound=Record)
 

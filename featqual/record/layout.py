@@ -37,15 +37,8 @@ RESULT_SCALARS = (
     *("left_out", "implied", "discrete", "shuffled"),
 )
 GROUPS = (
-    "about",
-    "corpus",
-    "instances",
-    "columns",
-    "recordings",
-    "results",
-    "multiclass",
-    "classified",
-    "view",
+    *("about", "corpus", "instances", "columns", "recordings"),
+    *("results", "multiclass", "classified", "view"),
 )
 """Whatever else a user has put in the file is not read."""
 STUDIES = {"lileikyte": MetricStudy, "cabral": TraceStudy}
@@ -139,10 +132,8 @@ def _results(stored: Datasets) -> list[Result]:
     for pairs in columns["pairs"]:
         if pairs.size > SMALL_MATRIX:
             np.copyto(pairs, pairs.T, where=np.tri(len(pairs), k=-1, dtype=bool))
-    for group, name, holder in (
-        ("classified", "scores", InstanceScores),
-        ("multiclass", "multiclass", Estimate),
-    ):
+    optional = ("classified", "scores", InstanceScores), ("multiclass", "multiclass", Estimate)
+    for group, name, holder in optional:
         if f"{group}/result" in stored:
             for row, values in zip(stored[f"{group}/result"], _as_rows(group, holder, stored), strict=True):
                 rows[row][name] = values

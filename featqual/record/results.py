@@ -87,6 +87,10 @@ class Part:
     options: dict[str, Any]
     """Every option in force, as JSON values."""
 
+    @property
+    def settings(self) -> list[str]:
+        return [f"{key}={value}" for key, value in self.typed.items()]
+
 
 @dataclass(frozen=True)
 class Result:

@@ -76,9 +76,8 @@ def _clip(record: Record, row: int) -> Clip:
 
 def _audio(record: Record, name: str, start: float, end: float) -> Array:
     file, rate = record.recordings.get(name), record.corpus.rate
-    holder: Any = (
-        Registry().components["reader"].get(record.provenance.options.get("reader", ""), CorpusReader)
-    )
+    readers = Registry().components["reader"]
+    holder: Any = readers.get(record.provenance.options.get("reader", ""), CorpusReader)
     if file is None or not (file.digest or holder.synthetic):
         raise InputError("this experiment knows of no file for the recording.")
     if file.digest:

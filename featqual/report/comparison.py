@@ -1,20 +1,22 @@
 """Several experiments side by side, and where they differ."""
 
 from collections.abc import Sequence
+from string import ascii_uppercase
 
 from featqual.components.options import to_text
 from featqual.record import Record
 from featqual.report.blocks import Block, Facts, Paragraph
-from featqual.report.entries import Entry, abbreviations, entries_of, grouped, settings, shared_options
+from featqual.report.entries import Entry, entries_of, grouped, shared_options
+from featqual.report.names import abbreviations
 from featqual.report.numbers import INTERVALS
 from featqual.report.scores import measure_tables
 from featqual.report.setting import components, corpus_name, option_text, warnings
 
 
-def tags(records: Sequence[Record]) -> list[str]:
-    """A, B, C and so on; numbers where letters would run out."""
-    count = len(records)
-    return [chr(ord("A") + index) if count <= 26 else str(index + 1) for index in range(count)]
+def tagged(records: Sequence[Record]) -> list[tuple[str, Record]]:
+    """Each with its letter; numbers where letters would run out."""
+    tags = ascii_uppercase if len(records) <= len(ascii_uppercase) else map(str, range(1, len(records) + 1))
+    return list(zip(tags, records, strict=False))
 
 
 def merged_entries(records: Sequence[Record]) -> list[Entry]:
@@ -22,7 +24,7 @@ def merged_entries(records: Sequence[Record]) -> list[Entry]:
     hidden = shared_options(result for each in records for result in each.results)
     entries = [
         entry._replace(alias="")
-        for tag, record in zip(tags(records), records, strict=True)
+        for tag, record in tagged(records)
         for entry in entries_of(record, tag, hidden)
     ]
     systems = grouped(
@@ -60,7 +62,7 @@ def _in_force(record: Record) -> dict[str, str]:
     # One label may mean two things, when a default has changed between the runs.
     for name, parts in components(record).items():
         for part in parts:
-            label = ":".join([part.name, *settings(part)]) + name.removeprefix(part.name)
+            label = ":".join([part.name, *part.settings]) + name.removeprefix(part.name)
             values |= {f"{key} of {label}": to_text(value) for key, value in part.options.items()}
     values |= {f"{package} version": version for package, version in provenance.versions.items()}
     return {name: option_text(value) for name, value in values.items()}
@@ -71,13 +73,13 @@ def file_name(record: Record) -> str:
 
 
 def comparison(records: Sequence[Record]) -> list[Block]:
-    letters = tags(records)
+    letters = [letter for letter, _ in tagged(records)]
     if same_instances(records):
         basis = "These experiments scored the same instances."
     else:
         basis = "These experiments scored different instances, so a gap between them may come from the data."
     blocks: list[Block] = [Paragraph(basis, strong=True)]
-    for letter, record in zip(letters, records, strict=True):
+    for letter, record in tagged(records):
         sentences = " ".join([record.verdict.sentence, *warnings(record)])
         blocks.append(Paragraph(f"{letter} ({file_name(record)}): {sentences}"))
     differing = [

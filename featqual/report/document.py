@@ -5,8 +5,8 @@ from typing import Any
 from featqual.record.results import Record, Result, TraceStudy, as_json
 from featqual.report.detail import Detail
 from featqual.report.drilldown import HARDEST, hardest_pairs
-from featqual.report.entries import identity
 from featqual.report.groups import group_records
+from featqual.report.names import identity
 from featqual.report.numbers import number, with_bounds
 from featqual.report.studies import accuracy
 from featqual.report.suspects import suspect_records
@@ -64,9 +64,8 @@ def single_values(result: Result) -> dict[str, Any]:
 
 def _verdict(verdict: Verdict, results: list[Result]) -> dict[str, Any]:
     best = [{"features": results[i].features, "normaliser": results[i].normaliser} for i in verdict.best]
-    return {name: getattr(verdict, name) for name in ("by", "error", "condition", "sentence")} | {
-        "best": best
-    }
+    facts = {name: getattr(verdict, name) for name in ("by", "error", "condition", "sentence")}
+    return facts | {"best": best}
 
 
 def _pair_records(result: Result, labels: list[str], most: int | None = None) -> list[dict[str, Any]]:

@@ -8,7 +8,8 @@ import numpy as np
 from featqual.components.arrays import Array
 from featqual.record.results import Result
 from featqual.report.blocks import Block, Column, Paragraph, Table
-from featqual.report.entries import Entry, grouped, key_columns, names, of_kind, ranked, shared_measure
+from featqual.report.entries import Entry, grouped, ranked, recognising
+from featqual.report.names import key_columns, names, shared_measure
 from featqual.report.numbers import Quantity, formatted, number_column
 
 HARDEST = 3
@@ -70,12 +71,6 @@ def pair_tables(labels: list[str], entries: Sequence[Entry]) -> list[Block]:
     if total > most:
         tables.append(Paragraph(f"Each table has its {most} hardest of {total:,} pairs. {ALL_OF_IT}"))
     return tables
-
-
-def recognising(entries: Sequence[Entry]) -> list[Entry]:
-    """The classifiers' entries, best first; without a classifier, those of a metric that classifies."""
-    able = [entry for entry in entries if entry.result.confusion is not None]
-    return sorted(of_kind(able, "classifier") or able, key=lambda entry: entry.rank or math.inf)
 
 
 def accuracy_table(title: str, labels: list[str], keys: list[Column], results: Sequence[Result]) -> Table:

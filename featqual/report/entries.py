@@ -1,13 +1,13 @@
-"""An experiment's results in the order of its ranking, each with the names that a report gives it."""
+"""An experiment's results in the order of its ranking, and ways to group and choose them."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
-from featqual.record.results import Part, Record, Result, TraceStudy
-from featqual.report.blocks import Column
+from featqual.record.results import Record, Result, TraceStudy
 from featqual.statistics.intervals import mean_of
 from featqual.statistics.values import estimate_of
 from featqual.statistics.verdict import ALL_CONDITIONS
@@ -36,12 +36,7 @@ class Entry(NamedTuple):
         if not self.hidden:
             return self.result.features
         (part,) = self.result.components["features"]
-        return ":".join([part.name, ELISION, *(each for each in settings(part) if each not in self.hidden)])
-
-    @property
-    def normaliser(self) -> str:
-        result = self.result
-        return result.normaliser + " (implied)" * (result.implied and result.kind == "classifier")
+        return ":".join([part.name, ELISION, *(each for each in part.settings if each not in self.hidden)])
 
     @property
     def chosen_normaliser(self) -> str:
@@ -77,17 +72,13 @@ def in_condition(entries: Iterable[Entry], condition: str) -> list[Entry]:
     return [entry for entry in entries if entry.result.condition == condition]
 
 
-def settings(part: Part) -> list[str]:
-    return [f"{key}={value}" for key, value in part.typed.items()]
-
-
 def shared_options(results: Iterable[Result]) -> dict[str, frozenset[str]]:
     """By label. Thirteen layers of one model differ by the layer alone: `hf:…:layer=3`."""
     front_ends = {result.features: result.components["features"] for result in results}
     single = {label: parts[0] for label, parts in front_ends.items() if len(parts) == 1}
     hidden: dict[str, frozenset[str]] = {}
     for family in grouped(single, lambda label: single[label].name).values():
-        own = [frozenset(settings(single[label])) for label in family]
+        own = [frozenset(single[label].settings) for label in family]
         common = frozenset.intersection(*own)
         if len(set(own)) == len(own) > 1 and sum(map(len, common)) > LONG_RUN:
             hidden |= dict.fromkeys(family, common)
@@ -121,6 +112,12 @@ def ranked(entries: Sequence[Entry]) -> list[Entry]:
     return [entry for entry in entries if entry.rank]
 
 
+def recognising(entries: Sequence[Entry]) -> list[Entry]:
+    """The classifiers' entries, best first; without a classifier, those of a metric that classifies."""
+    able = [entry for entry in entries if entry.result.confusion is not None]
+    return sorted(of_kind(able, "classifier") or able, key=lambda entry: entry.rank or math.inf)
+
+
 def deciding(entries: Sequence[Entry]) -> list[Entry]:
     """What the verdicts rest on, in each condition and then, where there are several, in their mean."""
     measure = attrgetter("result.system", "result.kind", "result.measure")
@@ -141,21 +138,6 @@ def deciding(entries: Sequence[Entry]) -> list[Entry]:
     return rows + means
 
 
-def abbreviations(entries: Sequence[Entry]) -> list[str]:
-    """A sentence for each `…`."""
-    shortened = {each.result.components["features"][0].name: each.hidden for each in entries if each.hidden}
-    return [
-        f"{name}:{ELISION} stands for {':'.join([name, *sorted(hidden)])}."
-        for name, hidden in shortened.items()
-    ]
-
-
-def shared_measure(entries: Sequence[Entry]) -> str:
-    """The measure's name, or nothing where the entries have several."""
-    first, *others = by_measure(entries)
-    return "" if others else first
-
-
 def snr_of(result: Result) -> float | None:
     """The signal-to-noise ratio, where the condition is noise alone."""
     parts = result.components["condition"]
@@ -165,50 +147,4 @@ def snr_of(result: Result) -> float | None:
 def condition_name(result: Result) -> str:
     """The rows of `--snr` are labelled by a bare number."""
     snr = snr_of(result)
-    return result.condition + " dB" * (snr is not None and result.condition == f"{snr:g}")
-
-
-def key_columns(entries: Sequence[Entry], *, implied: bool = True) -> list[Column]:
-    """The columns that tell these entries apart. `implied` shows normalisers that were not chosen too."""
-    results = [entry.result for entry in entries]
-    if all(entry.alias for entry in entries):
-        columns = [Column(["system"], [entry.alias for entry in entries])]
-    else:
-        columns = [Column(["front end"], [entry.front_end for entry in entries])]
-        normalisers = [entry.normaliser if implied else entry.chosen_normaliser for entry in entries]
-        if set(normalisers) != {"none"}:
-            columns.append(Column(["normaliser"], normalisers))
-        if len(by_measure(of_kind(entries, "classifier"))) > 1:
-            columns.append(Column(["classifier"], [result.measure for result in results]))
-    if any(result.components["condition"] for result in results):
-        columns.append(Column(["condition"], list(map(condition_name, results))))
-    if any(entry.run for entry in entries):
-        columns.append(Column(["run"], [entry.run for entry in entries]))
-    return columns
-
-
-def names(entries: Sequence[Entry]) -> list[str]:
-    """Each entry's name in one line, without what all have in common."""
-    first, *others = key_columns(entries, implied=False)
-    varying = [column.cells for column in others if len(set(column.cells)) > 1]
-    rows = zip(first.cells, *varying, strict=True)
-    return [", ".join([name, *(cell for cell in rest if cell != "none")]) for name, *rest in rows]
-
-
-def system_names(entries: Sequence[Entry]) -> dict[int, str]:
-    """By system, best first."""
-    systems = {entry.result.system: entry for entry in entries}
-    alike = len({entry.chosen_normaliser for entry in entries}) == 1
-    return {
-        system: each.alias
-        or each.front_end
-        + ("" if alike or each.chosen_normaliser == "none" else f", {each.chosen_normaliser}")
-        for system, each in systems.items()
-    }
-
-
-def identity(result: Result) -> dict[str, str]:
-    """What names a result in JSON and CSV."""
-    return {
-        name: getattr(result, name) for name in ("features", "normaliser", "condition", "kind", "measure")
-    }
+    return f"{snr:g} dB" if snr is not None and result.condition == f"{snr:g}" else result.condition

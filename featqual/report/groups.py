@@ -8,16 +8,9 @@ from featqual.components.errors import InputError, suggest
 from featqual.record import Record
 from featqual.report.blocks import Block, Column, Table
 from featqual.report.detail import Detail
-from featqual.report.entries import (
-    Entry,
-    condition_name,
-    entries_of,
-    grouped,
-    identity,
-    of_kind,
-    system_names,
-)
+from featqual.report.entries import Entry, condition_name, entries_of, grouped, recognising
 from featqual.report.layout import wrap
+from featqual.report.names import identity, system_names
 from featqual.report.numbers import INTERVALS, Quantity, estimate_column, with_bounds
 from featqual.statistics.instances import InstanceScores, by_group
 from featqual.statistics.values import Estimate
@@ -41,8 +34,7 @@ def breakdowns(record: Record, detail: Detail) -> list[Breakdown]:
         return []
     instances = record.instances
     tested = instances.fold >= 0
-    able = [entry for entry in entries_of(record) if entry.result.scores]
-    if not able:
+    if not (entries := recognising(entries_of(record))):
         raise InputError("--per needs a classifier or n3, and this run has neither.")
     found = []
     for column in dict.fromkeys(_column(record, name) for name in detail.per):
@@ -54,7 +46,7 @@ def breakdowns(record: Record, detail: Detail) -> list[Breakdown]:
                 f"Choose among {', '.join(_usable(record))}."
             )
         sizes = dict(zip(values, np.bincount(groups[groups >= 0]).tolist(), strict=True))
-        for entry in of_kind(able, "classifier") or able:
+        for entry in entries:
             scores = cast(InstanceScores, entry.result.scores)
             errors = {
                 error: by_group(each, instances.label, instances.unit, groups)

@@ -31,9 +31,8 @@ class Quantity(NamedTuple):
         if first.kind == "classifier":
             name = "multi-class error" if error == "multiclass" else "two-class error"
         else:
-            name = "error" * (
-                first.confusion is not None or (first.chance == 0.5 and not first.higher_is_better)
-            )
+            is_error = first.confusion is not None or (first.chance == 0.5 and not first.higher_is_better)
+            name = "error" if is_error else ""
         bare = cls(name, first.higher_is_better, ())
         chances = (bare.of_result(each).chance for each in rows if not each.shuffled)
         return bare._replace(chances=sorted(filter(math.isfinite, chances)))

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from featqual.record import Record
 from featqual.report import drilldown, scores
 from featqual.report.blocks import Block, Facts, Heading, Paragraph, Verbatim
-from featqual.report.comparison import comparison, tags
+from featqual.report.comparison import comparison, tagged
 from featqual.report.detail import Detail
-from featqual.report.entries import abbreviations, by_measure, entries_of, in_condition, of_kind
+from featqual.report.entries import entries_of, in_condition
 from featqual.report.groups import group_tables
+from featqual.report.names import abbreviations
 from featqual.report.setting import corpus_facts, options_in_force, warnings
 from featqual.report.studies import study_blocks
 from featqual.report.suspects import suspect_table
@@ -21,7 +22,7 @@ def outline(records: Sequence[Record], detail: Detail) -> list[Block]:
         (only,) = records
         return [*verdict(only), *ranking(only), *other_measures(only), *_particulars(only, detail)]
     blocks = comparison(records)
-    for tag, record in zip(tags(records), records, strict=True):
+    for tag, record in tagged(records):
         blocks += [Heading(f"Run {tag}"), *study_blocks(record), *_particulars(record, detail)]
     return blocks
 
@@ -50,11 +51,8 @@ def other_measures(record: Record) -> list[Block]:
     entries, error = entries_of(record), record.verdict.error
     first = [entry for entry in in_condition(entries, record.verdict.condition) if not entry.rank]
     later = [entry for entry in entries if entry.result.condition != record.verdict.condition]
-    tables = scores.measure_tables(first, error)
-    for place, rows in enumerate(by_measure(of_kind(first, "classifier")).values()):
-        tables[place] = scores.with_places(tables[place], rows, error) if len(rows) > 1 else tables[place]
     return [
-        *tables,
+        *scores.measure_tables(first, error, places=True),
         *scores.measure_tables(later, error, " in other conditions"),
         *scores.agreement_table(record),
         *drilldown.hardest_table(record.corpus.classes, entries),
@@ -66,9 +64,11 @@ def decisions(record: Record, detail: Detail) -> list[Block]:
 
 
 def drill_down(record: Record, detail: Detail) -> list[Block]:
-    asked = [drilldown.pair_tables] * detail.pairs
-    asked += [drilldown.accuracy_tables, drilldown.confusion_tables] * detail.classes
-    return [block for tables in asked for block in tables(record.corpus.classes, entries_of(record))]
+    labels, entries = record.corpus.classes, entries_of(record)
+    blocks = drilldown.pair_tables(labels, entries) if detail.pairs else []
+    if detail.classes:
+        blocks += drilldown.accuracy_tables(labels, entries) + drilldown.confusion_tables(labels, entries)
+    return blocks
 
 
 def background(record: Record) -> list[Block]:

@@ -9,21 +9,13 @@ import h5py
 from featqual.cache.atomic import check_destination, write_atomically
 from featqual.components.errors import InputError
 from featqual.record import Record
-from featqual.report import Format
 from featqual.report.detail import Detail
 
-_ENDINGS: dict[str, Format] = {
-    ".json": "json",
-    ".csv": "csv",
-    ".md": "markdown",
-    ".tex": "latex",
-    ".html": "html",
-    ".htm": "html",
-}
+_ENDINGS = {"json": "json", "csv": "csv", "md": "markdown", "tex": "latex", "html": "html", "htm": "html"}
 
 
-def format_of(path: Path) -> Format:
-    return _ENDINGS.get(path.suffix.lower(), "table")
+def format_of(path: Path) -> str:
+    return _ENDINGS.get(path.suffix[1:].lower(), "table")
 
 
 def check_file(path: Path, *, force: bool) -> None:

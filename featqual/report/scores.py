@@ -5,19 +5,11 @@ from collections.abc import Sequence
 
 from featqual.record import Record
 from featqual.report.blocks import Block, Column, Paragraph, Table
-from featqual.report.entries import (
-    Entry,
-    by_condition,
-    by_measure,
-    deciding,
-    grouped,
-    key_columns,
-    of_kind,
-    ranked,
-    shared_measure,
-)
+from featqual.report.entries import Entry, by_condition, by_measure, deciding, grouped, of_kind, ranked
 from featqual.report.layout import wrap
+from featqual.report.names import key_columns, shared_measure
 from featqual.report.numbers import INTERVALS, UNDEFINED, Quantity, estimate_column, formatted
+from featqual.statistics.values import Error, estimate_of
 
 STARRED = "* leads, or is too close to call."
 
@@ -26,22 +18,20 @@ def deciding_quantity(record: Record) -> Quantity:
     return Quantity.of([record.results[index] for index in record.verdict.ranking], record.verdict.error)
 
 
-def quantities(entries: Sequence[Entry], first: str) -> list[Quantity]:
+def quantities(entries: Sequence[Entry], first: Error) -> list[Quantity]:
     """A metric's one value, or a classifier's two errors with that of the verdict first."""
-    both = (
-        Quantity.of([entry.result for entry in entries], error) for error in (first, "pair", "multiclass")
-    )
+    results = [entry.result for entry in entries]
+    both = (Quantity.of(results, error) for error in (first, "pair", "multiclass"))
     return list({each.name: each for each in both}.values())
 
 
 def ranking_table(record: Record, entries: Sequence[Entry]) -> Table:
     rows, quantity = ranked(entries), deciding_quantity(record)
-    what = f"{shared_measure(rows)} {quantity.name if rows[0].result.kind == 'classifier' else ''}".strip()
-    title = f"Ranking by {what} ({quantity.direction})"
     if rows[0].result.kind == "classifier":
-        table = classifier_table(title, rows, record.verdict.error)
+        what = f"{shared_measure(rows)} {quantity.name}".strip()
+        table = classifier_table(f"Ranking by {what} ({quantity.direction})", rows, record.verdict.error)
     else:
-        table = _metric_table(title, rows)
+        table = _metric_table(f"Ranking by {shared_measure(rows)} ({quantity.direction})", rows)
     places = Column([""], [f"{entry.rank}{'*' if entry.best else ' '}" for entry in rows], numeric=True)
     notes = [
         {0: "", 1: "* leads."}.get(sum(entry.best for entry in rows), STARRED),
@@ -71,18 +61,20 @@ def condition_blocks(record: Record, entries: Sequence[Entry]) -> list[Block]:
     ]
 
 
-def measure_tables(entries: Sequence[Entry], error: str, suffix: str = "") -> list[Table]:
+def measure_tables(
+    entries: Sequence[Entry], error: Error, suffix: str = "", *, places: bool = False
+) -> list[Table]:
     """A table for each classifier, then one for the metrics of real values and one for those of units."""
-    tables = [
-        classifier_table(f"{measure}{suffix} (lower is better)", rows, error)
-        for measure, rows in by_measure(of_kind(entries, "classifier")).items()
-    ]
+    tables = []
+    for measure, rows in by_measure(of_kind(entries, "classifier")).items():
+        table = classifier_table(f"{measure}{suffix} (lower is better)", rows, error)
+        tables.append(_with_places(table, rows, error) if places and len(rows) > 1 else table)
     for discrete, metrics in sorted(grouped(of_kind(entries, "metric"), lambda e: e.result.discrete).items()):
         tables.append(_metric_table(f"Metrics{' of units' * discrete}{suffix}", metrics))
     return tables
 
 
-def classifier_table(title: str, entries: Sequence[Entry], error: str) -> Table:
+def classifier_table(title: str, entries: Sequence[Entry], error: Error) -> Table:
     values = [
         estimate_column(each.heading(), [each.of_result(entry.result) for entry in entries], percent=True)
         for each in quantities(entries, error)
@@ -90,10 +82,10 @@ def classifier_table(title: str, entries: Sequence[Entry], error: str) -> Table:
     return Table(title, key_columns(entries), values, _left_out(entries))
 
 
-def with_places(table: Table, entries: Sequence[Entry], error: str) -> Table:
+def _with_places(table: Table, entries: Sequence[Entry], error: Error) -> Table:
     """Another classifier's table keeps the ranking's order, so its own order goes beside it."""
-    values = [Quantity.of(entry.result, error).of_result(entry.result).value for entry in entries]
-    places = [str(1 + sum(other < value for other in values)) if value == value else "" for value in values]
+    values = [estimate_of(entry.result, error).value for entry in entries]
+    places = ["" if math.isnan(value) else 1 + sum(other < value for other in values) for value in values]
     return table._replace(keys=[Column([""], [f"{place} " for place in places], numeric=True), *table.keys])
 
 
@@ -123,9 +115,8 @@ def _metric_table(title: str, entries: Sequence[Entry]) -> Table:
         estimates = [each.estimate if each else None for each in results]
         column = estimate_column(quantity.heading(measure), estimates, percent=quantity.percent)
         if group[0].result.shuffled:
-            levels = formatted(
-                (each.chance if each else math.nan for each in results), percent=quantity.percent
-            )
+            chances = (each.chance if each else math.nan for each in results)
+            levels = formatted(chances, percent=quantity.percent)
             cells = [cell and f"{cell} ({level})" for cell, level in zip(column.cells, levels, strict=True)]
             column = Column(quantity.heading(f"{measure} (labels shuffled)"), cells, numeric=True)
         columns.append(column)

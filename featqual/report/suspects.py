@@ -55,14 +55,13 @@ def suspect_table(record: Record, detail: Detail) -> list[Block]:
     if not (found := suspect_records(record, detail)):
         return [Paragraph("No instance is taken for another class.")] if detail.suspects else []
     voters = len(witnesses(record))
-    keys = [Column(["recording"], [each["recording"] for each in found])]
-    keys += [
-        Column([f"{edge}, s"], [f"{each[edge]:.2f}" for each in found], True) for edge in ("start", "end")
-    ]
-    values = [
+    columns = [
+        Column(["recording"], [each["recording"] for each in found]),
+        Column(["start, s"], [f"{each['start']:.2f}" for each in found], numeric=True),
+        Column(["end, s"], [f"{each['end']:.2f}" for each in found], numeric=True),
         Column(["label"], [each["label"] for each in found]),
         Column(["taken for"], [each["taken_for"] for each in found]),
         Column(["by"], [f"{each['votes']} of {voters}" for each in found], numeric=True),
     ]
     note = "Each classifier and n3 votes once for each system. Listen before you relabel: some are just hard."
-    return [Table("Suspects, the likeliest wrong label or boundary first", keys, values, note)]
+    return [Table("Suspects, the likeliest wrong label or boundary first", columns[:3], columns[3:], note)]

@@ -11,15 +11,10 @@ from featqual.report.numbers import number_column
 def search_blocks(record: Record) -> list[Block]:
     if (tune := record.tune) is None:
         return []
-    searched, confirmed = (
-        counted(len(each), "speaker") for each in (tune.search_speakers, tune.confirm_speakers)
-    )
-    blocks: list[Block] = [
-        Paragraph(
-            f"{counted(len(tune.trials), 'trial')} on {searched} picked {tune.best}. "
-            f"Every error here is that of {confirmed} whom the search never heard."
-        )
-    ]
+    trials, searched = counted(len(tune.trials), "trial"), counted(len(tune.search_speakers), "speaker")
+    confirmed = counted(len(tune.confirm_speakers), "speaker")
+    caveat = f"Every error here is that of {confirmed} whom the search never heard."
+    blocks: list[Block] = [Paragraph(f"{trials} on {searched} picked {tune.best}. {caveat}")]
     if options := sorted(tune.importance, key=lambda name: -tune.importance[name]):
         shares = number_column(["importance, %"], map(tune.importance.__getitem__, options), percent=True)
         note = "Each option's share of the variation among the trials' scores."

@@ -7,17 +7,8 @@ from featqual.components.errors import InputError, suggest
 from featqual.record import Record
 from featqual.report.blocks import Block, Column, Paragraph, Table
 from featqual.report.detail import Detail
-from featqual.report.entries import (
-    Entry,
-    by_condition,
-    deciding,
-    entries_of,
-    identity,
-    key_columns,
-    ranked,
-    shared_measure,
-    system_names,
-)
+from featqual.report.entries import Entry, by_condition, deciding, entries_of, ranked
+from featqual.report.names import identity, key_columns, shared_measure, system_names
 from featqual.report.numbers import estimate_column, formatted, number, with_bounds
 from featqual.report.scores import deciding_quantity
 from featqual.statistics.comparison import difference, speakers_needed
@@ -69,7 +60,8 @@ def _baseline(record: Record, name: str) -> int:
         system: each.alias or system_name(bare[system], each.chosen_normaliser)
         for system, each in rows.items()
     }
-    for called, same in product([full, system_names(list(rows.values())), bare], [str, str.lower]):
+    for called, any_case in product([full, system_names(list(rows.values())), bare], [False, True]):
+        same = str.lower if any_case else str.strip
         matching = [system for system, each in called.items() if same(each) == same(name.strip())]
         if len(matching) == 1:
             return matching[0]

@@ -70,6 +70,18 @@ def test_a_table_gives_its_features_alone(kind):
     assert_allclose(frames.times, STARTS + 0.01, atol=1e-9)
 
 
+def test_a_spreadsheet_gives_its_features():
+    NAMED.to_excel("feats/a.xlsx")
+    assert_allclose(read().values, VALUES, rtol=1e-6)
+
+
+def test_columns_in_another_order_are_refused():
+    NAMED.to_csv("feats/a.csv")
+    NAMED.iloc[:, ::-1].to_csv("feats/b.csv")
+    with pytest.raises(InputError, match="columns' order"):
+        read_all(unheard("a"), unheard("b"))
+
+
 @pytest.mark.parametrize("header", ["time", "Time (s)", "t", "time_ms", "Zeit", None])
 def test_a_time_column_gives_the_frames_times(header):
     times = 0.0125 + np.arange(50) / 52

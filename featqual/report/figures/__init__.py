@@ -11,7 +11,7 @@ import matplotlib.style
 
 from featqual.record import Record
 from featqual.report.blocks import Picture
-from featqual.report.comparison import tags
+from featqual.report.comparison import tagged
 from featqual.report.detail import Detail
 from featqual.report.entries import entries_of
 from featqual.report.figures import curves, intervals, matrices, scatters
@@ -49,7 +49,7 @@ def files(records: Sequence[Record], format: str, detail: Detail) -> dict[str, P
     """Every figure by its file name, which holds only letters, digits and dashes."""
     several = len(records) > 1
     named = [(picture.name, picture) for picture in compared_pictures(records, format)] if several else []
-    for tag, record in zip(tags(records), records, strict=True):
+    for tag, record in tagged(records):
         named += [(f"{tag}-" * several + each.name, each) for each in pictures(record, format, detail)]
     contents: dict[str, Picture] = {}
     for name, picture in named:

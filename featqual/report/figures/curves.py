@@ -10,9 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 
 from featqual.record.results import Part, Record, Result
-from featqual.report.entries import Entry, grouped, in_condition, ranked, settings, snr_of, system_names
+from featqual.report.entries import Entry, grouped, in_condition, ranked, snr_of
 from featqual.report.figures import canvas
 from featqual.report.figures.canvas import Chart
+from featqual.report.names import system_names
 from featqual.report.numbers import Quantity
 
 MOST_WITH_BANDS = 3
@@ -31,19 +32,16 @@ class Point(NamedTuple):
 
 def sweeps(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
     first = in_condition(entries, record.verdict.condition)
-    swept = {}
-    for key, group in grouped(
-        (each for entry in first for each in _along(entry)), lambda each: each[0]
-    ).items():
+    along, swept = (each for entry in first for each in _along(entry)), {}
+    for key, group in grouped(along, lambda each: each[0]).items():
         curves = grouped((point for _, point in group), lambda point: (point.panel, point.series)).values()
         swept[key] = [point for curve in curves if len({each.x for each in curve}) > 1 for point in curve]
     for (role, name, option), points in swept.items():
         if points:
             # A row is no baseline if it is part of another sweep of its kind, which has its own figure.
             taken = {each.result.system for key in swept if key[0] == role for each in swept[key]}
-            baselines = _baselines(
-                [each for each in first if each.result.system not in taken], points, entries
-            )
+            others = [each for each in first if each.result.system not in taken]
+            baselines = _baselines(others, points, entries)
             figure = _curves(record, option, points + baselines)
             steps = sorted({point.x for point in points})
             for axes in figure.axes:
@@ -70,7 +68,7 @@ def _along(entry: Entry) -> Iterator[tuple[tuple[str, str, str], Point]]:
 
 
 def _name(parts: list[Part], hidden: frozenset[str] = frozenset()) -> str:
-    return "+".join(":".join([part.name, *(s for s in settings(part) if s not in hidden)]) for part in parts)
+    return "+".join(":".join([part.name, *(s for s in part.settings if s not in hidden)]) for part in parts)
 
 
 def _baselines(rows: Sequence[Entry], points: list[Point], entries: Sequence[Entry]) -> list[Point]:
@@ -143,9 +141,8 @@ def _curves(record: Record, x_label: str, points: list[Point]) -> Figure:
         quantity = Quantity.of(panel[0].result, record.verdict.error)
         for name, curve in grouped(panel, lambda point: point.series).items():
             curve.sort(key=lambda point: point.x)
-            values, lows, highs = canvas.bounds(
-                [quantity.of_result(point.result) for point in curve], quantity
-            )
+            estimates = [quantity.of_result(point.result) for point in curve]
+            values, lows, highs = canvas.bounds(estimates, quantity)
             xs, look = [point.x for point in curve], looks[name]
             width = 0.5 if look["color"] == canvas.GREY else 1.3
             if name in flat:

@@ -9,12 +9,12 @@ from matplotlib.colors import Normalize, PowerNorm
 from matplotlib.figure import Figure
 
 from featqual.components.arrays import Array
-from featqual.components.wording import counted
 from featqual.record import Record
-from featqual.report.drilldown import MOST_CLASSES_IN_MATRIX, hardest_pairs, recognising
-from featqual.report.entries import Entry, in_condition, names, ranked, shared_measure
+from featqual.report.drilldown import MOST_CLASSES_IN_MATRIX, hardest_pairs
+from featqual.report.entries import Entry, in_condition, ranked, recognising
 from featqual.report.figures import canvas
 from featqual.report.figures.canvas import CHARACTER, LINE, Chart
+from featqual.report.names import names, shared_measure
 from featqual.report.numbers import Quantity
 
 MOST_CLASSES_WITH_NUMBERS = 14
@@ -67,10 +67,11 @@ def _selection(record: Record, rows: list[Entry]) -> tuple[list[Entry], list[int
     shown = rows[: 6 if count <= MOST_CLASSES_WITH_NUMBERS else 1]
     hardest_first = dict.fromkeys(hardest_pairs(rows[0].result, MOST_CLASSES_IN_MATRIX**2).ravel().tolist())
     kept = sorted(list(hardest_first)[:MOST_CLASSES_IN_MATRIX])
-    extent = [f"This shows the first {len(shown)} of {len(rows)} rows."] * (len(shown) < len(rows))
-    extent += [f"Of {counted(count, 'class')}, these {len(kept)} form the hardest pairs."] * (
-        len(kept) < count
-    )
+    extent = []
+    if len(shown) < len(rows):
+        extent.append(f"This shows the first {len(shown)} of {len(rows)} rows.")
+    if len(kept) < count:
+        extent.append(f"Of {count:,} classes, these {len(kept)} form the hardest pairs.")
     return shown, kept, " ".join(extent)
 
 

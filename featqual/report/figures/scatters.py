@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 from featqual.components.arrays import Array
 from featqual.components.wording import counted, visible
 from featqual.record import Record
-from featqual.report.entries import Entry, by_measure, in_condition, of_kind, system_names
+from featqual.report.entries import Entry, by_measure, in_condition, of_kind
 from featqual.report.figures import canvas
 from featqual.report.figures.canvas import Chart
+from featqual.report.names import system_names
 from featqual.report.numbers import Quantity
 from featqual.report.scores import correlation
 
@@ -52,11 +53,8 @@ def agreement(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
 def view(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
     stored = record.view
     # Units have no axes.
-    spread = {
-        name: each
-        for name, each in zip(stored.features, stored.points, strict=True)
-        if np.isfinite(each).any()
-    }
+    spread = dict(zip(stored.features, stored.points, strict=True))
+    spread = {name: points for name, points in spread.items() if np.isfinite(points).any()}
     front_ends = {each.result.features: each.front_end for each in entries if each.result.features in spread}
     if not front_ends or not len(stored.instances):
         return
@@ -81,9 +79,9 @@ def view(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
     caption = [
         f"{counted(len(labels), 'instance')} on each front end's first two principal components.",
         "Classes that overlap here may be apart in other dimensions.",
-        *[f"These are the first {len(shown)} of {len(front_ends)} front ends."]
-        * (len(shown) < len(front_ends)),
     ]
+    if len(shown) < len(front_ends):
+        caption.append(f"These are the first {len(shown)} of {len(front_ends)} front ends.")
     yield Chart("instances", "The instances in two dimensions", " ".join(caption), figure)
 
 

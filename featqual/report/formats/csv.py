@@ -15,7 +15,7 @@ from featqual.record.results import MetricStudy, Record
 from featqual.report.detail import Detail
 from featqual.report.document import asked_records, single_values
 from featqual.report.drilldown import hardest_pairs
-from featqual.report.entries import identity
+from featqual.report.names import identity
 from featqual.report.numbers import in_batches, number
 from featqual.statistics.verdict import ALL_CONDITIONS
 
@@ -78,13 +78,11 @@ def _rows(record: Record, detail: Detail) -> Iterator[Row]:
         yield single_values(result) | {"table": "results", "best": best.get(index)} | cautions
     # The first paper's Table 3, and the second paper's table, are among the results.
     if isinstance(study := record.study, MetricStudy):
-        shares = [
-            ("metric_wins", name, *each) for name, wins in study.metric_wins.items() for each in wins.items()
-        ]
-        shares += [
-            ("feature_wins", name, study.best_metric, share) for name, share in study.feature_wins.items()
-        ]
-        yield from (dict(zip(("table", "features", "measure", "value"), row, strict=True)) for row in shares)
+        for name, wins in study.metric_wins.items():
+            for metric, share in wins.items():
+                yield {"table": "metric_wins", "features": name, "measure": metric, "value": share}
+        for name, share in study.feature_wins.items():
+            yield {"table": "feature_wins", "features": name, "measure": study.best_metric, "value": share}
     for trial in record.tune.trials if record.tune else ():
         yield {"table": "trials", "features": trial.features, "value": number(trial.score)}
     for table, rows in asked_records(record, detail).items():

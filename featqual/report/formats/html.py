@@ -9,7 +9,7 @@ from featqual.components.wording import visible
 from featqual.record import Record
 from featqual.report import outline
 from featqual.report.blocks import Block, Clips, Facts, Heading, Paragraph, Picture, Verbatim
-from featqual.report.comparison import comparison, tags
+from featqual.report.comparison import comparison, tagged
 from featqual.report.detail import Detail
 from featqual.report.drilldown import accuracy_tables, confusion_tables, pair_tables
 from featqual.report.entries import entries_of, grouped
@@ -42,7 +42,7 @@ def render(records: Sequence[Record], detail: Detail) -> str:
     blocks: list[Shown] = []
     if len(records) > 1:
         blocks += [*comparison(records), *compared_pictures(records, "svg")]
-    for tag, record in zip(tags(records), records, strict=True):
+    for tag, record in tagged(records):
         prefix = f"Run {tag}: " if len(records) > 1 else ""
         for title, section in _sections(record, pictures(record, "svg", detail), detail).items():
             blocks += [Heading(prefix + title), *section] if section else []

@@ -21,12 +21,9 @@ WIDEST_PROSE = 100
 
 
 def render(records: Sequence[Record], detail: Detail) -> str:
+    buffer = io.StringIO()
     console = Console(
-        file=(buffer := io.StringIO()),
-        width=PLAIN_WIDTH,
-        color_system=None,
-        force_jupyter=False,
-        legacy_windows=False,
+        file=buffer, width=PLAIN_WIDTH, color_system=None, force_jupyter=False, legacy_windows=False
     )
     _print(console, outline(records, detail))
     return buffer.getvalue()

@@ -83,6 +83,7 @@ class Precomputed(FeatureSystem):
         units = integers if self.units is None else self.units
         settled = replace(self, frames=frames, dimensions=width, units=units)
         settled._check_all({each: seen[each] for each in found if each in seen})
+        _refuse_mixed_columns(seen)
         settled._refuse_a_doubled_hop(recordings, seen)
         return settled
 
@@ -235,6 +236,14 @@ class Precomputed(FeatureSystem):
             frame = np.isfinite(values).all(axis=1).argmin()
             raise InputError(f"{stretch.source} has NaN or infinity in frame {frame}. Store finite numbers.")
         return values
+
+
+def _refuse_mixed_columns(seen: dict[Stretch, Stored]) -> None:
+    """Columns are taken by their place."""
+    orders = {stored.headings: stretch.source for stretch, stored in seen.items() if stored.headings}
+    if len(set(map(frozenset, orders))) < len(orders):
+        first, second, *_ = orders.values()
+        raise InputError(f"{first} and {second} differ in their columns' order. Store all alike.")
 
 
 def _as_rows(values: Array, frames: str | None) -> Array:

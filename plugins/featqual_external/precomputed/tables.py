@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -24,8 +25,15 @@ NUMBER = re.compile(
     r"[-+−]?([\d.,]+(e[-+−]?\d+)?|nan|inf(inity)?)|n/?a|--undefined--|#[\w/]+[!?]|#n/a|", re.I
 )
 """Also what stands for a number that is missing."""
-Columns = tuple[list[str], Array, dict[str, Array]]
-"""Each row's recording, if a column names it; the features; and the columns of times, by role."""
+
+
+class Columns(NamedTuple):
+    values: Array
+    clock: dict[str, Array]
+    """The columns of times, by role."""
+    recordings: Sequence[str] = ()
+    """Each row's, if a column names it."""
+    headings: tuple[str, ...] = ()
 
 
 class Stored(NamedTuple):
@@ -35,23 +43,24 @@ class Stored(NamedTuple):
     times: Array | None = None
     """Each frame's centre."""
     hop: float | None = None
+    headings: tuple[str, ...] = ()
 
 
 def read_table(path: Path) -> Stored:
     """A table about one recording."""
-    names, values, clock = _bare_numbers(path) or _columns(path)
+    values, clock, names, headings = _bare_numbers(path) or _columns(path)
     if 1 < len(set(names)) < len(names):
         raise InputError(f"{path} is about several recordings. Name the file itself as path=.")
     # pandas calls its columns 0, 1, 2. Above whole numbers, so few may as well be a frame of units.
     count = values.shape[1]
     if not clock and len(values) > 1 and (values[0] == np.arange(count)).all():
         values = values[int(count > (3 if is_whole(values) else 1)) :]
-    return _frames(values, clock)
+    return _frames(values, clock)._replace(headings=headings)
 
 
 def read_tables(path: Path) -> dict[str, Stored]:
     """A table about many recordings, by the column that names each row's."""
-    names, values, clock = _columns(path)
+    values, clock, names, _ = _columns(path)
     if not len(names):
         raise InputError(f"{path} has no column that names each row's recording. Add one called file.")
     rows: dict[str, list[int]] = {}
@@ -69,7 +78,7 @@ def _bare_numbers(path: Path) -> Columns | None:
         lines = [line for _, line in TextFile(path).lines() if not line.startswith("# ")]
         with suppress(ValueError, IndexError):
             values = np.loadtxt(lines, delimiter="," if "," in lines[0] else None, comments=None, ndmin=2)
-            return ([], values, {}) if np.isfinite(values).all() else None
+            return Columns(values, {}) if np.isfinite(values).all() else None
     return None
 
 
@@ -115,7 +124,7 @@ def _columns(path: Path) -> Columns:
         raise ValueError("it has no column of numbers")
     values = np.column_stack([table.numbers(place) for place in features])
     table.require(np.isfinite(values).all(axis=1), "a cell is empty, NaN or infinite. Store finite numbers.")
-    return names, values, clock
+    return Columns(values, clock, names, tuple(table.names[place] for place in features if table.has_header))
 
 
 def _seconds(table: TableFile, place: int) -> Array:
