@@ -72,11 +72,15 @@ class SpooledSequences:
         return self._dtype.kind == "i"
 
     def put(self, indices: Array, sequences: Sequences) -> None:
+        self.put_runs(indices, sequences.values, sequences.offsets[:-1], sequences.lengths)
+
+    def put_runs(self, indices: Array, values: Array, firsts: Array, lengths: Array) -> None:
+        """Each sequence is a run of `values`. They may overlap, as triphones do."""
         if not self.width:
-            self.width, self._dtype = sequences.width, sequences.values.dtype
-        start = self._spool.append(sequences.values.astype(self._dtype, copy=False))
-        self._starts[indices] = start + sequences.offsets[:-1] * self._frame_bytes
-        self.lengths[indices] = sequences.lengths
+            self.width, self._dtype = values.shape[1], values.dtype
+        start = self._spool.append(values.astype(self._dtype, copy=False))
+        self._starts[indices] = start + firsts * self._frame_bytes
+        self.lengths[indices] = lengths
 
     def take(self, indices: Array) -> Sequences:
         starts, lengths = self._starts[indices], self.lengths[indices]

@@ -17,8 +17,11 @@ PluginFiles = Annotated[
 ]
 
 
-def with_flags(*holders: type) -> Callable[[Command], Command]:
-    """Give a command one flag for each field. Its first parameter gets those that were typed, unchecked."""
+def with_flags(*holders: type, **defaults: str) -> Callable[[Command], Command]:
+    """Give a command one flag for each field. Its first parameter gets those that were typed, unchecked.
+
+    `defaults` are the command's own, as `--help` shows them.
+    """
     options = {name: (each, holder) for holder in holders for name, each in describe_options(holder).items()}
 
     def decorate(command: Command) -> Command:
@@ -31,7 +34,7 @@ def with_flags(*holders: type) -> Callable[[Command], Command]:
 
         own = list(inspect.signature(command).parameters.values())[1:]
         parameters = [
-            *(_parameter(*each) for each in options.values()),
+            *(_parameter(*each, defaults.get(name)) for name, each in options.items()),
             *(each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in own),
         ]
         with_given.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -41,7 +44,7 @@ def with_flags(*holders: type) -> Callable[[Command], Command]:
     return decorate
 
 
-def _parameter(option: Option, holder: type) -> inspect.Parameter:
+def _parameter(option: Option, holder: type, default: str | None) -> inspect.Parameter:
     flag = option.flag or Flag()
 
     def complete(incomplete: str) -> list[str]:
@@ -55,7 +58,7 @@ def _parameter(option: Option, holder: type) -> inspect.Parameter:
         *option.spellings,
         help=option.help,
         metavar=flag.metavar,
-        show_default=flag.default or plain_default or False,
+        show_default=default or flag.default or plain_default or False,
         autocompletion=complete if flag.complete else None,
         rich_help_panel=holder.__name__.removesuffix("Options"),
     )

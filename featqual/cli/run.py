@@ -27,26 +27,40 @@ def run(given: Given, format: Format = "table") -> None:
     show(featqual.run(**given), format)
 
 
-@with_flags(ExperimentOptions, CorpusOptions, OutputOptions, WorkOptions)
+@with_flags(
+    ExperimentOptions,
+    CorpusOptions,
+    OutputOptions,
+    WorkOptions,
+    **dict.fromkeys(("features", "metrics", "classifiers", "by", "folds", "per_class"), "the paper's"),
+)
 def study(given: Given, paper: Paper = "lileikyte", format: Format = "table") -> None:
     """Repeat a paper's experiment on a corpus.
 
-    The paper's settings replace the defaults below. lileikyte: --metric q1,q2,q3,q4,q5 --classifier dtw, on
-    two disjoint sets of --per-class instances. cabral: --features mfcc:order=8:hop=0.001 --folds 2
-    --per-class all --by multiclass.
+    lileikyte: --features plp,mfcc,lfcc --metric q1,q2,q3,q4,q5 --classifier dtw, on two disjoint sets of
+    --per-class 100 instances. cabral: --features mfcc:order=8:hop=0.001 --folds 2 --per-class all
+    --by multiclass.
     """
     from featqual.report import show
 
     show(featqual.study(paper=paper, **given), format)
 
 
-@with_flags(ExperimentOptions, TuneOptions, CorpusOptions, OutputOptions, WorkOptions)
+@with_flags(
+    ExperimentOptions,
+    TuneOptions,
+    CorpusOptions,
+    OutputOptions,
+    WorkOptions,
+    features="the main options of mfcc, plp and lfcc",
+    metrics="none",
+    classifiers="hmm",
+)
 def tune(given: Given, format: Format = "table") -> None:
     """Search for the best front end on half of the speakers, and confirm it on the others.
 
-    It searches the ranges and lists of --features, where a range may be of real numbers too; by default,
-    the main options of mfcc, plp and lfcc. Here the defaults are --classifier hmm --metric none. After
-    Ctrl-C, the same command resumes.
+    It searches the ranges and lists of --features, where a range may be of real numbers too. After Ctrl-C,
+    the same command resumes.
     """
     from featqual.report import show
 

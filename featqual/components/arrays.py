@@ -15,7 +15,7 @@ MOST_STREAMS = 32
 def offsets_of(lengths: Array) -> Array:
     """Where each of consecutive runs starts, then where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    np.add.accumulate(lengths, out=offsets[1:])
     return offsets
 
 
@@ -99,7 +99,7 @@ class Sequences(Sequence[Array]):
 
     @property
     def lengths(self) -> Array:
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     @property
     def width(self) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from featqual.cache.entries import Cache
 from featqual.cache.keys import Key, Keys, combine
 from featqual.cache.spool import Spool, SpooledSequences
-from featqual.components.arrays import Array, Sequences, offsets_of
+from featqual.components.arrays import Array, offsets_of
 from featqual.components.chain import Chain
 from featqual.components.errors import PluginError
 from featqual.components.frontend import FrontEnd
@@ -39,7 +39,7 @@ class Collected:
             raise PluginError(
                 f"{self.front_end.notation(defaults=False)} returned {flaw} for {pieces[0].name}."
             )
-        self.sequences.put(rows, Sequences(values, offsets))
+        self.sequences.put_runs(rows, values, cuts["firsts"], cuts["lengths"])
         if pieces[0].spans is None:
             self.times.update(zip(rows.tolist(), np.split(cuts["times"], offsets[1:-1]), strict=True))
         for piece, moments in zip(pieces, cuts["moments"], strict=True) if cuts["moments"].size else ():

@@ -95,21 +95,22 @@ def _in_file_time(frames: Frames, system: FeatureSystem, recording: Recording) -
     return Frames(frames.values[inside], frames.times[inside]) if inside.stop > inside.start else frames
 
 
-def cut(frames: Frames, spans: Array, fewest: int = 2) -> tuple[Array, Array]:
-    """The frames of each (start, end) span, one span after another, and how many each has.
+def cut(frames: Frames, spans: Array, fewest: int = 2) -> tuple[Array, Array, Array]:
+    """The frames that the (start, end) spans use, once each; where each span's start, and how many it has.
 
     A span keeps the frames centred in it; if those are under `fewest`, that many nearest its middle.
     """
     values, times = frames.values, frames.times
     if len(times) < fewest:  # one vector for the whole recording
-        return values.repeat(fewest * len(spans), axis=0), np.full(len(spans), fewest)
+        return values.repeat(fewest, axis=0), np.zeros(len(spans), int), np.full(len(spans), fewest)
     firsts = times.searchsorted(spans[:, 0] - TOLERANCE_SECONDS)
     lengths = times.searchsorted(spans[:, 1] + TOLERANCE_SECONDS, "right") - firsts
     if len(spans) == 1 and lengths[0] >= fewest:  # one word a file is common, and a slice is much the quicker
-        return values[firsts[0] : firsts[0] + lengths[0]].copy(), lengths
+        return values[firsts[0] : firsts[0] + lengths[0]].copy(), np.zeros(1, int), lengths
     if (short := lengths < fewest).any():
         # A run from frame j is the nearest until the middle passes halfway from j to the frame after the run.
         handovers = (times[:-fewest] + times[fewest:]) / 2
         firsts[short] = handovers.searchsorted(spans[short].mean(axis=1) - TOLERANCE_SECONDS / 1000)
         lengths[short] = fewest
-    return values[run_indices(firsts, lengths)], lengths
+    used = np.flatnonzero(np.bincount(run_indices(firsts, lengths)))
+    return values[used], used.searchsorted(firsts), lengths

@@ -32,8 +32,7 @@ class RecordingFrames:
         spans = np.column_stack([instances.numbers("start"), instances.numbers("end")])
         rows, result = dict(rows_by_recording(instances)), SpooledSequences(spool, len(instances))
         for name, frames in self.each(rows):
-            values, lengths = cut(frames, spans[rows[name]], fewest_frames)
-            result.put(rows[name], Sequences(values, offsets_of(lengths)))
+            result.put_runs(rows[name], *cut(frames, spans[rows[name]], fewest_frames))
         return result
 
     def training_frames(self, names: Collection[str], count: int) -> Array:

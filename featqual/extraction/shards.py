@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from featqual.cache.keys import digest
-from featqual.components.arrays import Array
+from featqual.components.arrays import Array, offsets_of
 from featqual.components.chain import Chain
 from featqual.components.conditions import ConditionContext
 from featqual.components.errors import blame
@@ -21,8 +21,8 @@ CALL_BYTES = 256 << 20
 
 Member = TypeVar("Member")
 Cuts = dict[str, Array]
-"""One front end's part of a shard: `values`, each sequence's `lengths`, each piece's `moments`, and the
-`times` of pieces that keep all their frames."""
+"""One front end's part of a shard: `values`, each sequence's `firsts` and `lengths` in them, each piece's
+`moments`, and the `times` of pieces that keep all their frames."""
 
 
 def groups_within(limit: float, sized: Iterable[tuple[Member, float]]) -> Iterator[list[Member]]:
@@ -55,6 +55,15 @@ def shard_key(pieces: Sequence[Piece], digests: Mapping[str, str]) -> str:
     )
 
 
+def _joined(pieces: list[tuple[Array, ...]]) -> Cuts:
+    keys = "values", "firsts", "lengths", "times", "moments"
+    parts = dict(zip(keys, zip(*pieces, strict=True), strict=True))
+    cuts = {key: np.concatenate(arrays) for key, arrays in parts.items()}
+    starts = offsets_of(np.array([len(values) for values in parts["values"]]))
+    cuts["firsts"] += starts[:-1].repeat([len(firsts) for firsts in parts["firsts"]])
+    return cuts
+
+
 @dataclass(frozen=True)
 class ShardTask:
     pieces: list[Piece]
@@ -72,12 +81,12 @@ class ShardTask:
                 frames = assembly.frames
                 if piece.spans is None:
                     own = slice(*frames.times.searchsorted(piece.own))
-                    kept = frames.values[own], np.array([own.stop - own.start]), frames.times[own]
+                    values = frames.values[own]
+                    kept = values, np.zeros(1, int), np.array([len(values)]), frames.times[own]
                 else:
                     kept = *cut(frames, piece.spans, self.fewest_frames), frames.times[:0]
                 rows.append((*kept, assembly.moments[None]))
-        keys = "values", "lengths", "times", "moments"
-        return [dict(zip(keys, map(np.concatenate, zip(*rows, strict=True)), strict=True)) for rows in found]
+        return [_joined(rows) for rows in found]
 
     def _in_condition(self, piece: Piece) -> Recording:
         """Random numbers depend on the seed and the recording alone, so every front end hears the same."""

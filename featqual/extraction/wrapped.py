@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from featqual.components.arrays import Array, as_array
+from featqual.components.errors import InputError
 from featqual.components.features import FeatureSystem, Frames
 from featqual.components.options import option
 from featqual.reading.audio import resample
@@ -52,9 +53,9 @@ class Wrapped(FeatureSystem):
         )
         expected = seconds / self.hop
         if len(values) > 1 and abs(len(values) - expected) > max(0.25 * expected, 3 + 0.1 / self.hop):
-            raise ValueError(
-                f"it gave the shape {values.shape} for {seconds:.2f} s, where hop={self.hop:g} means about "
-                f"{expected:.0f} frames; put time first, and check hop and rate"
+            raise InputError(
+                f"{self.name} gave the shape {values.shape} for {seconds:.2f} s, where hop={self.hop:g} "
+                f"means about {expected:.0f} frames. Put time first, and check hop and rate."
             )
         return Frames(values, first + self.hop * np.arange(len(values)))
 

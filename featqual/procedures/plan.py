@@ -1,5 +1,6 @@
 """From the components that were asked for to the rows of an experiment."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -12,6 +13,7 @@ from featqual.components.errors import InputError, blame
 from featqual.components.frontend import FrontEnd
 from featqual.components.measures import Measure
 from featqual.components.normalisers import Normaliser
+from featqual.components.wording import listed
 from featqual.corpus.sample import Sample
 from featqual.procedures import options as defaults
 from featqual.procedures.conditions import chosen_conditions
@@ -114,24 +116,24 @@ class Plan:
 
         Also gives the reasons. A system that would lose the verdict's measure is refused.
         """
-        systems, reasons = [], []
+        systems, lacking = [], defaultdict[str, list[str]](list)
         for system in self.systems:
             kind, kept = discrete(system.features.label), []
             for measure in system.measures:
                 readers = self.normaliser_for(system, measure).component, measure.scored
                 reason = None if kind is None else _objection(readers, kind)
-                if reason and measure is system.deciding:
-                    raise InputError(
-                        f"{measure.label} cannot score {system.name}: {reason}. Choose another measure."
-                    )
                 if not reason:
                     kept.append(measure)
+                elif measure is system.deciding:
+                    raise InputError(f"{system.name} cannot be scored: {reason}. Choose another measure.")
                 else:
-                    reasons.append(
-                        f"{measure.label} has no value for {'units' if kind else 'real values'}: {reason}."
-                    )
+                    lacking[reason].append(system.name)
             systems.append(replace(system, measures=tuple(kept)))
-        return replace(self, systems=systems), list(dict.fromkeys(reasons))
+        notes = [
+            f"Not measured for {listed(dict.fromkeys(names), 3)}: {reason}."
+            for reason, names in lacking.items()
+        ]
+        return replace(self, systems=systems), notes
 
 
 def _objection(readers: tuple[Normaliser | None, Measure], discrete: bool) -> str | None:

@@ -19,6 +19,13 @@ from tests.engine.spies import Clock, frames_seen
 from tests.engine.tones import RATE, figures, values
 
 
+def cut_out(*arguments):
+    kept, firsts, lengths = cut(*arguments)
+    return np.vstack(
+        [kept[first : first + length] for first, length in zip(firsts, lengths, strict=True)]
+    ), lengths
+
+
 @given(start=st.integers(0, 130), length=st.integers(1, 40), count=st.integers(2, 12), alone=st.booleans())
 def test_cutting_follows_the_rule_in_exact_arithmetic(start, length, count, alone):
     centres = [Fraction(25, 2) + 10 * frame for frame in range(count)]  # in ms
@@ -26,7 +33,7 @@ def test_cutting_follows_the_rule_in_exact_arithmetic(start, length, count, alon
     inside = [frame for frame in range(count) if begin <= centres[frame] <= end]
     nearest = sorted(sorted(range(count), key=lambda frame: abs(centres[frame] - (begin + end) / 2))[:2])
     frames = featqual.Frames(np.arange(count)[:, None], np.array(centres, float) / 1000)
-    kept, lengths = cut(frames, np.array([[begin, end]] * (1 if alone else 2), float) / 1000)
+    kept, lengths = cut_out(frames, np.array([[begin, end]] * (1 if alone else 2), float) / 1000)
     assert kept[: lengths[0], 0].tolist() == (inside if len(inside) >= 2 else nearest)
 
 
@@ -142,13 +149,15 @@ def test_a_long_recording_gives_the_same_frames_in_excerpts(front_end, extracted
 
 
 def test_one_vector_for_a_recording_serves_its_instances():
-    kept, lengths = cut(featqual.Frames(np.array([[3.0, 4.0]]), np.array([0.5])), np.array([[0, 1], [2, 3]]))
+    kept, lengths = cut_out(
+        featqual.Frames(np.array([[3.0, 4.0]]), np.array([0.5])), np.array([[0, 1], [2, 3]])
+    )
     assert (kept.tolist(), lengths.tolist()) == ([[3, 4]] * 4, [2, 2])
 
 
 def test_a_benchmarks_instance_may_have_one_frame():
     frames = featqual.Frames(np.arange(5.0)[:, None], 0.01 + 0.02 * np.arange(5))
-    kept, lengths = cut(frames, np.array([[0.02, 0.04], [0.03, 0.07], [0.072, 0.078]]), 1)
+    kept, lengths = cut_out(frames, np.array([[0.02, 0.04], [0.03, 0.07], [0.072, 0.078]]), 1)
     assert (kept.ravel().tolist(), lengths.tolist()) == ([1, 1, 2, 3, 3], [1, 3, 1])
 
 

@@ -115,7 +115,7 @@ def test_a_wrapped_function_hears_its_own_rate():
 
 
 def test_a_function_that_puts_time_last_is_caught(tones):
-    with pytest.raises(featqual.PluginError, match="put time first"):
+    with pytest.raises(featqual.InputError, match="Put time first"):
         featqual.run(features=featqual.wrap(lambda audio: np.ones((80, len(audio) // 80)), hop=0.01), **tones)
 
 

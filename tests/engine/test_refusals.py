@@ -53,7 +53,7 @@ def assert_refused(arguments, *causes):
         ("--features mfcc:kmeans=8+plp:kmeans=9", "once"),
         ("--features mfcc:kmeans=4000", "distinct frames"),
         ("--features mfcc --metric pnmi --classifier none", "discrete units"),
-        ("--features mfcc:kmeans=8 --metric q3 --classifier none", "q3 cannot score"),
+        ("--features mfcc:kmeans=8 --metric q3 --classifier none", "cannot be scored: q3"),
         ("--snr loud", "--snr"),
         ("--snr 10 --noise absent.wav", "absent.wav"),
         ("--noise tones", "--snr"),

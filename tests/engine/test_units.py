@@ -90,7 +90,7 @@ def test_a_plugins_integers_are_categories_and_a_measure_that_cannot_take_them_s
     first, renumbered = (featqual.run(features=Coded(step), **tones) for step in (1, 37))
     assert values(first) == pytest.approx(values(renumbered), abs=1e-12)
     assert "q3" not in {each.measure for each in first.results}
-    assert any(note.startswith("q3 has no value for units") for note in first.notes)
+    assert any(note.startswith("Not measured for coded: q3") for note in first.notes)
 
 
 @pytest.mark.parametrize(
