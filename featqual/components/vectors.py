@@ -5,6 +5,7 @@ A vector has a number in each of its lanes, and LLVM maps it onto AVX-512, AVX2,
 and `vector[k]` reads one lane. `access` makes vectors. Importing this module imports numba.
 """
 
+import ctypes
 import itertools
 import math
 import operator
@@ -36,7 +37,7 @@ def helper(function: Function, *, inline: bool = True) -> Function:
 def aligned(shape: tuple[int, ...], dtype: type[np.generic] = np.float32) -> Array:
     """An empty array that starts on a cache line, so that no vector straddles two. Call it from Python."""
     memory = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + CACHE_LINE, np.uint8)
-    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % CACHE_LINE)
+    return np.ndarray(shape, dtype, memory, -ctypes.addressof(ctypes.c_char.from_buffer(memory)) % CACHE_LINE)
 
 
 class VectorType(types.Type):  # type: ignore[misc]
@@ -179,6 +180,20 @@ def true_lanes(typing: Any, condition: Any) -> Any:
         return builder.zext(builder.bitcast(values[0], ir.IntType(condition.lanes)), ir.IntType(64))
 
     return types.int64(condition), lower
+
+
+@_intrinsic
+def total(typing: Any, vector: Any) -> Any:
+    """The sum of the lanes of floats, added half to half."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        (sums,) = values
+        while half := sums.type.count // 2:
+            masks = (ir.VectorType(_INDEX, half)([*range(start, start + half)]) for start in (0, half))
+            sums = builder.fadd(*(builder.shuffle_vector(sums, sums, mask) for mask in masks))
+        return builder.extract_element(sums, _INDEX(0))
+
+    return vector.dtype(vector), lower
 
 
 def _element(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:

@@ -2,40 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
 from featqual import Array, InputError, Score, Trial, option
+from featqual_pairs.abx_pools import Part, Pools
 from featqual_pairs.angular import ANGULAR_DTW, AngularMetric
 
 MOST_MEANS = 2**24
 """Held at once: a mean for each ordered class pair and jackknife group, of one speaker or several."""
-SIDE = 4096
-"""A part has up to this many distances, squared."""
-
-
-class Part(NamedTuple):
-    """Some Xs of one context, against the As and Bs of some speakers in it."""
-
-    batch: int
-    xs: Array
-    ends: Array
-    """True for a speaker's last X of a class."""
-    columns: Array
-
-
-def _runs(indices: Array, keys: Array) -> list[Array]:
-    return np.split(indices, np.flatnonzero(np.diff(keys)) + 1)
-
-
-def _gathered(voices: list[Array], batches: Array) -> Iterator[tuple[int, Array]]:
-    """Speakers' instances joined into columns of one batch, and of about `SIDE` at most."""
-    starts = np.cumsum([0, *map(len, voices)])
-    keyed = ((batches[own[0]], start // SIDE, own) for own, start in zip(voices, starts, strict=False))
-    for (batch, _), run in groupby(keyed, lambda each: each[:2]):
-        yield batch, np.concatenate([own for _, _, own in run])
 
 
 @dataclass(frozen=True)
@@ -73,9 +49,12 @@ class Abx(AngularMetric):
         from featqual_pairs.abx_errors import Errors
 
         errors = Errors(trial, MOST_MEANS)
-        parts = sorted(self._parts(trial, errors.codes.sets, errors.batches), key=lambda part: part.batch)
-        for part, distances in zip(parts, self._distances(trial, parts), strict=True):
-            errors.add(distances, part.xs, part.ends, part.columns)
+        pools = Pools(
+            trial, self._pool_codes(trial), errors.codes.sets, across_speakers=self.speaker == "across"
+        )
+        parts = sorted(pools.parts(trial.speakers, errors.batches), key=lambda part: part.batch)
+        for part, distances in zip(parts, self._distances(trial, pools, parts), strict=True):
+            errors.add(distances, part.xs, pools.ends[part.xs], part.columns)
         score = errors.score()
         if self.context == "within" and np.isnan(score.value) and len(trial.members) == len(trial.labels):
             raise InputError(
@@ -84,8 +63,8 @@ class Abx(AngularMetric):
             )
         return score
 
-    def _parts(self, trial: Trial, sets: Array, batches: Array) -> Iterator[Part]:
-        shared = [trial.speakers] if self.speaker == "within" else []
+    def _pool_codes(self, trial: Trial) -> Array:
+        shared = [trial.speakers + 1] if self.speaker == "within" else []
         if self.context == "within":
             if not trial.instances.text("previous").known()[0]:
                 raise InputError(
@@ -93,28 +72,21 @@ class Abx(AngularMetric):
                     "Use abx:context=any."
                 )
             shared += [trial.instances.text(name).codes for name in ("previous", "next")]
-        pools = np.unique(shared or [np.zeros_like(sets)], axis=1, return_inverse=True)[1]
-        members = trial.members[np.lexsort((sets[trial.members], pools[trial.members]))]
-        for pool in _runs(members, pools[members]):
-            if len(pool) < 3:
-                continue
-            # As and Bs come from speakers with two classes here, and Xs from the classes that those have.
-            voices = [own for own in _runs(pool, trial.speakers[pool]) if sets[own[0]] != sets[own[-1]]]
-            for batch, columns in _gathered(voices, batches):
-                xs = pool[np.isin(trial.labels[pool], trial.labels[columns])]
-                ends, step = np.diff(sets[xs], append=-1) != 0, max(SIDE**2 // len(columns), 1)
-                if len(xs) <= min(SIDE, 2 * len(columns)) and (batches[xs] == batch).all():
-                    yield Part(batch, xs, ends, xs)  # symmetric, so half of it gives the rest
-                    continue
-                for top in range(0, len(xs), step):
-                    yield Part(batch, xs[top : top + step], ends[top : top + step], columns)
+        codes = np.zeros(len(trial.labels), np.int64)
+        for column in shared:
+            codes = np.unique(codes << 32 | column, return_inverse=True)[1]
+        return codes
 
-    def _distances(self, trial: Trial, parts: list[Part]) -> Iterator[Array]:
+    def _distances(self, trial: Trial, pools: Pools, parts: list[Part]) -> Iterator[Array]:
         """Each part's matrix, with infinity for pairs that do not count."""
-        wanted = self.comparable(trial, across_speakers=self.speaker == "across")
-        tiles = trial.tiles(ANGULAR_DTW, [(part.xs, part.columns) for part in parts], wanted)
+        comparable = self.comparable(trial, across_speakers=self.speaker == "across")
+        tiles = trial.tiles(
+            ANGULAR_DTW,
+            [(part.xs, part.columns) for part in parts],
+            lambda rows, columns: comparable(rows, columns) & pools.needed(rows, columns),
+        )
         tile, (down, across) = next(tiles, None), np.empty((2, len(trial.labels)), int)
-        for number, (_, xs, _, columns) in enumerate(parts):
+        for number, (_, xs, columns) in enumerate(parts):
             matrix = np.full((len(xs), len(columns)), np.inf)
             down[xs], across[columns] = np.arange(len(xs)), np.arange(len(columns))
             while tile and tile[0] == number:

@@ -1,5 +1,6 @@
 """The kernel that dtw and q1 to q5 share, and what it refuses."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -24,6 +25,7 @@ class FrameKernel(featqual.PairKernel):
     def __init__(self, components: Sequence[featqual.PairComponent], origin: Array) -> None:
         super().__init__(components, origin)
         self.asked = [cast(FramePairs, component).quantity for component in components]
+        self.origin_size = float(np.abs(origin).max(initial=0))
 
     def prepare(self, sequences: Sequences) -> "Block":
         from featqual_pairs.kernels.tile import prepare
@@ -40,7 +42,7 @@ class FrameKernel(featqual.PairKernel):
 
     def _check(self, sequences: Sequences) -> None:
         name, lengths, values = self.asked[0].name, sequences.lengths, sequences.values
-        if not lengths.min() or not sequences.width:
+        if not lengths.all() or not sequences.width:
             raise InputError(f"{name} got an empty instance. Give each at least one frame and one dimension.")
         if sequences.width != len(self.origin):
             raise InputError(
@@ -55,8 +57,8 @@ class FrameKernel(featqual.PairKernel):
         for component in self.components:
             if objection := component.objection(sequences.discrete):
                 raise InputError(f"{objection}. int32 frames are units; give magnitudes as floats.")
-        size = np.abs([values.min(), values.max(), self.origin.min(), self.origin.max()]).max()
-        if not np.isfinite(size):
+        size = max(-float(values.min()), float(values.max()), self.origin_size)
+        if not math.isfinite(size + self.origin_size):
             raise InputError(f"{name} got NaN or infinite values. Give it finite frames.")
         if size > LARGEST or 0 < size < 1 / LARGEST:
             raise InputError(

@@ -93,8 +93,9 @@ class TestWithReplicates:
             plain_abx(each, speaker, context, same_item) for each in [trial, *map(trial.without, range(5))]
         ]
         expected = [np.mean(list(table.values())) for table in tables]
-        for side, means in [(4096, 2**24), (5, 2**24), (4096, 150), (3, 1)]:
-            monkeypatch.setattr("featqual_pairs.abx.SIDE", side)
+        for side, joined, means in [(4096, 128, 2**24), (5, 1, 2**24), (4096, 20, 150), (3, 128, 1)]:
+            monkeypatch.setattr("featqual_pairs.abx_pools.JOINED", joined)
+            monkeypatch.setattr("featqual_pairs.abx_pools.SIDE", side)
             monkeypatch.setattr("featqual_pairs.abx.MOST_MEANS", means)
             score = create(f"abx:speaker={speaker}:context={context}:same_item={same_item}").estimate(trial)
             np.testing.assert_allclose([score.value, *score.replicates], expected, rtol=1e-12)
@@ -108,6 +109,15 @@ class TestWithReplicates:
         score = create(f"ap:pairs={pairs}:same_item={same_item}").estimate(trial)
         expected = [plain_ap(each, pairs, same_item) for each in [trial, *map(trial.without, range(5))]]
         np.testing.assert_allclose([score.value, *score.replicates], expected, rtol=1e-9)
+
+
+def test_a_context_that_is_cut_into_parts_counts_each_cell_once(monkeypatch):
+    """The last speaker has only the two rare classes, so its part is small."""
+    speakers, labels = [0] * 12 + [1] * 4 + [2] * 4, [0, 1] * 5 + [2, 3] + [0, 1, 2, 3] + [2, 2, 3, 3]
+    same = featqual.Column.of("a" * 20)
+    trial = trial_of(walks([3] * 20, 3), labels, speakers, previous=same, next=same)
+    monkeypatch.setattr("featqual_pairs.abx_pools.SIDE", 8)
+    assert create("abx").score(trial) == pytest.approx(np.mean(list(plain_abx(trial).values())))
 
 
 def test_the_three_average_precisions_by_hand():

@@ -19,15 +19,17 @@ from tests.support import ROOT
 LENGTHS = np.random.default_rng(0).integers(2, 25, 37)
 
 
-def test_a_value_does_not_depend_on_what_it_is_computed_with():
-    rows, columns = walks(LENGTHS[:9], 7), walks(LENGTHS, 7, seed=1)
+@pytest.mark.parametrize("width", [7, 256])
+def test_a_value_does_not_depend_on_what_it_is_computed_with(width):
+    rows, columns = walks(LENGTHS[:9], width), walks(LENGTHS, width, seed=1)
     for spelling, matrix in zip(EVERY, tile(EVERY, rows, columns), strict=True):
         np.testing.assert_array_equal(matrix, create(spelling).pairwise(rows, columns))
         np.testing.assert_array_equal(matrix[:, 3:5], create(spelling).pairwise(rows, columns[3:5]))
 
 
-def test_each_component_gets_the_cells_that_it_wants():
-    instances, spellings = walks(LENGTHS, 4), [*EVERY, "dtw:k=3", "q3"]
+@pytest.mark.parametrize("width", [4, 300])
+def test_each_component_gets_the_cells_that_it_wants(width):
+    instances, spellings = walks(LENGTHS, width), [*EVERY, "dtw:k=3", "q3"]
     rng = np.random.default_rng(0)
     wanted = [rng.random((37, 37)) < 0.03 for _ in spellings]
     sparse, full = tile(spellings, instances, instances, wanted), tile(spellings, instances, instances)
@@ -37,8 +39,9 @@ def test_each_component_gets_the_cells_that_it_wants():
 
 
 @pytest.mark.parametrize("spelling", EVERY)
-def test_a_list_against_itself_is_the_whole_matrix(spelling):
-    instances = walks(np.tile(LENGTHS, 5), 3)
+@pytest.mark.parametrize(("repeats", "width"), [(5, 3), (1, 256)])
+def test_a_list_against_itself_is_the_whole_matrix(spelling, repeats, width):
+    instances = walks(np.tile(LENGTHS, repeats), width)
     component = create(spelling)
     np.testing.assert_array_equal(
         component.pairwise(instances, instances), component.pairwise(instances, list(instances))
@@ -124,11 +127,11 @@ def test_a_subclass_that_overrides_the_pair_is_used_and_can_call_the_original(na
 
 
 @pytest.mark.parametrize("lengths", [[90] * 7, [1, 2, 300, 300, 41, 150, 7, 299, 64, 65]])
-def test_a_few_long_instances_against_themselves(lengths):
-    instances = walks(lengths, 3)
-    np.testing.assert_array_equal(
-        create("dtw").pairwise(instances, instances), create("dtw").pairwise(instances, list(instances))
-    )
+def test_a_few_long_instances_give_what_each_gives_alone(lengths):
+    rows, columns, dtw = walks(lengths, 3), walks([*lengths, 120], 3, seed=1), create("dtw")
+    for others in (rows, columns):
+        alone = np.hstack([dtw.pairwise(rows, [each]) for each in others])
+        np.testing.assert_array_equal(dtw.pairwise(rows, others), alone)
 
 
 @pytest.mark.parametrize("name", ["dtw", "q2"])

@@ -11,6 +11,7 @@ import numpy as np
 from numba import config, extending, types
 from numba.core.codegen import get_host_cpu_features
 
+import featqual
 from featqual import Array, vectors
 from featqual_pairs.kernels.lanes import (
     FIRST,
@@ -18,7 +19,6 @@ from featqual_pairs.kernels.lanes import (
     ZERO,
     Pointer,
     Vector,
-    compiled,
     helper,
     load,
     pointer,
@@ -30,6 +30,11 @@ from featqual_pairs.kernels.layout import Layout, Panel, frame_of, frames_of, pu
 FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 ABREAST = 2 if "+avx512f" in FEATURES else 1
 """Columns taken at once. Only AVX-512 has the registers for two."""
+WIDE = 256
+"""From this many dimensions on, angles are summed with a dimension in each lane, in an order of their own."""
+REGISTER = 8 * ABREAST
+_register = vectors.access(REGISTER)
+load_register, spread_register = _register.load, _register.spread
 
 # arccos(x) = sqrt(1 − x) · polynomial(x) on [0, 1], to 2e-8: Abramowitz and Stegun, 4.4.46.
 ARCCOS = tuple(
@@ -42,20 +47,28 @@ ARCCOS = tuple(
 
 
 def directions(frames: Array, origin: Array) -> Array:
-    """Unit vectors less the origin's, in float32, with one more dimension in which only zero frames point."""
-    norm = np.linalg.norm(origin)
-    out = np.empty((len(frames), len(origin) + 1), np.float32)
-    squares = np.einsum("ij,ij->i", frames, frames, dtype=np.float64)
-    _normalise(frames, np.sqrt(squares), np.append(origin / (norm or 1), norm == 0), out)
+    """Unit vectors less the origin's, in float32, with one more dimension in which only zero frames point.
+
+    Wide ones are padded with zeros to whole vectors.
+    """
+    norm, width = np.linalg.norm(origin), len(origin) + 1
+    out = vectors.aligned((len(frames), width if width <= WIDE else width + -width % LANES))
+    out[:, width:] = 0
+    _normalise(frames, np.append(origin / (norm or 1), norm == 0), out)
     return out
 
 
-@compiled
-def _normalise(frames: Array, norms: Array, centre: Array, out: Array) -> None:
-    for t, norm in enumerate(norms):
-        for k in range(frames.shape[1]):
-            out[t, k] = frames[t, k] / (norm or 1.0) - centre[k]
-        out[t, -1] = (norm == 0) - centre[-1]
+@featqual.jit(_nrt=False, fastmath={"reassoc"})
+def _normalise(frames: Array, centre: Array, out: Array) -> None:
+    width = frames.shape[1]
+    for t in range(len(frames)):
+        squares = 0.0
+        for k in range(width):
+            squares += np.float64(frames[t, k]) * frames[t, k]
+        norm = math.sqrt(squares) or 1.0
+        for k in range(width):
+            out[t, k] = frames[t, k] / norm - centre[k]
+        out[t, width] = (squares == 0) - centre[width]
 
 
 def _add_square(total: Vector, a: Vector, b: float) -> Vector:
@@ -89,7 +102,7 @@ def own_panel(layout: Layout, instance: int, room: Array) -> Panel:
     """A panel whose lanes hold sixteen frames of one instance."""
     frames, length = frames_of(layout, instance)
     members, width = pointer(layout.order, 0), layout.width
-    panel = Panel(0, pointer(room, 0), members, 1, spread(ZERO), length, width, 0, length)
+    panel = Panel(0, pointer(room, 0), members, 1, spread(ZERO), length, length, width, 0, length)
     put(panel, FIRST, frames, length)
     return panel
 
@@ -151,3 +164,45 @@ def _store_four(
     store(strip, step, _distance(b, angular))
     store(strip, 2 * step, _distance(c, angular))
     store(strip, 3 * step, _distance(d, angular))
+
+
+@helper
+def fill_wide_strip(
+    strip: Pointer,
+    rows: Layout,
+    columns: Layout,
+    down: Panel,
+    across: Panel,
+    top: int,
+    bottom: int,
+    angular: float,
+) -> None:
+    """As `fill_strip`, for frames `top` to `bottom` of each lane's own row. Four meet two at once."""
+    width, span = rows.width, across.span
+    for lane in range(LANES):
+        ones, length = frames_of(rows, down.members[lane])
+        others, other_length = frames_of(columns, across.members[lane])
+        last = min(bottom, length) - 1
+        for i in range(top, last + 1, 4):
+            a, b = pointer(ones, i * width), pointer(ones, min(i + 1, last) * width)
+            c, d = pointer(ones, min(i + 2, last) * width), pointer(ones, min(i + 3, last) * width)
+            for left in range(0, other_length, 2):
+                right = min(left + 1, other_length - 1)
+                xs, ys = pointer(others, left * width), pointer(others, right * width)
+                ax = ay = bx = by = cx = cy = dx = dy = spread_register(ZERO)
+                for k in range(0, width, REGISTER):
+                    x, y = load_register(xs, k), load_register(ys, k)
+                    ax, ay = _add_square(ax, x, load_register(a, k)), _add_square(ay, y, load_register(a, k))
+                    bx, by = _add_square(bx, x, load_register(b, k)), _add_square(by, y, load_register(b, k))
+                    cx, cy = _add_square(cx, x, load_register(c, k)), _add_square(cy, y, load_register(c, k))
+                    dx, dy = _add_square(dx, x, load_register(d, k)), _add_square(dy, y, load_register(d, k))
+                _store_totals(pointer(strip, (i - top) * span + left * LANES + lane), span, ax, bx, cx, dx)
+                _store_totals(pointer(strip, (i - top) * span + right * LANES + lane), span, ay, by, cy, dy)
+    for at in range(0, (bottom - top) * span, LANES):
+        store(strip, at, _distance(load(strip, at), angular))
+
+
+@helper
+def _store_totals(cells: Pointer, step: int, a: Vector, b: Vector, c: Vector, d: Vector) -> None:
+    cells[0], cells[step] = vectors.total(a), vectors.total(b)
+    cells[2 * step], cells[3 * step] = vectors.total(c), vectors.total(d)

@@ -1,5 +1,6 @@
 """A block of instances, laid out to serve as the rows or as the columns of a tile."""
 
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -19,11 +20,11 @@ class Layout(NamedTuple):
     order: Array
     """The instances from the shortest to the longest, which is their order in the panels."""
     lengths: Array
-    """(panels, 16) float32: their lengths, in that order."""
+    """float32: their lengths, `by_lane`."""
     panels: Array
-    """Flat. Each panel is (frame, dimension, lane), with infinity after an instance's end."""
+    """Flat. Each panel is (frame, dimension, lane), with infinity after an instance's end. Empty for wide frames."""
     starts: Array
-    shifts: Array
+    last_shift: int
     longest: int
     width: int
 
@@ -41,6 +42,7 @@ class Panel(NamedTuple):
     """The instance in each lane."""
     size: int
     lengths: Vector
+    shortest: int
     longest: int
     width: int
     shift: int
@@ -50,22 +52,32 @@ class Panel(NamedTuple):
 
 
 def by_lane(values: Array, order: Array) -> Array:
-    """(panels, 16): one value per instance, as the panels hold them. Spare lanes repeat the last."""
-    return values[order].take(np.arange(-(-len(order) // LANES) * LANES).reshape(-1, LANES), mode="clip")
+    """One value per instance, as the panels hold them. Spare lanes repeat the last."""
+    return values[order.take(np.arange(len(order) + -len(order) % LANES), mode="clip")]
 
 
-def lay_out(frames: Array, offsets: Array, order: Array) -> Layout:
+def lay_out(frames: Array, offsets: Array, order: Array, *, in_panels: bool = True) -> Layout:
     """`order` must not put an instance before a shorter one."""
-    lengths = by_lane(offsets[1:] - offsets[:-1], order)
-    shifts = np.full(len(lengths), FULL_SHIFT)
-    shifts[-1] = ((len(order) - 1) % LANES).bit_length()
-    sizes = ((lengths[:, -1] << shifts) + LANES - 1 & -LANES) * frames.shape[1]
-    ends = sizes.cumsum()
-    panels = vectors.aligned((ends[-1] + LANES,), frames.dtype.type)
-    panels.fill(INFINITY if frames.dtype == np.float32 else 0)
-    shape = int(lengths[-1, -1]), frames.shape[1]
-    layout = Layout(frames, offsets, order, lengths.astype(np.float32), panels, ends - sizes, shifts, *shape)
-    _interleave(layout)
+    lengths, width = by_lane(offsets[1:] - offsets[:-1], order), frames.shape[1]
+    *others, longest = lengths[LANES - 1 :: LANES].tolist()
+    starts = [0, *accumulate(length * LANES * width for length in others)]
+    last_shift = ((len(order) - 1) % LANES).bit_length()
+    size = starts[-1] + ((longest << last_shift) + LANES - 1 & -LANES) * width + LANES
+    panels = vectors.aligned((size if in_panels else 0,), frames.dtype.type)
+    panels.fill(INFINITY if frames.dtype.kind == "f" else 0)
+    layout = Layout(
+        frames,
+        offsets,
+        order,
+        lengths.astype(np.float32),
+        panels,
+        np.array(starts),
+        last_shift,
+        longest,
+        width,
+    )
+    if in_panels:
+        _interleave(layout)
     return layout
 
 
@@ -79,15 +91,16 @@ def _interleave(layout: Layout) -> None:
 
 @helper
 def panel_of(layout: Layout, number: int) -> Panel:
-    first, shift = number * LANES, pointer(layout.shifts, number)[0]
+    first = number * LANES
     lengths, left = load(layout.lengths, first), layout.order.size - first
-    longest = int(lengths[LANES - 1])
+    longest, shift = int(lengths[LANES - 1]), layout.last_shift if left < LANES else FULL_SHIFT
     return Panel(
         number,
         pointer(layout.panels, pointer(layout.starts, number)[0]),
         pointer(layout.order, first),
         left if left < LANES else LANES,
         lengths,
+        int(lengths[0]),
         longest,
         layout.width,
         shift,
@@ -129,7 +142,7 @@ class Cells(NamedTuple):
 def is_wanted(cells: Cells, row: int, length: int, panel: Panel) -> bool:
     """Whether a row of the tile is wanted against any instance of the panel."""
     if cells.mirrored:
-        return bool(length > panel.lengths[0] or (length == panel.lengths[0] and row >= panel.members[0]))
+        return bool(length > panel.shortest or (length == panel.shortest and row >= panel.members[0]))
     wanted = pointer(cells.wanted, row * cells.wanted.shape[1])
     for lane in range(panel.size):  # noqa: SIM110 (numba has no generator expressions)
         if wanted[panel.members[lane]]:

@@ -8,7 +8,7 @@ import numpy as np
 from featqual import Array, vectors
 from featqual_pairs.kernels import boundary, nearest, warping
 from featqual_pairs.kernels.distances import fill_strip
-from featqual_pairs.kernels.lanes import FIRST, LANES, compiled, pointer
+from featqual_pairs.kernels.lanes import FIRST, LANES, compiled, pointer, spread
 from featqual_pairs.kernels.layout import Cells, Layout, deliver, is_wanted, panel_of
 
 STRIP_CELLS = 256
@@ -86,7 +86,7 @@ def _sweep(
                     if q2 is not None:
                         boundary.advance(q2, part, row, number, top, height)
                     if dtw is not None:  # last, as a band overwrites the strip
-                        warping.advance(dtw, part, panel, top, height, length)
+                        warping.advance(dtw, part, panel, top, height, spread(np.float32(length)))
                     top, done = top + height, done + height
                 if dtw is not None:
                     deliver(dtw.out, cells, row, panel, warping.finish(dtw, panel))

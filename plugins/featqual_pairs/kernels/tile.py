@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from featqual import Array, InputError, Sequences
-from featqual_pairs.kernels import boundary, few, nearest, warping
-from featqual_pairs.kernels.distances import directions
+from featqual_pairs.kernels import boundary, nearest, paired, warping
+from featqual_pairs.kernels.distances import WIDE, directions
 from featqual_pairs.kernels.layout import Cells, Layout, by_lane, lay_out
 from featqual_pairs.kernels.overlap import q1, q4, ranges_of, spheres_of
 from featqual_pairs.kernels.sweep import strip_cells, sweep
@@ -15,6 +15,7 @@ from featqual_pairs.kernels.trees import trees_of
 from featqual_pairs.quantity import Quantity
 
 SUMMARIES = {"q1": ranges_of, "q2": trees_of, "q3": nearest.spacing_of, "q4": spheres_of, "q5": trees_of}
+MIRRORED = Cells(np.empty((0, 0), np.uint8), True)
 
 
 class Block(NamedTuple):
@@ -24,18 +25,24 @@ class Block(NamedTuple):
     """By Q measure: what it needs to know of each instance alone."""
 
 
+def _for_numba(array: Array) -> Array:
+    """Writable and contiguous, or a loop would be compiled again."""
+    return np.require(array, requirements=["C", "W"])
+
+
 def prepare(sequences: Sequences, origin: Array, asked: Collection[Quantity]) -> Block:
-    values = np.require(sequences.values, requirements=["C", "W"])
+    values = sequences.values
     offsets = np.array(sequences.offsets, np.int64)
     order, layouts = sequences.lengths.argsort(kind="stable"), {}
     for distance in {quantity.distance for quantity in asked}:
         if sequences.discrete:
-            frames = values
+            frames = _for_numba(values)
         elif distance == "angular":
-            frames = directions(values, origin)
+            frames = directions(_for_numba(values), origin)
         else:  # centred in float64, so that a large common offset costs no precision
             frames = np.subtract(values, origin, out=np.empty(values.shape, np.float32))
-        layouts[distance] = lay_out(frames, offsets, order)
+        wide = distance == "angular" and not sequences.discrete and sequences.width >= WIDE
+        layouts[distance] = lay_out(frames, offsets, order, in_panels=not wide)
     makers = {quantity.name: SUMMARIES[quantity.name] for quantity in asked if quantity.name != "dtw"}
     made = {maker: maker(layouts["euclidean"]) for maker in set(makers.values())}
     return Block(layouts, {name: made[maker] for name, maker in makers.items()})
@@ -45,8 +52,7 @@ def answer(
     rows: Block, columns: Block, asked: Collection[Quantity], wanted: Array | None
 ) -> dict[Quantity, Array]:
     """A matrix for each quantity. With no `wanted`, it is all of one block against itself."""
-    mask = np.require([[]] if wanted is None else wanted, bool, ["C", "W"])
-    cells = Cells(mask.view(np.uint8), wanted is None)
+    cells = MIRRORED if wanted is None else Cells(_for_numba(np.asarray(wanted, bool)).view(np.uint8), False)
     down, across = (next(iter(side.layouts.values())) for side in (rows, columns))
     if down.frames.dtype != across.frames.dtype:
         raise InputError("dtw got int32 frames, which are units, beside real values. Give both one type.")
@@ -68,8 +74,9 @@ def answer(
         dtw = warping.plan(answers[quantity], quantity.band, quantity.radius, across.longest)
         streams = down.width if down.frames.dtype == np.int32 else 1
         angular = 1 / streams if quantity.distance == "angular" else None
-        if cells.mirrored and not dtw.band and few.suits(down):
-            few.warp_all(down, angular, dtw)
+        few = not sharing and paired.few_and_long(down) and paired.few_and_long(across)
+        if few or not down.panels.size:
+            paired.warp(down, across, cells, angular, dtw)
         elif angular:
             sweep(down, across, cells, angular, dtw)
         else:

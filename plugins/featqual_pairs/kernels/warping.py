@@ -54,13 +54,13 @@ def _extend(one: Vector, another: Vector, latest: Vector, distance: Vector) -> V
 
 
 @helper
-def _bar(band: Band | None, strip: Pointer, panel: Panel, top: int, height: int, length: int) -> None:
+def _bar(band: Band | None, strip: Pointer, panel: Panel, top: int, height: int, length: Vector) -> None:
     """Overwrite the strip's cells that lie outside the band."""
     if band is None:
         return
     for lane in range(panel.size):
-        other = int(panel.lengths[lane])
-        shorter, longer = min(length, other), max(length, other)
+        one, other = int(length[lane]), int(panel.lengths[lane])
+        shorter, longer = min(one, other), max(one, other)
         band.slack[lane] = int(band.radius * longer + 0.5) if band.sakoe else max(2, -(-longer // shorter))
     slack, lengths = load(band.slack, 0), panel.lengths
     for i in range(top, top + height):
@@ -77,8 +77,8 @@ def _bar(band: Band | None, strip: Pointer, panel: Panel, top: int, height: int,
 
 
 @helper
-def advance(warp: Warp, strip: Pointer, panel: Panel, top: int, height: int, length: int) -> None:
-    """Take in the distances of the row's frames from `top` on."""
+def advance(warp: Warp, strip: Pointer, panel: Panel, top: int, height: int, length: Vector) -> None:
+    """Take in the distances of the row's frames from `top` on. `length` is the row's, in each lane."""
     _bar(warp.band, strip, panel, top, height, length)
     paths, nowhere, span = pointer(warp.paths, 0), spread(NO_PATH), panel.span
     if not top:
@@ -110,7 +110,7 @@ def advance(warp: Warp, strip: Pointer, panel: Panel, top: int, height: int, len
 @helper
 def finish(warp: Warp, panel: Panel) -> Vector:
     path = load(warp.paths, panel.longest * LANES)
-    for j in range(np.int64(panel.lengths[0]), panel.longest):
+    for j in range(panel.shortest, panel.longest):
         path = vectors.where(panel.lengths != j, path, load(warp.paths, j * LANES))
     bits = vectors.to_bits(path)
     cells = vectors.from_bits((bits & CELLS) | WHOLE) - 2.0**52
