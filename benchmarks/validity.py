@@ -1,6 +1,6 @@
 """How well each measure ranks front ends as two trained recognisers do.
 
-    python -m benchmarks.validity             # against the recognisers' stored errors: half an hour on one core
+    python -m benchmarks.validity             # from the recognisers' stored errors: half an hour
     python -m benchmarks.validity --retrain   # train them again first: some hours
 
 A front end's true error is the geometric mean of the two recognisers' multi-class errors.
