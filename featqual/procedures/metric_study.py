@@ -16,7 +16,7 @@ from featqual.procedures.plan import Plan, grid
 from featqual.procedures.runner import Runner
 from featqual.record.results import MetricStudy, Record
 from featqual.scoring.correlation import correlations
-from featqual.statistics.comparison import ROUNDING
+from featqual.statistics.values import ROUNDING
 
 PAPER_METRICS = "q1,q2,q3,q4,q5"
 PAPER_CLASSIFIER = "dtw"
