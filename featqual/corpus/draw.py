@@ -13,7 +13,7 @@ from featqual.corpus.read import Corpus, corpus_of, read_corpus
 from featqual.corpus.sample import Sample
 from featqual.corpus.sampler import Sampler
 from featqual.corpus.sampling import deal
-from featqual.corpus.split import apply_split
+from featqual.corpus.split import apply_split, trained_and_tested
 from featqual.execution.pool import Pool
 
 
@@ -51,6 +51,8 @@ def every_recording(settings: Settings, pool: Pool, *, needs_audio: bool = True)
     """All usable instances, however few their classes. Copies stay, since a run may need either."""
     corpus = read_corpus(settings, pool, least=1, needs_audio=needs_audio)
     _require_classes(corpus, corpus.table, 1)
+    if settings.train or settings.test:  # what is on neither side stays, but nothing is fitted to it
+        corpus.update(_tested=~trained_and_tested(corpus)[0])
     sampler = Sampler(corpus, pool, keep_all=True)
     _require_classes(corpus, corpus.table[sampler.rows], 1)
     corpus.refuse_bad_files()

@@ -1,5 +1,6 @@
 """The split that was asked for: by a column, or into one side to train on and one to test."""
 
+from featqual.components.arrays import Array
 from featqual.components.errors import InputError
 from featqual.components.table import Column, Table
 from featqual.components.wording import counted, listed
@@ -48,7 +49,8 @@ def _recordings_stand_for_speakers(corpus: Corpus) -> bool:
     return bool(spread.sum() < len(label) and 2 * (spread > 1).sum() > (spread > 0).sum())
 
 
-def _take_sides(corpus: Corpus) -> None:
+def trained_and_tested(corpus: Corpus) -> tuple[Array, Array]:
+    """The masks of `--train` and `--test`."""
     settings = corpus.settings
     trained = passing(corpus, [Filter.parse("--train", text) for text in settings.train])
     tested = passing(corpus, [Filter.parse("--test", text) for text in settings.test])
@@ -61,6 +63,11 @@ def _take_sides(corpus: Corpus) -> None:
     if not (trained.any() and tested.any()):
         given, other = ("--train", "test") if settings.train else ("--test", "train on")
         raise InputError(f"{given} takes every instance, which leaves none to {other}. Narrow it.")
+    return trained, tested
+
+
+def _take_sides(corpus: Corpus) -> None:
+    trained, tested = trained_and_tested(corpus)
     corpus.update(_tested=tested)
     corpus.keep(trained | tested, "on neither side of the split")
     label, tested = corpus.table.text("label"), corpus.table.numbers("_tested")

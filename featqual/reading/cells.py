@@ -24,7 +24,7 @@ FIRST_ROWS = 40
 SEPARATORS = "\t;|,"
 """The comma comes last, since it may be a decimal mark."""
 COMMENT = re.compile(r"(?m)^# +(\w.*)")
-BATCH = 2**14
+BATCH = 2**12
 MOST_CHARACTERS = 2**21
 OPEN_QUOTE = 'a double quote takes in the rows that follow. Close it, or write a label such as "a as """a".'
 

@@ -60,7 +60,8 @@ def _marks(path: str, tier: str, data: DataFolder) -> Table:
     # Of alternative transcriptions, the first is kept.
     tags = kept & (file.cells(2) == "*")
     kept &= ~tags & ~np.r_[False, label[tags].among(["<ALT>"])][tags.cumsum()]
-    file, name, side, label = file[kept], name[kept], side[kept], label[kept]
+    if not kept.all():
+        file, name, side, label = file[kept], name[kept], side[kept], label[kept]
     if len(sides := data.open("reco2file_and_channel", 3)):
         recordings = dict(zip(_calls(sides.text(1), sides.text(2)), sides.cells(0), strict=True))
         name = Column.of(recordings.get(call, call[0]) for call in _calls(name, side))

@@ -5,7 +5,10 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from tests.corpus.helpers import labelled, refusal, sample, samples, sound, texts, words, write
+from featqual.corpus.draw import every_recording
+from featqual.corpus.find import find_corpus
+from featqual.execution.pool import threads
+from tests.corpus.helpers import labelled, refusal, registry, sample, samples, sound, texts, words, write
 from tests.support import shared
 
 
@@ -95,3 +98,12 @@ def test_without_speakers_a_recording_that_repeats_its_classes_stays_on_one_side
     labelled("c/2", tiers=phones)
     assert (sample(corpus="c").split, sample(corpus="c", split="instance").split) == ("recording", "instance")
     assert sample(corpus=words("clips")["corpus"], pattern="{label}_*").split == "speaker"
+
+
+def test_every_recording_stays_whichever_side_it_is_on():
+    options = words(speakers=("ann", "bob", "cat")) | {"train": "speaker=ann", "test": "speaker=bob"}
+    with threads(1) as pool:
+        found = every_recording(find_corpus(options, registry()), pool)
+    assert len(found.recordings) == 12 and set(found.instances.text("speaker")[~found.tested].texts()) == {
+        "ann"
+    }
