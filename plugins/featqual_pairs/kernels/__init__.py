@@ -1,1 +1,1 @@
-"""The compiled loops. Each takes one instance against sixteen others, one to a vector lane."""
+"""The compiled loops. Most take one instance against sixteen others, one to a vector lane."""

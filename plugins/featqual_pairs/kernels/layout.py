@@ -9,6 +9,11 @@ from featqual import Array, vectors
 from featqual_pairs.kernels.lanes import INFINITY, LANES, Pointer, Vector, compiled, helper, load, pointer
 
 FULL_SHIFT = (LANES - 1).bit_length()
+ROWS_AT_ONCE = 62
+"""These meet every panel before the next do, so that their part of the tile stays in the CPU's cache.
+
+Each has a bit of one integer.
+"""
 
 
 class Layout(NamedTuple):
@@ -152,10 +157,14 @@ def is_wanted(cells: Cells, row: int, length: int, panel: Panel) -> bool:
 
 @helper
 def deliver(out: Array, cells: Cells, row: int, panel: Panel, values: Vector) -> None:
-    """Write each lane to its place in the tile."""
+    """Write each lane to its place in the tile, and fetch the places that later rows will write."""
     across, down = pointer(out, row * out.shape[1]), pointer(out, row)
+    for half in range(0, LANES, LANES // 2):
+        vectors.prefetch(across, ROWS_AT_ONCE * out.shape[1] + panel.number * LANES + half)
     for lane in range(LANES):  # a fixed count unrolls, which keeps `values` in registers
         if lane < panel.size:
             across[panel.members[lane]] = values[lane]
             if cells.mirrored:
-                down[panel.members[lane] * out.shape[1]] = values[lane]
+                at = panel.members[lane] * out.shape[1]
+                down[at] = values[lane]
+                vectors.prefetch(down, at + 16)

@@ -9,14 +9,12 @@ from featqual import Array, vectors
 from featqual_pairs.kernels import boundary, nearest, warping
 from featqual_pairs.kernels.distances import fill_strip
 from featqual_pairs.kernels.lanes import FIRST, LANES, compiled, pointer, spread
-from featqual_pairs.kernels.layout import Cells, Layout, deliver, is_wanted, panel_of
+from featqual_pairs.kernels.layout import ROWS_AT_ONCE, Cells, Layout, deliver, is_wanted, panel_of
 
 STRIP_CELLS = 256
 """These fit the first-level cache. q2 takes more, as it rules out edges only within a strip."""
 Q2_STRIP_CELLS = 4096
 LEAST_HEIGHT = 8
-ROWS_AT_ONCE = 32
-"""These meet every panel before the next do, so that their part of the tile stays in the CPU's cache."""
 
 
 def strip_cells(columns: Layout, *, q2: bool = False) -> int:
