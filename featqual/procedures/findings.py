@@ -1,9 +1,10 @@
 """From outcomes to what an experiment records: results with intervals, verdicts, cautions and notes."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -20,15 +21,15 @@ from featqual.scoring.design import ITEM_GROUPS, Design
 from featqual.scoring.outcome import Outcome
 from featqual.statistics.agreement import agreements, dissent, scale_caution
 from featqual.statistics.intervals import estimates_of
+from featqual.statistics.values import Verdict
 from featqual.statistics.verdict import reach, verdicts
 
 
 def find(plan: Plan, computation: Computation, path: Path | None, provenance: Provenance) -> Record:
     sample, design, cells = computation.sample, computation.design, cells_of(plan)
     outcomes, profiles = computation.run(plan, cells)
-    units = [label for label, each in profiles.items() if each["discrete"]]
     results = [
-        _result(cell, outcome, len(design.classes), discrete=cell.features in units)
+        _result(cell, outcome, len(design.classes), discrete=bool(profiles[cell.features]["discrete"]))
         for cell, outcome in zip(cells, outcomes, strict=True)
     ]
     names = [system.name for system in plan.systems]
@@ -43,22 +44,13 @@ def find(plan: Plan, computation: Computation, path: Path | None, provenance: Pr
         else each
         for cell, each in zip(cells, results, strict=True)
     ]
-
-    # Scale matters only to real values, and only to measures that say so.
-    scaled = [cell for cell in cells if cell.measure.scored.depends_on_scale and cell.features not in units]
-    rests_on_scale = len(profiles) > 1 and any(cell.measure is cell.system.deciding for cell in scaled)
     classifies = any(cell.measure.scored.classifies for cell in cells)
     cautions = [*sample.cautions, *(coverage.cautions(design) if classifies else ())]
     notes = [
         *cautions,
         *dissent(compared, decided[0], names),
-        *[scale_caution(decided[0])] * rests_on_scale,
-        *[f"The frames of {listed(units, 4)} are discrete units, scored as categories."] * bool(units),
+        *_frame_notes(cells, profiles, decided[0]),
         *sample.notes,
-        *(
-            dominance(label, profiles[label]["variances"])
-            for label in dict.fromkeys(c.features for c in scaled)
-        ),
         *_gaps(cells, results, design),
     ]
     points = np.array([each["points"] for each in profiles.values()])
@@ -71,7 +63,7 @@ def find(plan: Plan, computation: Computation, path: Path | None, provenance: Pr
         agreement=agreements(compared, decided[0]),
         view=View(list(profiles), shown_instances(design.size, design.seed), points),
         provenance=provenance,
-        notes=list(filter(None, notes)),
+        notes=notes,
         cautions=cautions,
         recordings=audio_files(sample.recordings),
     )
@@ -80,6 +72,9 @@ def find(plan: Plan, computation: Computation, path: Path | None, provenance: Pr
 def _result(cell: Cell, outcome: Outcome, classes: int, *, discrete: bool) -> Result:
     measure, scored = cell.measure, cell.measure.scored
     estimate, multiclass = estimates_of(outcome, is_share=scored.is_share)
+    pairs = outcome.pairs
+    if len(pairs) != classes:  # a measure of whole recordings knows of no classes
+        pairs = np.full((classes, classes), np.nan, np.float32)
     return Result(
         features=cell.features,
         normaliser=(cell.normaliser if measure.kind == "classifier" else cell.system.normaliser).label,
@@ -89,10 +84,7 @@ def _result(cell: Cell, outcome: Outcome, classes: int, *, discrete: bool) -> Re
         system=cell.number,
         higher_is_better=scored.higher_is_better,
         estimate=estimate,
-        # A measure of whole recordings knows of no classes.
-        pairs=outcome.pairs
-        if len(outcome.pairs) == classes
-        else np.full((classes, classes), np.nan, np.float32),
+        pairs=pairs,
         left_out=int(outcome.left_out),
         components=_components(cell),
         implied=cell.normaliser is not cell.system.normaliser,
@@ -134,6 +126,19 @@ def _corpus(computation: Computation) -> CorpusInfo:
         units=design.jackknife,
         digest=computation.digest,
     )
+
+
+def _frame_notes(cells: Sequence[Cell], profiles: Mapping[str, Any], verdict: Verdict) -> Iterator[str]:
+    """Scale matters only to real values, and only to measures that say so."""
+    units = [label for label, each in profiles.items() if each["discrete"]]
+    scaled = [cell for cell in cells if cell.measure.scored.depends_on_scale and cell.features not in units]
+    if len(profiles) > 1 and any(cell.measure is cell.system.deciding for cell in scaled):
+        yield scale_caution(verdict)
+    if units:
+        yield f"The frames of {listed(units, 4)} are discrete units, scored as categories."
+    for label in dict.fromkeys(cell.features for cell in scaled):
+        if note := dominance(label, profiles[label]["variances"]):
+            yield note
 
 
 def _gaps(cells: Sequence[Cell], results: Sequence[Result], design: Design) -> Iterator[str]:

@@ -6,6 +6,7 @@ from featqual.components.errors import InputError
 from featqual.record import Record
 from featqual.report.blocks import Block, Column, Paragraph, Table
 from featqual.report.detail import Detail
+from featqual.report.numbers import number
 from featqual.statistics.instances import InstanceScores, suspects
 
 
@@ -41,7 +42,7 @@ def suspect_records(record: Record, detail: Detail) -> list[dict[str, Any]]:
             "recording": instances.recording[row],
             "path": paths.get(instances.recording[row]),
             "start": float(instances.start[row]),
-            "end": float(instances.end[row]),
+            "end": number(instances.end[row]) or None,  # unknown where there is no audio
             "speaker": [*record.corpus.speakers, None][instances.speaker[row]],
             "label": classes[instances.label[row]],
             "taken_for": classes[taken_for],
@@ -55,13 +56,16 @@ def suspect_table(record: Record, detail: Detail) -> list[Block]:
     if not (found := suspect_records(record, detail)):
         return [Paragraph("No instance is taken for another class.")] if detail.suspects else []
     voters = len(witnesses(record))
-    columns = [
-        Column(["recording"], [each["recording"] for each in found]),
-        Column(["start, s"], [f"{each['start']:.2f}" for each in found], numeric=True),
-        Column(["end, s"], [f"{each['end']:.2f}" for each in found], numeric=True),
+    if all(each["end"] for each in found):
+        keys = [Column(["recording"], [each["recording"] for each in found])]
+        for edge in "start", "end":
+            keys.append(Column([f"{edge}, s"], [f"{each[edge]:.2f}" for each in found], numeric=True))
+    else:
+        keys = [Column(["instance"], [each["id"] for each in found])]
+    values = [
         Column(["label"], [each["label"] for each in found]),
         Column(["taken for"], [each["taken_for"] for each in found]),
         Column(["by"], [f"{each['votes']} of {voters}" for each in found], numeric=True),
     ]
     note = "Each classifier and n3 votes once for each system. Listen before you relabel: some are just hard."
-    return [Table("Suspects, the likeliest wrong label or boundary first", columns[:3], columns[3:], note)]
+    return [Table("Suspects, the likeliest wrong label or boundary first", keys, values, note)]

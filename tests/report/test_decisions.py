@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from scipy import stats
 
 import featqual
+from featqual.components.table import Table
 from featqual.record.hdf5 import save
 from featqual.record.results import Tune, TunedTrial
 from featqual.report import Detail, render
@@ -142,6 +144,15 @@ def test_suspects_are_the_labels_that_were_changed():
     ]
     for format in TEXT_FORMATS:
         assert "taken for" in render(experiment, format, suspects=3)
+
+
+@pytest.mark.parametrize("end", [0.0, np.inf])
+def test_suspects_without_audio_have_no_end(rivals, end):
+    """Arrays have no times, and an utterance of Kaldi's features has no known end."""
+    columns = rivals.instances.table.columns | {"end": np.full(len(rivals.instances.table), end)}
+    experiment = replace(rivals, instances=replace(rivals.instances, table=Table(columns)))
+    assert json.loads(render(experiment, "json", suspects=1))["suspects"][0]["end"] is None
+    assert "instance label taken for" in words(experiment, suspects=1)
 
 
 @pytest.mark.parametrize(

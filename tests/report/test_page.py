@@ -167,9 +167,10 @@ def test_levels_of_noise_are_a_curve_and_other_conditions_are_rows():
     axes = charts(curves.noise, noisy)["noise"].axes[0]
     assert [each.get_text() for each in axes.get_xticklabels()] == ["clean", "-5"]
     axes = charts(intervals.conditions, mixed)["conditions"].axes[0]
-    assert [each.get_text() for each in axes.get_yticklabels()] == ["clean", "telephone+noise:snr=-9"]
+    assert [each.get_text() for each in axes.get_yticklabels()] == ["clean", "telephone+noise:snr=-9", "all"]
     drawn = sorted(x for line in axes.lines if line.get_marker() != "None" for x in line.get_xdata())
-    assert drawn == pytest.approx(sorted(100 * each.estimate.value for each in mixed.results))
+    errors = np.reshape([100 * each.estimate.value for each in mixed.results], (2, 2))
+    assert drawn == pytest.approx(sorted([*errors.ravel(), *errors.mean(axis=0)]))
 
 
 def test_units_get_a_figure_of_error_against_bit_rate():
