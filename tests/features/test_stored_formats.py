@@ -48,6 +48,7 @@ TEXTS = {
     "pandas twice": NAMED.rename_axis("Unnamed: 0").reset_index().to_csv(),
     "names": NAMED.to_csv(index=False, sep="\t"),
     "labels": NAMED.assign(label=3, phone=["aa", "iy"] * 25).to_csv(),
+    "numbered labels": NAMED.assign(classID=3, speaker_id=7, emotion=2, fold=1).to_csv(),
     "R": lines(['"","V1","V2","V3"'], '"{index}",{},{},{}'),
     "R's write.table": lines(['"V1" "V2" "V3"'], '"{index}" {} {} {}'),
     "a title": lines(["Features of a", "", "c1;c2;c3"], "{};{};{}").replace(".", ","),
@@ -73,6 +74,13 @@ def test_a_table_gives_its_features_alone(kind):
 def test_a_spreadsheet_gives_its_features():
     NAMED.to_excel("feats/a.xlsx")
     assert_allclose(read().values, VALUES, rtol=1e-6)
+
+
+def test_single_values_beside_the_one_array_are_passed_over():
+    np.savez("feats/a.npz", feats=VALUES, sr=16000, name="a")
+    savemat("feats/b.mat", {"fs": 16000, "coeffs": VALUES})
+    for frames in read_all(unheard("a"), unheard("b")):
+        assert_array_equal(frames.values, VALUES)
 
 
 def test_columns_in_another_order_are_refused():

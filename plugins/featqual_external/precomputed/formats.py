@@ -1,6 +1,7 @@
 """Reading each kind of file that features are stored in. None of them can run code."""
 
 import io
+import math
 import pickle
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -55,7 +56,7 @@ def read(file: Path, member: str | None, key: str | None) -> Stored:
         stored, times = root if member is None else root[member], None
         if isinstance(stored, Mapping):
             names = [name for name in stored if name != "times"]
-            key = key or (names[0] if len(names) == 1 else "values")
+            key = key or _only_array(stored, names) or "values"
             if key not in names:
                 held = listed(map(str, names), 20) or "nothing else"
                 raise InputError(
@@ -64,6 +65,13 @@ def read(file: Path, member: str | None, key: str | None) -> Stored:
             stored, times = stored[key], stored.get("times")
         values, times = _array(stored), None if times is None else _array(times).ravel()
         return Stored(untyped(values) if suffix == ".mat" else values, times)
+
+
+def _only_array(stored: Mapping[str, Any], names: list[str]) -> str | None:
+    """Single values, such as a rate or a label, may lie beside it."""
+    if len(names) > 1 and "values" not in names:
+        names = [name for name in names if math.prod(getattr(stored[name], "shape", ())) > 1]
+    return names[0] if len(names) == 1 else None
 
 
 def _array(stored: Any) -> Any:

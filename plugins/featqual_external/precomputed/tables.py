@@ -18,7 +18,11 @@ ROLES = {
     "start": re.compile(r"frametime|(start|begin|onset)(time)?s?|tmin"),
     "end": re.compile(r"(end|offset)(time)?s?|tmax"),
     "time": re.compile(r"(t|times?|timestamps?|seconds?)\(?(s|secs?|seconds|ms)?\)?"),
-    "other": re.compile(r"unnamed:?\d+|(frame)?(index|idx|number|no)|frames?|class|label|target|speaker"),
+    "other": re.compile(
+        r"unnamed:?\d+|(frame)?(index|idx|number|no)|frames?"
+        r"|(class|label|target|category|emotion|phone(me)?|word|digit|speaker|spk|subject|actor|sex|gender"
+        r"|fold|take)(id|idx|index|code|number|no)?"
+    ),
 }
 """The columns that are not features, by their plain names."""
 NUMBER = re.compile(
