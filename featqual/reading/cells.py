@@ -1,8 +1,9 @@
-"""The cells of a table in each kind of file, read by pandas."""
+"""The cells of a table in each kind of file, as text."""
 
 import csv
 import io
 import itertools
+import math
 import re
 import statistics
 import warnings
@@ -24,7 +25,8 @@ FIRST_ROWS = 40
 SEPARATORS = "\t;|,"
 """The comma comes last, since it may be a decimal mark."""
 COMMENT = re.compile(r"(?m)^# +(\w.*)")
-BATCH = 2**12
+BATCH = 512
+"""Records at a time: few enough to stay in the processor's cache."""
 MOST_CHARACTERS = 2**21
 OPEN_QUOTE = 'a double quote takes in the rows that follow. Close it, or write a label such as "a as """a".'
 
@@ -152,19 +154,22 @@ def _has_bare_quotes(body: str) -> bool:
 
 def json_cells(file: TextFile) -> Cells:
     """JSON lines, a list of records, records under their keys, or columns as pandas writes them."""
-    import pandas as pd
-
-    records, lines, frames = file.records(), [np.empty(0, int)], [pd.DataFrame()]
+    records, parts = file.records(), list[tuple[Array, dict[str, Array]]]()
     while batch := list(itertools.islice(records, BATCH)):
-        if len(batch) == len(frames) == 1:
+        if len(batch) == 1 and not parts:
             batch = [(batch[0][0], record) for record in _records_in(batch[0][1])]
         if odd := [line for line, record in batch if not isinstance(record, dict)]:
             raise file.refusal(odd[0], 'expected a record for each row, such as {"path": "a.wav", ...}.')
         columns = {name: _texts(values) for name, values in _columns_of([record for _, record in batch])}
-        frames.append(pd.DataFrame(columns, range(len(batch)), dtype=object))
-        lines.append(np.array([line for line, _ in batch], int))
-    whole = pd.concat(frames)
-    return Cells(list(whole.columns), whole.to_numpy(object, na_value=""), np.concatenate(lines))
+        parts.append((np.array([line for line, _ in batch], int), columns))
+    names = dict.fromkeys(name for _, columns in parts for name in columns)
+    lines = np.concatenate([own for own, _ in parts])
+    rows = np.empty((len(names), len(lines)), object).T
+    for place, name in enumerate(names):
+        rows[:, place] = np.concatenate(
+            [each.get(name, np.full(len(own), "", object)) for own, each in parts]
+        )
+    return Cells(list(names), rows, lines)
 
 
 def _records_in(value: Any) -> list[Any]:
@@ -197,19 +202,20 @@ def _columns_of(records: list[dict[str, Any]]) -> Iterator[tuple[str, list[Any]]
             yield name, values
 
 
-def _texts(values: Any) -> Array:
+def _texts(values: list[Any]) -> Array:
     """As a CSV file would hold them. A whole number is the same text whatever its type."""
-    import pandas as pd
-
-    column = pd.Series(values, dtype=object if isinstance(values, list) else None)
     try:
-        codes, found = pd.factorize(column)
+        distinct = set(values)
     except TypeError:  # lists and the like
-        codes, found = pd.factorize(column.map(str, na_action="ignore"))
-    texts = (
-        str(each).removesuffix(".0") if isinstance(each, float) else str(each) for each in found.tolist()
-    )
-    return np.array([*texts, ""], object).take(codes)
+        distinct = set(values := [each if each is None else str(each) for each in values])
+    texts = {each: _text(each) for each in distinct}
+    return np.array(list(map(texts.get, values)), object)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float):
+        return "" if math.isnan(value) else str(value).removesuffix(".0")
+    return "" if value is None else str(value)
 
 
 def workbook_cells(path: str, score: HeaderScore | None, most_rows: int | None = None) -> Cells:
@@ -246,5 +252,5 @@ def frame_cells(frame: Any) -> Cells:
         frame = frame.reset_index(allow_duplicates=True)
     rows = np.empty(frame.shape, object)
     for place in range(frame.shape[1]):
-        rows[:, place] = _texts(frame.iloc[:, place])
+        rows[:, place] = _texts(frame.iloc[:, place].to_numpy(object, na_value=None).tolist())
     return Cells(list(map(str, frame.columns)), rows, np.arange(len(rows)) + 1)

@@ -51,7 +51,7 @@ class TableFile:
                 found = cells.spaced_cells(file, fields)
             else:
                 found = cells.json_cells(file) if is_json else cells.separated_cells(file, header)
-        filled = found.rows.astype(bool)
+        filled: Any = found.rows.astype(bool)
         width = fields or np.flatnonzero(filled.any(axis=0)).max(initial=-1) + 1
         self.has_header = found.header is not None
         self.names = list(map(tidy, found.header or map(str, range(width))))

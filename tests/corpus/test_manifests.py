@@ -1,10 +1,11 @@
 """Tables, times and label maps, as people and spreadsheets save them."""
 
+import json
 import unicodedata
 
 import pytest
 
-from featqual.reading import TextFile
+from featqual.reading import TableFile, TextFile
 from tests.corpus.helpers import inventory, reasons, refusal, rows, sound, write
 
 CLEAN = "path,label,speaker,start,end\nann/1.wav,é,ann,0.5,0.75\nann/1.wav,007,ann,1.125,2\n"
@@ -95,6 +96,12 @@ def test_numbers(text):
 
 def test_a_column_of_row_numbers_is_no_split():
     assert inventory(write("m.csv", "#,path,label\n1,ann/1.wav,a")).settings.split == "speaker"
+
+
+def test_json_lines_whose_keys_come_and_go():
+    records = [{"a": 1.0}] * 600 + [{"b": {"c": [2]}, "a": float("nan")}]
+    file = TableFile(write("m.jsonl", "\n".join(map(json.dumps, records))))
+    assert [file.text(name).texts()[-2:] for name in ("a", "b.c")] == [["1", ""], ["", "[2]"]]
 
 
 def test_times_under_other_names_are_pointed_out():
