@@ -24,7 +24,9 @@ SETS = r"train(?:ing)?|test(?:ing)?|valid(?:ation)?|val|dev(?:el|elopment)?|eval
 CONTENTS = r"(?:audio|wave?|flac|mp3|sound|clip|recording|data|file|sample)s?"
 SET = re.compile(rf"(?i)(?<![a-z])(?:{SETS})(?![a-z])")
 """A part of a corpus, somewhere in a name."""
-SET_FOLDER = re.compile(rf"(?i)(?:{CONTENTS}[_ -]?)?(?:{SETS})(?:[_ -]?(?:{CONTENTS}|set|split|clean|other|\d+\b))*")
+SET_FOLDER = re.compile(
+    rf"(?i)(?:{CONTENTS}[_ -]?)?(?:{SETS})(?:[_ -]?(?:{CONTENTS}|set|split|clean|other|\d+\b))*"
+)
 AUDIO_FOLDER = re.compile(rf"(?i){CONTENTS}(?:[_ -]?(?:{CONTENTS}|\d+k(?:hz)?))?")
 """A folder that is called after the kind of file in it."""
 
