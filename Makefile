@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-INSTALL = $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
+INSTALL = $(BIN)/python -m pip install --quiet --no-compile --constraint requirements.lock --editable
 
 .PHONY: demo test lint bench extras docs site lock
 

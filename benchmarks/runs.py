@@ -52,6 +52,8 @@ def whole_runs(shell: Shell) -> Iterator[Row]:
             FRONT_ENDS,
             "--metric",
             "none",
+            "--classifier",
+            "dtw",
             "--jobs",
             jobs,
             "--format",
@@ -65,7 +67,7 @@ def whole_runs(shell: Shell) -> Iterator[Row]:
             f"a whole run on fsdd, {jobs} thread{'s' * (jobs > 1)}",
             "librosa and dtaidistance",
             *race(ours, peer, repeats=2),
-            3,
+            12,
             check,
         )
 
@@ -87,14 +89,14 @@ def two_threads(shell: Shell) -> Iterator[Row]:
             f"two threads, `featqual.run` on {options['corpus']}",
             "one",
             *race(two, one, repeats=2),
-            1.8,
+            1.7,
             same,
         )
     two, one = (
         partial(shell, FEATQUAL, "run", "--corpus", "arabic-digits", "--jobs", jobs) for jobs in (2, 1)
     )
     yield Row(
-        "two threads, as a process, on arabic-digits", "one", *race(two, one, repeats=2), 1.8, "as above"
+        "two threads, as a process, on arabic-digits", "one", *race(two, one, repeats=2), 1.7, "as above"
     )
 
 
@@ -105,7 +107,7 @@ def start_up(shell: Shell) -> Iterator[Row]:
         times = race(partial(shell, FEATQUAL, command), imports, repeats=15)
         yield Row(f"`featqual {command}`", "importing typer, rich.table, h5py", *times, 0.5, "")
     (seconds,) = race(partial(shell, FEATQUAL, "run", NUMBA_CACHE_DIR="nothing-compiled"), repeats=1)
-    yield Row("the first run, compilation included", "15 s", seconds, 15, 1, "")
+    yield Row("the first run, compilation included", "6 s", seconds, 6, 1, "")
 
 
 def scoring() -> Iterator[Row]:
