@@ -18,9 +18,9 @@ def apply_split(corpus: Corpus) -> str:
     split = split.lower() if split.lower() in PLAIN else require_column(corpus.table, split, "--split")
     if settings.train or settings.test:
         _take_sides(corpus)
-    elif split == "speaker" and _recordings_stand_for_speakers(corpus):
-        corpus.notes.append("No speakers are told apart, so the folds keep recordings apart.")
-        return "recording"
+    elif split == "speaker" and (column := _stand_in_for_speakers(corpus)):
+        corpus.notes.append(f"No speakers are told apart, so the folds keep {column}s apart.")
+        return column
     elif split not in PLAIN:
         if split not in STANDARD:  # 01 and 1, or S1 and s1, are one session
             usual: dict[str, str] = {}
@@ -35,18 +35,29 @@ def apply_split(corpus: Corpus) -> str:
     return split
 
 
-def _recordings_stand_for_speakers(corpus: Corpus) -> bool:
-    """A recording that says a class several times would else be tested against its own voice and room."""
+def _stand_in_for_speakers(corpus: Corpus) -> str | None:
+    """Without speakers: the corpus's own folds or sets, or else recordings that repeat their classes.
+
+    Else an instance would be tested against its own voice and room.
+    """
     # One folder that holds everything is as likely a project's name as a person's. MFA takes it for one too.
     speakers = list(filter(None, corpus.table.text("speaker").names))
     is_unsure = len(speakers) == 1 and (
         corpus.speaker_source == FOLDERS or speakers == [corpus.settings.name]
     )
     if (corpus.speaker_source and not is_unsure) or corpus.settings.corpus_reader.as_published:
-        return False
+        return None
     label = corpus.table.text("label")
-    spread = label.kinds_of(corpus.table.text("recording"))
-    return bool(spread.sum() < len(label) and 2 * (spread > 1).sum() > (spread > 0).sum())
+    for name in ("fold", "set", "recording"):
+        column = corpus.table.text(name)
+        spread = label.kinds_of(column)
+        if (
+            column.where(bool).all()
+            and spread.sum() < len(label)
+            and 2 * (spread > 1).sum() > (spread > 0).sum()
+        ):
+            return name
+    return None
 
 
 def trained_and_tested(corpus: Corpus) -> tuple[Array, Array]:

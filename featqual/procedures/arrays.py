@@ -24,6 +24,7 @@ from featqual.extraction.collection import Collector
 from featqual.extraction.features import Cover, Wanted
 from featqual.procedures.plan import Plan
 from featqual.procedures.runner import Runner
+from featqual.registry.resolution import blamed_on
 
 
 @dataclass(frozen=True)
@@ -141,4 +142,5 @@ def _packed(name: str, sequences: Sequence[Any], count: int) -> Sequences:
     arrays = [each.repeat(2, axis=0) if len(each) == 1 else each for each in arrays]
     values = np.concatenate(arrays)
     offsets = np.cumsum([0, *map(len, arrays)])
-    return Sequences(np.ascontiguousarray(as_frames(values.reshape(len(values), -1))), offsets)
+    with blamed_on(name):
+        return Sequences(np.ascontiguousarray(as_frames(values.reshape(len(values), -1))), offsets)

@@ -23,7 +23,6 @@ class LinearProbe(featqual.Classifier):
     """
 
     name = "linear"
-    instability = 1.3
     penalty: float = featqual.option(
         1.0, "strength of the L2 penalty; 1/C in scikit-learn", minimum=1e-6, maximum=1e6
     )

@@ -77,6 +77,7 @@ def test_score_takes_one_vector_an_instance_and_further_columns():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
+        (lambda frames: [np.full((3, 1), 2**40)] * 48, "mine: units must be"),
         (lambda frames: frames[1:], "47 sequences for 48 labels"),
         (lambda frames: [*frames[:-1], np.ones((3, 9))], r"mine\[47\] has the shape \(3, 9\)"),
         (lambda frames: [np.ones((0, 3)), *frames[1:]], r"mine\[0\]"),
