@@ -3,7 +3,7 @@
 fastabx needs Python 3.12 and torch, so it runs in the interpreter that FASTABX_PYTHON names:
 `python3.12 -m venv .venv-fastabx && .venv-fastabx/bin/pip install fastabx==0.10.*`.
 `python -m benchmarks.abx 1` makes the made-up corpus as large as ZeroSpeech's dev-clean, not a tenth.
-That takes 13 GB of disk, and fastabx more memory than that.
+That takes 7 GB of disk, and fastabx about 30 GB of memory.
 """
 
 import json
@@ -64,8 +64,8 @@ def write_real(folder: Path, corpus: str) -> int:
     return 100
 
 
-def write_made_up(folder: Path, share: float) -> int:
-    """40 speakers, `share` of 250,000 triphones, and 768 dimensions at 50 frames a second.
+def write_made_up(folder: Path, share: float, speakers: int = 40) -> int:
+    """`share` of 250,000 triphones, and 768 dimensions at 50 frames a second.
 
     Phones follow one another as in arctic, with its durations, so contexts are as uneven as real ones.
     """
@@ -88,10 +88,12 @@ def write_made_up(folder: Path, share: float) -> int:
         spoken = codes[picks][
             ends.searchsorted(np.arange(0.01, ends[-1] + 0.02, 0.02)).clip(max=len(picks) - 1)
         ]
-        frames = 0.4 * sounds[spoken] + 0.3 * voices[number % 40] + noise[rng.integers(0, 9973, len(spoken))]
+        frames = (
+            0.4 * sounds[spoken] + 0.3 * voices[number % speakers] + noise[rng.integers(0, 9973, len(spoken))]
+        )
         np.save(folder / "features" / name, frames)
         phones = zip(ends - durations[picks], ends, names[codes[picks]], strict=True)
-        lines += triphones(name, f"speaker{number % 40}", list(phones))
+        lines += triphones(name, f"speaker{number % speakers}", list(phones))
     (folder / "phones.item").write_text("".join(lines))
     return 50
 
@@ -136,11 +138,12 @@ def rows(share: float = 0.1) -> Iterator[Row]:
             ours(*task, "within", "within")  # compiles
             for speaker in ("across", "within"):
                 yield compared(f"{corpus}'s triphones", None, *task, speaker, "within")
-        task = Path(scratch, "made-up"), write_made_up(Path(scratch, "made-up"), share)
-        for speaker in ("across", "within"):
-            yield compared(
-                f"{share:.0%} of dev-clean's size", 10 if share == 1 else None, *task, speaker, "within"
-            )
+    # Within speakers, fewer speakers make a smaller corpus of the same kind of work.
+    for speaker, speakers in [("across", 40), ("within", max(round(40 * share), 2))]:
+        with tempfile.TemporaryDirectory() as scratch:
+            task = Path(scratch), write_made_up(Path(scratch), share, speakers)
+            step = f"{share:.0%} of dev-clean's size, {speakers} speakers"
+            yield compared(step, 10 if share == 1 else None, *task, speaker, "within")
 
 
 if __name__ == "__main__":

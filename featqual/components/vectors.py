@@ -37,7 +37,8 @@ def helper(function: Function, *, inline: bool = True) -> Function:
 def aligned(shape: tuple[int, ...], dtype: type[np.generic] = np.float32) -> Array:
     """An empty array that starts on a cache line, so that no vector straddles two. Call it from Python."""
     memory = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + CACHE_LINE, np.uint8)
-    return np.ndarray(shape, dtype, memory, -ctypes.addressof(ctypes.c_char.from_buffer(memory)) % CACHE_LINE)
+    address = ctypes.addressof(ctypes.c_char.from_buffer(memory.data))  # quicker than `memory.ctypes`
+    return np.ndarray(shape, dtype, memory, -address % CACHE_LINE)
 
 
 class VectorType(types.Type):  # type: ignore[misc]
@@ -155,6 +156,14 @@ def multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
     return _call(builder, "fmuladd", a, b, c)
 
 
+@_operation(2)
+def pair_sums(builder: Any, a: Any, b: Any) -> Any:
+    """a[0] + a[1], a[2] + a[3], and so on; then the same of b. For floats."""
+    lanes = a.type.count
+    masks = (ir.VectorType(_INDEX, lanes)([*range(first, 2 * lanes, 2)]) for first in (0, 1))
+    return builder.fadd(*(builder.shuffle_vector(a, b, mask) for mask in masks))
+
+
 @_operation(1, types.float64)
 def widen(builder: Any, a: Any) -> Any:
     """float32 as float64."""
@@ -180,20 +189,6 @@ def true_lanes(typing: Any, condition: Any) -> Any:
         return builder.zext(builder.bitcast(values[0], ir.IntType(condition.lanes)), ir.IntType(64))
 
     return types.int64(condition), lower
-
-
-@_intrinsic
-def total(typing: Any, vector: Any) -> Any:
-    """The sum of the lanes of floats, added half to half."""
-
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        (sums,) = values
-        while half := sums.type.count // 2:
-            masks = (ir.VectorType(_INDEX, half)([*range(start, start + half)]) for start in (0, half))
-            sums = builder.fadd(*(builder.shuffle_vector(sums, sums, mask) for mask in masks))
-        return builder.extract_element(sums, _INDEX(0))
-
-    return vector.dtype(vector), lower
 
 
 def _element(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
@@ -291,4 +286,5 @@ def access(lanes: int) -> Access:
 
         return block(array, types.intp, types.intp), lower
 
-    return Access(*map(_intrinsic, [load, store, spread, rows_of, transposed]))
+    functions: list[Operation] = [load, store, spread, rows_of, transposed]
+    return Access(*map(_intrinsic, functions))

@@ -148,7 +148,8 @@ def test_memory_is_linear_in_the_length(name):
 def test_a_cpu_without_wide_vectors_gives_the_same():
     code = (
         "import numpy as np; from made import *; some = walks(range(2, 22), 5); "
-        "np.save('out.npy', tile(['dtw', 'q3'], some, some))"
+        "wide = walks(range(2, 22), 256); angles = tile(['dtw:distance=angular'], wide, wide); "
+        "np.save('out.npy', tile(['dtw', 'q3'], some, some) + angles)"
     )
     settings = {
         "NUMBA_CPU_NAME": "generic",
@@ -156,5 +157,6 @@ def test_a_cpu_without_wide_vectors_gives_the_same():
         "PYTHONPATH": os.pathsep.join([str(ROOT / "tests/pairs"), *sys.path]),
     }
     subprocess.run([sys.executable, "-c", code], check=True, env=os.environ | settings)
-    some = walks(range(2, 22), 5)
-    np.testing.assert_allclose(np.load("out.npy"), tile(["dtw", "q3"], some, some), rtol=1e-5)
+    some, wide = walks(range(2, 22), 5), walks(range(2, 22), 256)
+    expected = tile(["dtw", "q3"], some, some) + tile(["dtw:distance=angular"], wide, wide)
+    np.testing.assert_allclose(np.load("out.npy"), expected, rtol=1e-5)

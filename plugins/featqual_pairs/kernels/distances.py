@@ -175,7 +175,7 @@ def fill_wide_strip(
     across: Panel,
     top: int,
     bottom: int,
-    angular: float,
+    angular: float | None,
 ) -> None:
     """As `fill_strip`, for frames `top` to `bottom` of each lane's own row. Four meet two at once."""
     width, span = rows.width, across.span
@@ -196,13 +196,16 @@ def fill_wide_strip(
                     bx, by = _add_square(bx, x, load_register(b, k)), _add_square(by, y, load_register(b, k))
                     cx, cy = _add_square(cx, x, load_register(c, k)), _add_square(cy, y, load_register(c, k))
                     dx, dy = _add_square(dx, x, load_register(d, k)), _add_square(dy, y, load_register(d, k))
-                _store_totals(pointer(strip, (i - top) * span + left * LANES + lane), span, ax, bx, cx, dx)
-                _store_totals(pointer(strip, (i - top) * span + right * LANES + lane), span, ay, by, cy, dy)
+                sums = vectors.pair_sums(_sums(ax, bx, cx, dx), _sums(ay, by, cy, dy))
+                if REGISTER == 16:
+                    sums = vectors.pair_sums(sums, sums)
+                for row in range(4):
+                    cells = pointer(strip, (i - top + row) * span + lane)
+                    cells[left * LANES], cells[right * LANES] = sums[row], sums[4 + row]
     for at in range(0, (bottom - top) * span, LANES):
         store(strip, at, _distance(load(strip, at), angular))
 
 
 @helper
-def _store_totals(cells: Pointer, step: int, a: Vector, b: Vector, c: Vector, d: Vector) -> None:
-    cells[0], cells[step] = vectors.total(a), vectors.total(b)
-    cells[2 * step], cells[3 * step] = vectors.total(c), vectors.total(d)
+def _sums(a: Vector, b: Vector, c: Vector, d: Vector) -> Vector:
+    return vectors.pair_sums(vectors.pair_sums(a, b), vectors.pair_sums(c, d))

@@ -27,7 +27,7 @@ class Layout(NamedTuple):
     lengths: Array
     """float32: their lengths, `by_lane`."""
     panels: Array
-    """Flat. Each panel is (frame, dimension, lane), with infinity after an instance's end. Empty for wide frames."""
+    """Flat; empty for wide frames. Each is (frame, dimension, lane), infinite after an instance's end."""
     starts: Array
     last_shift: int
     longest: int

@@ -30,19 +30,20 @@ def _for_numba(array: Array) -> Array:
     return np.require(array, requirements=["C", "W"])
 
 
+def _layout(sequences: Sequences, origin: Array, distance: str) -> Layout:
+    values, wide = sequences.values, False
+    if sequences.discrete:
+        frames = _for_numba(values)
+    elif distance == "angular":
+        frames, wide = directions(_for_numba(values), origin), sequences.width >= WIDE
+    else:  # centred in float64, so that a large common offset costs no precision
+        frames = np.subtract(values, origin, out=np.empty(values.shape, np.float32))
+    order = sequences.lengths.argsort(kind="stable")
+    return lay_out(frames, np.array(sequences.offsets, np.int64), order, in_panels=not wide)
+
+
 def prepare(sequences: Sequences, origin: Array, asked: Collection[Quantity]) -> Block:
-    values = sequences.values
-    offsets = np.array(sequences.offsets, np.int64)
-    order, layouts = sequences.lengths.argsort(kind="stable"), {}
-    for distance in {quantity.distance for quantity in asked}:
-        if sequences.discrete:
-            frames = _for_numba(values)
-        elif distance == "angular":
-            frames = directions(_for_numba(values), origin)
-        else:  # centred in float64, so that a large common offset costs no precision
-            frames = np.subtract(values, origin, out=np.empty(values.shape, np.float32))
-        wide = distance == "angular" and not sequences.discrete and sequences.width >= WIDE
-        layouts[distance] = lay_out(frames, offsets, order, in_panels=not wide)
+    layouts = {name: _layout(sequences, origin, name) for name in {quantity.distance for quantity in asked}}
     makers = {quantity.name: SUMMARIES[quantity.name] for quantity in asked if quantity.name != "dtw"}
     made = {maker: maker(layouts["euclidean"]) for maker in set(makers.values())}
     return Block(layouts, {name: made[maker] for name, maker in makers.items()})
@@ -57,7 +58,7 @@ def answer(
     if down.frames.dtype != across.frames.dtype:
         raise InputError("dtw got int32 frames, which are units, beside real values. Give both one type.")
     answers = {quantity: np.zeros((len(down.order), len(across.order))) for quantity in asked}
-    sharing: dict[str, Any] = {}
+    sharing: dict[str, Any] = {}  # the Q measures that one sweep can answer along with a Euclidean dtw
     for name in rows.summaries:
         down, across = rows.layouts["euclidean"], columns.layouts["euclidean"]
         out, own, other = answers[Quantity(name)], rows.summaries[name], columns.summaries[name]
