@@ -219,7 +219,7 @@ def in_time(subject: Conditioning) -> None:
 @_check(Pairs, WholeSample, Trained, where=lambda subject: not subject.component.objection(True))
 def units_are_categories(subject: Subject) -> None:
     def renumber(units: Array) -> Array:
-        return (units * 7 + 3) % 101
+        return np.asarray((units * 7 + 3) % 101)
 
     for given in subject.inputs().values():
         if given.discrete:
