@@ -290,7 +290,7 @@ def test_the_guide_to_layers_runs(save, capsys):
     code = "\n".join(re.findall(r"^```py\n(.*?)^```", page, re.S | re.M))
     code = code.replace("facebook/wav2vec2-base-960h", "tiny")
     names = {}
-    exec(code.replace('"corpus": "./aligned", "top": 14', '"top": 3, "per_class": 16'), names)
+    exec(code.replace('"corpus": "./aligned", "top": 14', '"top": 3, "per_class": 24'), names)
     assert names["layers"].to_dataframe()["features"].nunique() == 14
     assert names["table"].loc["bitrate", "value"].is_monotonic_increasing
     assert "layer=12" in capsys.readouterr().out

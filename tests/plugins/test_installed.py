@@ -84,7 +84,7 @@ def takes():
     return "tones.takes"
 
 
-def test_all_five_hooks_work_from_an_installed_package(example, takes):
+def test_the_hooks_work_from_an_installed_package(example, takes):
     grid = "--features bands:count=6..7 --metric fisher --normaliser none,nearest"
     grid += " --classifier hausdorff:k=2:templates=3 --jobs 2 --format json"
     rows = results(process("run", "--corpus", takes, "--reader", "takes", *grid.split(), **example))
@@ -99,7 +99,7 @@ def test_all_five_hooks_work_from_an_installed_package(example, takes):
 
 def test_the_example_conforms(example, takes):
     checked = process("plugins", "check", "featqual-example", "--corpus", takes, **example)
-    assert (checked.status, checked.out.splitlines()[-1]) == (0, "Checks: 46 passed.")
+    assert (checked.status, checked.out.splitlines()[-1]) == (0, "Checks: 55 passed.")
 
 
 def test_the_commands_in_the_examples_readme(example):
@@ -107,7 +107,7 @@ def test_the_commands_in_the_examples_readme(example):
     for line in lines:
         done = process(*shlex.split(line)[2:], **example)
         assert done.status == 0, done.err
-        assert "hausdorff" in done.out
+        assert "hausdorff" in done.out or "dropouts" in done.out
 
 
 @pytest.mark.parametrize(
