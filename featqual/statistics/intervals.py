@@ -48,7 +48,7 @@ def estimates_of(outcome: Outcome, *, is_share: bool) -> tuple[Estimate, Estimat
         return value, None
     values = outcome.multiclass_full, outcome.multiclass_tested
     multiclass = with_interval(*values, is_share=True, chance=multiclass_chance)
-    tested = np.count_nonzero(~np.isnan(outcome.pair_error))
+    tested = int(np.count_nonzero(~np.isnan(outcome.pair_error)))
     return never_certain(value, tested), never_certain(multiclass, tested)
 
 
