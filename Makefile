@@ -17,11 +17,11 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-bench: $(VENV)/.dev extras
+bench: extras
 	$(BIN)/python -m benchmarks
 
 # With torch and the peers installed, `make test` also tests `hf`, and reads what lhotse itself writes.
-extras: $(VENV)/.ssl $(VENV)/.bench
+extras: $(VENV)/.all
 
 docs: $(VENV)/.dev
 	$(BIN)/python -m tests.reference > docs/cli.md
@@ -40,6 +40,10 @@ $(VENV)/.base: pyproject.toml requirements.lock | $(BIN)/python
 	$(INSTALL) .
 	touch $@
 
-$(VENV)/.%: pyproject.toml requirements.lock | $(BIN)/python
-	$(INSTALL) ".[$*]"
+$(VENV)/.dev: pyproject.toml requirements.lock | $(BIN)/python
+	$(INSTALL) ".[dev]"
 	touch $@
+
+$(VENV)/.all: pyproject.toml requirements.lock | $(BIN)/python
+	$(INSTALL) ".[dev,ssl,bench]"
+	touch $@ $(VENV)/.dev

@@ -2,7 +2,7 @@
 
 import time
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 IMPORTED_AT = time.time()
 """A source file that is newer than this may differ from what Python loaded."""
