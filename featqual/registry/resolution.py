@@ -29,7 +29,7 @@ class Named(Generic[Held]):
     label: str
     component: Held
     specs: tuple[Spec, ...] = ()
-    """Each part's name, with the options that were typed or, of an object, that differ from their defaults."""
+    """Each part's name, with the options that were typed; of an object, those that are not its defaults."""
 
 
 NOTHING: Named[Any] = Named("none", None)
