@@ -12,12 +12,13 @@ from pathlib import Path
 
 import featqual
 from benchmarks.pairs import DTW, problexity_seconds, speech
-from benchmarks.simulation import KNN, design_of
+from benchmarks.simulation import design_of
 from benchmarks.timing import DATA, Row, race, show
 from featqual.execution.pool import threads
 from featqual.scoring.evaluation import Evaluation
 
 FEATQUAL = str(Path(sys.executable).with_name("featqual"))
+KNN = featqual.create("classifier", "knn")
 FRONT_ENDS = "mfcc,lfcc,mfcc:order=8"
 
 

@@ -1,8 +1,11 @@
 """The built-ins have no privilege, and start-up stays light. import-linter holds the layers."""
 
 import ast
+import re
 import subprocess
 import sys
+from importlib.util import find_spec
+from pathlib import Path
 
 import featqual
 from tests.support import ROOT
@@ -52,3 +55,12 @@ def test_the_command_line_and_the_plugins_load_no_heavy_library():
     assert not {"numba", "scipy", "librosa", "matplotlib", "pandas", "torch", "h5py", "av", "optuna"} & set(
         loaded
     )
+
+
+def test_every_benchmark_imports_names_that_exist():
+    for path in (ROOT / "benchmarks").glob("*.py"):
+        for name in imports(path):
+            module, _, member = name.rpartition(".")
+            if module.startswith(("featqual", "benchmarks.")):
+                source = Path(find_spec(module).origin).read_text()
+                assert re.search(rf"\b{member}\b", source), f"{path.name} imports {name}"

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import PurePath
-from types import CodeType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, GenericAlias, ModuleType, UnionType
 from typing import Any
 
 import numpy as np
@@ -89,21 +89,17 @@ class State:
             return "…"
         if isinstance(value, tuple):
             return ascii(list(map(self.of, value)))
-        if isinstance(value, type) or type(value).__module__ in ("typing", "types"):
-            return self._of_class(value) if isinstance(value, type) else ascii(value)
+        if isinstance(value, type):
+            return self._of_class(value)
+        if isinstance(value, GenericAlias | UnionType) or type(value).__module__ == "typing":
+            return ascii(value)
         if isinstance(value, list | Mapping):
             return self._inside(value, tuple(value.items() if isinstance(value, Mapping) else value))
-        if isinstance(value, FunctionType | ModuleType | np.ufunc | type(len)):
-            return self._of_code(value)
-        if isinstance(value, partial):
-            return self.of((value.func, value.args, value.keywords))
-        if isinstance(value, Component) and is_users_code(type(value).__module__) is False:
-            return self.of((type(value), _attributes(value)))
-        # Methods, and functions under a decorator such as numba's or functools.cache.
-        for name in ("__func__", "fget", "func", "__wrapped__"):
-            if callable(inner := getattr(value, name, None)) and not hasattr(value, "__self__"):
-                return self.of(inner)
-        raise UnseenError
+        if isinstance(value, FunctionType) and is_users_code(value.__module__):
+            return self._of_function(value)
+        if _is_library_code(value):
+            return f"{getattr(value, '__module__', '')}.{value.__name__}"
+        return self.of(_contents(value))
 
     def _inside(self, holder: object, contents: tuple[Any, ...]) -> str:
         self._followed.add(id(holder))
@@ -118,30 +114,45 @@ class State:
             name + self._inside(holder, tuple(_members(holder))) if is_users_code(holder.__module__) else name
         )
 
-    def _of_code(self, code: Any) -> str:
-        if not (isinstance(code, FunctionType) and is_users_code(code.__module__)):
-            return f"{getattr(code, '__module__', '')}.{code.__name__}"
-        names = sorted({name for each in _code_objects(code.__code__) for name in each.co_names})
-        texts = sorted(
-            {
-                text
-                for each in _code_objects(code.__code__)
-                for text in each.co_consts
-                if isinstance(text, str)
-            }
-        )
+    def _of_function(self, function: FunctionType) -> str:
+        codes = list(_code_objects(function.__code__))
+        names = sorted({name for each in codes for name in each.co_names})
+        constants = [constant for each in codes for constant in each.co_consts if isinstance(constant, PLAIN)]
         self.reads |= any(map(READING.fullmatch, names))
-        used = [code.__globals__[name] for name in names if name in code.__globals__]
+        used = [function.__globals__[name] for name in names if name in function.__globals__]
         modules = [each for each in used if isinstance(each, ModuleType) and is_users_code(each.__name__)]
-        attributes = [vars(module)[name] for module in modules for name in names if name in vars(module)]
-        variables = [os.environ.get(text) for text in texts if text.isidentifier()]
-        enclosed = [cell.cell_contents for cell in code.__closure__ or ()]
-        body = [(each.co_code, each.co_names) for each in _code_objects(code.__code__)]
-        constants = [
-            c for each in _code_objects(code.__code__) for c in each.co_consts if isinstance(c, PLAIN)
-        ]
-        found = body, constants, used, attributes, variables, enclosed, code.__defaults__, code.__kwdefaults__
-        return self._inside(code, found)
+        found = (
+            [(each.co_code, each.co_names) for each in codes],
+            constants,
+            used,
+            [vars(module)[name] for module in modules for name in names if name in vars(module)],
+            [os.environ.get(each) for each in constants if isinstance(each, str) and each.isidentifier()],
+            [cell.cell_contents for cell in function.__closure__ or ()],
+            (function.__defaults__, function.__kwdefaults__),
+        )
+        return self._inside(function, found)
+
+
+def _is_library_code(value: Any) -> bool:
+    """A module, or a function that holds no state of its own: its name says all."""
+    if isinstance(value, BuiltinFunctionType):
+        return isinstance(value.__self__, ModuleType | None)
+    is_function = isinstance(value, FunctionType) and "<locals>" not in value.__qualname__
+    return is_function or isinstance(value, ModuleType | np.ufunc)
+
+
+def _contents(value: Any) -> object:
+    """What a wrapper stands for."""
+    if isinstance(value, partial):
+        return value.func, value.args, value.keywords
+    if isinstance(value, property | cached_property):
+        return value.fget if isinstance(value, property) else value.func
+    if isinstance(value, Component):
+        return type(value), _attributes(value)
+    # Class methods, and functions under a decorator such as numba's or functools.cache.
+    if hasattr(value, "__wrapped__") and not hasattr(value, "__self__"):
+        return value.__wrapped__
+    raise UnseenError
 
 
 def _attributes(component: Component) -> dict[str, Any]:

@@ -4,7 +4,9 @@ import importlib
 import os
 import sys
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -91,9 +93,14 @@ def test_code_that_reads_an_undeclared_file_is_not_cached(written):
     assert key(written("np.loadtxt('weights.txt').sum()")[0].Mine()) is None
 
 
-def test_code_that_uses_a_model_is_not_cached(written):
-    module, _ = written("GAIN.random()")
-    module.GAIN = np.random.default_rng(0)
+@pytest.mark.parametrize(
+    "model",
+    [np.random.default_rng(0), np.ones(3).dot, SimpleNamespace(weights=np.ones(3)), itemgetter(0)],
+    ids=lambda model: type(model).__name__,
+)
+def test_code_that_uses_an_object_with_state_is_not_cached(written, model):
+    module, _ = written("GAIN(a)")
+    module.GAIN = model
     assert key(module.Mine()) is None
 
 
