@@ -11,6 +11,14 @@ from pathlib import Path
 DATA = Path(
     os.environ.setdefault("FEATQUAL_DATA", str(Path(__file__).resolve().parents[2] / "shared/corpora"))
 )
+# A child's peak memory starts from its parent's, so a small process starts the one that is measured.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stderr=subprocess.DEVNULL, check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, usage.ru_maxrss, usage.ru_utime + usage.ru_stime, file=sys.stderr)
+"""
 
 
 @dataclass(frozen=True)
@@ -47,20 +55,10 @@ class Cost:
 
 def measure(*arguments: object, python: str = sys.executable, **environment: str) -> Cost:
     """A fresh interpreter's wall time and peak memory."""
-    start = time.perf_counter()
-    with subprocess.Popen(
-        [python, *map(str, arguments)],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        text=True,
-        env=os.environ | environment,
-    ) as child:
-        output = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise RuntimeError(f"{arguments} failed")
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return Cost(time.perf_counter() - start, megabytes, output, usage.ru_utime + usage.ru_stime)
+    command = [sys.executable, "-S", "-c", LAUNCHER, python, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment, check=True)
+    seconds, peak, processor_seconds = map(float, done.stderr.split())
+    return Cost(seconds, peak / (1e6 if sys.platform == "darwin" else 1e3), done.stdout, processor_seconds)
 
 
 def show(rows: Iterable[Row]) -> None:

@@ -1,11 +1,11 @@
 """The built-ins have no privilege, and start-up stays light. import-linter holds the layers."""
 
 import ast
-import re
 import subprocess
 import sys
-from importlib.util import find_spec
-from pathlib import Path
+from importlib import import_module
+
+import pytest
 
 import featqual
 from tests.support import ROOT
@@ -57,10 +57,9 @@ def test_the_command_line_and_the_plugins_load_no_heavy_library():
     )
 
 
-def test_every_benchmark_imports_names_that_exist():
+def test_every_benchmark_can_be_imported():
+    for peer in ("dtaidistance", "hmmlearn", "problexity"):
+        pytest.importorskip(peer)
     for path in (ROOT / "benchmarks").glob("*.py"):
-        for name in imports(path):
-            module, _, member = name.rpartition(".")
-            if module.startswith(("featqual", "benchmarks.")):
-                source = Path(find_spec(module).origin).read_text()
-                assert re.search(rf"\b{member}\b", source), f"{path.name} imports {name}"
+        if path.stem not in ("__init__", "__main__", "peer_run"):  # the last two are scripts
+            assert import_module(f"benchmarks.{path.stem}").__doc__
