@@ -2,7 +2,8 @@
 
 from itertools import chain
 
-from benchmarks import abx, features, hmm, pairs, runs, trace
+from benchmarks import abx, corpus_scale, features, hmm, pairs, runs, trace
 from benchmarks.timing import show
 
-show(chain.from_iterable(module.rows() for module in (pairs, hmm, abx, features, trace, runs)))
+MODULES = pairs, hmm, abx, features, trace, runs, corpus_scale
+show(chain.from_iterable(module.rows() for module in MODULES))

@@ -155,7 +155,7 @@ def stage_rows() -> Iterator[Row]:
 def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         yield from scale_rows(Path(folder))
-    yield from stage_rows()  # last, since a child's peak memory starts from this process's
+    yield from stage_rows()
 
 
 if __name__ == "__main__":

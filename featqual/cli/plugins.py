@@ -14,7 +14,8 @@ from featqual.cli.flags import PluginFiles
 from featqual.components.base import Component
 from featqual.components.errors import InputError
 from featqual.components.frontend import Processing
-from featqual.registry import KINDS, Kind, Problem, Registry, describe_options
+from featqual.components.options import describe_options
+from featqual.registry import KINDS, Kind, Problem, Registry
 
 app = typer.Typer(help="List, describe and check components. Alone, it lists them.")
 

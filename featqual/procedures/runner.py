@@ -112,11 +112,9 @@ class Runner:
         )
 
     def save(self, record: Record) -> Record:
-        return (
-            record
-            if record.path is None
-            else save(record, force=self.output.force and self.output.out is not None)
-        )
+        if record.path is None:
+            return record
+        return save(record, force=self.output.force and self.output.out is not None)
 
     def run(self) -> Record:
         with self.prepared(grid(self.options, self.registry)) as (plan, (computation,)):

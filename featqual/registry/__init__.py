@@ -1,6 +1,5 @@
 """Discovery of plugins, and from `mfcc:order=8` to a component."""
 
-from featqual.components.options import describe_options, spelling
 from featqual.registry.discovery import KINDS, Kind, Problem, Registry
 from featqual.registry.resolution import Named, create, resolve
 
@@ -11,7 +10,5 @@ __all__ = [
     "Problem",
     "Registry",
     "create",
-    "describe_options",
     "resolve",
-    "spelling",
 ]

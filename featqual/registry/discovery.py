@@ -32,7 +32,7 @@ class Slot:
 
 
 KINDS: dict[Kind, Slot] = {
-    "features": Slot("feature system", "featqual_feature_systems", (FeatureSystem,)),
+    "features": Slot("front end", "featqual_feature_systems", (FeatureSystem,)),
     "metric": Slot("metric", "featqual_metrics", (PairMetric, CorpusMetric, ErrorMetric)),
     "classifier": Slot("classifier", "featqual_classifiers", (DistanceClassifier, Classifier)),
     "normaliser": Slot("normaliser", "featqual_normalisers", (Normaliser,)),

@@ -131,7 +131,7 @@ def _from_object(kind: Kind, choice: object) -> Named[Component]:
         component = FrontEnd((Part(component),))
     if isinstance(component, Condition) and not isinstance(component, Chain):
         component = Chain((component,))
-    label, parts = component.notation(defaults=False), _holders(component)
+    label, parts = component.notation(defaults=False), parts_of(component)
     with blamed_on(label):
         for holder in itertools.chain(*parts):
             for option in describe_options(type(holder)).values():
@@ -143,8 +143,8 @@ def _from_object(kind: Kind, choice: object) -> Named[Component]:
     return Named(label, component, tuple(specs))
 
 
-def _holders(component: Component) -> list[tuple[Any, ...]]:
-    """For each part of a join or a chain, what holds its options."""
+def parts_of(component: Component) -> list[tuple[Any, ...]]:
+    """For each part of a join or a chain: its component, then whatever else holds its options."""
     if isinstance(component, FrontEnd):
         return [(part.system, part.processing) for part in component.parts]
     return [(step,) for step in component.steps] if isinstance(component, Chain) else [(component,)]

@@ -17,9 +17,9 @@ from featqual.components.arrays import Array, Sequences
 from featqual.components.base import Context
 from featqual.components.classifiers import Classifier, Split
 from featqual.components.frontend import Processing
+from featqual.components.options import describe_options
 from featqual.reading.audio import SLACK
 from featqual.reading.source import Source
-from featqual.registry import describe_options
 from featqual.testing import samples
 from featqual.testing.findings import Failure, require, require_close
 from featqual.testing.subjects import (
@@ -99,7 +99,7 @@ def declaration(subject: Subject) -> None:
     for option in describe_options(holder).values():
         option.check(getattr(subject.component, option.name))
         reserved = isinstance(subject, Features) and option.name.lower() in describe_options(Processing)
-        require(not reserved, f"every feature system already has the option {option.name}. Rename its own")
+        require(not reserved, f"every front end already has the option {option.name}. Rename its own")
     fingerprint = subject.component.fingerprint()
     require(isinstance(fingerprint, str | None), f"fingerprint must give text or None, not {fingerprint!r}")
     require(subject.component.fingerprint() == fingerprint, "its fingerprint changes from call to call")

@@ -11,10 +11,10 @@ from threadpoolctl import threadpool_limits
 
 from featqual.components.base import Component
 from featqual.components.errors import InputError
-from featqual.components.options import Given
-from featqual.registry import KINDS, Kind, Problem, Registry, describe_options, resolve
+from featqual.components.options import Given, describe_options
+from featqual.registry import KINDS, Kind, Problem, Registry, resolve
 from featqual.registry.lookup import everything, find
-from featqual.registry.resolution import Choice
+from featqual.registry.resolution import Choice, parts_of
 from featqual.registry.syntax import Spec
 from featqual.testing.checks import CHECKS
 from featqual.testing.findings import Failure, Finding, Skip
@@ -120,9 +120,8 @@ def _by_default(kind: Kind, holder: type[Component], registry: Registry, corpus:
         options = describe_options(cast(type, holder)).values()
         wanted = [option.name for option in options if option.default is None]
         if not wanted and holder.fingerprint is not Component.fingerprint:
-            wanted = [option.name for option in options if option.kinds not in ((bool,), (int,), (float,))][
-                :1
-            ]
+            plain = (bool,), (int,), (float,)
+            wanted = [option.name for option in options if option.kinds not in plain][:1]
         if wanted:
             example = ":".join([name, *(f"{option}=…" for option in wanted)])
             raise Skip(f"it is checked only when given options, as in {example}")
@@ -147,15 +146,7 @@ def _with_options(text: str, registry: Registry, corpus: Given) -> list[Case]:
 
 def _checks(kind: Kind, choice: Choice, registry: Registry, corpus: Given) -> Iterator[Case]:
     for named in resolve(kind, choice, registry):
-        held = named.component
-        parts = (
-            [part.system for part in held.parts]
-            if kind == "features"
-            else held.steps
-            if kind == "condition"
-            else [held]
-        )
-        for component in parts:
+        for component, *_ in parts_of(named.component):
             subject = subject_for(component, registry, corpus)
             for each in CHECKS:
                 if each.applies(subject):

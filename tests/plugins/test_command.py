@@ -45,7 +45,7 @@ def test_the_bare_command_lists_every_kind():
     assert listed == cli("plugins", "list", *plugin()) == cli("plugins", *plugin(), "list")
     assert listed.status == 0
     assert "gap Gap of [/a/] and :a: means. [mine.py]" in words(listed.out)
-    for word in ("Feature systems", "Metrics", "Classifiers", "Normalisers", "Corpus readers", "mfcc"):
+    for word in ("Front ends", "Metrics", "Classifiers", "Normalisers", "Corpus readers", "mfcc"):
         assert word in listed.out
     assert "Problems" not in listed.out
 

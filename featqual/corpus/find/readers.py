@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from typing import cast
 
 from featqual.components.errors import InputError
+from featqual.components.options import describe_options
 from featqual.corpus.options import CorpusOptions
 from featqual.corpus.pattern import Pattern
 from featqual.reading import CorpusReader, Source
-from featqual.registry import Registry, create, describe_options
+from featqual.registry import Registry, create
 
 PLAIN = "folder"
 """The reader of audio that has no annotations."""
