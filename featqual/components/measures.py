@@ -6,6 +6,8 @@ from typing import ClassVar, Literal
 from featqual.components.arrays import Array
 from featqual.components.base import Component
 
+Cover = Literal["sample", "labelled", "recordings"]
+
 
 @dataclass(frozen=True)
 class FrameConsumer(Component):
@@ -47,7 +49,7 @@ class Measure(FrameConsumer):
     """True if it gives each instance a cost for each class, and its value is the two-class error."""
     verdict_error: ClassVar[Literal["pair", "multiclass"]] = "pair"
     """The error that a verdict on this classifier rests on, unless `--by` says otherwise."""
-    covers: ClassVar[Literal["sample", "labelled", "recordings"]] = "sample"
+    covers: ClassVar[Cover] = "sample"
     """What a corpus metric scores: the sample, all instances of its classes, or its whole recordings."""
 
     @property

@@ -60,5 +60,9 @@ class Sample:
         return self.of_all() if self.of_all else self
 
     @property
+    def seed(self) -> int:
+        return int(str(self.options["seed"]))
+
+    @property
     def has_speakers(self) -> bool:
         return bool(self.instances.text("speaker").where(bool).any())

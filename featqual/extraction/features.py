@@ -8,7 +8,6 @@ from contextlib import closing
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain, starmap
-from typing import Literal
 
 import numpy as np
 
@@ -20,6 +19,7 @@ from featqual.components.chain import CLEAN, Chain
 from featqual.components.errors import InputError
 from featqual.components.frontend import FrontEnd
 from featqual.components.kmeans import Codebook
+from featqual.components.measures import Cover
 from featqual.components.table import Column, Table
 from featqual.corpus.sample import Sample
 from featqual.extraction.cmvn import standardise
@@ -29,7 +29,6 @@ from featqual.extraction.pieces import Division, Piece
 from featqual.extraction.recordings import RecordingFrames, quantised
 from featqual.extraction.shards import recordings_key
 
-Cover = Literal["sample", "labelled", "recordings"]
 Wanted = tuple[FrontEnd, Chain, Cover]
 
 

@@ -54,7 +54,7 @@ class Division:
     def of_instances(self, instances: Table, recordings: dict[str, Recording]) -> Iterator[Piece]:
         spans = np.column_stack([instances.numbers("start"), instances.numbers("end")])
         ids = instances.text("id").texts()
-        for name, rows in rows_by_recording(instances):
+        for name, rows in instances.text("recording").groups().items():
             for piece in self._excerpts(recordings[name], rows, spans):
                 for part in self._by_spans(piece) if self.by_spans else [piece]:
                     names = [ids[row] for row in part.rows[:2].tolist()]
@@ -95,12 +95,3 @@ class Division:
         for rows, spans in zip(np.split(piece.rows, cuts), np.split(piece.spans, cuts), strict=True):
             recording = replace(piece.recording, spans=spans)
             yield replace(piece, recording=recording, seconds=SPAN_SECONDS, rows=rows, spans=spans)
-
-
-def rows_by_recording(instances: Table) -> Iterator[tuple[str, Array]]:
-    recording = instances.text("recording")
-    order = np.argsort(recording.codes, kind="stable")
-    for first, last in pairwise(
-        [0, *(np.flatnonzero(np.diff(recording.codes[order])) + 1).tolist(), len(order)]
-    ):
-        yield recording.names[recording.codes[order[first]]], order[first:last]

@@ -12,7 +12,6 @@ from featqual.components.kmeans import Codebook, training_frames
 from featqual.components.table import Table
 from featqual.execution.pool import Pool
 from featqual.extraction.frames import cut
-from featqual.extraction.pieces import rows_by_recording
 
 
 @dataclass(frozen=True)
@@ -23,21 +22,21 @@ class RecordingFrames:
     times: list[Array]
 
     def each(self, names: Collection[str]) -> Iterator[tuple[str, Frames]]:
-        for name, rows in rows_by_recording(self.pieces):
+        for name, rows in self.pieces.text("recording").groups().items():
             if name in names:
                 times = np.concatenate([self.times[row] for row in rows.tolist()])
                 yield name, Frames(self.sequences.take(rows).values, times)
 
     def cut(self, instances: Table, fewest_frames: int, spool: Spool) -> SequenceSource:
         spans = np.column_stack([instances.numbers("start"), instances.numbers("end")])
-        rows, result = dict(rows_by_recording(instances)), SpooledSequences(spool, len(instances))
+        rows, result = instances.text("recording").groups(), SpooledSequences(spool, len(instances))
         for name, frames in self.each(rows):
             result.put_runs(rows[name], *cut(frames, spans[rows[name]], fewest_frames))
         return result
 
     def training_frames(self, names: Collection[str], count: int) -> Array:
         """Those of the named recordings that `count` units are fitted on."""
-        rows = np.flatnonzero(self.pieces.text("recording").where(names.__contains__))
+        rows = np.flatnonzero(self.pieces.text("recording").among(names))
         wanted, first, found = training_frames(int(self.sequences.lengths[rows].sum()), count), 0, []
         for batch in batches(self.sequences, rows):
             values = self.sequences.take(batch).values

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from featqual.cache.keys import Key
-from featqual.components.arrays import Array, Sequences, SequenceSource, as_array, as_frames
+from featqual.components.arrays import Array, Sequences, SequenceSource, as_array, as_frames, offsets_of
 from featqual.components.chain import Chain
 from featqual.components.errors import InputError
 from featqual.components.features import FeatureSystem, Frames
 from featqual.components.frontend import FrontEnd
+from featqual.components.measures import Cover
 from featqual.components.options import Given
 from featqual.components.table import Column, Table
 from featqual.components.wording import listed
@@ -21,7 +22,7 @@ from featqual.corpus.options import CorpusOptions
 from featqual.corpus.sample import Sample
 from featqual.execution.pool import Pool
 from featqual.extraction.collection import Collector
-from featqual.extraction.features import Cover, Wanted
+from featqual.extraction.features import Wanted
 from featqual.procedures.plan import Plan
 from featqual.procedures.runner import Runner
 from featqual.registry.resolution import blamed_on
@@ -141,6 +142,6 @@ def _packed(name: str, sequences: Sequence[Any], count: int) -> Sequences:
     # As in a run, an instance has at least two frames.
     arrays = [each.repeat(2, axis=0) if len(each) == 1 else each for each in arrays]
     values = np.concatenate(arrays)
-    offsets = np.cumsum([0, *map(len, arrays)])
+    offsets = offsets_of(np.array([len(each) for each in arrays]))
     with blamed_on(name):
         return Sequences(np.ascontiguousarray(as_frames(values.reshape(len(values), -1))), offsets)

@@ -11,11 +11,12 @@ from featqual.cache.keys import Key, Keys, combine, digest
 from featqual.components.arrays import Array, SequenceSource
 from featqual.components.chain import CLEAN, Chain
 from featqual.components.frontend import FrontEnd
+from featqual.components.measures import Cover
 from featqual.components.normalisers import Normaliser
 from featqual.components.table import Table
 from featqual.corpus.sample import Sample
 from featqual.execution.pool import Pool
-from featqual.extraction.features import Cover, Wanted
+from featqual.extraction.features import Wanted
 from featqual.procedures.plan import ChosenMeasure, Plan, System
 from featqual.procedures.profile import profile, shown_instances
 from featqual.registry import Named
@@ -97,15 +98,9 @@ class Computation:
         spans = table.numbers("start").tolist(), table.numbers("end").tolist()
         self.digest = digest(sample.rate, list(zip(audio, *spans, table.text("label").texts(), strict=True)))
         self._key = combine(source.key("sample"), str(design.seed), design.codes.fold, design.codes.group)
-        self._profiles: dict[Key | int, Profile] = {}
 
     def key(self, purpose: str, *parts: Key) -> Key:
         return combine(purpose, self._key, *parts)
-
-    def run(self, plan: Plan, cells: Sequence[Cell]) -> tuple[list[Outcome], dict[str, Profile]]:
-        """Each cell's outcome, and each front end's profile."""
-        profiles = self.profiles(plan)
-        return self.outcomes(cells), profiles
 
     def outcomes(self, cells: Sequence[Cell]) -> list[Outcome]:
         outcomes = {cell: Outcome(**found) for cell in cells if (found := self.cache.get(self._key_of(cell)))}
@@ -123,20 +118,16 @@ class Computation:
         keys = {
             label: self.key("profile", *map(self.keys.of, (each, pool))) for label, each in front_ends.items()
         }
-        known = {label: keys[label] or id(each) for label, each in front_ends.items()}
-        for label, name in known.items():
-            self._profiles[name] = self._profiles.get(name) or self.cache.get(keys[label]) or {}
-        missing = [label for label, name in known.items() if not self._profiles[name]]
+        found = {label: self.cache.get(key) or {} for label, key in keys.items()}
+        missing = [label for label, each in found.items() if not each]
         # Whatever their measures need too, so that no recording is extracted twice.
         wanted = [side for cell in cells_of(plan) if cell.features in missing for side in cell.sides]
         self.source.load([*wanted, *((front_ends[label], CLEAN, "sample") for label in missing)])
         for label in missing:
             frames = self.source.frames(front_ends[label], CLEAN, "sample")[1]
-            self._profiles[known[label]] = found = profile(
-                frames, shown_instances(self.design.size, self.design.seed), pool
-            )
-            self.cache.put(keys[label], found)
-        return {label: self._profiles[name] for label, name in known.items()}
+            found[label] = profile(frames, shown_instances(self.design.size, self.design.seed), pool)
+            self.cache.put(keys[label], found[label])
+        return found
 
     def _score(self, cells: Iterable[Cell]) -> dict[Cell, Outcome]:
         """Measures of the same frames go together, and a normaliser is trained once for all conditions."""

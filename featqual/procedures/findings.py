@@ -4,13 +4,12 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from featqual.components.options import values_of
 from featqual.components.wording import listed
-from featqual.procedures.computation import Cell, Computation, cells_of
+from featqual.procedures.computation import Cell, Computation, Profile, cells_of
 from featqual.procedures.plan import Plan
 from featqual.procedures.profile import dominance, shown_instances
 from featqual.procedures.provenance import options_of, parts_of
@@ -25,9 +24,15 @@ from featqual.statistics.values import Verdict
 from featqual.statistics.verdict import reach, verdicts
 
 
-def find(plan: Plan, computation: Computation, path: Path | None, provenance: Provenance) -> Record:
+def find(
+    plan: Plan,
+    computation: Computation,
+    profiles: Mapping[str, Profile],
+    path: Path | None,
+    provenance: Provenance,
+) -> Record:
     sample, design, cells = computation.sample, computation.design, cells_of(plan)
-    outcomes, profiles = computation.run(plan, cells)
+    outcomes = computation.outcomes(cells)
     results = [
         _result(cell, outcome, len(design.classes), discrete=bool(profiles[cell.features]["discrete"]))
         for cell, outcome in zip(cells, outcomes, strict=True)
@@ -128,7 +133,7 @@ def _corpus(computation: Computation) -> CorpusInfo:
     )
 
 
-def _frame_notes(cells: Sequence[Cell], profiles: Mapping[str, Any], verdict: Verdict) -> Iterator[str]:
+def _frame_notes(cells: Sequence[Cell], profiles: Mapping[str, Profile], verdict: Verdict) -> Iterator[str]:
     """Scale matters only to real values, and only to measures that say so."""
     units = [label for label, each in profiles.items() if each["discrete"]]
     scaled = [cell for cell in cells if cell.measure.scored.depends_on_scale and cell.features not in units]

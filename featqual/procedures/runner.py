@@ -73,7 +73,7 @@ class Runner:
         self, plan: Plan, sample: Sample, pool: Pool, *, rotate: bool = False
     ) -> Iterator[Computation]:
         """The work on one sample, unless it must be refused. `rotate` is that of `Design.of`."""
-        seed, plan = int(str(sample.options["seed"])), _as_declared(plan)
+        seed, plan = sample.seed, _as_declared(plan)
         design = Design.of(
             sample.instances, sample.split, self.options.folds, seed, sample.tested, rotate=rotate
         )
@@ -100,7 +100,7 @@ class Runner:
             **{name: getattr(self.options, name) for name in ("folds", "noise", "matched")},
         }
         described = provenance.describe(self.command, plan, self.given, in_force)
-        record = find(scorable, computation, self._destination(sample.name), described)
+        record = find(scorable, computation, profiles, self._destination(sample.name), described)
         cautions = (
             part.system.caution(sample.rate) for each in plan.front_ends.values() for part in each.parts
         )

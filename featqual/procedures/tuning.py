@@ -66,7 +66,7 @@ def _confirming(sample: Sample) -> Array:
             f"{sample.name} has {counted(len(speakers), 'speaker') if speakers else 'none that are named'}. "
             "Add speakers, or compare a few front ends with `featqual run`."
         )
-    order = np.random.default_rng(int(str(sample.options["seed"]))).permutation(len(speakers))
+    order = np.random.default_rng(sample.seed).permutation(len(speakers))
     return np.isin(codes, order[: len(speakers) // 2])
 
 
