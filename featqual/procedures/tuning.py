@@ -40,6 +40,11 @@ def tune(given: Given) -> Record:
     plan = grid(replace(options, features=baselines), runner.registry)
     if len(plan.systems) > len(plan.front_ends):
         raise InputError("tune compares front ends under one normaliser. Give --normaliser just one.")
+    if (deciding := plan.systems[0].deciding).scored.covers != "sample":
+        raise InputError(
+            f"{deciding.label} counts every speaker's frames, so tune could not confirm its winner on "
+            f"others. Search by a classifier, such as {judge}."
+        )
     with runner.pool(plan) as pool:
         (sample,) = runner.samples(plan, pool)
         confirming, speaker = _confirming(sample), sample.instances.text("speaker")

@@ -118,6 +118,7 @@ def test_a_family_keeps_its_fixed_options_and_a_required_one():
         ({"features": "mfcc:window=0.04..0.01"}, "0.01..0.04"),
         ({"features": "mfcc:order=0..9"}, "order must be"),
         ({"features": "mfcc:order=30..40"}, "order"),
+        ({"metrics": "pnmi", "classifiers": "none"}, "pnmi counts every speaker"),
         ({"split": "instance"}, "divides the speakers itself"),
     ],
 )
