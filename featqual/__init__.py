@@ -8,7 +8,7 @@ from featqual.components.base import Component, Context
 from featqual.components.classifiers import Classifier, DistanceClassifier, Split
 from featqual.components.compiler import jit
 from featqual.components.conditions import Condition, ConditionContext
-from featqual.components.errors import InputError, PluginError, suggest
+from featqual.components.errors import InputError, NotInstalledError, PluginError, suggest
 from featqual.components.features import FeatureSystem, Frames
 from featqual.components.frontend import FrontEnd
 from featqual.components.measures import Measure
@@ -19,6 +19,7 @@ from featqual.components.pairs import PairComponent, PairKernel
 from featqual.components.recording import Recording
 from featqual.components.table import Column, Table
 from featqual.components.tiles import Executor, Tile
+from featqual.components.torch_use import one_torch_thread, torch_device
 from featqual.components.wording import counted, listed
 from featqual.reading.reader import CorpusReader
 from featqual.registry import create
@@ -28,6 +29,7 @@ from featqual.version import __version__
 if TYPE_CHECKING:
     from featqual.api import Experiment, extract, load, run, score, study, tune, wrap
     from featqual.components import vectors
+    from featqual.components.steps import Steps
 
 __all__ = [
     "Array",
@@ -49,6 +51,7 @@ __all__ = [
     "InputError",
     "Measure",
     "Normaliser",
+    "NotInstalledError",
     "PairComponent",
     "PairKernel",
     "PairMetric",
@@ -58,6 +61,7 @@ __all__ = [
     "SequenceSource",
     "Sequences",
     "Split",
+    "Steps",
     "Table",
     "Tile",
     "Trial",
@@ -69,11 +73,13 @@ __all__ = [
     "jit",
     "listed",
     "load",
+    "one_torch_thread",
     "option",
     "run",
     "score",
     "study",
     "suggest",
+    "torch_device",
     "tune",
     "vectors",
     "wrap",
@@ -84,8 +90,6 @@ def __getattr__(name: str) -> Any:
     """The rest is imported on first use, so that `--help` and plugins do not pay for the engine or numba."""
     if name not in __all__:
         raise AttributeError(f"module 'featqual' has no attribute '{name}'")
-    return (
-        import_module("featqual.components.vectors")
-        if name == "vectors"
-        else getattr(import_module("featqual.api"), name)
-    )
+    if name == "vectors":
+        return import_module("featqual.components.vectors")
+    return getattr(import_module("featqual.components.steps" if name == "Steps" else "featqual.api"), name)

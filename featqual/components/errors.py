@@ -1,4 +1,4 @@
-"""The two kinds of expected failure."""
+"""The kinds of expected failure."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -7,6 +7,10 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """Bad usage or bad input (exit status 2). The message names the cause and the way out."""
+
+
+class NotInstalledError(InputError):
+    """A component needs an optional library. The message says how to install it; plugin checks skip it."""
 
 
 class PluginError(RuntimeError):

@@ -10,7 +10,7 @@ from typing import Any, cast
 from threadpoolctl import threadpool_limits
 
 from featqual.components.base import Component
-from featqual.components.errors import InputError
+from featqual.components.errors import InputError, NotInstalledError
 from featqual.components.options import Given, describe_options
 from featqual.registry import KINDS, Kind, Problem, Registry, resolve
 from featqual.registry.lookup import everything, find
@@ -54,8 +54,11 @@ class Case:
             pytest.skip(f"{self.component}: {skip}")
 
     def _as_in_a_run(self) -> None:
-        with threadpool_limits(1, user_api="blas"):
-            self.run()
+        try:
+            with threadpool_limits(1, user_api="blas"):
+                self.run()
+        except NotInstalledError as missing:
+            raise Skip(str(missing)) from missing
 
 
 def check(*components: Choice, plugins: Files = (), **corpus: Any) -> list[Finding]:

@@ -11,12 +11,13 @@ LEAST_SIGNAL = 0.05
 
 
 class Covariance:
-    """That of a training side's frames, from the products of their columns and one of ones."""
+    """That of a training side's steps, from the products of their columns and one of ones."""
 
-    def __init__(self, products: Array, instances: int) -> None:
-        frames = float(products[-1, -1])
-        self.centre = centre = products[-1, :-1] / frames
-        products = products[:-1, :-1] / frames
+    def __init__(self, products: Array, instances: int, distinct: int) -> None:
+        """`distinct` counts the steps that differ from the one before, which limits the rank."""
+        steps = float(products[-1, -1])
+        self.centre = centre = products[-1, :-1] / steps
+        products = products[:-1, :-1] / steps
         variances = products.diagonal() - centre**2
         varies = variances > 1000 * np.finfo(products.dtype).eps * products.diagonal()
         self.scale = varies / np.sqrt(np.where(varies, variances, 1))
@@ -25,13 +26,13 @@ class Covariance:
         if products.dtype == np.float64:  # single precision cannot tell which columns are redundant
             spreads, axes = np.linalg.eigh(self.correlations)
             kept = spreads > 1e-13 * spreads[-1]
-            if self.dimensions <= MOST_UNSHRUNK or kept.sum() <= min(MOST_UNSHRUNK, frames / 2):
+            if self.dimensions <= MOST_UNSHRUNK or kept.sum() <= min(MOST_UNSHRUNK, distinct / 2):
                 self.axes = self.scale[:, None] * axes[:, kept] / np.sqrt(spreads[kept])
                 self.dimensions = kept.sum()
         # This share of the total covariance is added to that within states, which may be singular.
-        self.floor = max(self.dimensions / frames, 1e-3)
-        # Frames of one instance are neither copies of each other nor independent.
-        self.samples = np.sqrt(frames * instances)
+        self.floor = max(self.dimensions / steps, 1e-3)
+        # Steps of one instance are neither copies of each other nor independent.
+        self.samples = np.sqrt(steps * instances)
 
     def solve(self, between: Array, rows: Array) -> Array:
         """`rows` times the inverse covariance within states. That between them is `between.T @ between`."""
@@ -60,13 +61,13 @@ def shrunk_means(sums: Array, counts: Array, sizes: Array, covariance: Covarianc
 
     `sums` and `counts` are (2, classes, states, ·), for two halves of each class's `sizes` instances.
     The halves' disagreement shows how much of a mean is noise. If that were left in, then in many
-    dimensions the class with the most frames would take every instance.
+    dimensions the class with the most instances would take every instance.
     """
     between = (sums / np.sqrt(counts.clip(1) * counts.sum())).reshape(counts.size, -1)
-    # Each half gives every state half a frame at its class's mean, so that none is empty.
-    frames = counts.sum(axis=2, keepdims=True)
-    sums = sums + sums.sum(axis=2, keepdims=True) / frames.clip(1) / 2
-    counts = counts + frames.clip(max=1) / 2
+    # Each half gives every state half a step at its class's mean, so that none is empty.
+    steps = counts.sum(axis=2, keepdims=True)
+    sums = sums + sums.sum(axis=2, keepdims=True) / steps.clip(1) / 2
+    counts = counts + steps.clip(max=1) / 2
     both, (first, second) = counts.sum(axis=0).clip(0.5), sums / counts.clip(0.5)
     rows = np.array([sums.sum(axis=0), (first - second) * np.sqrt(counts.prod(axis=0))]) / both
     solved = covariance.solve(between, rows.reshape(between.shape)).reshape(rows.shape)

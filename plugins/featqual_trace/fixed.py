@@ -49,11 +49,13 @@ class Pool(Resampler):
 
     name = "pool"
     reads = "both"
+    fair_to_frame_rates = True
     points: int = featqual.option(8, "spans to average over", minimum=1, maximum=MAX_POINTS)
 
     def _resampled(self, packed: featqual.Sequences) -> Array:
         if not packed.discrete:
-            return super()._resampled(packed)
+            means, rows = featqual.Steps(packed, self.points).means(packed.values)
+            return means.take(rows.reshape(-1, self.points), axis=0)
         centres = np.outer(packed.lengths, 2 * np.arange(self.points) + 1) // (2 * self.points)
         return packed.values.take(packed.offsets[:-1, None] + centres, axis=0)
 

@@ -11,24 +11,6 @@ MEAN_MEMORY, SQUARE_MEMORY = 0.9, 0.999
 
 
 @jit()
-def pool(values: Array, offsets: Array, out: Array) -> None:
-    count, points, width = out.shape
-    total = np.zeros(width)
-    for index in range(count):
-        length = offsets[index + 1] - offsets[index]
-        for span in range(points):
-            # In ticks, a frame lasts `points` and a span lasts `length`, so every overlap is an integer.
-            start, end = span * length, (span + 1) * length
-            for frame in range(start // points, (end - 1) // points + 1):
-                weight = (min(end, (frame + 1) * points) - max(start, frame * points)) / length
-                row = values[offsets[index] + frame]
-                for column in range(width):
-                    total[column] += weight * row[column]
-            for column in range(width):
-                out[index, span, column], total[column] = total[column], 0.0
-
-
-@jit()
 def ts(values: Array, offsets: Array, out: Array, in_time: bool = False) -> None:
     """`in_time` takes every step to be of one length."""
     count, points, width = out.shape

@@ -6,6 +6,24 @@ from collections import Counter
 import numpy as np
 
 
+def shares(length, steps):
+    """For each step, the share of it that each frame covers."""
+    found = [Counter() for _ in range(steps)]
+    for tick in range(length * steps):
+        found[tick // length][tick // steps] += 1
+    return [{frame: ticks / length for frame, ticks in step.items()} for step in found]
+
+
+def stepped(sequence, steps):
+    """Real frames become their means. Units become lists of (frame, share)."""
+    parts = [
+        [(sequence[frame], share) for frame, share in step.items()] for step in shares(len(sequence), steps)
+    ]
+    if sequence.dtype == np.int32:
+        return parts
+    return np.array([sum(frame * share for frame, share in step) for step in parts])
+
+
 def best_path(costs, jump):
     """The cost and states of the best path through (frames, states) costs."""
     states = range(len(costs[0]))
@@ -77,39 +95,38 @@ def gaussians(sequences, labels, paths, states):
 def categoricals(sequences, labels, paths, states):
     counts, sizes = Counter(), Counter()
     for sequence, label, path in zip(sequences, labels, paths, strict=True):
-        for frame, state in zip(sequence, path, strict=True):
+        for step, state in zip(sequence, path, strict=True):
             for holder in (None, label, (label, state)):
                 sizes[holder] += 1
-                counts.update((holder, each) for each in enumerate(frame))
+                for frame, share in step:
+                    for unit in enumerate(frame):
+                        counts[holder, unit] += share
 
-    def cost(frame, label, state):
+    def cost(step, label, state):
         total = 0
-        for unit in enumerate(frame):
-            if of_all := counts[None, unit] / sizes[None]:
-                of_class = counts[label, unit] / sizes[label]
-                of_state = (counts[(label, state), unit] + of_class) / (sizes[label, state] + 1)
-                total -= math.log((0.2 * of_state + 0.1 * of_class + 0.7 * of_all) / (0.7 * of_all))
+        for frame, share in step:
+            for unit in enumerate(frame):
+                if of_all := counts[None, unit] / sizes[None]:
+                    of_class = counts[label, unit] / sizes[label]
+                    of_state = (counts[(label, state), unit] + of_class) / (sizes[label, state] + 1)
+                    total -= share * math.log(
+                        (0.2 * of_state + 0.1 * of_class + 0.7 * of_all) / (0.7 * of_all)
+                    )
         return total
 
     return cost
 
 
-def class_costs(sequences, labels, tests, states, rounds, jump):
+def class_costs(sequences, labels, tests, states, rounds, jump, steps):
     estimate = categoricals if sequences[0].dtype == np.int32 else gaussians
+    sequences, tests = ([stepped(sequence, steps) for sequence in side] for side in (sequences, tests))
 
-    def best(frames, label):
-        return best_path([[cost(frame, label, state) for state in range(states)] for frame in frames], jump)
+    def best(sequence, label):
+        return best_path([[cost(step, label, state) for state in range(states)] for step in sequence], jump)
 
-    paths = [[int((t + 0.5) * states / len(each)) for t in range(len(each))] for each in sequences]
+    paths = [[int((step + 0.5) * states / steps) for step in range(steps)] for _ in sequences]
     cost = estimate(sequences, labels, paths, states)
     for _ in range(rounds):
-        paths = [
-            best(each, label)[1] if len(each) >= states else path
-            for each, label, path in zip(sequences, labels, paths, strict=True)
-        ]
+        paths = [best(sequence, label)[1] for sequence, label in zip(sequences, labels, strict=True)]
         cost = estimate(sequences, labels, paths, states)
-    tests = [
-        each if len(each) >= states else [each[t * len(each) // states] for t in range(states)]
-        for each in tests
-    ]
-    return [[best(each, label)[0] / len(each) for label in range(max(labels) + 1)] for each in tests]
+    return [[best(sequence, label)[0] / steps for label in range(max(labels) + 1)] for sequence in tests]

@@ -57,10 +57,11 @@ def test_the_best_path_is_the_best_of_all(states, spare, jump, seed):
         return costs[range(len(costs)), path].sum() + jump * jumps
 
     best = min(product(range(states), repeat=len(costs)), key=total)
-    offsets, path, out = np.array([0, len(costs)]), np.zeros(len(costs), np.int64), np.empty((1, 1))
-    loops.align(costs.copy(), offsets, jump, path)
-    loops.best_paths(costs[..., None].copy(), offsets, jump, np.empty((states + 3, 1)), out)
-    assert tuple(path) == best
+    rows, out = np.arange(len(costs))[None], np.empty((1, 1))
+    paths = np.zeros_like(rows)
+    loops.align(costs, rows, jump, np.empty_like(costs), paths)
+    loops.best_paths(costs[..., None].copy(), rows, jump, np.empty((states + 3, 1)), out)
+    assert tuple(paths[0]) == best
     assert out[0, 0] == pytest.approx(total(best) / len(costs))
 
 
@@ -74,11 +75,13 @@ def test_the_best_path_is_the_best_of_all(states, spare, jump, seed):
         ({"width": 260, "sizes": (4, 4), "noise": 0.3}, 1e-3),
     ],
 )
-@pytest.mark.parametrize("options", [(6, 1, 12.0), (3, 2, 0.5)])
+@pytest.mark.parametrize("options", [(6, 1, 12.0, 18), (3, 2, 0.5, 7)])
 def test_agrees_with_plain_loops(shape, tolerance, options):
     sequences, labels = words(**shape)
     tests = words(shape.get("width", 4), (2, 2), (1, 14), seed=1)[0]
-    costs = fit(sequences, labels, **dict(zip(["states", "rounds", "jump"], options, strict=True)))(tests)
+    costs = fit(sequences, labels, **dict(zip(["states", "rounds", "jump", "steps"], options, strict=True)))(
+        tests
+    )
     np.testing.assert_allclose(
         costs, plain.class_costs(sequences, labels, tests, *options), tolerance, tolerance
     )
@@ -90,7 +93,7 @@ def test_units_agree_with_plain_loops(streams):
     units, tests = as_units(sequences), as_units(words(streams, (2, 2), (1, 14), noise=2, seed=1)[0])
     # Units tie for the best path, so none is chosen in training.
     np.testing.assert_allclose(
-        fit(units, labels, rounds=0)(tests), plain.class_costs(units, labels, tests, 6, 0, 12)
+        fit(units, labels, rounds=0)(tests), plain.class_costs(units, labels, tests, 6, 0, 12, 36)
     )
 
 
@@ -102,7 +105,7 @@ def test_realigning_units_finds_their_boundaries():
     ]
     packed = list(featqual.Sequences.pack(units))
     costs = fit(units, labels, states=2, rounds=2)(units)
-    np.testing.assert_allclose(costs, plain.class_costs(packed, labels, packed, 2, 2, 12))
+    np.testing.assert_allclose(costs, plain.class_costs(packed, labels, packed, 2, 2, 12, 36))
     assert not np.allclose(costs, fit(units, labels, states=2, rounds=0)(units))
 
 
@@ -147,6 +150,31 @@ def test_the_same_information_has_the_same_costs(width, change):
     np.testing.assert_allclose(held_out(changed, labels), held_out(sequences, labels), atol=1e-5)
 
 
+@given(st.integers(2, 8), st.sampled_from([(1, 3), (5, 30), (40, 90)]), st.sampled_from([2, 70, "units"]))
+@settings(max_examples=15)
+def test_repeating_every_frame_changes_no_cost(copies, lengths, kind):
+    sequences, labels = words(2 if kind == "units" else kind, lengths=lengths)
+    sequences = as_units(sequences) if kind == "units" else sequences
+    repeated = [sequence.repeat(copies, axis=0) for sequence in sequences]
+    np.testing.assert_allclose(held_out(repeated, labels), held_out(sequences, labels), rtol=1e-4, atol=1e-6)
+
+
+def test_there_are_never_fewer_steps_than_states():
+    sequences, labels = words()
+    few, enough = (fit(sequences, labels, states=8, steps=steps)(sequences) for steps in (2, 8))
+    np.testing.assert_array_equal(few, enough)
+
+
+def test_one_vector_an_instance_takes_no_memory_for_its_steps():
+    vectors = np.random.default_rng(0).standard_normal((4000, 1, 300), np.float32)
+    fit(vectors[:4], np.arange(4) % 2)(vectors[:1])
+    tracemalloc.start()
+    fit(vectors, np.arange(4000) % 2)(vectors[:50])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * vectors.nbytes  # every step would take 36 times as much
+
+
 def test_wide_frames_may_have_any_scale_and_offset():
     sequences, labels = words(300)
     scale = 10.0 ** np.random.default_rng(0).uniform(-25, 25, 300)
@@ -155,7 +183,7 @@ def test_wide_frames_may_have_any_scale_and_offset():
 
 
 def test_loud_noise_columns_do_little_harm():
-    sequences, labels = words(sizes=[40] * 6, noise=3)
+    sequences, labels = words(sizes=[40] * 6, noise=2)
     rng = np.random.default_rng(0)
     noisy = [np.hstack([each, 1000 * rng.standard_normal((len(each), 2))]) for each in sequences]
     assert 0.5 < recalls(sequences, labels).mean() < min(0.9, recalls(noisy, labels).mean() + 0.05)

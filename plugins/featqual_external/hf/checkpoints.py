@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from featqual import InputError
+from featqual import InputError, NotInstalledError
 from featqual_external.files import Stamp, digest, stamp
 
 CONVOLUTIONAL = ("wav2vec2", "hubert", "wavlm", "data2vec-audio", "unispeech", "unispeech-sat")
@@ -77,7 +77,9 @@ class Checkpoint:
 
 def locate(model: str, revision: str) -> Checkpoint:
     if not all(map(find_spec, ["torch", "transformers", "huggingface_hub"])):
-        raise InputError("hf needs PyTorch and transformers. Install them with: pip install 'featqual[ssl]'")
+        raise NotInstalledError(
+            "hf needs PyTorch and transformers. Install them with: pip install 'featqual[ssl]'"
+        )
     folder = Path(model).expanduser()
     if not folder.is_dir():
         return _on_hub(model, revision)

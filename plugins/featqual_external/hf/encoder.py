@@ -14,7 +14,7 @@ import numpy as np
 import torch
 import transformers
 
-from featqual import Array, InputError
+from featqual import Array, InputError, one_torch_thread, torch_device
 from featqual_external.hf.checkpoints import CODECS, Checkpoint, first_line
 
 # oneDNN keeps compiled convolutions for each length of audio: most of a gigabyte, and lengths seldom recur.
@@ -23,28 +23,6 @@ os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
 warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask")
 
 
-class OneThreadEach:
-    """One torch thread for each caller: the callers fill the cores, and rounding depends on the count."""
-
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.inside = self.usual = 0
-
-    def __enter__(self) -> None:
-        with self.lock:
-            current = torch.get_num_threads()
-            self.usual = self.usual if self.inside else current
-            self.inside += 1
-            torch.set_num_threads(1)
-
-    def __exit__(self, *failure: object) -> None:
-        with self.lock:
-            self.inside -= 1
-            if not self.inside:
-                torch.set_num_threads(self.usual)
-
-
-ONE_THREAD_EACH = OneThreadEach()
 LOADING = threading.Lock()
 
 
@@ -124,7 +102,7 @@ class Encoder(ABC):
 
     def encode(self, batch: Sequence[tuple[Array, Array]], depths: Sequence[Depth]) -> list[list[Array]]:
         """For each stretch of audio and the indices of its wanted frames, those frames at each depth."""
-        with ONE_THREAD_EACH, torch.inference_mode():
+        with one_torch_thread(), torch.inference_mode():
             inputs = [torch.tensor(self.model_input(audio), device=self.device) for audio, _ in batch]
             counts = [len(wanted) for _, wanted in batch]
             frames = np.repeat(np.arange(len(batch)), counts), np.concatenate([each for _, each in batch])
@@ -258,9 +236,5 @@ def _load(checkpoint: Checkpoint, device: str) -> Encoder:
 
 def load(checkpoint: Checkpoint, device: str) -> Encoder:
     """Each model is loaded once in a process, however many threads ask."""
-    if device == "auto":
-        device = (
-            "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-        )
     with LOADING:
-        return _load(checkpoint, device)
+        return _load(checkpoint, torch_device(device))
