@@ -1,6 +1,6 @@
 """How often the verdict calls a difference that is not there, and how often it finds one that is.
 
-python -m benchmarks.calibration [calls] [power] [chance] [versus] [suspects] [--trials N]
+python -m benchmarks.calibration [calls] [stars] [seeds] [power] [chance] [versus] [per] [suspects]
 """
 
 import argparse
@@ -13,10 +13,12 @@ import numpy as np
 
 import featqual
 from benchmarks.pairs import speech
-from benchmarks.simulation import Real, Simulated, called_worse, estimates
+from benchmarks.simulation import Judged, Real, Simulated, called_worse, design_of, judged, mean_over_speakers
 from featqual.execution.pool import Pool, threads
+from featqual.scoring.evaluation import Evaluation
 from featqual.statistics.comparison import beats_chance, difference, speakers_needed
-from featqual.statistics.instances import suspects
+from featqual.statistics.instances import by_group, suspects
+from featqual.statistics.quantiles import student
 from featqual.statistics.values import Estimate
 
 MEASURES = {
@@ -30,33 +32,41 @@ CASES = [
     *(f"simulated:{count}" for count in (1, 2, 4, 6, 30, 80)),
     "arctic:2",
     "fsdd:3",
+    "fsdd:4",
+    "fsdd:2+4",
+    "arabic-digits:4",
     "arabic-digits:6",
     "an4:12",
     "an4:80",
 ]
-"""A corpus, and how many of its speakers each trial draws."""
+"""A corpus, and how many of its speakers each trial tests. Any after a plus are only trained on."""
+SEEDS, SEED_CASES = (
+    8,
+    ["fsdd:6", "an4:82", "arabic-digits:30", "an4:41+41", "arabic-digits:20+10", "fsdd:5+1"],
+)
 
 
 def percent(events) -> str:
     return f"{100 * np.mean([bool(each) for each in events]):.1f} %"
 
 
-def decisive(name: str, frames, design, pool: Pool) -> Estimate:
-    """The estimate that a verdict on this measure rests on."""
+def decisive(name: str, frames, design, pool: Pool) -> Judged:
     classifier, normaliser = MEASURES[name]
     measure = featqual.create("classifier", classifier)
-    found = estimates(measure, frames, design, pool, normaliser and featqual.create("normaliser", normaliser))
-    return found[measure.verdict_error == "multiclass"]
+    return judged(measure, frames, design, pool, normaliser and featqual.create("normaliser", normaliser))
 
 
-def source(case: str) -> Simulated | Real:
+def source(case: str, channel: float = Real.channel) -> Simulated | Real:
     corpus, count = case.split(":")
     if corpus == "simulated":
         return Simulated(int(count), max(60, int(count)))
     sequences, labels, voices = speech(
         corpus, top=10, per_class=48 if corpus in ("arctic", "fsdd") else "all"
     )
-    return Real(int(count), featqual.Sequences.pack(sequences), labels, voices)
+    tested, _, only_trained = count.partition("+")
+    return Real(
+        int(tested), featqual.Sequences.pack(sequences), labels, voices, channel, int(only_trained or 0)
+    )
 
 
 def calls(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
@@ -64,10 +74,77 @@ def calls(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
     for name, case in product(options.measures, options.cases):
         trials = [
             [decisive(name, hear(1), design, pool) for _ in range(options.systems)]
-            for design, hear in map(source(case).corpus, range(1000, 1000 + options.trials))
+            for design, hear in map(source(case, options.channel).corpus, range(1000, 1000 + options.trials))
         ]
         pairs = (pair for each in trials for pair in combinations(each[:10], 2))
         yield [case, name, percent(map(called_worse, pairs)), percent(map(called_worse, trials))]
+
+
+def stars(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
+    """Each system has a normal value for each speaker, so that equal means really are equal.
+
+    The unequal deviations range over a factor of seven. The last columns say how often a gap between two
+    systems is found: alone, and once the others have joined, far behind and five times as erratic.
+    """
+    yield [
+        "speakers",
+        "systems",
+        "false calls",
+        "with unequal variances",
+        "a gap found",
+        "with hopeless rows",
+    ]
+    random = np.random.default_rng(0)
+
+    def trials(speakers: int, means: np.ndarray, deviations: np.ndarray) -> Iterator[list[Judged]]:
+        for _ in range(20 * options.trials):
+            values = means[:, None] + deviations[:, None] * random.standard_normal((len(means), speakers))
+            yield list(map(mean_over_speakers, values))
+
+    for speakers, systems in product((6, 12, 30), (2, 3, 8, 50)):
+        equal, unequal = (
+            percent(map(called_worse, trials(speakers, np.zeros(systems), deviations)))
+            for deviations in (np.ones(systems), np.exp(np.linspace(-1, 1, systems)))
+        )
+        gap, hopeless = 1.5 * student(speakers - 1) * (2 / speakers) ** 0.5, np.arange(systems) > 1
+        means = np.where(hopeless, 6 * gap, gap * np.arange(systems))
+        drawn = list(trials(speakers, means, np.where(hopeless, 5, 1)))
+        alone, joined = (percent(1 in called_worse(rows[:count]) for rows in drawn) for count in (2, systems))
+        yield [str(speakers), str(systems), equal, unequal, alone, joined]
+
+
+def seeds(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
+    """`cnn` on one front end with other seeds. A case with a plus has one fold, and so one network."""
+    yield ["speakers", "errors", "false calls among 2 seeds", f"among {SEEDS}"]
+    network = featqual.create("classifier", "cnn")
+    for case in SEED_CASES:
+        pairs, whole, errors = [], [], []
+        for design, hear in map(source(case).corpus, range(max(1, options.trials // 25))):
+            runs = [judged(network, hear(0), replace(design, seed=seed), pool) for seed in range(SEEDS)]
+            pairs += map(called_worse, combinations(runs, 2))
+            whole.append(called_worse(runs))
+            errors.append([100 * run.estimate.value for run in runs])
+        spread = f"{np.mean(errors):.1f} ± {np.std(errors, axis=1, ddof=1).mean():.1f} %"
+        yield [case, spread, percent(pairs), percent(whole)]
+
+
+def per(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
+    """`--per` on groups of a few speakers. The truth is the error of all the corpus's speakers."""
+    yield ["corpus", "measure", *(f"covered, {count} speakers" for count in (2, 3, 4, 6))]
+    random = np.random.default_rng(0)
+    for corpus, name in product(("an4", "arabic-digits"), ("hmm", "dtw")):
+        sequences, labels, speakers = speech(corpus, per_class="all")
+        frames, measure = featqual.Sequences.pack(sequences), featqual.create("classifier", name)
+        (outcome,) = Evaluation(None, design_of(labels, speakers), pool).outcomes([measure], frames, frames)
+        truth, covered = outcome.multiclass_full[-1], []
+        for count in (2, 3, 4, 6):
+            total = speakers.max() + 1
+            groups = (random.permutation(total)[speakers] // count for _ in range(options.trials))
+            parts = (by_group(outcome.multiclass_error, labels, speakers, values) for values in groups)
+            covered.append(
+                percent(part.low <= truth <= part.high for its in parts for part in its[: total // count])
+            )
+        yield [corpus, name, *covered]
 
 
 def power(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
@@ -95,7 +172,7 @@ def power(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
                     frames = featqual.Sequences(np.ascontiguousarray(each, np.float32), clean.offsets)
                     worse = decisive(name, frames, design, pool)
                     found[harm, name].append(
-                        (called_worse([base, worse]) == {1}, worse.value / base.value - 1)
+                        (called_worse([base, worse]) == {1}, worse.estimate.value / base.estimate.value - 1)
                     )
         for harm in harms:
             means = np.mean([found[harm, name] for name in ("hmm", "dtw")], axis=1)
@@ -108,7 +185,7 @@ def chance(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
         for name in ("hmm", "dtw"):
             trials = []
             for design, hear in map(Simulated(count, 30, separation=0).corpus, range(options.trials)):
-                trials.append([decisive(name, hear(1), design, pool) for _ in range(20)])
+                trials.append([decisive(name, hear(1), design, pool).estimate for _ in range(20)])
             ranked = [sorted(each, key=lambda estimate: estimate.value) for each in trials]
             yield [
                 str(count),
@@ -127,7 +204,7 @@ def versus(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
             def pairs(source: Simulated, first: int, name: str = name) -> list[tuple[Estimate, ...]]:
                 corpora = map(source.corpus, range(first, first + 5 * options.trials))
                 return [
-                    tuple(decisive(name, hear(harm), design, pool) for harm in (1.2, 1))
+                    tuple(decisive(name, hear(harm), design, pool).estimate for harm in (1.2, 1))
                     for design, hear in corpora
                 ]
 
@@ -163,13 +240,23 @@ def changed_labels(options: argparse.Namespace, pool: Pool) -> Iterator[list[str
         yield [corpus, ", ".join(map(str, found))]
 
 
-TABLES = {"calls": calls, "power": power, "chance": chance, "versus": versus, "suspects": changed_labels}
+TABLES = {
+    "calls": calls,
+    "stars": stars,
+    "seeds": seeds,
+    "power": power,
+    "chance": chance,
+    "versus": versus,
+    "per": per,
+    "suspects": changed_labels,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=list(TABLES))
     parser.add_argument("--trials", type=int, default=100)
     parser.add_argument("--systems", type=int, default=50)
+    parser.add_argument("--channel", type=float, default=Real.channel)
     parser.add_argument("--cases", nargs="+", default=CASES)
     parser.add_argument("--measures", nargs="+", default=list(MEASURES), choices=MEASURES)
     given = parser.parse_args()

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 import featqual
 from featqual.components.table import Column, Table
 from featqual.execution.pool import Pool
-from featqual.scoring.design import Design
+from featqual.scoring.design import FEWEST_GROUPS, Design
 from featqual.scoring.evaluation import Evaluation
 from featqual.statistics.comparison import too_close
-from featqual.statistics.intervals import estimates_of
+from featqual.statistics.instances import over_speakers
+from featqual.statistics.intervals import estimates_of, with_interval
 from featqual.statistics.values import Estimate
 
 CLASSES, FRAMES, WIDTH = 6, 3, 4
@@ -37,10 +39,40 @@ def estimates(
     return estimates_of(outcome, is_share=False)
 
 
-def called_worse(systems: list[Estimate]) -> set[int]:
+class Judged(NamedTuple):
+    """What a verdict knows of one system."""
+
+    estimate: Estimate
+    over_speakers: Estimate | None = None
+
+
+def judged(measure, frames, design: Design, pool: Pool, normaliser=None) -> Judged:
+    """For the error that a verdict on this classifier rests on."""
+    design = design.with_most_folds(measure.most_folds)
+    (outcome,) = Evaluation(normaliser, design, pool).outcomes([measure], frames, frames)
+    pair, multiclass = estimates_of(outcome, is_share=False)
+    if measure.verdict_error == "multiclass":
+        estimate, errors = multiclass, outcome.multiclass_error
+    else:
+        estimate, errors = pair, outcome.pair_error
+    if not 1 < design.tested_speakers < FEWEST_GROUPS:
+        return Judged(estimate)
+    return Judged(
+        estimate, over_speakers(errors, design.codes.label, design.codes.speaker, measure.instability)
+    )
+
+
+def mean_over_speakers(values: np.ndarray) -> Judged:
+    """A system that has this value for each speaker."""
+    means = np.append((values.sum() - values) / (len(values) - 1), values.mean())
+    return Judged(with_interval(means, means, is_share=False))
+
+
+def called_worse(systems: list[Judged]) -> set[int]:
     """The systems that the verdict rules out."""
-    order = sorted(range(len(systems)), key=lambda index: systems[index].value)
-    return set(order) - {order[place] for place in too_close([systems[index] for index in order])}
+    order = sorted(range(len(systems)), key=lambda index: systems[index].estimate.value)
+    ranked, beyond = zip(*(systems[index] for index in order), strict=True)
+    return set(order) - {order[place] for place in too_close(ranked, beyond if beyond[0] else None)}
 
 
 @dataclass(frozen=True)
@@ -62,8 +94,8 @@ class Simulated:
         labels = np.repeat(np.arange(CLASSES), self.per_class)
         speakers = np.arange(len(labels)) % self.speakers
         design = design_of(labels, speakers, seed)
-        # With under five speakers the claim is for those speakers only, so equal front ends share them.
-        shared = self.shared if design.jackknife == "speakers" else 1
+        # With one speaker the claim is for that speaker only, so equal front ends share them.
+        shared = self.shared if self.speakers > 1 else 1
         common = random.standard_normal((self.speakers, CLASS_MEANS.size + 1))
 
         def hear(harm: float) -> featqual.Sequences:
@@ -82,24 +114,29 @@ class Simulated:
 class Real:
     """Some speakers of a real corpus. A front end is their MFCC plus its own draw of one disturbance.
 
-    That is noise on each frame and, from five speakers on, a channel and a noise level for each speaker.
+    That is noise on each frame, and a channel and a noise level for each speaker.
     """
 
     speakers: int
     frames: featqual.Sequences
     labels: np.ndarray
     voices: np.ndarray
+    channel: float = 0.3
+    """The spread of the channels, as a share of that of the features."""
+    only_trained: int = 0
+    """So many further speakers are the training side of one fold, as with `--test`."""
 
     def corpus(self, seed: int) -> tuple[Design, Hear]:
         random, count = np.random.default_rng(seed), self.voices.max() + 1
-        chosen = np.flatnonzero(np.isin(self.voices, random.permutation(count)[: self.speakers]))
-        design, clean = design_of(self.labels[chosen], self.voices[chosen], seed), self.frames.take(chosen)
+        drawn = random.permutation(count)[: self.speakers + self.only_trained]
+        chosen = np.flatnonzero(np.isin(self.voices, drawn))
+        tested = np.isin(self.voices[chosen], drawn[: self.speakers]) if self.only_trained else None
+        design = design_of(self.labels[chosen], self.voices[chosen], seed, tested=tested)
+        clean = self.frames.take(chosen)
         deviation, voices = clean.values.std(axis=0), np.repeat(self.voices[chosen], clean.lengths)
 
         def hear(harm: float) -> featqual.Sequences:
-            effects = (
-                0.3 * random.standard_normal((count, clean.width + 1)) * (design.jackknife == "speakers")
-            )
+            effects = self.channel * random.standard_normal((count, clean.width + 1))
             noise = 0.5 * np.exp(effects[voices, :1]) * random.standard_normal(clean.values.shape)
             heard = clean.values + harm * deviation * (effects[voices, 1:] + noise)
             return featqual.Sequences(heard.astype(np.float32), clean.offsets)

@@ -67,8 +67,6 @@ class Classifier(Measure, ABC):
     classifies = is_share = True
     higher_is_better = False
     fixed_length: ClassVar[bool] = True
-    instability: ClassVar[float] = 1.5
-    """Widens its intervals. 1 suits a model of class means, and 1.5 one that learns single instances."""
 
     @property
     def trained(self) -> bool:

@@ -15,6 +15,8 @@ class FrameConsumer(Component):
 
     reads: ClassVar[Literal["values", "units", "both"]] = "values"
     """Whether it treats real-valued frames rightly, or discrete units, or both."""
+    fair_to_frame_rates: ClassVar[bool] = False
+    """True if it works on equal steps of time. Otherwise a verdict across frame rates has a note."""
 
     @property
     def trained(self) -> bool:
@@ -49,6 +51,15 @@ class Measure(FrameConsumer):
     """True if it gives each instance a cost for each class, and its value is the two-class error."""
     verdict_error: ClassVar[Literal["pair", "multiclass"]] = "pair"
     """The error that a verdict on this classifier rests on, unless `--by` says otherwise."""
+    instability: ClassVar[float] = 1.5
+    """Of a classifier: 1 suits a model of class means, and 1.5 one that learns single instances.
+
+    It widens the intervals that are found without training again.
+    """
+    for_mixings: ClassVar[str | None] = None
+    """If it cannot tell frames from a linear mixing of them: the classifier to recommend where those tie."""
+    most_folds: ClassVar[int | None] = None
+    """Of a classifier that is slow to train: it gets only so many folds, unless `--folds` is given."""
     covers: ClassVar[Cover] = "sample"
     """What a corpus metric scores: the sample, all instances of its classes, or its whole recordings."""
 

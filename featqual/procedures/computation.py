@@ -99,6 +99,10 @@ class Computation:
         self.digest = digest(sample.rate, list(zip(audio, *spans, table.text("label").texts(), strict=True)))
         self._key = combine(source.key("sample"), str(design.seed), design.codes.fold, design.codes.group)
 
+    def with_design(self, design: Design) -> "Computation":
+        """Work on the same frames."""
+        return Computation(self.sample, design, self.source, self.pool, self.cache, self.keys)
+
     def key(self, purpose: str, *parts: Key) -> Key:
         return combine(purpose, self._key, *parts)
 
@@ -133,7 +137,9 @@ class Computation:
         """Measures of the same frames go together, and a normaliser is trained once for all conditions."""
         stages: dict[object, dict[str, list[Cell]]] = {}
         for cell in cells:
-            stage = cell.normaliser.label, cell.measure.scored.covers, id(cell.references), cell.coded_by_fold
+            measure = cell.measure.scored
+            frames = cell.normaliser.label, measure.covers, id(cell.references), cell.coded_by_fold
+            stage = frames, measure.most_folds
             stages.setdefault(stage, {}).setdefault(cell.condition.label, []).append(cell)
         outcomes = {}
         for by_condition in stages.values():
@@ -147,6 +153,7 @@ class Computation:
         front_end, cover = first.system.features.component, first.measure.scored.covers
         table, references = self.source.frames(front_end, first.references, cover)
         design = self.design if cover == "sample" else self.design.for_instances(table)
+        design = design.with_most_folds(first.measure.scored.most_folds)
         evaluation = Evaluation(first.normaliser.component, design, self.pool)
         by_fold = partial(self.source.frames_by_fold, front_end, folds=design.codes.fold)
         coded = by_fold(first.references) if first.coded_by_fold else []
@@ -163,4 +170,5 @@ class Computation:
     def _key_of(self, cell: Cell) -> Key:
         system, measure = cell.system.features.component, cell.measure.scored
         components = system, cell.condition.component, cell.references, cell.normaliser.component, measure
-        return self.key("outcome", self.source.key(measure.covers), *map(self.keys.of, components))
+        folds = str(self.design.with_most_folds(measure.most_folds).fold_count)
+        return self.key("outcome", self.source.key(measure.covers), folds, *map(self.keys.of, components))

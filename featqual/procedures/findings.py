@@ -10,17 +10,18 @@ import numpy as np
 from featqual.components.options import values_of
 from featqual.components.wording import listed
 from featqual.procedures.computation import Cell, Computation, Profile, cells_of
+from featqual.procedures.few_speakers import estimates_over_speakers
+from featqual.procedures.frame_notes import frame_notes
 from featqual.procedures.plan import Plan
-from featqual.procedures.profile import dominance, shown_instances
+from featqual.procedures.profile import shown_instances
 from featqual.procedures.provenance import options_of, parts_of
 from featqual.record.audio_files import audio_files
 from featqual.record.results import CorpusInfo, Instances, Part, Provenance, Record, Result, View
 from featqual.scoring import coverage
 from featqual.scoring.design import ITEM_GROUPS, Design
 from featqual.scoring.outcome import Outcome
-from featqual.statistics.agreement import agreements, dissent, scale_caution
+from featqual.statistics.agreement import agreements, dissent
 from featqual.statistics.intervals import estimates_of
-from featqual.statistics.values import Verdict
 from featqual.statistics.verdict import reach, verdicts
 
 
@@ -39,9 +40,9 @@ def find(
     ]
     names = [system.name for system in plan.systems]
     deciding = [index for index, cell in enumerate(cells) if cell.measure is cell.system.deciding]
-    tested = np.setdiff1d(design.codes.speaker[design.codes.fold >= 0], [-1])
-    holds = reach(len(tested), design.split, design.jackknife, synthetic=sample.synthetic)
-    decided = verdicts(results, deciding, names, plan.by, holds)
+    holds = reach(design.tested_speakers, design.split, design.jackknife, synthetic=sample.synthetic)
+    over_speakers = estimates_over_speakers(computation, cells, outcomes, plan.by)
+    decided = verdicts(results, deciding, names, plan.by, holds, over_speakers)
     # A measure of whole recordings, such as the bit rate, says nothing of the classes to agree with.
     compared = [
         replace(each, estimate=replace(each.estimate, value=math.nan))
@@ -53,8 +54,8 @@ def find(
     cautions = [*sample.cautions, *(coverage.cautions(design) if classifies else ())]
     notes = [
         *cautions,
-        *dissent(compared, decided[0], names),
-        *_frame_notes(cells, profiles, decided[0]),
+        *dissent(compared, decided[0], names, over_speakers),
+        *frame_notes(cells, profiles, decided),
         *sample.notes,
         *_gaps(cells, results, design),
     ]
@@ -133,25 +134,18 @@ def _corpus(computation: Computation) -> CorpusInfo:
     )
 
 
-def _frame_notes(cells: Sequence[Cell], profiles: Mapping[str, Profile], verdict: Verdict) -> Iterator[str]:
-    """Scale matters only to real values, and only to measures that say so."""
-    units = [label for label, each in profiles.items() if each["discrete"]]
-    scaled = [cell for cell in cells if cell.measure.scored.depends_on_scale and cell.features not in units]
-    if len(profiles) > 1 and any(cell.measure is cell.system.deciding for cell in scaled):
-        yield scale_caution(verdict)
-    if units:
-        yield f"The frames of {listed(units, 4)} are discrete units, scored as categories."
-    for label in dict.fromkeys(cell.features for cell in scaled):
-        if note := dominance(label, profiles[label]["variances"]):
-            yield note
-
-
 def _gaps(cells: Sequence[Cell], results: Sequence[Result], design: Design) -> Iterator[str]:
     """Notes on what could not be computed in the usual way."""
     if undefined := list(dict.fromkeys(each.measure for each in results if math.isnan(each.estimate.value))):
         yield f"No value for {listed(undefined)} in some rows: the sample or folds give nothing to compare."
     if any(math.isnan(each.estimate.low) and not math.isnan(each.estimate.value) for each in results):
         yield "Some results have no interval, since they have too few instances."
+    for label, most in {cell.measure.label: cell.measure.scored.most_folds for cell in cells}.items():
+        if design.with_most_folds(most) is not design:
+            yield (
+                f"To save time, {label} was trained for {most} folds. "
+                f"--folds {design.fold_count} gives it all of the run's."
+            )
     consumers = (each for cell in cells for each in (cell.measure.scored, cell.normaliser.component))
     if any(each and each.trained for each in consumers) and design.item_splits is not design.fold_splits:
         yield (

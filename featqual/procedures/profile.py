@@ -1,4 +1,4 @@
-"""A look at a front end's instances: their first two principal components, and each dimension's variance."""
+"""A look at a front end's instances, for the report's scatter plot and its notes on the frames."""
 
 import numpy as np
 
@@ -8,7 +8,8 @@ from featqual.components.cmvn import moments, pooled
 from featqual.components.normalisers import Normaliser
 
 MOST_SHOWN = 500
-DOMINANT_SHARE = 0.9
+MOST_SPANS, WIDEST_SPANS = 1024, 256
+"""How many of the pooled frames are kept, and up to what width."""
 
 
 def shown_instances(count: int, seed: int) -> Array:
@@ -16,8 +17,15 @@ def shown_instances(count: int, seed: int) -> Array:
 
 
 def profile(source: SequenceSource, shown: Array, pool: Normaliser) -> dict[str, Array]:
+    """`points` are the shown instances on two principal components, and `variances` the dimensions'.
+
+    `longest` is the most frames that an instance has. `spans` are some of the instances' pooled frames, at
+    the same places for every front end.
+    """
     if source.discrete:
         return {
+            "longest": np.array(source.lengths.max()),
+            "spans": np.empty((0, 0)),
             "discrete": np.array(True),
             "streams": np.array(source.width),
             "points": np.full((len(shown), 2), np.nan, np.float32),
@@ -28,20 +36,16 @@ def profile(source: SequenceSource, shown: Array, pool: Normaliser) -> dict[str,
         sequences = source.take(run)
         vectors.append(pool.transform(sequences).reshape(len(run), -1))
         each_batch.append(moments(sequences.values))
-    points = _principal_plane(np.concatenate(vectors, dtype=np.float64))
-    return {"discrete": np.array(False), "points": points, "variances": pooled(np.array(each_batch))[1]}
-
-
-def dominance(label: str, variances: Array) -> str | None:
-    """A note if distances rest on one dimension."""
-    if len(variances) < 2 or variances.max() <= DOMINANT_SHARE * variances.sum():
-        return None
-    return (
-        f"{label}: dimension {variances.argmax() + 1} of {len(variances)} holds "
-        f"{100 * variances.max() / variances.sum():.0f} % of the variance, "
-        "so distances rest on it almost alone; "
-        "cmvn=corpus evens the scales."
-    )
+    flat = np.concatenate(vectors)
+    spans = flat.reshape(-1, source.width)
+    kept = np.unique(np.linspace(0, len(spans) - 1, MOST_SPANS).astype(int))
+    return {
+        "longest": np.array(source.lengths.max()),
+        "spans": spans[kept] if source.width <= WIDEST_SPANS else np.empty((0, 0)),
+        "discrete": np.array(False),
+        "points": _principal_plane(flat.astype(np.float64)),
+        "variances": pooled(np.array(each_batch))[1],
+    }
 
 
 def _principal_plane(vectors: Array) -> Array:

@@ -47,6 +47,7 @@ class Runner:
             converted(ExperimentOptions, given),
         )
         self.options = ExperimentOptions(**{name: value for layer in layers for name, value in layer.items()})
+        self.folds_given = any("folds" in layer for layer in layers)
         self.cache, self.keys = Cache(), Keys(enabled=self.output.cache)
         if destination := self._destination(""):
             check_destination(destination, force=self.output.force or self.output.out is None)
@@ -77,6 +78,7 @@ class Runner:
         design = Design.of(
             sample.instances, sample.split, self.options.folds, seed, sample.tested, rotate=rotate
         )
+        design = replace(design, folds_given=self.folds_given)
         limits.check(plan, sample, design, pool.workers if pool.local else 1)
         with closing(Spool()) as spool:
             source = self._source(plan, sample, Collector(pool, self.cache, self.keys, spool, seed))

@@ -33,9 +33,12 @@ def ranking_table(record: Record, entries: Sequence[Entry]) -> Table:
     else:
         table = _metric_table(f"Ranking by {shared_measure(rows)} ({quantity.direction})", rows)
     places = Column([""], [f"{entry.rank}{'*' if entry.best else ' '}" for entry in rows], numeric=True)
+    intervals = INTERVALS
+    if record.corpus.units == "groups" and len(record.corpus.speakers) > 1:
+        intervals = "Brackets hold 95 % intervals for these speakers only."
     notes = [
         {0: "", 1: "* leads."}.get(sum(entry.best for entry in rows), STARRED),
-        INTERVALS * any(math.isfinite(row.result.estimate.low) for row in rows),
+        intervals if any(math.isfinite(row.result.estimate.low) for row in rows) else "",
         table.note,
     ]
     return table._replace(keys=[places, *table.keys], note=" ".join(filter(None, notes)))

@@ -60,6 +60,8 @@ class Design:
     """What an interval drops: "speakers", the split's column, or seeded "groups" of instances."""
     group_count: int
     seed: int
+    folds_given: bool = False
+    """True if the user chose the number of folds, so that every measure gets them."""
 
     @classmethod
     def of(
@@ -117,6 +119,22 @@ class Design:
         group = np.array([groups.get(name, -1) for name in theirs.names], np.int32)[theirs.codes]
         codes = replace(other.codes, group=group)
         return replace(other, codes=codes, jackknife=self.jackknife, group_count=self.group_count)
+
+    def with_most_folds(self, most: int | None) -> "Design":
+        """The same tested instances and jackknife groups, dealt again if there are more folds than that."""
+        if most is None or self.folds_given or self.fold_count <= most:
+            return self
+        return Design.of(self.instances, self.split, most, self.seed, self.codes.fold >= 0, rotate=True)
+
+    def by_speaker(self) -> "Design":
+        """The same folds, with each speaker as a jackknife group however few they are."""
+        codes = replace(self.codes, group=self.codes.speaker)
+        return replace(self, codes=codes, jackknife="speakers", group_count=len(self.speakers))
+
+    @cached_property
+    def tested_speakers(self) -> int:
+        """How many known speakers are tested."""
+        return len(np.setdiff1d(self.codes.speaker[self.codes.fold >= 0], [-1]))
 
     @property
     def size(self) -> int:

@@ -1,13 +1,13 @@
 """How far the measures agree on the order of the systems, in the first condition."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from featqual.components.arrays import Array
 from featqual.components.wording import listed
-from featqual.statistics.values import ROUNDING, Agreement, Error, Scored, Verdict, estimate_of
+from featqual.statistics.values import ROUNDING, Agreement, Error, Estimate, Scored, Verdict, estimate_of
 from featqual.statistics.verdict import rank
 
 FEWEST_SYSTEMS = 3
@@ -37,8 +37,16 @@ def agreements(results: Sequence[Scored], verdict: Verdict) -> list[Agreement]:
     ]
 
 
-def dissent(results: Sequence[Scored], verdict: Verdict, names: Sequence[str]) -> Iterator[str]:
-    """Sentences on the measures that order the systems otherwise than the verdict's classifier does."""
+def dissent(
+    results: Sequence[Scored],
+    verdict: Verdict,
+    names: Sequence[str],
+    over_speakers: Mapping[int, Estimate] | None = None,
+) -> Iterator[str]:
+    """Sentences on the measures that order the systems otherwise than the verdict's classifier does.
+
+    `over_speakers` is that of `verdicts`, and covers every classifier.
+    """
     classifiers = _losses(results, "classifier", verdict.error)
     errors = classifiers.get(verdict.by, {})
     contenders = {results[index].system for index in verdict.best}
@@ -51,10 +59,11 @@ def dissent(results: Sequence[Scored], verdict: Verdict, names: Sequence[str]) -
         ):
             leader, rival = min(_favourites(errors)), min(_favourites(others))
             estimates = {
-                each.system: estimate_of(each, verdict.error)
-                for each in _columns(results, "classifier")[classifier]
+                index: estimate_of(results[index], verdict.error)
+                for index in _columns(results, "classifier")[classifier]
             }
-            if close := rank(estimates, higher_is_better=False)[1]:
+            best = rank(estimates, over_speakers, higher_is_better=False)[1]
+            if close := [results[index].system for index in best]:
                 clear = rival not in contenders or leader not in close
                 ending = "it depends on the recogniser" if clear else "neither can tell the two apart"
                 yield (
@@ -78,30 +87,21 @@ def dissent(results: Sequence[Scored], verdict: Verdict, names: Sequence[str]) -
         yield f"{listed(metrics)} disagree{'s' * (len(metrics) == 1)} with {verdict.by} {how}."
 
 
-def scale_caution(verdict: Verdict) -> str:
-    """For a verdict among several systems that rests on a measure which `depends_on_scale`."""
-    return (
-        f"The verdict rests on {verdict.by}, which depends on the scale of each dimension, as a trained "
-        "recogniser does not: a lifter alone can change the order."
-    )
-
-
-def _columns(results: Sequence[Scored], kind: str) -> dict[str, list[Scored]]:
-    """Each measure's results that have a value."""
-    columns: dict[str, list[Scored]] = {}
-    for each in results:
-        if (each.kind, each.condition) == (kind, results[0].condition) and not math.isnan(
-            each.estimate.value
-        ):
-            columns.setdefault(each.measure, []).append(each)
+def _columns(results: Sequence[Scored], kind: str) -> dict[str, list[int]]:
+    """The indices of each measure's results that have a value."""
+    columns: dict[str, list[int]] = {}
+    for index, result in enumerate(results):
+        wanted = result.kind == kind and result.condition == results[0].condition
+        if wanted and not math.isnan(result.estimate.value):
+            columns.setdefault(result.measure, []).append(index)
     return columns
 
 
 def _losses(results: Sequence[Scored], kind: str, error: Error) -> dict[str, Losses]:
     return {
         measure: {
-            each.system: estimate_of(each, error).value * (-1 if each.higher_is_better else 1)
-            for each in column
+            result.system: estimate_of(result, error).value * (-1 if result.higher_is_better else 1)
+            for result in (results[index] for index in column)
         }
         for measure, column in _columns(results, kind).items()
     }

@@ -15,20 +15,31 @@ FORMAT_1_WIDENING = 2
 """Files of format 1 have only test-side replicates for anything trained, and doubled their error."""
 
 
-def standard_errors(estimates: Sequence[Estimate], weights: Array) -> tuple[Array, int]:
-    """The jackknife's standard error of each weighted sum of the estimates, and its degrees of freedom.
+def deviations(estimates: Sequence[Estimate]) -> tuple[Array, int]:
+    """The jackknife's (estimates, groups) deviations, and their degrees of freedom.
 
-    `weights` is (sums, estimates).
+    The length of a row is that estimate's standard error, and so for any weighted sum of rows.
+    All are NaN where fewer than two groups were tested.
     """
     replicates = np.array([each.replicates for each in estimates])
     test_side = np.array([each.test_replicates for each in estimates])
     tested = ~np.isnan(test_side).all(axis=0)
+    if tested.sum() < 2:
+        return np.full((len(estimates), 1), np.nan), 1
     if np.isnan(replicates).all(axis=1).any():
         replicates = FORMAT_1_WIDENING * test_side[:, tested]
-    if tested.sum() < 2:
-        return np.full(len(weights), np.nan), 1
-    variances = (replicates.shape[1] - 1) * (weights @ replicates).var(axis=1)
-    return np.sqrt(variances), int(tested.sum()) - 1
+    groups = replicates.shape[1]
+    centred = replicates - replicates.mean(axis=1, keepdims=True)
+    return centred * math.sqrt((groups - 1) / groups), int(tested.sum()) - 1
+
+
+def standard_errors(estimates: Sequence[Estimate], weights: Array) -> tuple[Array, int]:
+    """The standard error of each weighted sum of the estimates, and its degrees of freedom.
+
+    `weights` is (sums, estimates).
+    """
+    rows, freedom = deviations(estimates)
+    return np.linalg.norm(weights @ rows, axis=1), freedom
 
 
 def with_interval(full: Array, tested: Array, *, is_share: bool, chance: float = math.nan) -> Estimate:

@@ -1,7 +1,6 @@
 """Critical values. scipy has them all, but importing it takes a fifth of a small run."""
 
 import math
-from collections.abc import Callable
 from functools import cache
 from statistics import NormalDist
 
@@ -20,32 +19,32 @@ def best_of(count: int) -> float:
 @cache
 def student(freedom: int, confidence: float = CONFIDENCE) -> float:
     """The two-sided critical value of Student's t."""
-    return _studentised(lambda bounds: 2 * _normal(bounds) - 1, freedom, confidence)
-
-
-@cache
-def studentised_range(means: int, freedom: int) -> float:
-    """The critical value of the range of `means` normal values over an estimate of their deviation."""
-    steps = np.arange(-1000, 401)
-    below = _normal(steps / 50)
-    highest, ranges = np.arange(600, 1401, 5), np.arange(601)  # places among the steps
-    weights = np.exp(-((steps[highest] / 50) ** 2) / 2)
-    within = (
-        means * (below[highest] - below[highest - ranges[:, None]]) ** (means - 1) @ weights / weights.sum()
-    )
-    return _studentised(lambda bounds: np.interp(bounds, ranges / 50, within), freedom, CONFIDENCE)
-
-
-def _studentised(within: Callable[[Array], Array], freedom: int, confidence: float) -> float:
-    """The critical value of a statistic over an estimated deviation. `within` is its distribution alone."""
-    logs = np.linspace(-30, 6, 241) / math.sqrt(freedom)  # of the estimate, whose square is chi-squared
-    deviations, weights = np.exp(logs), np.exp(freedom * (logs - np.expm1(2 * logs) / 2))
     low, high = 0.0, 128.0
     for _ in range(42):
         middle = (low + high) / 2
-        covered = within(middle * deviations) @ weights / weights.sum()
-        low, high = (middle, high) if covered < confidence else (low, middle)
+        low, high = (middle, high) if student_tails(middle, freedom) > 1 - confidence else (low, middle)
     return high
+
+
+def student_tails(bound: float, freedom: float) -> float:
+    """The chance that Student's t lies outside ±`bound`."""
+    # The estimate of the deviation has a chi-squared square. This sums over its logarithm.
+    logs = np.linspace(-30, 6, 241) / math.sqrt(freedom)
+    weights = np.exp(freedom * (logs - np.expm1(2 * logs) / 2))
+    return float(2 * _normal(-bound * np.exp(logs)) @ weights / weights.sum())
+
+
+@cache
+def level_for_each_pair(count: int) -> float:
+    """The two-sided level at which to test each pair of `count` equal means, for 5 % in all (Tukey)."""
+    highest = np.linspace(-8, 8, 161)
+    weights = np.exp(-(highest**2) / 2)
+    below, low, high = _normal(highest), 0.0, 16.0
+    for _ in range(36):
+        span = (low + high) / 2
+        within = count * (below - _normal(highest - span)) ** (count - 1) @ weights / weights.sum()
+        low, high = (span, high) if within < CONFIDENCE else (low, span)
+    return math.erfc(high / 2)
 
 
 def _normal(bounds: Array) -> Array:

@@ -18,39 +18,55 @@ def system_name(features: str, normaliser: str) -> str:
 
 
 def verdicts(
-    results: Sequence[Scored], deciding: Sequence[int], names: Sequence[str], error: Error, holds: str
+    results: Sequence[Scored],
+    deciding: Sequence[int],
+    names: Sequence[str],
+    error: Error,
+    holds: str,
+    over_speakers: Mapping[int, Estimate] | None = None,
 ) -> list[Verdict]:
     """One for each condition and, where there are several, a last one over their mean.
 
     `deciding` are the indices of the results to compare: one for each system in each condition.
-    `names` are the systems', and `holds` is from `reach`.
+    `names` are the systems', and `holds` is from `reach`. With two to four speakers, `over_speakers` has
+    each of those results' estimate for speakers like these.
     """
-    by_condition: dict[str, dict[int, Estimate]] = {}
+    by_condition: dict[str, list[int]] = {}
     by_system: dict[int, list[int]] = {}
     for index in deciding:
-        by_condition.setdefault(results[index].condition, {})[index] = estimate_of(results[index], error)
+        by_condition.setdefault(results[index].condition, []).append(index)
         by_system.setdefault(results[index].system, []).append(index)
-    contests = [(condition, "", estimates) for condition, estimates in by_condition.items()]
+    # A contest's rows are lists of results, which are averaged.
+    contests = [(condition, "", [[index] for index in its]) for condition, its in by_condition.items()]
     if len(contests) > 1:
-        means = {
-            its[0]: mean_of([estimate_of(results[each], error) for each in its]) for its in by_system.values()
-        }
-        contests.append((ALL_CONDITIONS, " averaged over the conditions", means))
+        contests.append((ALL_CONDITIONS, " averaged over the conditions", list(by_system.values())))
 
-    first = results[deciding[0]]
+    first, own = results[deciding[0]], {index: estimate_of(results[index], error) for index in deciding}
     by = " or ".join(dict.fromkeys(results[index].measure for index in deciding))
     kind = f"{ERROR_NAMES[error]} error"
     measure = by if first.kind == "metric" else kind if " or " in by else f"{by} {kind}"
-    found = []
-    for condition, proviso, estimates in contests:
+    found, higher = [], first.higher_is_better
+    for condition, proviso, rows in contests:
+        estimates = _means(own, rows)
         named = {index: names[results[index].system] for index in estimates}
-        ranking, best = rank(estimates, higher_is_better=first.higher_is_better)
-        sentence = _sentence(estimates, named, best, measure + proviso, holds, first.higher_is_better)
+        ranking, best = rank(estimates, higher_is_better=higher)
+        sentence = _sentence(estimates, named, best, measure + proviso, holds, higher)
+        if over_speakers and best and _count_scored(estimates) > 1:
+            best_here, best = best, rank(estimates, _means(over_speakers, rows), higher_is_better=higher)[1]
+            here, beyond = ([named[index] for index in its] for its in (best_here, best))
+            sentence = _few_speakers_sentence(
+                here, beyond, _count_scored(estimates), measure + proviso, holds
+            )
         found.append(Verdict(by, error, ranking, best, sentence, condition))
     return found
 
 
-def rank(estimates: Mapping[int, Estimate], *, higher_is_better: bool) -> tuple[list[int], list[int]]:
+def rank(
+    estimates: Mapping[int, Estimate],
+    over_speakers: Mapping[int, Estimate] | None = None,
+    *,
+    higher_is_better: bool,
+) -> tuple[list[int], list[int]]:
     """The keys from best to worst; and the leader with those too close to call, if there is a leader."""
     sign = -1 if higher_is_better else 1
     scored = [key for key, each in estimates.items() if not math.isnan(each.value)]
@@ -61,7 +77,20 @@ def rank(estimates: Mapping[int, Estimate], *, higher_is_better: bool) -> tuple[
         return ranking, []
     if not beats_chance(ranked, higher_is_better=higher_is_better)[0]:
         return ranking, []
-    return ranking, [scored[place] for place in too_close(ranked)]
+    close = too_close(ranked, [over_speakers[key] for key in scored] if over_speakers else None)
+    return ranking, [scored[place] for place in close]
+
+
+def _means(estimates: Mapping[int, Estimate], rows: Sequence[list[int]]) -> dict[int, Estimate]:
+    """Each row's mean, under the index of its first result."""
+    return {
+        row[0]: mean_of([estimates[index] for index in row]) if len(row) > 1 else estimates[row[0]]
+        for row in rows
+    }
+
+
+def _count_scored(estimates: Mapping[int, Estimate]) -> int:
+    return len([estimate for estimate in estimates.values() if not math.isnan(estimate.value)])
 
 
 def _sentence(
@@ -86,11 +115,32 @@ def _sentence(
         finding = "has no rival" if math.isnan(scored[best[0]].chance) else f"beats chance on {measure}"
         finding = f"{leader}, the only front end scored, {finding}"
     elif close:
-        verb = "is" if len(close) == 1 else "are"
-        finding = f"{leader} leads on {measure}, but {listed(close, 4)} {verb} too close to call"
+        finding = f"{leader} leads on {measure}, but {_undecided(close)}"
     else:
-        finding = f"{leader} is best on {measure}, clearly ahead of the other{'s' * (len(scored) > 2)}"
+        finding = f"{leader} is best on {measure}, clearly ahead of {_others(len(scored))}"
     return f"{finding}; this holds {holds}."
+
+
+def _few_speakers_sentence(here: list[str], beyond: list[str], count: int, measure: str, holds: str) -> str:
+    """`here` are the best of `count` systems on these speakers, and `beyond` for speakers like them."""
+    leader, *close = here
+    if close:
+        finding = f"{leader} leads on {measure}, but {_undecided(close)}"
+    else:
+        finding = f"{leader} is ahead of {_others(count)} on {measure}"
+    if beyond != here:
+        further = _undecided(beyond[1:])
+    else:
+        further = "the same holds" if close else "it is clearly ahead as well"
+    return f"{holds[0].upper()}{holds[1:]}, {finding}; for speakers like them, {further}."
+
+
+def _undecided(names: list[str]) -> str:
+    return f"{listed(names, 4)} {'is' if len(names) == 1 else 'are'} too close to call"
+
+
+def _others(count: int) -> str:
+    return "the others" if count > 2 else "the other"
 
 
 def reach(speakers: int, split: str, jackknife: str, *, synthetic: bool) -> str:

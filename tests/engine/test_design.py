@@ -1,5 +1,7 @@
 """Folds, jackknife groups, chance, and the refusals that need no frames."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pytest
 
@@ -139,3 +141,44 @@ def test_control_groups_of_both_versions_limit_memory(tmp_path, membership, file
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"{text}\n")
     assert list(cgroup_limits(membership, tmp_path)) == limits
+
+
+@dataclass(frozen=True)
+class Slow(featqual.Classifier):
+    """Its costs tell which speakers it was trained on, as the bits of a number."""
+
+    name = "slow"
+    reads = "both"
+    most_folds = 3
+
+    def fit(self, sequences, labels, context):
+        heard = np.sum(2 ** np.unique(context.speakers))
+        return lambda tests: np.full((len(tests), labels.max() + 1), heard)
+
+
+@pytest.mark.parametrize("features", ["mfcc", "mfcc:kmeans=8"])
+def test_a_slow_classifier_gets_fewer_folds_and_the_others_keep_theirs(features):
+    options = {"features": features, "metrics": "none", "per_class": 16, "out": False}
+    both, alone = (featqual.run(classifiers=names, **options) for names in ([Slow(), "hmm"], "hmm"))
+    slow, hmm = both.results[:2]
+    others = [sum(2**other for other in range(8) if (other - own) % 3) for own in both.instances.speaker]
+    assert slow.costs[:, 0].tolist() == others
+    np.testing.assert_array_equal(hmm.costs, alone.results[0].costs)
+    assert "To save time, slow was trained for 3 folds. --folds 8 gives it all of the run's." in both.notes
+
+
+def test_folds_that_the_user_gives_hold_for_a_slow_classifier_too():
+    options = {"features": "mfcc", "metrics": "none", "classifiers": [Slow()], "per_class": 16}
+    default, given = featqual.run(**options), featqual.run(folds=10, **options)
+    assert given.results[0].costs[:, 0].tolist() == (255 - 2**given.instances.speaker).tolist()
+    assert ["To save time" in " ".join(run.notes) for run in (default, given)] == [True, False]
+
+
+@pytest.mark.parametrize("options", [{}, {"split": "instance"}, {"tested": ROWS % 10 < 6, "rotate": True}])
+@pytest.mark.parametrize("speakers", [4, 10])
+def test_fewer_folds_keep_what_is_tested_and_the_jackknife(speakers, options):
+    design = design_of(ROWS // 10 % 2, ROWS % speakers, **options)
+    fewer = design.with_most_folds(3)
+    assert (fewer.fold_count, fewer.split) == (3, design.split)
+    np.testing.assert_array_equal(fewer.codes.fold < 0, design.codes.fold < 0)
+    np.testing.assert_array_equal(fewer.codes.group, design.codes.group)

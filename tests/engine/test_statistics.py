@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import featqual
-from benchmarks.simulation import Simulated, called_worse, estimates
+from benchmarks.simulation import Simulated, called_worse, estimates, judged, mean_over_speakers
 from featqual.statistics.agreement import agreements, dissent, spearman
 from featqual.statistics.comparison import beats_chance, difference, speakers_needed, too_close
 from featqual.statistics.instances import PART_FACTOR, InstanceScores, by_group, suspects
 from featqual.statistics.intervals import with_interval
-from featqual.statistics.quantiles import student, studentised_range
+from featqual.statistics.quantiles import level_for_each_pair, student, student_tails
 from featqual.statistics.verdict import reach, verdicts
 
 KNN = featqual.create("classifier", "knn")
@@ -46,11 +46,16 @@ def test_students_t_equals_scipys(freedom, confidence):
     assert student(freedom, confidence) == pytest.approx(stats.t.ppf((1 + confidence) / 2, freedom), rel=1e-9)
 
 
-@pytest.mark.parametrize(("means", "freedom"), [(2, 3), (2, 9), (3, 10), (20, 95), (50, 3969), (400, 1596)])
-def test_the_studentised_range_equals_scipys(means, freedom):
-    assert studentised_range(means, freedom) == pytest.approx(
-        stats.studentized_range.ppf(0.95, means, freedom), abs=2e-3
-    )
+@pytest.mark.parametrize("freedom", [1, 2.5, 9, 400.3])
+@pytest.mark.parametrize("tails", [0.3, 1e-3, 1e-6])
+def test_students_tails_equal_scipys(freedom, tails):
+    assert student_tails(stats.t.isf(tails / 2, freedom), freedom) == pytest.approx(tails, rel=1e-5)
+
+
+@pytest.mark.parametrize("means", [2, 3, 20, 400])
+def test_the_level_for_each_pair_follows_scipys_studentised_range(means):
+    span = stats.studentized_range.ppf(0.95, means, np.inf)
+    assert level_for_each_pair(means) == pytest.approx(2 * stats.norm.sf(span / 2**0.5), rel=1e-5)
 
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=3, max_size=12))
@@ -101,6 +106,39 @@ def test_the_gap_that_is_needed_grows_with_the_number_of_systems():
     assert too_close([leader, rival]) == [0]
     assert 19 in too_close([leader, *others, rival])
     assert 19 not in too_close([leader, *others, mean(5.5 + WAVE)])
+
+
+def test_hopeless_erratic_systems_do_not_hide_a_gap_between_good_ones():
+    hopeless = [mean(40 + 9 * np.random.default_rng(seed).permutation(WAVE)) for seed in range(6)]
+    hopeless.sort(key=lambda estimate: estimate.value)
+    assert 1 not in too_close([mean(0 * WAVE), mean(2.5 + WAVE), *hopeless])
+    assert 1 in too_close([mean(0 * WAVE), mean(2 + WAVE), *hopeless])
+
+
+@given(st.integers(0, 999), st.integers(3, 12))
+def test_two_systems_get_a_paired_t_test_whatever_lies_far_behind(seed, speakers):
+    random = np.random.default_rng(seed)
+    first, second = sorted(random.normal([[0], [1]], 1, (2, speakers)), key=np.mean)
+    behind = 100 + random.normal(0, 10, speakers)
+    close = too_close([mean(first), mean(second), mean(behind)])
+    assert (1 in close) == (stats.ttest_rel(first, second).pvalue > 0.05)
+
+
+def trials(means, deviations, count):
+    """What the verdict rules out, for systems that have a normal value for each of twelve speakers."""
+    values = np.random.default_rng(0).normal(means, deviations, (count, 12, len(means)))
+    return [called_worse(list(map(mean_over_speakers, trial.T))) for trial in values]
+
+
+@pytest.mark.parametrize("deviations", [np.ones(20), np.tile([1, 3], 10)], ids=["equal", "unequal"])
+def test_of_many_equal_systems_one_is_seldom_ruled_out(deviations):
+    assert np.mean(list(map(bool, trials(np.zeros(20), deviations, 300)))) <= 0.06
+
+
+def test_with_equal_variances_the_power_is_that_of_tukeys_test():
+    gap = stats.studentized_range.ppf(0.95, 8, 77) / 12**0.5
+    found = trials(gap * np.eye(8)[7], np.ones(8), 200)
+    assert np.mean([7 in worse for worse in found]) > 0.8  # Tukey's finds it in 86 % of trials
 
 
 def test_rounding_alone_sets_no_system_apart():
@@ -220,6 +258,15 @@ def test_errors_of_parts_equal_a_recount():
     assert all(each.low < each.value < each.high for each in by_group(errors, labels, speakers, speakers))
 
 
+@pytest.mark.parametrize("speakers", [2, 3, 4])
+def test_the_interval_of_a_part_with_few_speakers_covers_speakers_like_them(speakers):
+    random, parts = np.random.default_rng(0), 200
+    speaker = np.arange(parts * speakers).repeat(40)
+    errors = (random.random(len(speaker)) < random.beta(3, 7, parts * speakers)[speaker]).astype(float)
+    found = by_group(errors, np.arange(len(speaker)) % 4, speaker, speaker // speakers)
+    assert np.mean([part.low <= 0.3 <= part.high for part in found]) >= 0.95
+
+
 def test_a_part_with_no_errors_has_the_binomial_interval_and_an_untested_one_has_none():
     rows = np.arange(12)
     untested, flawless = by_group(np.where(rows < 2, np.nan, 0), rows % 2, rows, (rows >= 2).astype(int))
@@ -244,12 +291,12 @@ def test_suspects_are_those_that_the_results_agree_on_whatever_their_units_of_co
     assert [each.tolist() for each in suspects(scores, labels, 5)] == [[4, 9], [2, 1], [3, 1]]
 
 
-@pytest.mark.parametrize("speakers", [2, 6, 30])
+@pytest.mark.parametrize("speakers", [1, 6, 30])
 def test_equal_front_ends_are_seldom_told_apart_and_unequal_ones_are(pool, speakers):
     false_calls = found = 0
     for seed in range(15):
         design, hear = Simulated(speakers, per_class=30).corpus(seed)
-        *equal, worse = (estimates(KNN, hear(harm), design, pool)[0] for harm in (1, 1, 1, 1, 2.5))
+        *equal, worse = (judged(KNN, hear(harm), design, pool) for harm in (1, 1, 1, 1, 2.5))
         false_calls += bool(called_worse(equal))
         found += called_worse([equal[0], worse]) == {1}
     assert false_calls <= 1
