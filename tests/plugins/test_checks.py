@@ -335,10 +335,11 @@ BROKEN = [
 
 # Readers and `precomputed` need files, and have tests of their own.
 SELF_SUFFICIENT = ["cepstra", "pitch", "pairs", "neighbours", "hmm", "probe", "trace", "units"]
+SMALL_CNN = "cnn:networks=2:epochs=1:channels=4"
 CONDITIONS = ["noise:snr=10", "telephone", "reverb:rt60=0.3", "codec:format=opus", "codec:format=mp3"]
 
 
-@parametrize_with_checks(*(f"featqual_{family}" for family in SELF_SUFFICIENT), *CONDITIONS)
+@parametrize_with_checks(*(f"featqual_{family}" for family in SELF_SUFFICIENT), *CONDITIONS, SMALL_CNN)
 def test_built_ins_conform(check):
     check()
 

@@ -1,0 +1,70 @@
+"""Several networks of one shape, computed side by side: each has its own group of every layer's channels."""
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+# Each convolution's length and stride, in its own input's steps.
+LAYERS = (4, 2), (4, 2), (5, 1)
+DROPOUT = 0.2
+
+
+class Weights:
+    """Makes the tensors that are trained, and keeps a list of them.
+
+    All chance comes from the NumPy generator, since threads share torch's own.
+    """
+
+    def __init__(self, networks: int, random: np.random.Generator, device: str) -> None:
+        self.networks, self.random, self.device = networks, random, device
+        self.tensors: list[torch.Tensor] = []
+
+    def uniform(self, shape: tuple[int, ...], inputs: int) -> torch.Tensor:
+        """Random values that suit a sum of so many `inputs`."""
+        values = self.random.uniform(-1, 1, shape) / np.sqrt(inputs)
+        self.tensors.append(torch.tensor(values, dtype=torch.float32, device=self.device, requires_grad=True))
+        return self.tensors[-1]
+
+
+class Convolution:
+    """One over time for each network. `inputs` and `outputs` count the channels of one."""
+
+    def __init__(self, inputs: int, outputs: int, length: int, stride: int, weights: Weights) -> None:
+        self.stride, self.padding = stride, (length - stride) // 2
+        self.kernel = weights.uniform((weights.networks * outputs, 1, length, inputs), length * inputs)
+        self.bias = weights.uniform((weights.networks * outputs,), length * inputs)
+
+    def __call__(self, values: torch.Tensor) -> torch.Tensor:
+        """From (instances, steps, channels) to the same. The channels of one network serve them all."""
+        # As images of one row, with channels last in memory, torch convolves these without a copy.
+        images, kernel = values[:, None].movedim(3, 1), self.kernel.movedim(3, 1)
+        groups = values.shape[2] // self.kernel.shape[3]
+        found = functional.conv2d(images, kernel, self.bias, (1, self.stride), (0, self.padding), 1, groups)
+        return found.movedim(1, 3).squeeze(1)
+
+
+class Networks:
+    """Convolutions over time, each channel's mean and maximum, and a linear layer."""
+
+    def __init__(self, width: int, channels: int, classes: int, weights: Weights) -> None:
+        self.count, self.random, self.convolutions = weights.networks, weights.random, []
+        for length, stride in LAYERS:
+            self.convolutions.append(Convolution(width, channels, length, stride, weights))
+            width = channels
+        self.matrix = weights.uniform((self.count, 2 * channels, classes), 2 * channels)
+        self.bias = weights.uniform((self.count, 1, classes), 2 * channels)
+
+    def scores(self, hidden: torch.Tensor, inside: torch.Tensor, *, training: bool) -> torch.Tensor:
+        """(networks, instances, classes) logits for (instances, steps, channels) input.
+
+        `inside` is (instances, steps, 1): one up to an instance's end, and then zero, as its input must be.
+        """
+        for convolution in self.convolutions:
+            inside = inside[:, :: convolution.stride]
+            hidden = convolution(hidden).mul_(inside).relu_()
+        means, maxima = hidden.sum(dim=1) / inside.sum(dim=1), hidden.max(dim=1).values
+        summary = torch.cat([part.unflatten(1, (self.count, -1)) for part in (means, maxima)], dim=2)
+        if training:
+            kept = np.where(self.random.random(summary.shape) < DROPOUT, 0, 1 / (1 - DROPOUT))
+            summary = summary * torch.tensor(kept, dtype=torch.float32, device=summary.device)
+        return torch.baddbmm(self.bias, summary.transpose(0, 1), self.matrix)
