@@ -26,10 +26,11 @@ class Cnn(featqual.Classifier):
     verdict_error = "multiclass"
     fair_to_frame_rates = True
     most_folds = 3
+    instability = 1.3
     networks: int = option(3, "trained for each fold, and averaged", minimum=1, maximum=100)
-    epochs: int = option(20, "passes over the training side", minimum=1, maximum=10_000)
-    channels: int = option(64, "of each convolution", minimum=1, maximum=1024)
-    steps: int = option(48, "steps that the median instance is cut into", minimum=4, maximum=1000)
+    epochs: int = option(28, "passes over the training side", minimum=1, maximum=10_000)
+    channels: int = option(48, "of each convolution", minimum=1, maximum=1024)
+    steps: int = option(64, "steps that the median instance is cut into", minimum=4, maximum=1000)
     device: Literal["auto", "cpu"] = option("auto", "auto takes a GPU where torch sees one")
 
     def check(self, labels: Array, speakers: Array) -> None:

@@ -10,7 +10,7 @@ from torch.nn import functional
 from featqual import Array, Sequences, Steps
 from featqual_cnn.network import Convolution, Weights
 
-# Wider frames, and units, are first mapped to `NARROW` learnt dimensions, which bounds the time.
+# Wider frames, and units, are first mapped to `NARROW` learnt dimensions, which all the networks share.
 WIDEST, NARROW = 80, 32
 
 Vectors = Callable[[Array], torch.Tensor]
@@ -61,7 +61,7 @@ class UnitInput:
         self.known, first_seen = np.unique(_across_streams(training.values), return_index=True)
         # Vectors go by the order in which units first occur, so that their numbers change nothing.
         self.places = first_seen.argsort().argsort()
-        self.table = weights.uniform((len(self.known), weights.networks * NARROW), training.width)
+        self.table = weights.uniform((len(self.known), NARROW), training.width)
 
     def vectors(self, sequences: Sequences, counts: Array) -> Vectors:
         cut = Steps(sequences, counts)

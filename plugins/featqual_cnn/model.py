@@ -22,7 +22,7 @@ class Model:
     """All of its settings come from the `training` side."""
 
     def __init__(
-        self, training: Sequences, classes: int, steps: int, channels: int, weights: Weights
+        self, training: Sequences, classes: int, networks: int, steps: int, channels: int, weights: Weights
     ) -> None:
         self.classes, self.steps, self.weights = classes, steps, weights
         self.median_length = float(np.median(training.lengths))
@@ -31,7 +31,7 @@ class Model:
             self.input = UnitInput(training, weights)
         else:
             self.input = RealInput(training, self.step_counts(training), weights)
-        self.networks = Networks(self.input.width, channels, classes, weights)
+        self.networks = Networks(networks, self.input.width, channels, classes, weights)
 
     def step_counts(self, sequences: Sequences) -> Array:
         """The median instance has `steps`, so a step lasts the same time at any frame rate."""

@@ -5,7 +5,7 @@ import torch
 from torch.nn import functional
 
 # Each convolution's length and stride, in its own input's steps.
-LAYERS = (4, 2), (4, 2), (5, 1)
+LAYERS = (4, 2), (4, 2), (3, 1)
 DROPOUT = 0.2
 
 
@@ -15,8 +15,8 @@ class Weights:
     All chance comes from the NumPy generator, since threads share torch's own.
     """
 
-    def __init__(self, networks: int, random: np.random.Generator, device: str) -> None:
-        self.networks, self.random, self.device = networks, random, device
+    def __init__(self, random: np.random.Generator, device: str) -> None:
+        self.random, self.device = random, device
         self.tensors: list[torch.Tensor] = []
 
     def uniform(self, shape: tuple[int, ...], inputs: int) -> torch.Tensor:
@@ -27,15 +27,15 @@ class Weights:
 
 
 class Convolution:
-    """One over time for each network. `inputs` and `outputs` count the channels of one."""
+    """One over time. Each of its `outputs` channels reads a group of `inputs` channels."""
 
     def __init__(self, inputs: int, outputs: int, length: int, stride: int, weights: Weights) -> None:
         self.stride, self.padding = stride, (length - stride) // 2
-        self.kernel = weights.uniform((weights.networks * outputs, 1, length, inputs), length * inputs)
-        self.bias = weights.uniform((weights.networks * outputs,), length * inputs)
+        self.kernel = weights.uniform((outputs, 1, length, inputs), length * inputs)
+        self.bias = weights.uniform((outputs,), length * inputs)
 
     def __call__(self, values: torch.Tensor) -> torch.Tensor:
-        """From (instances, steps, channels) to the same. The channels of one network serve them all."""
+        """From (instances, steps, channels) to the same. The input's groups share the outputs equally."""
         # As images of one row, with channels last in memory, torch convolves these without a copy.
         images, kernel = values[:, None].movedim(3, 1), self.kernel.movedim(3, 1)
         groups = values.shape[2] // self.kernel.shape[3]
@@ -46,10 +46,10 @@ class Convolution:
 class Networks:
     """Convolutions over time, each channel's mean and maximum, and a linear layer."""
 
-    def __init__(self, width: int, channels: int, classes: int, weights: Weights) -> None:
-        self.count, self.random, self.convolutions = weights.networks, weights.random, []
+    def __init__(self, count: int, width: int, channels: int, classes: int, weights: Weights) -> None:
+        self.count, self.random, self.convolutions = count, weights.random, []
         for length, stride in LAYERS:
-            self.convolutions.append(Convolution(width, channels, length, stride, weights))
+            self.convolutions.append(Convolution(width, count * channels, length, stride, weights))
             width = channels
         self.matrix = weights.uniform((self.count, 2 * channels, classes), 2 * channels)
         self.bias = weights.uniform((self.count, 1, classes), 2 * channels)
@@ -61,7 +61,7 @@ class Networks:
         """
         for convolution in self.convolutions:
             inside = inside[:, :: convolution.stride]
-            hidden = convolution(hidden).mul_(inside).relu_()
+            hidden = convolution(hidden).relu() * inside
         means, maxima = hidden.sum(dim=1) / inside.sum(dim=1), hidden.max(dim=1).values
         summary = torch.cat([part.unflatten(1, (self.count, -1)) for part in (means, maxima)], dim=2)
         if training:

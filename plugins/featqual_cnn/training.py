@@ -34,7 +34,7 @@ def train(
     """`labels` are 0 to C - 1, `progress` is told the share that is done, and the keywords are `Cnn`'s."""
     sizes, device = np.bincount(labels), featqual.torch_device(device)
     with featqual.one_torch_thread(), torch.inference_mode(False), torch.enable_grad():
-        model = Model(sequences, len(sizes), steps, channels, Weights(networks, random, device))
+        model = Model(sequences, len(sizes), networks, steps, channels, Weights(random, device))
         scores_of = model.scorer(sequences, training=True)
         optimiser = torch.optim.AdamW(model.weights.tensors, fused=True)
         # Every class weighs the same in training, as it does in the errors.

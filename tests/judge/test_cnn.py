@@ -54,7 +54,9 @@ def test_its_costs_equal_a_plain_pass_over_its_weights(torch, width):
 
     def costs(hidden, network):
         for (length, stride), kernels, offsets in zip(shapes, layers[::2], layers[1::2], strict=True):
-            kernel, offset = (np.split(weights, 2)[network] for weights in (kernels[:, 0], offsets))
+            kernel, offset = kernels[:, 0], offsets
+            if length > 1:  # the networks share the projection
+                kernel, offset = np.split(kernel, 2)[network], np.split(offset, 2)[network]
             padded = np.pad(hidden, [((length - stride) // 2, length), (0, 0)])
             windows = (padded[start : start + length] for start in range(0, len(hidden), stride))
             hidden = np.array([np.sum(kernel * window, axis=(1, 2)) + offset for window in windows])

@@ -18,7 +18,8 @@ from featqual import Array, InputError, one_torch_thread, torch_device
 from featqual_external.hf.checkpoints import CODECS, Checkpoint, first_line
 
 # oneDNN keeps compiled convolutions for each length of audio: most of a gigabyte, and lengths seldom recur.
-os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
+# With fewer than this, training a small network afterwards would plan its convolutions again and again.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
 # WavLM gives torch two masks of different types in a padded batch, which it handles rightly.
 warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask")
 
