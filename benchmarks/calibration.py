@@ -42,7 +42,7 @@ CASES = [
 """A corpus, and how many of its speakers each trial tests. Any after a plus are only trained on."""
 SEEDS, SEED_CASES = (
     8,
-    ["fsdd:6", "an4:82", "arabic-digits:30", "an4:41+41", "arabic-digits:20+10", "fsdd:5+1"],
+    ["fsdd:6", "an4:82", "arabic-digits:30", "an4:41+41", "arabic-digits:20+10"],
 )
 
 
@@ -119,7 +119,7 @@ def seeds(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
     network = featqual.create("classifier", "cnn")
     for case in SEED_CASES:
         pairs, whole, errors = [], [], []
-        for design, hear in map(source(case).corpus, range(max(1, options.trials // 25))):
+        for design, hear in map(source(case).corpus, range(1000, 1000 + max(1, options.trials // 25))):
             runs = [judged(network, hear(0), replace(design, seed=seed), pool) for seed in range(SEEDS)]
             pairs += map(called_worse, combinations(runs, 2))
             whole.append(called_worse(runs))

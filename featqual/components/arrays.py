@@ -110,6 +110,12 @@ class Sequences(Sequence[Array]):
         """True if frames are units: categories, whose numbers mean nothing."""
         return self.values.dtype.kind == "i"
 
+    @property
+    def units_across_streams(self) -> Array:
+        """Discrete `values`, renumbered so that no two streams have a number in common."""
+        numbers: Array = self.values.astype(np.int64) * self.width + np.arange(self.width)
+        return numbers
+
     def take(self, indices: Array) -> "Sequences":
         """A copy of these sequences, in this order."""
         lengths = self.lengths[indices]

@@ -4,13 +4,14 @@ import numpy as np
 
 from featqual.components.arrays import Array, Sequences, offsets_of
 from featqual.components.compiler import jit
+from featqual.components.errors import InputError
 
 
 class Steps:
     """Each sequence as steps of equal length. A frame counts for as much of a step as it covers.
 
     Repeating every frame changes no step. `counts` is the number of steps, for all sequences or for each.
-    `members` chooses and orders the sequences; by default all are taken. None may be empty.
+    `members` chooses and orders the sequences; by default all are taken.
 
     Steps are numbered through, one sequence after another. An *overlap* is a frame together with a step
     that it covers part of.
@@ -21,6 +22,11 @@ class Steps:
         firsts = np.array(sequences.offsets[:-1][chosen], np.int64)
         self._lengths = np.array(sequences.lengths[chosen], np.int64)
         self._counts = np.full(len(firsts), counts, np.int64)
+        if not self._lengths.all():
+            raise InputError("A sequence has no frames. Leave it out.")
+        if (self._counts < 1).any():
+            raise ValueError("every sequence needs at least one step")
+        self._frame_count = len(sequences.values)
         overlaps = int((self._lengths + self._counts - np.gcd(self._lengths, self._counts)).sum())
         self.frames = np.empty(overlaps, np.int64)
         """Each overlap's frame, as a row of `sequences.values`."""
@@ -43,12 +49,14 @@ class Steps:
         Returns (m, p) means, and each step's row in them: `means[rows]` holds every step. Equal neighbours
         in a sequence share a row, so that a short sequence stays small.
         """
+        if len(values) != self._frame_count:
+            raise ValueError(f"the sequences have {self._frame_count} frames, and the values {len(values)}")
         # numba compiles writable and read-only arrays apart; this way it meets one kind.
         values = values.view()
         values.flags.writeable = False
         most = int(np.minimum(2 * self._lengths - 1, self._counts).sum())
-        means = np.empty((most, values.shape[1]), dtype or values.dtype)
-        rows, room = np.empty(len(self.offsets) - 1, np.int64), np.empty(values.shape[1])
+        means = np.empty((most + 1, values.shape[1]), dtype or values.dtype)
+        rows, room = np.empty(len(self.offsets) - 1, np.int64), np.zeros(values.shape[1])
         overlaps = self.offsets, self.frames, self._ticks
         used = _average(values, self._lengths, self._counts, *overlaps, room, means, rows)
         return means[:used], rows
@@ -86,26 +94,24 @@ def _average(
     means: Array,
     rows: Array,
 ) -> int:
-    """Fill `means` and `rows`, and return how many means there are. `total` is room for one frame."""
+    """Fill `means` and `rows`, and return how many means there are. `total` is a frame of zeros, as room."""
     width, step, used = values.shape[1], 0, 0
     for index in range(len(lengths)):
         for place in range(counts[index]):
             # Summing differences from the first frame makes the mean of equal frames exact.
-            first = frames[offsets[step]]
-            for column in range(width):
-                total[column] = 0.0
+            first = values[frames[offsets[step]]]
             for overlap in range(offsets[step] + 1, offsets[step + 1]):
-                frame, weight = frames[overlap], np.float64(ticks[overlap])
+                frame, weight = values[frames[overlap]], np.float64(ticks[overlap])
                 for column in range(width):
-                    total[column] += weight * (np.float64(values[frame, column]) - values[first, column])
+                    total[column] += weight * (np.float64(frame[column]) - first[column])
+            # The mean goes in the next free row, which is taken only if it differs from the last.
+            mean, length = means[used], np.float64(lengths[index])
             for column in range(width):
-                total[column] = means.dtype.type(values[first, column] + total[column] / lengths[index])
+                mean[column], total[column] = first[column] + total[column] / length, 0.0
             same = 0
-            while place and same < width and total[same] == means[used - 1, same]:
+            while place and same < width and mean[same] == means[used - 1, same]:
                 same += 1
             if not place or same < width:
-                for column in range(width):
-                    means[used, column] = total[column]
                 used += 1
             rows[step], step = used - 1, step + 1
     return used

@@ -45,7 +45,7 @@ class Cnn(featqual.Classifier):
         # Each training side gets a seed of its own, so that a lucky start cannot help in every fold.
         side = zlib.crc32(np.concatenate([labels, context.speakers], dtype=np.int64).tobytes())
         model = train(
-            _packed(sequences),
+            Sequences.pack(sequences),
             np.asarray(labels, np.int64),
             np.random.default_rng([context.seed, side]),
             context.progress,
@@ -55,14 +55,7 @@ class Cnn(featqual.Classifier):
             epochs=self.epochs,
             device=self.device,
         )
-        return lambda tests: model.costs(_packed(tests))
-
-
-def _packed(sequences: Sequence[Array]) -> Sequences:
-    packed = Sequences.pack(sequences)
-    if not packed.lengths.all():
-        raise featqual.InputError("cnn was given a sequence with no frames. Leave it out.")
-    return packed
+        return lambda tests: model.costs(Sequences.pack(tests))
 
 
 def _require_torch() -> None:

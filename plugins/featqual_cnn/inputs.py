@@ -58,14 +58,14 @@ class UnitInput:
 
     def __init__(self, training: Sequences, weights: Weights) -> None:
         self.device = weights.device
-        self.known, first_seen = np.unique(_across_streams(training.values), return_index=True)
+        self.known, first_seen = np.unique(training.units_across_streams, return_index=True)
         # Vectors go by the order in which units first occur, so that their numbers change nothing.
         self.places = first_seen.argsort().argsort()
         self.table = weights.uniform((len(self.known), NARROW), training.width)
 
     def vectors(self, sequences: Sequences, counts: Array) -> Vectors:
         cut = Steps(sequences, counts)
-        units = _across_streams(sequences.values[cut.frames]).ravel()
+        units = sequences.units_across_streams[cut.frames].ravel()
         found = self.known.searchsorted(units).clip(max=len(self.known) - 1)
         weights = np.where(self.known[found] == units, cut.shares.repeat(sequences.width), 0)
         offsets = np.append(cut.offsets, cut.offsets[-1]) * sequences.width  # with an empty last step
@@ -86,9 +86,3 @@ class UnitInput:
             return sums.unflatten(0, steps.shape)
 
         return of_steps
-
-
-def _across_streams(units: Array) -> Array:
-    """Renumber, so that no two streams have a number in common."""
-    numbers: Array = units.astype(np.int64) * units.shape[1] + np.arange(units.shape[1])
-    return numbers

@@ -22,7 +22,7 @@ class UnitSteps(LabelledSteps):
     def __init__(self, sequences: Sequences, labels: Array, order: Array, states: int, steps: int) -> None:
         super().__init__(labels, order, states, steps)
         ordered = sequences.take(order)
-        self.known, units = np.unique(_across_streams(ordered.values), return_inverse=True)
+        self.known, units = np.unique(ordered.units_across_streams, return_inverse=True)
         keys, self.entries = np.unique(
             units * self.classes + self.labels.repeat(ordered.lengths)[:, None], return_inverse=True
         )
@@ -71,16 +71,11 @@ class Categoricals:
         return costs, rows.reshape(-1, self.steps.steps)
 
     def costs(self, sequences: Sequences) -> tuple[Array, Array]:
-        steps, keys = self.steps, _across_streams(sequences.values)
+        steps, keys = self.steps, sequences.units_across_streams
+        overlaps = Steps(sequences, steps.steps)
         units = steps.known.searchsorted(keys)
         units[steps.known.take(units, mode="clip") != keys] = -1
         of_frames = np.zeros((len(units), steps.states, steps.classes))
         loops.add_entries(units, steps.starts, steps.entry_labels, self.table, of_frames)
-        costs, rows = Steps(sequences, steps.steps).means(of_frames.reshape(len(units), -1))
+        costs, rows = overlaps.means(of_frames.reshape(len(units), -1))
         return costs.reshape(-1, steps.states, steps.classes), rows.reshape(-1, steps.steps)
-
-
-def _across_streams(units: Array) -> Array:
-    """Renumber, so that no two streams have a number in common."""
-    numbers: Array = units.astype(np.int64) * units.shape[1] + np.arange(units.shape[1])
-    return numbers

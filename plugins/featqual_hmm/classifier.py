@@ -40,12 +40,12 @@ class Hmm(featqual.Classifier):
         self, sequences: Sequence[Array], labels: Array, context: Context
     ) -> Callable[[Sequence[Array]], Array]:
         everything = np.arange(len(labels))
-        return next(self._trained(_packed(sequences), np.asarray(labels), [everything]))
+        return next(self._trained(Sequences.pack(sequences), np.asarray(labels), [everything]))
 
     def cross_validate(
         self, sequences: Sequences, labels: Array, splits: Sequence[Split], context: Context
     ) -> Iterator[Array]:
-        trained = self._trained(_packed(sequences), labels, [split.training for split in splits])
+        trained = self._trained(Sequences.pack(sequences), labels, [split.training for split in splits])
         for done, (split, costs_of) in enumerate(zip(splits, trained, strict=True), 1):
             yield costs_of(sequences.take(split.tests))
             context.progress(done / len(splits))
@@ -79,7 +79,7 @@ class Hmm(featqual.Classifier):
     def _costs(self, states: States, present: Array, sequences: Sequence[Array]) -> Array:
         from featqual_hmm import loops
 
-        packed = _packed(sequences)
+        packed = Sequences.pack(sequences)
         offsets, costs = packed.offsets, np.empty((len(packed), len(present)))
         room = np.empty((self.states + 3, len(present)))
         rows = np.maximum(packed.lengths, self.steps).cumsum()
@@ -90,10 +90,3 @@ class Hmm(featqual.Classifier):
             block = Sequences(packed.values[bounds[0] : bounds[-1]], bounds - bounds[0])
             loops.best_paths(*states.costs(block), float(self.jump), room, costs[start:stop])
         return np.where(present, costs, np.inf)
-
-
-def _packed(sequences: Sequence[Array]) -> Sequences:
-    packed = Sequences.pack(sequences)
-    if not packed.lengths.all():
-        raise featqual.InputError("hmm was given a sequence with no frames. Leave it out.")
-    return packed

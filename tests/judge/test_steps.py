@@ -52,3 +52,12 @@ def test_members_choose_and_order_the_sequences():
         featqual.Steps(sequences, 4, members).means(sequences.values),
         featqual.Steps(taken, 4).means(taken.values),
     )
+
+
+def test_what_the_compiled_loops_could_not_survive_is_refused():
+    with pytest.raises(featqual.InputError, match="no frames"):
+        featqual.Steps(sequences_of([3, 0]), 4)
+    with pytest.raises(ValueError, match="at least one step"):
+        featqual.Steps(sequences_of([3, 2]), np.array([4, 0]))
+    with pytest.raises(ValueError, match="have 5 frames, and the values 4"):
+        featqual.Steps(sequences_of([3, 2]), 4).means(np.ones((4, 3)))
