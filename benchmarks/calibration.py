@@ -120,7 +120,8 @@ def seeds(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
     for case in SEED_CASES:
         pairs, whole, errors = [], [], []
         for design, hear in map(source(case).corpus, range(1000, 1000 + max(1, options.trials // 25))):
-            runs = [judged(network, hear(0), replace(design, seed=seed), pool) for seed in range(SEEDS)]
+            own = range(SEEDS * design.seed, SEEDS * (design.seed + 1))
+            runs = [judged(network, hear(0), replace(design, seed=seed), pool) for seed in own]
             pairs += map(called_worse, combinations(runs, 2))
             whole.append(called_worse(runs))
             errors.append([100 * run.estimate.value for run in runs])
