@@ -111,6 +111,13 @@ def start_up(shell: Shell) -> Iterator[Row]:
     yield Row("the first run, compilation included", "6 s", seconds, 6, 1, "")
 
 
+def networks(shell: Shell) -> Iterator[Row]:
+    run = partial(shell, FEATQUAL, "run", "--corpus", "fsdd", "--per-class", "all", "--metric", "none")
+    for front_end in ("mfcc", "fbank:deltas=2", "mfcc:kmeans=500"):
+        (seconds,) = race(partial(run, "--classifier", "cnn", "--features", front_end), repeats=2)
+        yield Row(f"`cnn` on fsdd, `{front_end}`, as a process", "15 s", seconds, 15, 1, "")
+
+
 def scoring() -> Iterator[Row]:
     """Tiles, errors and the jackknife, as a run does them."""
     sequences, labels, speakers = speech("fsdd")
@@ -144,7 +151,7 @@ def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         shell = Shell(folder)
         yield from scoring()
-        for part in (study, whole_runs, two_threads, start_up):
+        for part in (study, whole_runs, two_threads, start_up, networks):
             yield from part(shell)
 
 
