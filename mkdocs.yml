@@ -34,6 +34,7 @@ nav:
   - Methods:
       - choosing.md
       - judge.md
+      - cnn.md
       - features.md
       - conditions.md
       - measures.md
