@@ -170,5 +170,5 @@ class Computation:
     def _key_of(self, cell: Cell) -> Key:
         system, measure = cell.system.features.component, cell.measure.scored
         components = system, cell.condition.component, cell.references, cell.normaliser.component, measure
-        folds = str(self.design.with_most_folds(measure.most_folds).fold_count)
+        folds = str(self.design.folds_for(measure.most_folds))
         return self.key("outcome", self.source.key(measure.covers), folds, *map(self.keys.of, components))

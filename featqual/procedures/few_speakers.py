@@ -30,6 +30,8 @@ def estimates_over_speakers(
             found[index] = over_speakers(errors, codes.label, codes.speaker, cell.measure.scored.instability)
         elif cell.measure is cell.system.deciding:
             metrics.append(index)
+    if not metrics:
+        return found
     if design.tested_speakers == 2:
         # Without either speaker, a metric cannot show what it makes of the difference between two.
         unknown = np.full(2, np.nan)

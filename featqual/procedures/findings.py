@@ -141,7 +141,7 @@ def _gaps(cells: Sequence[Cell], results: Sequence[Result], design: Design) -> I
     if any(math.isnan(each.estimate.low) and not math.isnan(each.estimate.value) for each in results):
         yield "Some results have no interval, since they have too few instances."
     for label, most in {cell.measure.label: cell.measure.scored.most_folds for cell in cells}.items():
-        if design.with_most_folds(most) is not design:
+        if design.folds_for(most) < design.fold_count:
             yield (
                 f"To save time, {label} was trained for {most} folds. "
                 f"--folds {design.fold_count} gives it all of the run's."

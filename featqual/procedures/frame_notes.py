@@ -1,6 +1,7 @@
 """Notes on what the frames themselves mean for the verdict: their scale, rate, kind and likeness."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -33,10 +34,8 @@ def frame_notes(
         )
     if not all((cell.normaliser.component or cell.measure.scored).fair_to_frame_rates for cell in deciding):
         yield from _different_rates(by, profiles)
-    for verdict in verdicts:
-        if note := _tied_mixings([cells[index] for index in verdict.best], profiles):
-            yield note
-            break
+    if note := _tied_mixings(cells, profiles, verdicts):
+        yield note
     if units:
         yield f"The frames of {listed(units, 4)} are discrete units, scored as categories."
     for label in dict.fromkeys(cell.features for cell in scaled):
@@ -54,26 +53,34 @@ def _different_rates(by: str, profiles: Mapping[str, Profile]) -> Iterator[str]:
         )
 
 
-def _tied_mixings(tied: Sequence[Cell], profiles: Mapping[str, Profile]) -> str | None:
-    if not tied or not (next_step := tied[0].measure.scored.for_mixings):
-        return None
-    labels = list(dict.fromkeys(cell.features for cell in tied))[:MOST_COMPARED]
-    for first, second in combinations(labels, 2):
-        if _are_mixings(profiles[first], profiles[second]):
-            return (
-                f"Of {first} and {second}, one is a linear mixing of the other, and {tied[0].measure.label} "
-                f"cannot tell such front ends apart. Settle it with --classifier {next_step}."
-            )
+def _tied_mixings(
+    cells: Sequence[Cell], profiles: Mapping[str, Profile], verdicts: Sequence[Verdict]
+) -> str | None:
+    """A note on the first pair that is found among any verdict's best rows."""
+    basis_of = cache(lambda label: _basis(profiles[label]["spans"]))
+    for verdict in verdicts:
+        tied = [cells[index] for index in verdict.best]
+        if not tied or not (next_step := tied[0].measure.scored.for_mixings):
+            continue
+        judge, labels = tied[0].measure.label, list(dict.fromkeys(cell.features for cell in tied))
+        for first, second in combinations(labels[:MOST_COMPARED], 2):
+            if _comparable(profiles[first], profiles[second]) and _mixings(basis_of(first), basis_of(second)):
+                return (
+                    f"Of {first} and {second}, one is a linear mixing of the other, and {judge} "
+                    f"cannot tell such front ends apart. Settle it with --classifier {next_step}."
+                )
     return None
 
 
-def _are_mixings(first: Profile, second: Profile) -> bool:
-    """True if the frames with fewer independent dimensions are a linear function of the others."""
+def _comparable(first: Profile, second: Profile) -> bool:
     # With few spans for their width, anything is a mixing of anything.
     enough = all(len(spans) > 4 * spans.shape[1] for spans in (first["spans"], second["spans"]))
-    if not enough or first["longest"] != second["longest"]:
-        return False
-    overlap = _basis(first["spans"]).T @ _basis(second["spans"])
+    return enough and bool(first["longest"] == second["longest"])
+
+
+def _mixings(first: Array, second: Array) -> bool:
+    """True if the narrower of two bases is a linear function of the other."""
+    overlap = first.T @ second
     return bool(np.sum(overlap**2) > MIXING_EXPLAINS * min(overlap.shape))
 
 

@@ -120,11 +120,16 @@ class Design:
         codes = replace(other.codes, group=group)
         return replace(other, codes=codes, jackknife=self.jackknife, group_count=self.group_count)
 
+    def folds_for(self, most: int | None) -> int:
+        """How many folds a measure gets whose `most_folds` is this."""
+        return self.fold_count if most is None or self.folds_given else min(most, self.fold_count)
+
     def with_most_folds(self, most: int | None) -> "Design":
         """The same tested instances and jackknife groups, dealt again if there are more folds than that."""
-        if most is None or self.folds_given or self.fold_count <= most:
+        folds = self.folds_for(most)
+        if folds == self.fold_count:
             return self
-        return Design.of(self.instances, self.split, most, self.seed, self.codes.fold >= 0, rotate=True)
+        return Design.of(self.instances, self.split, folds, self.seed, self.codes.fold >= 0, rotate=True)
 
     def by_speaker(self) -> "Design":
         """The same folds, with each speaker as a jackknife group however few they are."""
