@@ -9,7 +9,7 @@ import numpy as np
 import featqual
 from featqual.components.table import Column, Table
 from featqual.execution.pool import Pool
-from featqual.scoring.design import FEWEST_GROUPS, Design
+from featqual.scoring.design import Design
 from featqual.scoring.evaluation import Evaluation
 from featqual.statistics.comparison import too_close
 from featqual.statistics.instances import over_speakers
@@ -55,7 +55,7 @@ def judged(measure, frames, design: Design, pool: Pool, normaliser=None) -> Judg
         estimate, errors = multiclass, outcome.multiclass_error
     else:
         estimate, errors = pair, outcome.pair_error
-    if not 1 < design.tested_speakers < FEWEST_GROUPS:
+    if not design.has_few_speakers:
         return Judged(estimate)
     return Judged(
         estimate, over_speakers(errors, design.codes.label, design.codes.speaker, measure.instability)

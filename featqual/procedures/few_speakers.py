@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from featqual.procedures.computation import Cell, Computation
-from featqual.scoring.design import FEWEST_GROUPS
 from featqual.scoring.outcome import Outcome
 from featqual.statistics.instances import over_speakers
 from featqual.statistics.intervals import estimates_of
@@ -21,7 +20,7 @@ def estimates_over_speakers(
     None where there is nothing to compare, or the number of tested speakers is not two to four.
     """
     design, codes = computation.design, computation.design.codes
-    if not 1 < design.tested_speakers < FEWEST_GROUPS or len({cell.number for cell in cells}) < 2:
+    if not design.has_few_speakers or len({cell.number for cell in cells}) < 2:
         return None
     found, metrics = {}, []
     for index, (cell, outcome) in enumerate(zip(cells, outcomes, strict=True)):

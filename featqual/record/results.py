@@ -37,6 +37,11 @@ class CorpusInfo:
     digest: str
     """Equal in two experiments if and only if they scored the same audio, cut and labelled alike."""
 
+    @property
+    def intervals_are_for_these_speakers(self) -> bool:
+        """True if there are several speakers, and the intervals say nothing of any others."""
+        return self.units == "groups" and len(self.speakers) > 1
+
 
 @dataclass(frozen=True)
 class Instances:

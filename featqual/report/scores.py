@@ -34,7 +34,7 @@ def ranking_table(record: Record, entries: Sequence[Entry]) -> Table:
         table = _metric_table(f"Ranking by {shared_measure(rows)} ({quantity.direction})", rows)
     places = Column([""], [f"{entry.rank}{'*' if entry.best else ' '}" for entry in rows], numeric=True)
     intervals = INTERVALS
-    if record.corpus.units == "groups" and len(record.corpus.speakers) > 1:
+    if record.corpus.intervals_are_for_these_speakers:
         intervals = "Brackets hold 95 % intervals for these speakers only."
     notes = [
         {0: "", 1: "* leads."}.get(sum(entry.best for entry in rows), STARRED),

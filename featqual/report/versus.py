@@ -97,7 +97,7 @@ def versus_table(record: Record, detail: Detail) -> list[Block]:
         Column([""], [each.finding for each in found]),
     ]
     notes = ["Brackets hold paired 95 % intervals, each for one comparison alone."]
-    if record.corpus.units == "groups" and len(record.corpus.speakers) > 1:
+    if record.corpus.intervals_are_for_these_speakers:
         notes.append("They hold for these speakers only.")
     if any(each.speakers for each in found):
         gaps = formatted((each.gap for each in found), percent=quantity.percent)

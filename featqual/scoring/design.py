@@ -142,6 +142,11 @@ class Design:
         return len(np.setdiff1d(self.codes.speaker[self.codes.fold >= 0], [-1]))
 
     @property
+    def has_few_speakers(self) -> bool:
+        """True if several speakers are tested, but too few to be the jackknife's groups."""
+        return 1 < self.tested_speakers < FEWEST_GROUPS
+
+    @property
     def size(self) -> int:
         return len(self.codes.label)
 

@@ -1,6 +1,7 @@
 """Critical values. scipy has them all, but importing it takes a fifth of a small run."""
 
 import math
+from collections.abc import Callable
 from functools import cache
 from statistics import NormalDist
 
@@ -19,11 +20,7 @@ def best_of(count: int) -> float:
 @cache
 def student(freedom: int, confidence: float = CONFIDENCE) -> float:
     """The two-sided critical value of Student's t."""
-    low, high = 0.0, 128.0
-    for _ in range(42):
-        middle = (low + high) / 2
-        low, high = (middle, high) if student_tails(middle, freedom) > 1 - confidence else (low, middle)
-    return high
+    return _bisect(lambda bound: student_tails(bound, freedom) > 1 - confidence, 128.0, halvings=42)
 
 
 def student_tails(bound: float, freedom: float) -> float:
@@ -39,12 +36,21 @@ def level_for_each_pair(count: int) -> float:
     """The two-sided level at which to test each pair of `count` equal means, for 5 % in all (Tukey)."""
     highest = np.linspace(-8, 8, 161)
     weights = np.exp(-(highest**2) / 2)
-    below, low, high = _normal(highest), 0.0, 16.0
-    for _ in range(36):
-        span = (low + high) / 2
-        within = count * (below - _normal(highest - span)) ** (count - 1) @ weights / weights.sum()
-        low, high = (span, high) if within < CONFIDENCE else (low, span)
-    return math.erfc(high / 2)
+    below = _normal(highest)
+
+    def within(span: float) -> float:
+        return float(count * (below - _normal(highest - span)) ** (count - 1) @ weights / weights.sum())
+
+    return math.erfc(_bisect(lambda span: within(span) < CONFIDENCE, 16.0, halvings=36) / 2)
+
+
+def _bisect(too_low: Callable[[float], bool], high: float, *, halvings: int) -> float:
+    """The least number from 0 to `high` that is not `too_low`."""
+    low = 0.0
+    for _ in range(halvings):
+        middle = (low + high) / 2
+        low, high = (middle, high) if too_low(middle) else (low, middle)
+    return high
 
 
 def _normal(bounds: Array) -> Array:

@@ -50,13 +50,13 @@ def verdicts(
         estimates = _means(own, rows)
         named = {index: names[results[index].system] for index in estimates}
         ranking, best = rank(estimates, higher_is_better=higher)
-        sentence = _sentence(estimates, named, best, measure + proviso, holds, higher)
-        if over_speakers and best and _count_scored(estimates) > 1:
+        count = len([estimate for estimate in estimates.values() if not math.isnan(estimate.value)])
+        if over_speakers and best and count > 1:
             best_here, best = best, rank(estimates, _means(over_speakers, rows), higher_is_better=higher)[1]
             here, beyond = ([named[index] for index in its] for its in (best_here, best))
-            sentence = _few_speakers_sentence(
-                here, beyond, _count_scored(estimates), measure + proviso, holds
-            )
+            sentence = _few_speakers_sentence(here, beyond, count, measure + proviso, holds)
+        else:
+            sentence = _sentence(estimates, named, best, measure + proviso, holds, higher)
         found.append(Verdict(by, error, ranking, best, sentence, condition))
     return found
 
@@ -87,10 +87,6 @@ def _means(estimates: Mapping[int, Estimate], rows: Sequence[list[int]]) -> dict
         row[0]: mean_of([estimates[index] for index in row]) if len(row) > 1 else estimates[row[0]]
         for row in rows
     }
-
-
-def _count_scored(estimates: Mapping[int, Estimate]) -> int:
-    return len([estimate for estimate in estimates.values() if not math.isnan(estimate.value)])
 
 
 def _sentence(
