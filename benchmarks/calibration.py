@@ -14,7 +14,7 @@ import numpy as np
 import featqual
 from benchmarks.pairs import speech
 from benchmarks.simulation import Judged, Real, Simulated, called_worse, design_of, judged, mean_over_speakers
-from featqual.execution.pool import Pool, threads
+from featqual.execution.workers import Workers, threads
 from featqual.scoring.evaluation import Evaluation
 from featqual.statistics.comparison import beats_chance, difference, speakers_needed
 from featqual.statistics.instances import by_group, suspects
@@ -50,10 +50,10 @@ def percent(events) -> str:
     return f"{100 * np.mean([bool(each) for each in events]):.1f} %"
 
 
-def decisive(name: str, frames, design, pool: Pool) -> Judged:
+def decisive(name: str, frames, design, workers: Workers) -> Judged:
     classifier, normaliser = MEASURES[name]
     measure = featqual.create("classifier", classifier)
-    return judged(measure, frames, design, pool, normaliser and featqual.create("normaliser", normaliser))
+    return judged(measure, frames, design, workers, normaliser and featqual.create("normaliser", normaliser))
 
 
 def source(case: str, channel: float = Real.channel) -> Simulated | Real:
@@ -69,18 +69,18 @@ def source(case: str, channel: float = Real.channel) -> Simulated | Real:
     )
 
 
-def calls(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
+def calls(options: argparse.Namespace, workers: Workers) -> Iterator[list[str]]:
     yield ["speakers", "measure", "false calls among 2", f"among {options.systems}"]
     for name, case in product(options.measures, options.cases):
         trials = [
-            [decisive(name, hear(1), design, pool) for _ in range(options.systems)]
+            [decisive(name, hear(1), design, workers) for _ in range(options.systems)]
             for design, hear in map(source(case, options.channel).corpus, range(1000, 1000 + options.trials))
         ]
         pairs = (pair for each in trials for pair in combinations(each[:10], 2))
         yield [case, name, percent(map(called_worse, pairs)), percent(map(called_worse, trials))]
 
 
-def stars(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
+def stars(options: argparse.Namespace, workers: Workers) -> Iterator[list[str]]:
     """Each system has a normal value for each speaker, so that equal means really are equal.
 
     The unequal deviations range over a factor of seven. The last columns say how often a gap between two
@@ -113,7 +113,7 @@ def stars(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
         yield [str(speakers), str(systems), equal, unequal, alone, joined]
 
 
-def seeds(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
+def seeds(options: argparse.Namespace, workers: Workers) -> Iterator[list[str]]:
     """`cnn` on one front end with other seeds. A case with a plus has one fold, and so one network."""
     yield ["speakers", "errors", "false calls among 2 seeds", f"among {SEEDS}"]
     network = featqual.create("classifier", "cnn")
@@ -121,7 +121,7 @@ def seeds(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
         pairs, whole, errors = [], [], []
         for design, hear in map(source(case).corpus, range(1000, 1000 + max(1, options.trials // 25))):
             own = range(SEEDS * design.seed, SEEDS * (design.seed + 1))
-            runs = [judged(network, hear(0), replace(design, seed=seed), pool) for seed in own]
+            runs = [judged(network, hear(0), replace(design, seed=seed), workers) for seed in own]
             pairs += map(called_worse, combinations(runs, 2))
             whole.append(called_worse(runs))
             errors.append([100 * run.estimate.value for run in runs])
@@ -129,14 +129,16 @@ def seeds(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
         yield [case, spread, percent(pairs), percent(whole)]
 
 
-def per(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
+def per(options: argparse.Namespace, workers: Workers) -> Iterator[list[str]]:
     """`--per` on groups of a few speakers. The truth is the error of all the corpus's speakers."""
     yield ["corpus", "measure", *(f"covered, {count} speakers" for count in (2, 3, 4, 6))]
     random = np.random.default_rng(0)
     for corpus, name in product(("an4", "arabic-digits"), ("hmm", "dtw")):
         sequences, labels, speakers = speech(corpus, per_class="all")
         frames, measure = featqual.Sequences.pack(sequences), featqual.create("classifier", name)
-        (outcome,) = Evaluation(None, design_of(labels, speakers), pool).outcomes([measure], frames, frames)
+        (outcome,) = Evaluation(None, design_of(labels, speakers), workers).outcomes(
+            [measure], frames, frames
+        )
         truth, covered = outcome.multiclass_full[-1], []
         for count in (2, 3, 4, 6):
             total = speakers.max() + 1
@@ -148,7 +150,7 @@ def per(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
         yield [corpus, name, *covered]
 
 
-def power(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
+def power(options: argparse.Namespace, workers: Workers) -> Iterator[list[str]]:
     """MFCC against the same frames after each harm, on real speakers."""
     yield ["corpus", "harm", "found by hmm", "its gap", "found by dtw", "its gap"]
     for corpus in ("an4", "arabic-digits"):
@@ -168,10 +170,10 @@ def power(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
                 "white noise on each frame": values + deviation * random.standard_normal(values.shape),
             }
             for name in ("hmm", "dtw"):
-                base = decisive(name, clean, design, pool)
+                base = decisive(name, clean, design, workers)
                 for harm, each in harms.items():
                     frames = featqual.Sequences(np.ascontiguousarray(each, np.float32), clean.offsets)
-                    worse = decisive(name, frames, design, pool)
+                    worse = decisive(name, frames, design, workers)
                     found[harm, name].append(
                         (called_worse([base, worse]) == {1}, worse.estimate.value / base.estimate.value - 1)
                     )
@@ -180,13 +182,13 @@ def power(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
             yield [corpus, harm, *(f"{100 * each:.0f} %" for each in means.ravel())]
 
 
-def chance(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
+def chance(options: argparse.Namespace, workers: Workers) -> Iterator[list[str]]:
     yield ["speakers", "measure", "a leader among 1 that hears only noise", "among 20"]
     for count in (2, 6, 30):
         for name in ("hmm", "dtw"):
             trials = []
             for design, hear in map(Simulated(count, 30, separation=0).corpus, range(options.trials)):
-                trials.append([decisive(name, hear(1), design, pool).estimate for _ in range(20)])
+                trials.append([decisive(name, hear(1), design, workers).estimate for _ in range(20)])
             ranked = [sorted(each, key=lambda estimate: estimate.value) for each in trials]
             yield [
                 str(count),
@@ -196,7 +198,7 @@ def chance(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
             ]
 
 
-def versus(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
+def versus(options: argparse.Namespace, workers: Workers) -> Iterator[list[str]]:
     """The true gap is the mean over many corpora. The last column tries the median advice on new ones."""
     yield ["speakers", "measure", "true gap", "covered", "speakers advised", "found with them"]
     for count in (6, 12):
@@ -205,7 +207,7 @@ def versus(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
             def pairs(source: Simulated, first: int, name: str = name) -> list[tuple[Estimate, ...]]:
                 corpora = map(source.corpus, range(first, first + 5 * options.trials))
                 return [
-                    tuple(decisive(name, hear(harm), design, pool).estimate for harm in (1.2, 1))
+                    tuple(decisive(name, hear(harm), design, workers).estimate for harm in (1.2, 1))
                     for design, hear in corpora
                 ]
 
@@ -225,7 +227,7 @@ def versus(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
             ]
 
 
-def changed_labels(options: argparse.Namespace, pool: Pool) -> Iterator[list[str]]:
+def changed_labels(options: argparse.Namespace, workers: Workers) -> Iterator[list[str]]:
     yield ["corpus", "of 24 changed labels, among the first 48 suspects"]
     for corpus in ("an4", "arabic-digits"):
         heard = {name: speech(corpus, name, per_class="all") for name in ("plp", "mfcc", "lfcc")}

@@ -12,7 +12,7 @@ import soundfile
 from benchmarks.timing import DATA, Cost, Row, measure, race, show
 from featqual.corpus.draw import draw
 from featqual.corpus.find import find_corpus
-from featqual.execution.pool import threads
+from featqual.execution.workers import threads
 from featqual.registry import Registry
 
 LIMIT_SECONDS = 20.0
@@ -142,8 +142,8 @@ def stage_rows() -> Iterator[Row]:
             return sum(len(soundfile.read(path)[0]) for path in folder.rglob("*.[wf][al][va]*"))
 
         def ours(name: str = name) -> int:
-            with threads() as pool:
-                (sample,) = draw(find_corpus({"corpus": name, "per_class": "all"}, registry), pool)
+            with threads() as workers:
+                (sample,) = draw(find_corpus({"corpus": name, "per_class": "all"}, registry), workers)
             return sum(len(recording.audio) for recording in sample.recordings.values())
 
         check = f"{'the same' if ours() == plain() else 'another'} number of samples"

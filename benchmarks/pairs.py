@@ -11,7 +11,7 @@ import featqual
 from benchmarks.timing import Row, race, show
 from featqual.corpus.draw import draw
 from featqual.corpus.find import find_corpus
-from featqual.execution.pool import threads
+from featqual.execution.workers import threads
 from featqual.registry import Registry
 
 DTW = featqual.create("classifier", "dtw")
@@ -27,8 +27,8 @@ class Speech(NamedTuple):
 @cache
 def speech(corpus: str, features: str = "mfcc", **options) -> Speech:
     """The frames of a sample's instances, with their classes and speakers as codes."""
-    with threads(1) as pool:
-        (sample,) = draw(find_corpus(dict(corpus=corpus, **options), Registry()), pool)
+    with threads(1) as workers:
+        (sample,) = draw(find_corpus(dict(corpus=corpus, **options), Registry()), workers)
     system, table = featqual.create("features", features), sample.instances
     frames = {name: system.extract(each.audio, sample.rate) for name, each in sample.recordings.items()}
     sequences = []

@@ -14,7 +14,7 @@ import featqual
 from benchmarks.pairs import DTW, problexity_seconds, speech
 from benchmarks.simulation import design_of
 from benchmarks.timing import DATA, Row, race, show
-from featqual.execution.pool import threads
+from featqual.execution.workers import threads
 from featqual.scoring.evaluation import Evaluation
 
 FEATQUAL = str(Path(sys.executable).with_name("featqual"))
@@ -122,9 +122,9 @@ def scoring() -> Iterator[Row]:
     """Tiles, errors and the jackknife, as a run does them."""
     sequences, labels, speakers = speech("fsdd")
     packed, design = featqual.Sequences.pack(sequences), design_of(labels, speakers)
-    with threads(1) as pool:
+    with threads(1) as workers:
         sides = [
-            partial(Evaluation(normaliser, design, pool).outcomes, [component], packed, packed)
+            partial(Evaluation(normaliser, design, workers).outcomes, [component], packed, packed)
             for component, normaliser in ((KNN, featqual.create("normaliser", "pool")), (DTW, None))
         ]
         race(*sides, repeats=1)

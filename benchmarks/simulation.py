@@ -8,7 +8,7 @@ import numpy as np
 
 import featqual
 from featqual.components.table import Column, Table
-from featqual.execution.pool import Pool
+from featqual.execution.workers import Workers
 from featqual.scoring.design import Design
 from featqual.scoring.evaluation import Evaluation
 from featqual.statistics.comparison import too_close
@@ -33,9 +33,9 @@ def design_of(labels, speakers, seed=0, *, split="speaker", tested=None, rotate=
 
 
 def estimates(
-    measure, frames, design: Design, pool: Pool, normaliser=None
+    measure, frames, design: Design, workers: Workers, normaliser=None
 ) -> tuple[Estimate, Estimate | None]:
-    (outcome,) = Evaluation(normaliser, design, pool).outcomes([measure], frames, frames)
+    (outcome,) = Evaluation(normaliser, design, workers).outcomes([measure], frames, frames)
     return estimates_of(outcome, is_share=False)
 
 
@@ -46,10 +46,10 @@ class Judged(NamedTuple):
     over_speakers: Estimate | None = None
 
 
-def judged(measure, frames, design: Design, pool: Pool, normaliser=None) -> Judged:
+def judged(measure, frames, design: Design, workers: Workers, normaliser=None) -> Judged:
     """For the error that a verdict on this classifier rests on."""
     design = design.with_most_folds(measure.most_folds)
-    (outcome,) = Evaluation(normaliser, design, pool).outcomes([measure], frames, frames)
+    (outcome,) = Evaluation(normaliser, design, workers).outcomes([measure], frames, frames)
     pair, multiclass = estimates_of(outcome, is_share=False)
     if measure.verdict_error == "multiclass":
         estimate, errors = multiclass, outcome.multiclass_error

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from featqual.cache.spool import in_memory
 from featqual.components.errors import InputError, suggest
 from featqual.components.features import FeatureSystem
-from featqual.components.options import Given, converted, describe_options
+from featqual.components.options import Given, describe_options, validate_options
 from featqual.corpus.options import CorpusOptions
 from featqual.procedures.options import ExperimentOptions, OutputOptions, WorkOptions
 from featqual.record import Record
@@ -140,7 +140,7 @@ def wrap(
         raise InputError(f"wrap takes a function or a torch module, not {type(function).__name__}.")
     name = name or getattr(function, "__name__", type(function).__name__).strip("<>")
     return Wrapped(
-        function, name=str(name), **converted(Wrapped, {"hop": hop, "rate": rate, "offset": offset})
+        function, name=str(name), **validate_options(Wrapped, {"hop": hop, "rate": rate, "offset": offset})
     )
 
 

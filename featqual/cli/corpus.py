@@ -49,7 +49,7 @@ def show(
     from featqual.corpus.find import find_corpus
     from featqual.corpus.read import read_corpus
     from featqual.corpus.summary import summarise
-    from featqual.execution.pool import threads
+    from featqual.execution.workers import threads
     from featqual.procedures.options import ExperimentOptions
     from featqual.registry import Registry
     from featqual.report.formats.table import print_blocks
@@ -59,8 +59,8 @@ def show(
     published = settings.corpus_reader.as_published
     # A benchmark's list of items, and Kaldi's features, come without their audio.
     needs_audio = not (published or Path(settings.source.folder, "feats.scp").exists())
-    with threads(1) as pool:  # soundfile opens one file at a time, whatever the number of threads
-        found = read_corpus(settings, pool, least=1 if published else 2, needs_audio=needs_audio)
+    with threads(1) as workers:  # soundfile opens one file at a time, whatever the number of threads
+        found = read_corpus(settings, workers, least=1 if published else 2, needs_audio=needs_audio)
     if not len(found.table):
         found.refuse_bad_files()
     summary = summarise(found)

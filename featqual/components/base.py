@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from featqual.components.arrays import Array
-from featqual.components.options import spelling
+from featqual.components.options import format_notation
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Component:
 
     def notation(self, *, defaults: bool = True) -> str:
         """`name:key=value…` with every option, or only those that differ from their default."""
-        return spelling(self, defaults=defaults)
+        return format_notation(self, defaults=defaults)
 
 
 def _ignore(share: float) -> None:

@@ -192,7 +192,7 @@ def _options(holder: type) -> dict[str, Option]:
     }
 
 
-def converted(holder: type, given: Given, called: str | None = None) -> dict[str, Any]:
+def validate_options(holder: type, given: Given, called: str | None = None) -> dict[str, Any]:
     """The given options that are this dataclass's, checked. `called` names one in a refusal, at its `{}`."""
     return {
         option.name: option.convert(given[name], called and called.replace("{}", name))
@@ -201,7 +201,7 @@ def converted(holder: type, given: Given, called: str | None = None) -> dict[str
     }
 
 
-def values_of(holder: Any) -> dict[str, Any]:
+def option_values(holder: Any) -> dict[str, Any]:
     """Every option of a component or of a command, as JSON values."""
     options = describe_options(type(holder)).values()
     return {each.name: _as_json(getattr(holder, each.name)) for each in options} | dict(
@@ -221,7 +221,7 @@ def _as_json(value: Any) -> Any:
     return value if is_plain else to_text(value) if callable(value) else str(value)
 
 
-def changed(holder: Any, *, defaults: bool = False) -> dict[str, str]:
+def format_options(holder: Any, *, defaults: bool = False) -> dict[str, str]:
     """The options that differ from their default, or all, as the notation spells them."""
     settings = {
         option.name: text
@@ -231,6 +231,6 @@ def changed(holder: Any, *, defaults: bool = False) -> dict[str, str]:
     return settings | {key: to_text(text) for key, text in getattr(holder, FURTHER, ())}
 
 
-def spelling(component: Any, *, defaults: bool = True) -> str:
-    settings = (f"{key}={text}" for key, text in changed(component, defaults=defaults).items())
+def format_notation(component: Any, *, defaults: bool = True) -> str:
+    settings = (f"{key}={text}" for key, text in format_options(component, defaults=defaults).items())
     return ":".join([component.name.lower(), *settings])

@@ -14,15 +14,15 @@ from featqual.corpus.sample import Sample
 from featqual.corpus.sampler import Sampler
 from featqual.corpus.sampling import deal
 from featqual.corpus.split import apply_split, trained_and_tested
-from featqual.execution.pool import Pool
+from featqual.execution.workers import Workers
 
 
-def draw(settings: Settings, pool: Pool, *, sets: int = 1, needs_audio: bool = True) -> list[Sample]:
+def draw(settings: Settings, workers: Workers, *, sets: int = 1, needs_audio: bool = True) -> list[Sample]:
     """Disjoint samples with the same classes, of up to `per_class` instances each."""
     # A published list keeps even a class of one, which can still be another's rival.
     least = 1 if settings.corpus_reader.as_published and sets == 1 else 2 * sets
-    corpus = read_corpus(settings, pool, least=least, needs_audio=needs_audio)
-    return _samples(corpus, pool, sets, least)
+    corpus = read_corpus(settings, workers, least=least, needs_audio=needs_audio)
+    return _samples(corpus, workers, sets, least)
 
 
 def sample_of_table(table: Table, options: CorpusOptions, name: str) -> Sample:
@@ -33,27 +33,27 @@ def sample_of_table(table: Table, options: CorpusOptions, name: str) -> Sample:
     return replace(sample, instances=instances, recordings={}, digests={}, of_all=None)
 
 
-def _samples(corpus: Corpus, pool: Pool | None, sets: int, least: int) -> list[Sample]:
+def _samples(corpus: Corpus, workers: Workers | None, sets: int, least: int) -> list[Sample]:
     settings = corpus.settings
     _require_classes(corpus, corpus.table, 2)
     split = apply_split(corpus)
     by_speaker = split == "speaker" and not (settings.train or settings.test)
     _require_classes(corpus, corpus.table, 2, by_speaker)
     _refuse_long_instances(corpus)
-    sampler = Sampler(corpus, pool, split=split, sets=sets, least=least)
+    sampler = Sampler(corpus, workers, split=split, sets=sets, least=least)
     _require_classes(corpus, corpus.table[sampler.rows], 2, by_speaker)
     corpus.refuse_bad_files()
     shares = zip(*(deal(corpus.table, rows, sets) for rows in sampler.taken), strict=True)
     return [sampler.sample(np.concatenate(share)) for share in shares]
 
 
-def every_recording(settings: Settings, pool: Pool, *, needs_audio: bool = True) -> Sample:
+def every_recording(settings: Settings, workers: Workers, *, needs_audio: bool = True) -> Sample:
     """All usable instances, however few their classes. Copies stay, since a run may need either."""
-    corpus = read_corpus(settings, pool, least=1, needs_audio=needs_audio)
+    corpus = read_corpus(settings, workers, least=1, needs_audio=needs_audio)
     _require_classes(corpus, corpus.table, 1)
     if settings.train or settings.test:  # what is on neither side stays, but nothing is fitted to it
         corpus.update(_tested=~trained_and_tested(corpus)[0])
-    sampler = Sampler(corpus, pool, keep_all=True)
+    sampler = Sampler(corpus, workers, keep_all=True)
     _require_classes(corpus, corpus.table[sampler.rows], 1)
     corpus.refuse_bad_files()
     return sampler.sample(sampler.rows)

@@ -19,7 +19,7 @@ from featqual.corpus.sample import Sample
 from featqual.corpus.sampling import queues, take, turns
 from featqual.corpus.split import shared_speakers, sides
 from featqual.corpus.without_audio import NoAudioCheck
-from featqual.execution.pool import Pool
+from featqual.execution.workers import Workers
 
 
 class Sampler:
@@ -28,7 +28,7 @@ class Sampler:
     def __init__(
         self,
         corpus: Corpus,
-        pool: Pool | None,
+        workers: Workers | None,
         *,
         split: str = "speaker",
         sets: int = 1,
@@ -40,12 +40,12 @@ class Sampler:
         table = corpus.table.with_columns(end=corpus.ends)
         self.check: AudioCheck | NoAudioCheck
         # Audio that is there is checked even if no front end hears it, so that all get the same sample.
-        if pool and (corpus.needs_audio or (corpus.has_audio and not published)):
+        if workers and (corpus.needs_audio or (corpus.has_audio and not published)):
             self.check = AudioCheck(
                 table,
                 speech_in_seconds(corpus),
                 settings.decoder,
-                pool,
+                workers,
                 rate=self.rate,
                 keep_all=keep_all,
                 as_published=published,

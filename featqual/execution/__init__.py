@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
 from featqual.components.base import Component
-from featqual.execution.pool import Pool, threads
+from featqual.execution.workers import Workers, threads
 
 
-def open_pool(
+def open_workers(
     jobs: int | None, scheduler: str | None, components: Sequence[Component], *, progress: bool = True
-) -> AbstractContextManager[Pool]:
+) -> AbstractContextManager[Workers]:
     """Threads, or with a `scheduler` a cluster whose workers all have these components."""
     if scheduler is None:
         return threads(jobs, progress=progress)

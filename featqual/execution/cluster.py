@@ -13,8 +13,8 @@ from typing import Any
 
 from featqual.components.base import Component
 from featqual.components.errors import InputError
-from featqual.execution.pool import Pool, one_blas_thread, worker_count
 from featqual.execution.progress import displayed
+from featqual.execution.workers import Workers, one_blas_thread, worker_count
 from featqual.registry.files import MODULE_PREFIX
 from featqual.registry.sources import package_digest
 
@@ -28,7 +28,7 @@ Code = tuple[tuple[str, str], ...]
 @contextmanager
 def cluster(
     scheduler: str, jobs: int | None, components: Sequence[Component], *, progress: bool
-) -> Iterator[Pool]:
+) -> Iterator[Workers]:
     try:
         import cloudpickle
         import distributed
@@ -62,7 +62,7 @@ def cluster(
         display = stack.enter_context(displayed(shown=progress))
         stack.enter_context(one_blas_thread())
         try:
-            yield Pool(backend, jobs or sum(client.nthreads().values()), display, local=False)
+            yield Workers(backend, jobs or sum(client.nthreads().values()), display, local=False)
         except (distributed.KilledWorker, CancelledError) as error:
             raise OSError("The cluster lost a task. Run again: what was finished is in the cache.") from error
 

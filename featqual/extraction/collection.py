@@ -13,7 +13,7 @@ from featqual.components.arrays import Array, offsets_of
 from featqual.components.chain import Chain
 from featqual.components.errors import PluginError
 from featqual.components.frontend import FrontEnd
-from featqual.execution.pool import Pool
+from featqual.execution.workers import Workers
 from featqual.extraction import shards
 from featqual.extraction.frames import mismatch
 from featqual.extraction.pieces import Piece
@@ -53,7 +53,7 @@ class Collected:
 
 @dataclass(frozen=True)
 class Collector:
-    pool: Pool
+    workers: Workers
     cache: Cache
     keys: Keys
     spool: Spool
@@ -90,8 +90,8 @@ class Collector:
                         group, [each.front_end for each in together], condition, self.seed, fewest_frames
                     )
 
-        with self.pool.display.bar("Extracting features", len(groups) * len(collected)) as advance:
-            for answers in self.pool.stream(ShardTask.run, tasks(), ahead=2):
+        with self.workers.display.bar("Extracting features", len(groups) * len(collected)) as advance:
+            for answers in self.workers.stream(ShardTask.run, tasks(), ahead=2):
                 group, key, together = awaited.popleft()
                 for each, cuts in zip(together, answers, strict=True):
                     each.add(group, cuts)

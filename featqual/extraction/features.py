@@ -102,7 +102,7 @@ class Extraction:
         codebooks = self._fitted([(front_end, folds == fold) for fold in range(folds.max() + 1)])
         with closing(Spool()) as spool:
             values = whole.cut(self.sample.instances, self._fewest_frames, spool)
-            return [quantised(values, codebook, self.collector.pool) for codebook in codebooks]
+            return [quantised(values, codebook, self.collector.workers) for codebook in codebooks]
 
     def recordings(self, front_end: FrontEnd) -> RecordingFrames:
         self.load([(front_end, CLEAN, "recordings")])
@@ -158,12 +158,14 @@ class Extraction:
 
     def _quantise(self, wanted: Mapping[object, tuple[FrontEnd, Chain]]) -> None:
         """Whole recordings, with the one codebook that metrics and `extract` use."""
-        pool, tested = self.collector.pool, self.sample.tested
+        workers, tested = self.collector.workers, self.sample.tested
         codebooks = self._fitted([(front_end, tested) for front_end, _ in wanted.values()])
-        with pool.display.bar("Coding frames", len(wanted)) as advance:
+        with workers.display.bar("Coding frames", len(wanted)) as advance:
             for (key, (front_end, condition)), codebook in zip(wanted.items(), codebooks, strict=True):
                 values = self._recordings[self._key(front_end.before_kmeans, condition)]
-                self._recordings[key] = replace(values, sequences=quantised(values.sequences, codebook, pool))
+                self._recordings[key] = replace(
+                    values, sequences=quantised(values.sequences, codebook, workers)
+                )
                 advance(1)
 
     def _fitted(self, wanted: Sequence[tuple[FrontEnd, Array | None]]) -> list[Codebook]:
@@ -187,9 +189,9 @@ class Extraction:
                 )
             return partial(Codebook.fit, clean.training_frames(names, count), count, self.collector.seed)
 
-        pool = self.collector.pool
-        with pool.display.bar("Fitting units", len(unfitted)) as advance:
-            fitted = pool.stream(operator.call, starmap(task, unfitted.values()), ahead=1)
+        workers = self.collector.workers
+        with workers.display.bar("Fitting units", len(unfitted)) as advance:
+            fitted = workers.stream(operator.call, starmap(task, unfitted.values()), ahead=1)
             for key, codebook in zip(unfitted, fitted, strict=True):
                 self._codebooks[key] = codebook
                 advance(1)

@@ -10,7 +10,7 @@ from featqual.components.arrays import Array, Sequences, SequenceSource, offsets
 from featqual.components.features import Frames
 from featqual.components.kmeans import Codebook, training_frames
 from featqual.components.table import Table
-from featqual.execution.pool import Pool
+from featqual.execution.workers import Workers
 from featqual.extraction.frames import cut
 
 
@@ -45,7 +45,7 @@ class RecordingFrames:
         return np.concatenate(found)
 
 
-def quantised(source: SequenceSource, codebook: Codebook, pool: Pool) -> Sequences:
+def quantised(source: SequenceSource, codebook: Codebook, workers: Workers) -> Sequences:
     values = (source.take(batch).values for batch in batches(source, np.arange(len(source.lengths))))
-    units = np.concatenate(list(pool.stream(codebook.units, values, ahead=1)))
+    units = np.concatenate(list(workers.stream(codebook.units, values, ahead=1)))
     return Sequences(units, offsets_of(source.lengths))

@@ -20,12 +20,12 @@ from featqual.corpus.draw import sample_of_table
 from featqual.corpus.find import checked_options
 from featqual.corpus.options import CorpusOptions
 from featqual.corpus.sample import Sample
-from featqual.execution.pool import Pool
+from featqual.execution.workers import Workers
 from featqual.extraction.collection import Collector
 from featqual.extraction.features import Wanted
 from featqual.procedures.plan import Plan
 from featqual.procedures.runner import Runner
-from featqual.registry.resolution import blamed_on
+from featqual.registry.resolution import prefix_errors
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class ArrayRunner(Runner):
     def _defaults(self) -> dict[str, Any]:
         return {}
 
-    def samples(self, plan: Plan, pool: Pool, sets: int = 1) -> list[Sample]:
+    def samples(self, plan: Plan, workers: Workers, sets: int = 1) -> list[Sample]:
         if timed := [each.label for each in plan.measures if each.scored.covers == "recordings"]:
             raise InputError(f"{listed(timed)} needs whole recordings and their durations. Use featqual.run.")
         options = CorpusOptions(**checked_options({"per_class": "all", **self.given}))
@@ -143,5 +143,5 @@ def _packed(name: str, sequences: Sequence[Any], count: int) -> Sequences:
     arrays = [each.repeat(2, axis=0) if len(each) == 1 else each for each in arrays]
     values = np.concatenate(arrays)
     offsets = offsets_of(np.array([len(each) for each in arrays]))
-    with blamed_on(name):
+    with prefix_errors(name):
         return Sequences(np.ascontiguousarray(as_frames(values.reshape(len(values), -1))), offsets)

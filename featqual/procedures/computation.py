@@ -15,7 +15,7 @@ from featqual.components.measures import Cover
 from featqual.components.normalisers import Normaliser
 from featqual.components.table import Table
 from featqual.corpus.sample import Sample
-from featqual.execution.pool import Pool
+from featqual.execution.workers import Workers
 from featqual.extraction.features import Wanted
 from featqual.procedures.plan import ChosenMeasure, Plan, System
 from featqual.procedures.profile import profile, shown_instances
@@ -89,10 +89,10 @@ class Computation:
     """The work on one sample."""
 
     def __init__(
-        self, sample: Sample, design: Design, source: FrameSource, pool: Pool, cache: Cache, keys: Keys
+        self, sample: Sample, design: Design, source: FrameSource, workers: Workers, cache: Cache, keys: Keys
     ) -> None:
         self.sample, self.design, self.source = sample, design, source
-        self.pool, self.cache, self.keys = pool, cache, keys
+        self.workers, self.cache, self.keys = workers, cache, keys
         table = sample.instances
         audio = [sample.digests.get(name, "") for name in table.text("recording").texts()]
         spans = table.numbers("start").tolist(), table.numbers("end").tolist()
@@ -101,7 +101,7 @@ class Computation:
 
     def with_design(self, design: Design) -> "Computation":
         """Work on the same frames."""
-        return Computation(self.sample, design, self.source, self.pool, self.cache, self.keys)
+        return Computation(self.sample, design, self.source, self.workers, self.cache, self.keys)
 
     def key(self, purpose: str, *parts: Key) -> Key:
         return combine(purpose, self._key, *parts)
@@ -110,7 +110,7 @@ class Computation:
         outcomes = {cell: Outcome(**found) for cell in cells if (found := self.cache.get(self._key_of(cell)))}
         missing = sorted((cell for cell in cells if cell not in outcomes), key=lambda cell: cell.number)
         self.source.load(side for cell in missing for side in cell.sides)
-        with self.pool.display.bar("Scoring", len({cell.number for cell in missing})) as advance:
+        with self.workers.display.bar("Scoring", len({cell.number for cell in missing})) as advance:
             for _, of_one_system in groupby(missing, key=lambda cell: cell.number):
                 outcomes |= self._score(of_one_system)
                 advance(1)
@@ -118,9 +118,10 @@ class Computation:
 
     def profiles(self, plan: Plan) -> dict[str, Profile]:
         """By label. They tell which front ends give units."""
-        front_ends, pool = plan.front_ends, plan.implied.component
+        front_ends, normaliser = plan.front_ends, plan.implied.component
         keys = {
-            label: self.key("profile", *map(self.keys.of, (each, pool))) for label, each in front_ends.items()
+            label: self.key("profile", *map(self.keys.of, (each, normaliser)))
+            for label, each in front_ends.items()
         }
         found = {label: self.cache.get(key) or {} for label, key in keys.items()}
         missing = [label for label, each in found.items() if not each]
@@ -129,7 +130,7 @@ class Computation:
         self.source.load([*wanted, *((front_ends[label], CLEAN, "sample") for label in missing)])
         for label in missing:
             frames = self.source.frames(front_ends[label], CLEAN, "sample")[1]
-            found[label] = profile(frames, shown_instances(self.design.size, self.design.seed), pool)
+            found[label] = profile(frames, shown_instances(self.design.size, self.design.seed), normaliser)
             self.cache.put(keys[label], found[label])
         return found
 
@@ -154,7 +155,7 @@ class Computation:
         table, references = self.source.frames(front_end, first.references, cover)
         design = self.design if cover == "sample" else self.design.for_instances(table)
         design = design.with_most_folds(first.measure.scored.most_folds)
-        evaluation = Evaluation(first.normaliser.component, design, self.pool)
+        evaluation = Evaluation(first.normaliser.component, design, self.workers)
         by_fold = partial(self.source.frames_by_fold, front_end, folds=design.codes.fold)
         coded = by_fold(first.references) if first.coded_by_fold else []
         for cells in by_condition:

@@ -11,11 +11,11 @@ from featqual.cache.entries import Cache
 from featqual.cache.keys import Keys
 from featqual.cache.spool import Spool
 from featqual.components.errors import InputError
-from featqual.components.options import Given, converted
+from featqual.components.options import Given, validate_options
 from featqual.corpus.draw import every_recording
 from featqual.corpus.find import find_corpus
 from featqual.corpus.sample import Sample
-from featqual.execution import open_pool
+from featqual.execution import open_workers
 from featqual.extraction.collection import Collector
 from featqual.extraction.features import Extraction
 from featqual.procedures.options import WorkOptions
@@ -24,7 +24,7 @@ from featqual.registry import Registry
 
 
 def export(given: Given, folder: Path, *, force: bool) -> list[Path]:
-    work = WorkOptions(**converted(WorkOptions, given))
+    work = WorkOptions(**validate_options(WorkOptions, given))
     registry = Registry(work.plugins).require_files()
     named = chosen("features", given.get("features"), "mfcc", registry)
     if len(named) != 1:
@@ -36,12 +36,12 @@ def export(given: Given, folder: Path, *, force: bool) -> list[Path]:
     corpus, front_end = find_corpus({"per_class": "all", **given}, registry), named[0].component
     systems = [part.system for part in front_end.parts]
     with (
-        open_pool(work.jobs, work.scheduler, systems, progress=work.progress) as pool,
+        open_workers(work.jobs, work.scheduler, systems, progress=work.progress) as workers,
         closing(Spool()) as spool,
     ):
-        sample = every_recording(corpus, pool, needs_audio=front_end.hears_audio)
+        sample = every_recording(corpus, workers, needs_audio=front_end.hears_audio)
         front_end, paths = prepare(named[0].label, front_end, sample), _paths(sample, folder, force)
-        collector = Collector(pool, Cache(), Keys(enabled=False), spool, corpus.seed)
+        collector = Collector(workers, Cache(), Keys(enabled=False), spool, corpus.seed)
         for name, frames in Extraction(sample, sample, collector).recordings(front_end).each(paths):
             buffer = io.BytesIO()
             np.savez(buffer, values=frames.values, times=frames.times)

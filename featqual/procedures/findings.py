@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from featqual.components.options import values_of
+from featqual.components.options import option_values
 from featqual.components.wording import listed
 from featqual.procedures.computation import Cell, Computation, Profile, cells_of
 from featqual.procedures.few_speakers import estimates_over_speakers
@@ -16,7 +16,7 @@ from featqual.procedures.plan import Plan
 from featqual.procedures.profile import shown_instances
 from featqual.procedures.provenance import options_of, parts_of
 from featqual.record.audio_files import audio_files
-from featqual.record.results import CorpusInfo, Instances, Part, Provenance, Record, Result, View
+from featqual.record.results import ComponentInfo, CorpusInfo, Instances, Provenance, Record, Result, View
 from featqual.scoring import coverage
 from featqual.scoring.design import ITEM_GROUPS, Design
 from featqual.scoring.outcome import Outcome
@@ -103,9 +103,9 @@ def _result(cell: Cell, outcome: Outcome, classes: int, *, discrete: bool) -> Re
     )
 
 
-def _components(cell: Cell) -> dict[str, list[Part]]:
+def _components(cell: Cell) -> dict[str, list[ComponentInfo]]:
     features, normaliser, condition = cell.system.features, cell.normaliser, cell.condition
-    joined = (options_of(each.system) | values_of(each.processing) for each in features.component.parts)
+    joined = (options_of(each.system) | option_values(each.processing) for each in features.component.parts)
     return {
         "features": parts_of(features.specs, joined),
         "normaliser": parts_of(normaliser.specs, map(options_of, filter(None, [normaliser.component]))),

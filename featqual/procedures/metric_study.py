@@ -100,7 +100,9 @@ def _correlations(plan: Plan, work: Computation) -> list[Array]:
         source = work.source.frames(system.features.component, condition, "sample")[1]
         if source.discrete:
             raise InputError(f"{system.name} gives discrete units, and the study's metrics need real values.")
-        pearson = correlations([*metrics, classifier], system.normaliser.component, source, design, work.pool)
+        pearson = correlations(
+            [*metrics, classifier], system.normaliser.component, source, design, work.workers
+        )
         found[number] = {"pearson": pearson}
         work.cache.put(keys[number], found[number])
     return [arrays["pearson"] for arrays in found]

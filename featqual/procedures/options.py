@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from featqual.components.options import Flag, option
-from featqual.execution.pool import MOST_JOBS
+from featqual.execution.workers import MOST_JOBS
 from featqual.registry import Kind, Registry
 
 DEFAULT_FEATURES = "plp,mfcc,lfcc"

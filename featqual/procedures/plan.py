@@ -19,7 +19,7 @@ from featqual.procedures import options as defaults
 from featqual.procedures.conditions import chosen_conditions
 from featqual.procedures.options import ExperimentOptions
 from featqual.registry import Kind, Named, Registry, create, resolve
-from featqual.registry.resolution import NOTHING, Choices, blamed_on
+from featqual.registry.resolution import NOTHING, Choices, prefix_errors
 from featqual.registry.syntax import Spec
 from featqual.statistics.verdict import system_name
 
@@ -144,7 +144,7 @@ def _objection(readers: tuple[Normaliser | None, Measure], discrete: bool) -> st
 def prepare(label: str, front_end: FrontEnd, sample: Sample) -> FrontEnd:
     with blame(label, "its check of the recordings"):
         front_end = front_end.prepare(list(sample.recordings.values()))
-    with blamed_on(label):
+    with prefix_errors(label):
         return front_end.with_default_cmvn(has_speakers=sample.has_speakers)
 
 

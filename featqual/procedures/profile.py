@@ -16,7 +16,7 @@ def shown_instances(count: int, seed: int) -> Array:
     return np.sort(np.random.default_rng(seed).permutation(count)[:MOST_SHOWN])
 
 
-def profile(source: SequenceSource, shown: Array, pool: Normaliser) -> dict[str, Array]:
+def profile(source: SequenceSource, shown: Array, normaliser: Normaliser) -> dict[str, Array]:
     """`points` are the shown instances on two principal components, and `variances` the dimensions'.
 
     `longest` is the most frames that an instance has. `spans` are some of the instances' pooled frames, at
@@ -34,7 +34,7 @@ def profile(source: SequenceSource, shown: Array, pool: Normaliser) -> dict[str,
     vectors, each_batch = [], []
     for run in batches(source, shown):
         sequences = source.take(run)
-        vectors.append(pool.transform(sequences).reshape(len(run), -1))
+        vectors.append(normaliser.transform(sequences).reshape(len(run), -1))
         each_batch.append(moments(sequences.values))
     flat = np.concatenate(vectors)
     spans = flat.reshape(-1, source.width)

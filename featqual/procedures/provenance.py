@@ -11,11 +11,11 @@ from os import PathLike
 from typing import Any
 
 from featqual.components.base import Component
-from featqual.components.options import Given, converted, describe_options, values_of
+from featqual.components.options import Given, describe_options, option_values, validate_options
 from featqual.corpus.options import CorpusOptions
 from featqual.procedures.options import ExperimentOptions, WorkOptions
 from featqual.procedures.plan import Plan
-from featqual.record.results import Part, Provenance, as_json
+from featqual.record.results import ComponentInfo, Provenance, as_json
 from featqual.registry import Registry
 from featqual.registry.syntax import Spec
 from featqual.version import __version__
@@ -26,10 +26,10 @@ LIBRARIES = (
 )
 
 
-def parts_of(specs: Sequence[Spec], options: Iterable[Mapping[str, Any]]) -> list[Part]:
+def parts_of(specs: Sequence[Spec], options: Iterable[Mapping[str, Any]]) -> list[ComponentInfo]:
     """Each part as it was typed, with every option in force."""
     return [
-        Part(spec.name, {key.lower(): text for key, text in spec.options.items()}, dict(values))
+        ComponentInfo(spec.name, {key.lower(): text for key, text in spec.options.items()}, dict(values))
         for spec, values in zip(specs, options, strict=False)
     ]
 
@@ -37,7 +37,7 @@ def parts_of(specs: Sequence[Spec], options: Iterable[Mapping[str, Any]]) -> lis
 def options_of(component: Component) -> dict[str, Any]:
     """Less what its notation leaves out, such as a wrapped function."""
     notation = component.notation()
-    values = {key: value for key, value in values_of(component).items() if f":{key}=" in notation}
+    values = {key: value for key, value in option_values(component).items() if f":{key}=" in notation}
     return dict(as_json(values))  # as the file will give them back
 
 
@@ -62,12 +62,12 @@ def describe(command: list[str], plan: Plan, given: Given, in_force: Mapping[str
         "normalisers": list(dict.fromkeys(system.normaliser.label for system in plan.systems)),
         "conditions": [each.label for each in plan.conditions],
     }
-    plugins = list(converted(WorkOptions, given).get("plugins", ()))
+    plugins = list(validate_options(WorkOptions, given).get("plugins", ()))
     # What was left to a default or to corpora.toml is left so again, but for the corpus itself.
     typed = {
         "corpus": in_force["corpus"],
         **{key: in_force[key] for key in describe_options(CorpusOptions) if given.get(key) is not None},
-        **converted(ExperimentOptions, given),
+        **validate_options(ExperimentOptions, given),
     }
     typed |= {name: _as_typed(typed[name], labels) for name, labels in grid.items() if name in typed}
     words = _flags(typed | {"plugins": plugins})

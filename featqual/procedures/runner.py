@@ -11,12 +11,12 @@ from featqual.cache.atomic import check_destination
 from featqual.cache.entries import Cache
 from featqual.cache.keys import Keys
 from featqual.cache.spool import Spool
-from featqual.components.options import Given, converted, describe_options
+from featqual.components.options import Given, describe_options, validate_options
 from featqual.corpus.draw import draw
 from featqual.corpus.find import Settings, find_corpus
 from featqual.corpus.sample import Sample
-from featqual.execution import open_pool
-from featqual.execution.pool import Pool
+from featqual.execution import open_workers
+from featqual.execution.workers import Workers
 from featqual.extraction.collection import Collector
 from featqual.extraction.features import Extraction
 from featqual.procedures import limits, provenance
@@ -35,16 +35,16 @@ class Runner:
     def __init__(self, given: Given, *command: str, defaults: Given | None = None) -> None:
         """`command` is how the shell command that repeats it starts, and `defaults` are its own."""
         self.given, self.command = given, list(command)
-        self.work = WorkOptions(**converted(WorkOptions, given))
+        self.work = WorkOptions(**validate_options(WorkOptions, given))
         # Whoever wants no file is not expecting a cache of them.
         self.output = OutputOptions(
-            **converted(OutputOptions, {"cache": given.get("out") is not False, **given})
+            **validate_options(OutputOptions, {"cache": given.get("out") is not False, **given})
         )
         self.registry = Registry(self.work.plugins).require_files()
         layers = (
-            converted(ExperimentOptions, defaults or {}),
+            validate_options(ExperimentOptions, defaults or {}),
             self._defaults(),
-            converted(ExperimentOptions, given),
+            validate_options(ExperimentOptions, given),
         )
         self.options = ExperimentOptions(**{name: value for layer in layers for name, value in layer.items()})
         self.folds_given = any("folds" in layer for layer in layers)
@@ -57,21 +57,21 @@ class Runner:
         return find_corpus(self.given, self.registry)
 
     @contextmanager
-    def pool(self, plan: Plan) -> Iterator[Pool]:
+    def workers(self, plan: Plan) -> Iterator[Workers]:
         work = self.work
         try:
-            with open_pool(work.jobs, work.scheduler, plan.components, progress=work.progress) as pool:
-                yield pool
+            with open_workers(work.jobs, work.scheduler, plan.components, progress=work.progress) as workers:
+                yield workers
         finally:
             self.cache.trim()
 
-    def samples(self, plan: Plan, pool: Pool, sets: int = 1) -> list[Sample]:
+    def samples(self, plan: Plan, workers: Workers, sets: int = 1) -> list[Sample]:
         needs_audio = any(each.hears_audio for each in plan.front_ends.values())
-        return draw(self.corpus, pool, sets=sets, needs_audio=needs_audio)
+        return draw(self.corpus, workers, sets=sets, needs_audio=needs_audio)
 
     @contextmanager
     def computation(
-        self, plan: Plan, sample: Sample, pool: Pool, *, rotate: bool = False
+        self, plan: Plan, sample: Sample, workers: Workers, *, rotate: bool = False
     ) -> Iterator[Computation]:
         """The work on one sample, unless it must be refused. `rotate` is that of `Design.of`."""
         seed, plan = sample.seed, _as_declared(plan)
@@ -79,19 +79,19 @@ class Runner:
             sample.instances, sample.split, self.options.folds, seed, sample.tested, rotate=rotate
         )
         design = replace(design, folds_given=self.folds_given)
-        limits.check(plan, sample, design, pool.workers if pool.local else 1)
+        limits.check(plan, sample, design, workers.count if workers.local else 1)
         with closing(Spool()) as spool:
-            source = self._source(plan, sample, Collector(pool, self.cache, self.keys, spool, seed))
-            yield Computation(sample, design, source, pool, self.cache, self.keys)
+            source = self._source(plan, sample, Collector(workers, self.cache, self.keys, spool, seed))
+            yield Computation(sample, design, source, workers, self.cache, self.keys)
 
     @contextmanager
     def prepared(self, plan: Plan, *, sets: int = 1) -> Iterator[tuple[Plan, list[Computation]]]:
         """Draw and check the samples. Gives the plan as it applies to them, and the work on each."""
-        with self.pool(plan) as pool, ExitStack() as stack:
-            samples = self.samples(plan, pool, sets)
+        with self.workers(plan) as workers, ExitStack() as stack:
+            samples = self.samples(plan, workers, sets)
             recordings = {name: each for sample in samples for name, each in sample.recordings.items()}
             plan = plan.for_sample(replace(samples[0], recordings=recordings))
-            yield plan, [stack.enter_context(self.computation(plan, each, pool)) for each in samples]
+            yield plan, [stack.enter_context(self.computation(plan, each, workers)) for each in samples]
 
     def findings(self, plan: Plan, computation: Computation) -> Record:
         sample = computation.sample
@@ -125,7 +125,7 @@ class Runner:
     def _defaults(self) -> dict[str, Any]:
         """What the corpus asks for."""
         self.corpus.require_known(describe_options(ExperimentOptions))
-        return converted(ExperimentOptions, self.corpus.defaults, self.corpus.defaults_called)
+        return validate_options(ExperimentOptions, self.corpus.defaults, self.corpus.defaults_called)
 
     def _source(self, plan: Plan, sample: Sample, collector: Collector) -> FrameSource:
         beyond = any(each.scored.covers != "sample" for each in plan.measures)

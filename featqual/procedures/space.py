@@ -8,7 +8,7 @@ from featqual.components.errors import InputError
 from featqual.components.frontend import Processing
 from featqual.components.options import Option, describe_options
 from featqual.registry import Registry
-from featqual.registry.resolution import blamed_on
+from featqual.registry.resolution import prefix_errors
 from featqual.registry.syntax import Spec, split
 
 _SHARED = "order=6..20:c0=true|false:window=0.015..0.04:deltas=0..2:cmvn=none|recording|speaker"
@@ -87,7 +87,7 @@ def _searched(spec: Spec, registry: Registry) -> tuple[dict[str, Range | Listed]
     for key, text in spec.options.items():
         # A system may take further options, whose types only their values show.
         option = options.get(key.lower(), Option(key, (int, float, str), ""))
-        with blamed_on(spec):
+        with prefix_errors(spec):
             bounds = RANGE.fullmatch(text)
             values = [bounds[1], bounds[2]] if bounds and float in option.kinds else spec.values(key)
             checked = [option.convert(each.replace('"', "")) for each in values]

@@ -12,10 +12,10 @@ import optuna
 
 from featqual.components.arrays import Array
 from featqual.components.errors import InputError
-from featqual.components.options import Given, converted
+from featqual.components.options import Given, validate_options
 from featqual.components.wording import counted
 from featqual.corpus.sample import Sample
-from featqual.execution.pool import Pool
+from featqual.execution.workers import Workers
 from featqual.procedures.computation import cells_of
 from featqual.procedures.options import DEFAULT_CLASSIFIERS, TuneOptions
 from featqual.procedures.plan import Plan, grid
@@ -34,7 +34,7 @@ its steps through the cache."""
 def tune(given: Given) -> Record:
     judge = DEFAULT_CLASSIFIERS.partition(",")[0]
     runner = Runner(given, "tune", defaults={"metrics": (), "classifiers": (judge,)})
-    trials, options = TuneOptions(**converted(TuneOptions, given)).trials, runner.options
+    trials, options = TuneOptions(**validate_options(TuneOptions, given)).trials, runner.options
     space = families(options.features, runner.registry)
     baselines = tuple(each.defaults for each in space)
     plan = grid(replace(options, features=baselines), runner.registry)
@@ -45,14 +45,16 @@ def tune(given: Given) -> Record:
             f"{deciding.label} counts every speaker's frames, so tune could not confirm its winner on "
             f"others. Search by a classifier, such as {judge}."
         )
-    with runner.pool(plan) as pool:
-        (sample,) = runner.samples(plan, pool)
+    with runner.workers(plan) as workers:
+        (sample,) = runner.samples(plan, workers)
         confirming, speaker = _confirming(sample), sample.instances.text("speaker")
-        search = Search(runner, _part_of(sample, ~confirming), pool, space)
+        search = Search(runner, _part_of(sample, ~confirming), workers, space)
         found = search.run(trials)
         best = min(found, key=lambda each: search.losses[each.features]).features
         plan = grid(replace(options, features=(best, *baselines)), runner.registry).for_sample(sample)
-        with runner.computation(plan, replace(sample, tested=confirming), pool, rotate=True) as computation:
+        with runner.computation(
+            plan, replace(sample, tested=confirming), workers, rotate=True
+        ) as computation:
             record = runner.findings(plan, computation)
     searched, confirmed = (list(speaker[mask].counts()) for mask in (~confirming, confirming))
     return runner.save(replace(record, tune=Tune(best, searched, confirmed, found, search.importance())))
@@ -82,8 +84,8 @@ def _part_of(sample: Sample, rows: Array) -> Sample:
 
 
 class Search:
-    def __init__(self, runner: Runner, sample: Sample, pool: Pool, space: list[Family]) -> None:
-        self.runner, self.sample, self.pool = runner, sample, pool
+    def __init__(self, runner: Runner, sample: Sample, workers: Workers, space: list[Family]) -> None:
+        self.runner, self.sample, self.workers = runner, sample, workers
         self.space = {each.name: each for each in space}
         self.losses: dict[str, float] = {}
         """By notation. NaN where its options cannot go together."""
@@ -99,7 +101,7 @@ class Search:
     def run(self, count: int) -> list[TunedTrial]:
         """The trials that gave a value."""
         found = []
-        with self.pool.display.bar("Trials", count) as advance, _quietly():
+        with self.workers.display.bar("Trials", count) as advance, _quietly():
             for first in range(0, count, BATCH):
                 trials = [self.study.ask() for _ in range(min(BATCH, count - first))]
                 notations = [self._suggest(trial) for trial in trials]
@@ -143,7 +145,7 @@ class Search:
         systems = [replace(each.systems[0], measures=(each.systems[0].deciding,)) for each in plans]
         plan = replace(plans[0], systems=systems)
         cells = cells_of(plan)
-        with self.runner.computation(plan, self.sample, self.pool) as computation:
+        with self.runner.computation(plan, self.sample, self.workers) as computation:
             estimates = [estimates_of(each, is_share=False) for each in computation.outcomes(cells)]
         values = [
             ((plan.by == "multiclass" and multiclass) or estimate).value for estimate, multiclass in estimates

@@ -13,10 +13,10 @@ from featqual.components.table import Column, Table
 from featqual.corpus.sample import Dropped
 from featqual.record.results import (
     AudioFile,
+    ComponentInfo,
     CorpusInfo,
     Instances,
     MetricStudy,
-    Part,
     Provenance,
     Record,
     Result,
@@ -125,7 +125,7 @@ def _results(stored: Datasets) -> list[Result]:
     columns = {name: _plain(stored[f"results/{name}"]) for name in (*RESULT_SCALARS, "pairs")}
     columns["estimate"] = _as_rows("results", Estimate, stored)
     columns["components"] = [
-        {role: [Part(**part) for part in parts] for role, parts in json.loads(text).items()}
+        {role: [ComponentInfo(**part) for part in parts] for role, parts in json.loads(text).items()}
         for text in stored["results/components"]
     ]
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

@@ -83,7 +83,7 @@ class AudioFile:
 
 
 @dataclass(frozen=True)
-class Part:
+class ComponentInfo:
     """A component, or one of several that are joined or chained."""
 
     name: str
@@ -117,7 +117,7 @@ class Result:
     """(C, C), symmetric: the value per class pair."""
     left_out: int
     """Instances without a reference (classifiers, n3), or undefined instance pairs (metrics)."""
-    components: dict[str, list[Part]]
+    components: dict[str, list[ComponentInfo]]
     """Those in force, under `features`, `normaliser`, `condition` and `measure`; none for none or clean."""
     implied: bool = False
     """True if the measure needed a fixed length, and so was given a normaliser that was not chosen."""

@@ -14,7 +14,7 @@ from featqual.components.errors import InputError, suggest
 from featqual.components.features import FeatureSystem
 from featqual.components.frontend import FrontEnd, Part, Processing
 from featqual.components.normalisers import Normaliser
-from featqual.components.options import FURTHER, changed, converted, describe_options
+from featqual.components.options import FURTHER, describe_options, format_options, validate_options
 from featqual.registry.discovery import KINDS, Kind, Registry, flaw
 from featqual.registry.syntax import MOST_IN_RANGE, Spec, split
 
@@ -36,7 +36,7 @@ NOTHING: Named[Any] = Named("none", None)
 
 
 @contextmanager
-def blamed_on(label: object) -> Iterator[None]:
+def prefix_errors(label: object) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
@@ -68,7 +68,7 @@ def resolve(kind: Kind, choices: Choices | None, registry: Registry) -> list[Nam
 
 def _from_spec(kind: Kind, spec: Spec, registry: Registry) -> Named[Component]:
     holder = registry.lookup(kind, spec.name)
-    with blamed_on(spec):
+    with prefix_errors(spec):
         return Named(str(spec), build(holder, spec.options), (spec,))
 
 
@@ -91,7 +91,7 @@ def _chains(text: str, registry: Registry) -> Iterator[Named[Chain]]:
 def _front_ends(text: str, registry: Registry) -> Iterator[Named[FrontEnd]]:
     for specs in _combinations(text):
         label, parts = "+".join(map(str, specs)), tuple(_part(spec, registry) for spec in specs)
-        with blamed_on(label):
+        with prefix_errors(label):
             front_end = FrontEnd(parts)
         yield Named(label, front_end, specs)
 
@@ -100,7 +100,7 @@ def _part(spec: Spec, registry: Registry) -> Part:
     holder = cast(type[FeatureSystem], registry.lookup("features", spec.name))
     shared = tuple(describe_options(Processing))
     own = {key: text for key, text in spec.options.items() if key.lower() not in shared}
-    with blamed_on(spec):
+    with prefix_errors(spec):
         processing = build(Processing, {key: text for key, text in spec.options.items() if key not in own})
         return Part(build(holder, own, also_known=shared), processing)
 
@@ -115,7 +115,7 @@ def build(holder: type[Built], typed: Mapping[str, str], also_known: tuple[str, 
         way_out = suggest(further[0][0].lower(), [*options, *also_known])
         raise InputError(f"there is no option '{further[0][0]}'. {way_out}")
     try:
-        return holder(**converted(holder, given), **({FURTHER: further} if further else {}))
+        return holder(**validate_options(holder, given), **({FURTHER: further} if further else {}))
     except TypeError:
         for key, option in options.items():
             if option.default is None and key not in given:
@@ -132,12 +132,12 @@ def _from_object(kind: Kind, choice: object) -> Named[Component]:
     if isinstance(component, Condition) and not isinstance(component, Chain):
         component = Chain((component,))
     label, parts = component.notation(defaults=False), parts_of(component)
-    with blamed_on(label):
+    with prefix_errors(label):
         for holder in itertools.chain(*parts):
             for option in describe_options(type(holder)).values():
                 option.check(getattr(holder, option.name))
     specs = (
-        Spec(part[0].name, {key: text for each in part for key, text in changed(each).items()})
+        Spec(part[0].name, {key: text for each in part for key, text in format_options(each).items()})
         for part in parts
     )
     return Named(label, component, tuple(specs))

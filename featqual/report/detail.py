@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from featqual.components.errors import InputError, suggest
-from featqual.components.options import Flag, Given, converted, describe_options, option
+from featqual.components.options import Flag, Given, describe_options, option, validate_options
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Detail:
         known = describe_options(cls)
         if unknown := [name for name in given if name not in known]:
             raise InputError(f"A report has no option '{unknown[0]}'. {suggest(unknown[0], known)}")
-        return cls(**converted(cls, given))
+        return cls(**validate_options(cls, given))
 
     def shown_as(self, format: str) -> Self:
         if self.clips and format != "html":

@@ -4,7 +4,7 @@ from typing import Any
 
 from featqual.components.options import to_text
 from featqual.components.wording import counted
-from featqual.record.results import Part, Record
+from featqual.record.results import ComponentInfo, Record
 from featqual.report.blocks import Facts
 from featqual.report.entries import grouped
 
@@ -47,9 +47,9 @@ def corpus_facts(record: Record) -> list[tuple[str, str]]:
     return facts
 
 
-def components(record: Record) -> dict[str, list[Part]]:
+def components(record: Record) -> dict[str, list[ComponentInfo]]:
     """Every distinct component, and every part of a join, by name."""
-    found: dict[str, dict[str, Part]] = {}
+    found: dict[str, dict[str, ComponentInfo]] = {}
     for role in ("features", "normaliser", "condition", "measure"):
         labelled = {(getattr(each, role), each.implied): each.components[role] for each in record.results}
         for parts in labelled.values():
@@ -65,7 +65,7 @@ def options_in_force(record: Record) -> list[Facts]:
     After the first line of a name, each gives only what differs from it.
     """
 
-    def shape(part: Part) -> tuple[str, ...]:
+    def shape(part: ComponentInfo) -> tuple[str, ...]:
         typed = set(map(str.lower, part.typed))
         return tuple(key if key.lower() in typed else f"{key}={value}" for key, value in part.options.items())
 

@@ -8,7 +8,7 @@ import numpy as np
 from featqual.components.arrays import Array, SequenceSource
 from featqual.components.normalisers import Normaliser
 from featqual.components.pairs import PairComponent
-from featqual.execution.pool import Pool
+from featqual.execution.workers import Workers
 from featqual.scoring import loops
 from featqual.scoring.design import Design
 from featqual.scoring.normalising import Normalising
@@ -21,14 +21,14 @@ def correlations(
     normaliser: Normaliser | None,
     frames: SequenceSource,
     design: Design,
-    pool: Pool,
+    workers: Workers,
 ) -> Array:
     """(metrics, C, C), symmetric; NaN where the metric or the distance is constant.
 
     `components` are the metrics, then the distance. The normaliser must need no training.
     """
     moments, tests = Moments(components, design.size, len(design.classes)), design.all_folds.tests
-    for tiler, _ in Normalising(normaliser, design, pool).frames([(frames, frames)]):
+    for tiler, _ in Normalising(normaliser, design, workers).frames([(frames, frames)]):
         sweep([moments], tiler, (tests, tests), design.codes)
     return moments.pearson()
 

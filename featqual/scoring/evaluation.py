@@ -11,10 +11,10 @@ from featqual.components.classifiers import Split
 from featqual.components.measures import Measure
 from featqual.components.normalisers import Normaliser
 from featqual.components.tiles import Tiler
-from featqual.execution.pool import Pool
+from featqual.execution.workers import Workers
 from featqual.scoring.chance import Shuffled, chance_levels, shuffles
 from featqual.scoring.design import Design
-from featqual.scoring.errors import MOST_COSTS_KEPT
+from featqual.scoring.error_rates import MOST_COSTS_KEPT
 from featqual.scoring.normalising import Normalising, Sources
 from featqual.scoring.outcome import Outcome, defined_mean
 from featqual.scoring.scorers import Scorer, Sweep, scorer_of
@@ -34,9 +34,9 @@ FITTED_FRAMES_WIDENING = 1.2
 class Evaluation:
     """One normaliser, or none, on one front end."""
 
-    def __init__(self, normaliser: Normaliser | None, design: Design, pool: Pool) -> None:
-        self.design, self.pool = design, pool
-        self.normalising = Normalising(normaliser, design, pool)
+    def __init__(self, normaliser: Normaliser | None, design: Design, workers: Workers) -> None:
+        self.design, self.workers = design, workers
+        self.normalising = Normalising(normaliser, design, workers)
 
     def outcomes(
         self, measures: Sequence[Measure], tests: SequenceSource, references: SequenceSource
@@ -82,7 +82,7 @@ class Evaluation:
         for order in shuffles(self.design):
             shuffled = {id(each): Shuffled(each, order) for pair in sources for each in pair}
             pairs = [(shuffled[id(tests)], shuffled[id(references)]) for tests, references in sources]
-            again = Evaluation(self.normalising.normaliser, self.design, self.pool)
+            again = Evaluation(self.normalising.normaliser, self.design, self.workers)
             found.append(
                 [(each.full[-1], each.multiclass_full[-1]) for each in again._score(measures, pairs)]
             )
@@ -116,7 +116,7 @@ class Evaluation:
         design = self.design
         shared: dict[tuple[int, int, bool], list[Sweep]] = {}
         for scorer in scorers:
-            if asked := scorer.add(tiler, split, self.pool):
+            if asked := scorer.add(tiler, split, self.workers):
                 tally, frames, part = asked
                 key = id(frames.columns), id(part[1]), frames.halves(part, tally.components)
                 shared.setdefault(key, []).append(asked)

@@ -9,7 +9,7 @@ from featqual.components.arrays import Array
 from featqual.components.classifiers import DistanceClassifier
 from featqual.scoring import loops
 from featqual.scoring.design import Codes, Design
-from featqual.scoring.errors import Costs, errors
+from featqual.scoring.error_rates import Costs, errors
 from featqual.scoring.outcome import Outcome
 from featqual.scoring.sweep import Tally
 

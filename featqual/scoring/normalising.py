@@ -12,7 +12,7 @@ from featqual.components.classifiers import Split
 from featqual.components.errors import PluginError, blame
 from featqual.components.normalisers import Normaliser
 from featqual.components.tiles import Tiler
-from featqual.execution.pool import Pool
+from featqual.execution.workers import Workers
 from featqual.scoring.design import Design
 from featqual.scoring.training import fit_normalisers, require_finite, trainable
 
@@ -23,8 +23,8 @@ Sources = Sequence[tuple[SequenceSource, SequenceSource]]
 class Normalising:
     """One normaliser, or none, on one front end. Each split is fitted once, whatever the conditions."""
 
-    def __init__(self, normaliser: Normaliser | None, design: Design, pool: Pool) -> None:
-        self.normaliser, self.design, self.pool = normaliser, design, pool
+    def __init__(self, normaliser: Normaliser | None, design: Design, workers: Workers) -> None:
+        self.normaliser, self.design, self.workers = normaliser, design, workers
         self.trained = normaliser is not None and normaliser.trained
         self._fitted: dict[tuple[bool, int | None], list[tuple[Normaliser, Split]]] = {}
 
@@ -39,7 +39,7 @@ class Normalising:
                 with closing(Spool()) as spool:
                     heard = self._transform(fitted, tests, spool)
                     clean = heard if references is tests else self._transform(fitted, references, spool)
-                    yield Tiler(heard, clean, self.design.codes.id, self.pool), split
+                    yield Tiler(heard, clean, self.design.codes.id, self.workers), split
 
     def _fit(
         self, references: SequenceSource, fold: int | None, by_item: bool
@@ -52,7 +52,7 @@ class Normalising:
             splits = trainable(
                 chain.from_iterable(map(design.by_item, splits)) if by_item else splits, design
             )
-            fitted = fit_normalisers(self.normaliser, references, splits, design, self.pool)
+            fitted = fit_normalisers(self.normaliser, references, splits, design, self.workers)
             self._fitted[by_item, fold] = list(zip(fitted, splits, strict=True))
         return self._fitted[by_item, fold]
 
@@ -65,7 +65,7 @@ class Normalising:
         result = SpooledSequences(spool, len(ids))
         runs = list(batches(source, np.arange(len(ids))))
         tasks = ((normaliser, source.take(run), ids[run]) for run in runs)
-        answers = self.pool.map(_transform, tasks, total=len(runs), description="Normalising")
+        answers = self.workers.map(_transform, tasks, total=len(runs), description="Normalising")
         for run, values in zip(runs, answers, strict=True):
             if result.width and values.shape[1:] != (result.lengths[0], result.width):
                 raise PluginError(

@@ -11,10 +11,10 @@ from featqual.components.classifiers import Split
 from featqual.components.measures import Measure
 from featqual.components.metrics import Score
 from featqual.components.tiles import Tiler
-from featqual.execution.pool import Pool
+from featqual.execution.workers import Workers
 from featqual.scoring.corpus_metrics import mean_outcome, score_corpus
 from featqual.scoring.design import Design
-from featqual.scoring.errors import Costs, errors
+from featqual.scoring.error_rates import Costs, errors
 from featqual.scoring.means import Means
 from featqual.scoring.nearest import Nearest
 from featqual.scoring.outcome import Outcome
@@ -46,7 +46,7 @@ class Scorer(ABC):
         return 1
 
     @abstractmethod
-    def add(self, tiler: Tiler, split: Split | None, pool: Pool) -> Sweep | None:
+    def add(self, tiler: Tiler, split: Split | None, workers: Workers) -> Sweep | None:
         """Score these frames, or ask for a sweep of them, which other measures may share."""
 
     @abstractmethod
@@ -60,7 +60,7 @@ class PairMetricScorer(Scorer):
     def _tally(self) -> Means:
         return Means([self.measure], self.design.size, len(self.design.classes))
 
-    def add(self, tiler: Tiler, split: Split | None, pool: Pool) -> Sweep:
+    def add(self, tiler: Tiler, split: Split | None, workers: Workers) -> Sweep:
         tests = (split or self.design.all_folds).tests
         return self._tally, replace(tiler, columns=tiler.rows), (tests, tests)
 
@@ -73,7 +73,7 @@ class CorpusMetricScorer(Scorer):
     def _scores(self) -> list[Score]:
         return []
 
-    def add(self, tiler: Tiler, split: Split | None, pool: Pool) -> None:
+    def add(self, tiler: Tiler, split: Split | None, workers: Workers) -> None:
         members = (split or self.design.all_folds).tests
         self._scores.append(score_corpus(self.measure, tiler, members, self.design))
 
@@ -94,7 +94,7 @@ class NearestScorer(Scorer):
     def _tally(self) -> Nearest:
         return Nearest([self.measure], self.design.size, len(self.design.classes))
 
-    def add(self, tiler: Tiler, split: Split | None, pool: Pool) -> Sweep:
+    def add(self, tiler: Tiler, split: Split | None, workers: Workers) -> Sweep:
         split = split or self.design.all_folds
         return self._tally, tiler, (split.tests, split.training)
 
@@ -113,7 +113,7 @@ class TemplateScorer(Scorer):
             self.design.size, len(self.design.classes), template_count(self.measure, self.design)
         )
 
-    def add(self, tiler: Tiler, split: Split | None, pool: Pool) -> None:
+    def add(self, tiler: Tiler, split: Split | None, workers: Workers) -> None:
         score_templates(
             self.measure, tiler, [split] if split else self.design.fold_splits, self.design, self._costs
         )
@@ -139,9 +139,9 @@ class ClassifierScorer(Scorer):
     def _costs(self) -> Costs:
         return Costs.empty(self.design.size, len(self.design.classes), 0)
 
-    def add(self, tiler: Tiler, split: Split | None, pool: Pool) -> None:
+    def add(self, tiler: Tiler, split: Split | None, workers: Workers) -> None:
         splits = self.design.by_item(split) if split else self.design.item_splits
-        score_classifier(self.measure, tiler.rows, tiler.columns, splits, self.design, pool, self._costs)
+        score_classifier(self.measure, tiler.rows, tiler.columns, splits, self.design, workers, self._costs)
 
     def outcome(self) -> Outcome:
         return errors(self._costs.of, self.design)

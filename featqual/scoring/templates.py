@@ -11,7 +11,7 @@ from featqual.components.classifiers import DistanceClassifier, Split
 from featqual.components.tiles import Tiler
 from featqual.scoring.clustering import centre_of, clusters_of, pick_templates
 from featqual.scoring.design import Design
-from featqual.scoring.errors import Costs
+from featqual.scoring.error_rates import Costs
 from featqual.scoring.nearest import mean_of_nearest
 from featqual.scoring.outcome import members_of
 

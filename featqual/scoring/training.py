@@ -14,9 +14,9 @@ from featqual.components.classifiers import Classifier, Split
 from featqual.components.errors import PluginError, blame
 from featqual.components.measures import overrides
 from featqual.components.normalisers import Normaliser
-from featqual.execution.pool import Pool
+from featqual.execution.workers import Workers
 from featqual.scoring.design import Design
-from featqual.scoring.errors import Costs
+from featqual.scoring.error_rates import Costs
 
 Answer = TypeVar("Answer")
 
@@ -29,14 +29,14 @@ def trainable(splits: Iterable[Split], design: Design) -> list[Split]:
 
 
 def fit_normalisers(
-    normaliser: Normaliser, source: SequenceSource, splits: Sequence[Split], design: Design, pool: Pool
+    normaliser: Normaliser, source: SequenceSource, splits: Sequence[Split], design: Design, workers: Workers
 ) -> list[Normaliser]:
     def task(number: int, context: Callable[[Array], Context]) -> partial[Normaliser]:
         training = splits[number].training
         labels = np.unique(design.codes.label[training], return_inverse=True)[1]
         return partial(_fit, normaliser, source.take(training), labels, context(training))
 
-    return list(_train(normaliser.name, task, len(splits), design, pool))
+    return list(_train(normaliser.name, task, len(splits), design, workers))
 
 
 def _fit(normaliser: Normaliser, sequences: Sequences, labels: Array, context: Context) -> Normaliser:
@@ -54,7 +54,7 @@ def score_classifier(
     references: SequenceSource,
     splits: Sequence[Split],
     design: Design,
-    pool: Pool,
+    workers: Workers,
     costs: Costs,
 ) -> None:
     """Fill in the costs of each split's tests."""
@@ -69,14 +69,14 @@ def score_classifier(
         everyone = np.tile(everyone, 2)
     codes = design.codes[everyone]
     sequences.names = codes.id.tolist()
-    batches = np.array_split(np.arange(len(splits)), min(pool.workers, len(splits)))
+    batches = np.array_split(np.arange(len(splits)), min(workers.count, len(splits)))
 
     def task(number: int, context: Callable[[Array], Context]) -> partial[list[Array]]:
         batch = [Split(splits[each].tests + shift, splits[each].training) for each in batches[number]]
         return partial(_costs, classifier, sequences, codes.label, batch, context(everyone))
 
     for batch, answers in zip(
-        batches, _train(classifier.name, task, len(batches), design, pool), strict=True
+        batches, _train(classifier.name, task, len(batches), design, workers), strict=True
     ):
         for number, answer in zip(batch, answers, strict=True):
             costs.values[splits[number].tests, :, 0] = answer
@@ -113,7 +113,7 @@ def _train(
     task: Callable[[int, Callable[[Array], Context]], Callable[[], Answer]],
     count: int,
     design: Design,
-    pool: Pool,
+    workers: Workers,
 ) -> Iterator[Answer]:
     """Run `count` picklable tasks under one bar. `task` gets a number, and the context of any instances."""
     shares = [0.0] * count
@@ -124,11 +124,11 @@ def _train(
 
     def context(number: int, instances: Array) -> Context:
         known = design.codes.speaker[instances], design.seed
-        return Context(*known, partial(report, number)) if pool.local else Context(*known)
+        return Context(*known, partial(report, number)) if workers.local else Context(*known)
 
     tasks = (task(number, partial(context, number)) for number in range(count))
-    with pool.display.bar(f"Training {name}", count) as advance:
-        for number, answer in enumerate(pool.stream(operator.call, tasks, ahead=1)):
+    with workers.display.bar(f"Training {name}", count) as advance:
+        for number, answer in enumerate(workers.stream(operator.call, tasks, ahead=1)):
             report(number, 1)
             yield answer
 

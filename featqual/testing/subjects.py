@@ -23,7 +23,7 @@ from featqual.components.recording import Recording
 from featqual.corpus.draw import every_recording
 from featqual.corpus.find import find_corpus
 from featqual.corpus.find.catalogue import Catalogue
-from featqual.execution.pool import threads
+from featqual.execution.workers import threads
 from featqual.reading import CorpusReader, Segment
 from featqual.reading.source import Source
 from featqual.registry import Registry, create
@@ -80,8 +80,8 @@ class Features(Subject):
     @cached_property
     def _stored(self) -> dict[str, Recording]:
         """Features that come from elsewhere exist only for the recordings of some real corpus."""
-        with threads() as pool:
-            sample = every_recording(find_corpus({**self.corpus, "per_class": 2}, self.registry), pool)
+        with threads() as workers:
+            sample = every_recording(find_corpus({**self.corpus, "per_class": 2}, self.registry), workers)
         try:
             self.component.check(list(sample.recordings.values()))
         except InputError as error:

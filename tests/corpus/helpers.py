@@ -14,7 +14,7 @@ from featqual import InputError
 from featqual.corpus.draw import draw
 from featqual.corpus.find import find_corpus
 from featqual.corpus.read import read_corpus
-from featqual.execution.pool import threads
+from featqual.execution.workers import threads
 from featqual.registry import Registry
 from tests.support import cli
 
@@ -47,8 +47,8 @@ def words(folder="c", labels="ab", speakers=("ann", "bob"), takes=2):
 
 
 def samples(*, sets=1, needs_audio=True, jobs=1, **options):
-    with threads(jobs) as pool:
-        return draw(find_corpus(options, registry()), pool, sets=sets, needs_audio=needs_audio)
+    with threads(jobs) as workers:
+        return draw(find_corpus(options, registry()), workers, sets=sets, needs_audio=needs_audio)
 
 
 def sample(**options):
@@ -57,8 +57,8 @@ def sample(**options):
 
 def inventory(corpus, **options):
     """With every class, however small."""
-    with threads(1) as pool:
-        return read_corpus(find_corpus(dict(corpus=corpus, **options), registry()), pool, least=1)
+    with threads(1) as workers:
+        return read_corpus(find_corpus(dict(corpus=corpus, **options), registry()), workers, least=1)
 
 
 def rows(corpus, **options):

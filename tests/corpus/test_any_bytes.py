@@ -13,7 +13,7 @@ from featqual import InputError
 from featqual.corpus.find import find_corpus
 from featqual.corpus.read import read_corpus
 from featqual.corpus.summary import summarise
-from featqual.execution.pool import threads
+from featqual.execution.workers import threads
 from featqual.reading import Source
 from tests.corpus.helpers import registry, sound, textgrid, write
 
@@ -100,15 +100,15 @@ def survives(data, path, action):
 
 
 @pytest.fixture
-def pool():
+def workers():
     sound("c/1.wav", seconds=1)
     with threads(1) as opened:
         yield opened
 
 
-def whole_way(pool, **options):
+def whole_way(workers, **options):
     try:
-        inventory = read_corpus(find_corpus(options, registry()), pool, least=1)
+        inventory = read_corpus(find_corpus(options, registry()), workers, least=1)
     except InputError as error:
         return str(error)
     json.dumps(summarise(inventory), allow_nan=False, ensure_ascii=False).encode()
@@ -117,7 +117,7 @@ def whole_way(pool, **options):
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize(("name", "reader", "text"), FILES, ids=[f"{each[1]}-{each[0]}" for each in FILES])
-def test_annotations(name, reader, text, pool):
+def test_annotations(name, reader, text, workers):
     if reader == "textgrid":
         text = textgrid(f"c/{name}", {"phones": [(0.1, 0.3, "a")]}, text)
     if reader == "elan":
@@ -127,7 +127,7 @@ def test_annotations(name, reader, text, pool):
     for each, content in (KALDI if reader == "kaldi" else {name: text}).items():
         write(f"c/{each}", content)
     corpus = "c" if reader == "kaldi" else f"c/{name}"
-    assert whole_way(pool, corpus=corpus) in (1, 2)
+    assert whole_way(workers, corpus=corpus) in (1, 2)
 
     def action():
         (source := Source(corpus)).chosen = True
@@ -135,24 +135,24 @@ def test_annotations(name, reader, text, pool):
             registry().components["reader"][reader]().table(source)
         except InputError as error:
             assert re.search(r"/c/[\w.]+(, line \d+)?:? ", str(error))
-        whole_way(pool, corpus=corpus)
+        whole_way(workers, corpus=corpus)
 
     survives(text, f"c/{name}", action)
 
 
-def test_maps(pool):
+def test_maps(workers):
     write("c/1.txt", "0.1\t0.2\ta\n0.2\t0.4\tb\n")
 
     def action():
-        outcome = whole_way(pool, corpus="c", map="map.csv")
+        outcome = whole_way(workers, corpus="c", map="map.csv")
         assert isinstance(outcome, int) or "map.csv" in outcome
 
     survives("from,to\na,x\nb,x\n", "map.csv", action)
 
 
-def test_catalogues(pool):
+def test_catalogues(workers):
     write("c/1.txt", "0.1\t0.2\ta\n0.2\t0.4\tb\n")
     text = 'default = "x"\n[x]\npath = "c"\ntop = 2\nclasses = ["a"]\nmap = {b = "a"}\nencoding = "cp1252"\n'
     write("corpora.toml", text)
-    assert whole_way(pool) == 2
-    survives(text, "corpora.toml", lambda: whole_way(pool))
+    assert whole_way(workers) == 2
+    survives(text, "corpora.toml", lambda: whole_way(workers))

@@ -11,7 +11,7 @@ from featqual.corpus.draw import draw, every_recording, sample_of_table
 from featqual.corpus.find import find_corpus
 from featqual.corpus.options import CorpusOptions
 from featqual.corpus.sampling import deal, queues
-from featqual.execution.pool import threads
+from featqual.execution.workers import threads
 from tests.corpus.helpers import (
     inventory,
     noise,
@@ -133,8 +133,8 @@ def test_every_recording_needs_no_second_class_and_takes_all():
     options = words(labels="a", takes=51)
     sound("c/z_ann_copy.wav", noise("c/a_ann_0.wav"))
     sound("c/a_ann_zero.wav", np.zeros(800))
-    with threads(1) as pool:
-        found = every_recording(find_corpus(options | {"per_class": "all"}, registry()), pool)
+    with threads(1) as workers:
+        found = every_recording(find_corpus(options | {"per_class": "all"}, registry()), workers)
     assert len(found.recordings) == 103 and reasons(found) == {"a_ann_zero.wav": "all-zero audio"}
 
 
@@ -160,8 +160,8 @@ def test_arctic_has_items():
 def test_all_labelled_instances_of_the_samples_classes_can_be_had():
     options = words(labels="abc", takes=4) | {"classes": "a,b", "per_class": 2, "test": "speaker=bob"}
     sound("c/a_ann_zero.wav", np.zeros(800))
-    with threads(1) as pool:
-        (found,) = draw(find_corpus(options, registry()), pool)
+    with threads(1) as workers:
+        (found,) = draw(find_corpus(options, registry()), workers)
         whole = found.labelled()
     assert Counter(texts(whole, "label")) == {"a": 8, "b": 8} and len(found.instances) == 4
     assert whole.tested.sum() == 8 and whole.labelled() is whole is found.labelled()

@@ -7,7 +7,7 @@ import pytest
 
 from featqual.corpus.draw import every_recording
 from featqual.corpus.find import find_corpus
-from featqual.execution.pool import threads
+from featqual.execution.workers import threads
 from tests.corpus.helpers import labelled, refusal, registry, sample, samples, sound, texts, words, write
 from tests.support import shared
 
@@ -102,8 +102,8 @@ def test_without_speakers_a_recording_that_repeats_its_classes_stays_on_one_side
 
 def test_every_recording_stays_whichever_side_it_is_on():
     options = words(speakers=("ann", "bob", "cat")) | {"train": "speaker=ann", "test": "speaker=bob"}
-    with threads(1) as pool:
-        found = every_recording(find_corpus(options, registry()), pool)
+    with threads(1) as workers:
+        found = every_recording(find_corpus(options, registry()), workers)
     assert len(found.recordings) == 12 and set(found.instances.text("speaker")[~found.tested].texts()) == {
         "ann"
     }

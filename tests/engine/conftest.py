@@ -1,6 +1,6 @@
 import pytest
 
-from featqual.execution.pool import threads
+from featqual.execution.workers import threads
 from tests.engine.tones import write_tones
 
 
@@ -11,6 +11,6 @@ def tones(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def pool():
+def workers():
     with threads(2) as opened:
         yield opened

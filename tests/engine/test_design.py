@@ -111,16 +111,18 @@ def test_chance_is_the_usual_one_where_references_are_even():
 
 
 @pytest.mark.parametrize(("name", "above"), [("knn", 0.53), ("knn:k=2", 0.45), ("hmm:states=1", 0.45)])
-def test_random_features_score_the_chance_that_is_stated(pool, monkeypatch, name, above):
+def test_random_features_score_the_chance_that_is_stated(workers, monkeypatch, name, above):
     monkeypatch.setattr(chance, "MOST_SHUFFLES", 1)
     random, labels = np.random.default_rng(0), np.repeat(range(24), [2] * 22 + [3, 13])
     design, classifier = design_of(labels, np.arange(len(labels)) % 3), featqual.create("classifier", name)
     noises = map(featqual.Sequences.pack, random.normal(size=(20, len(labels), 1, 8)))
-    found = [estimates(classifier, each, design, pool) for each in noises]
+    found = [estimates(classifier, each, design, workers) for each in noises]
     for errors in zip(*found, strict=True):
         assert np.mean([each.value - each.chance for each in errors]) == pytest.approx(0, abs=0.05)
     assert np.mean([pair.chance for pair, _ in found]) > above
-    constant, _ = estimates(classifier, featqual.Sequences.pack(np.ones((len(labels), 1, 8))), design, pool)
+    constant, _ = estimates(
+        classifier, featqual.Sequences.pack(np.ones((len(labels), 1, 8))), design, workers
+    )
     assert constant.value == constant.chance == 0.5
 
 

@@ -90,11 +90,11 @@ def test_the_interval_over_speakers_is_a_widened_t_interval_of_those_who_were_te
 
 @pytest.mark.parametrize("name", ["hmm", "knn"])
 @pytest.mark.parametrize("count", [2, 4])
-def test_front_ends_with_their_own_accents_are_seldom_told_apart(pool, name, count):
+def test_front_ends_with_their_own_accents_are_seldom_told_apart(workers, name, count):
     measure, calls, calls_here = featqual.create("classifier", name), [], []
     for seed in range(5):
         design, hear = Simulated(count, per_class=120, shared=0).corpus(seed)
-        for pair in combinations([judged(measure, hear(1), design, pool) for _ in range(6)], 2):
+        for pair in combinations([judged(measure, hear(1), design, workers) for _ in range(6)], 2):
             calls.append(bool(called_worse(pair)))
             calls_here.append(bool(called_worse([system._replace(over_speakers=None) for system in pair])))
     assert np.mean(calls) <= 0.06 < 0.2 < np.mean(calls_here)

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import featqual
 from benchmarks.simulation import design_of
 from featqual.components import tiles
-from featqual.scoring import errors, evaluation, sweep
+from featqual.scoring import error_rates, evaluation, sweep
 from featqual.scoring.correlation import correlations
 from featqual.scoring.evaluation import Evaluation
 from tests.engine import plain
@@ -98,9 +98,9 @@ def small_tiles(shrunk=True):
         yield
 
 
-def scored(measures, design, pool, tests, references=None, *, shrunk=True):
+def scored(measures, design, workers, tests, references=None, *, shrunk=True):
     with small_tiles(shrunk):
-        return Evaluation(None, design, pool).outcomes(measures, tests, references or tests)
+        return Evaluation(None, design, workers).outcomes(measures, tests, references or tests)
 
 
 def without_each_group(design):
@@ -127,10 +127,12 @@ SCENES = {
     noisy=st.booleans(),
     shrunk=st.booleans(),
 )
-def test_errors_and_replicates_equal_a_recount(pool, seed, speakers, barring, side, k, kind, noisy, shrunk):
+def test_errors_and_replicates_equal_a_recount(
+    workers, seed, speakers, barring, side, k, kind, noisy, shrunk
+):
     design, clean, heard = scene(seed, speakers, barring, side)
     tests, classifier, codes = heard if noisy else clean, kind(k=k), design.codes
-    (outcome,) = scored([classifier], design, pool, tests, clean, shrunk=shrunk)
+    (outcome,) = scored([classifier], design, workers, tests, clean, shrunk=shrunk)
     matrix, everyone = [[classifier.distance(a, b) for b in clean] for a in tests], range(design.size)
     costs = plain.class_costs(matrix, codes, k, everyone, everyone)
     kept = without_each_group(design)
@@ -149,30 +151,30 @@ def test_errors_and_replicates_equal_a_recount(pool, seed, speakers, barring, si
 
 
 @given(**SCENES, shrunk=st.booleans())
-def test_metric_means_and_replicates_equal_a_recount(pool, seed, speakers, barring, side, shrunk):
+def test_metric_means_and_replicates_equal_a_recount(workers, seed, speakers, barring, side, shrunk):
     design, frames, _ = scene(seed, speakers, barring, side)
     metrics = [Product(), Excess()]
-    outcomes = scored([*metrics, Gap()], design, pool, frames, shrunk=shrunk)
+    outcomes = scored([*metrics, Gap()], design, workers, frames, shrunk=shrunk)
     for metric, outcome in zip(metrics, outcomes, strict=False):
         matrix = [[metric.score(a, b) for b in frames] for a in frames]
         expected = [plain.metric_mean(matrix, design.codes, kept) for kept in without_each_group(design)]
         np.testing.assert_allclose(outcome.full, expected, atol=1e-9)
 
 
-def test_undefined_pairs_are_counted_and_metrics_hear_the_condition_on_both_sides(pool):
+def test_undefined_pairs_are_counted_and_metrics_hear_the_condition_on_both_sides(workers):
     design, clean, heard = scene(1, 5)
-    (outcome,) = scored([Product()], design, pool, heard, clean)
+    (outcome,) = scored([Product()], design, workers, heard, clean)
     labels, firsts = design.codes.label, np.array([each[0, 0] for each in heard])
     assert outcome.left_out == ((labels[:, None] < labels) & (firsts[:, None] == firsts)).sum()
-    np.testing.assert_array_equal(outcome.pairs, scored([Product()], design, pool, heard)[0].pairs)
+    np.testing.assert_array_equal(outcome.pairs, scored([Product()], design, workers, heard)[0].pairs)
 
 
-def test_each_instance_keeps_its_own_cost_and_best_rival_where_all_costs_are_too_many(pool, monkeypatch):
+def test_each_instance_keeps_its_own_cost_and_best_rival_where_all_costs_are_too_many(workers, monkeypatch):
     design, frames, _ = scene(2, 5)
-    (whole,) = scored([Gap()], design, pool, frames)
-    monkeypatch.setattr(errors, "MOST_COSTS_KEPT", 100)
+    (whole,) = scored([Gap()], design, workers, frames)
+    monkeypatch.setattr(error_rates, "MOST_COSTS_KEPT", 100)
     monkeypatch.setattr(evaluation, "SHARED_BYTES", 100)
-    _, large = scored([Product(), Gap()], design, pool, frames)
+    _, large = scored([Product(), Gap()], design, workers, frames)
     assert not large.costs.size
     for test, (label, costs) in enumerate(zip(design.codes.label, whole.costs.tolist(), strict=True)):
         cost, rival = min((cost, other) for other, cost in enumerate(costs) if other != label)
@@ -185,10 +187,12 @@ def test_each_instance_keeps_its_own_cost_and_best_rival_where_all_costs_are_too
 
 
 @given(**SCENES, noisy=st.booleans())
-def test_a_classifier_learns_from_the_clean_training_side_alone(pool, seed, speakers, barring, side, noisy):
+def test_a_classifier_learns_from_the_clean_training_side_alone(
+    workers, seed, speakers, barring, side, noisy
+):
     design, clean, heard = scene(seed, speakers, barring, side)
     tests, codes = heard if noisy else clean, design.codes
-    (outcome,) = scored([NearestMean()], design, pool, tests, clean)
+    (outcome,) = scored([NearestMean()], design, workers, tests, clean)
     expected, firsts = np.full((design.size, 4), np.inf), np.array([each[0, 0] for each in clean])
     for split in design.item_splits:
         assert all(plain.may_refer(codes, a, b) for a in split.tests for b in split.training)
@@ -202,16 +206,16 @@ def test_a_classifier_learns_from_the_clean_training_side_alone(pool, seed, spea
 
 @pytest.mark.parametrize("measure", [Gap(), Gap(templates=2), NearestMean()], ids=repr)
 @pytest.mark.parametrize("normaliser", [None, featqual.create("normaliser", "pool")], ids=repr)
-def test_each_fold_can_have_frames_of_its_own(pool, measure, normaliser):
+def test_each_fold_can_have_frames_of_its_own(workers, measure, normaliser):
     design, *frames = scene(5, 2, ["item"])
-    evaluation = Evaluation(normaliser, design, pool)
+    evaluation = Evaluation(normaliser, design, workers)
     (together,) = evaluation.outcomes_by_fold([measure], frames, frames)
     for split, its in zip(design.fold_splits, frames, strict=True):
         (alone,) = evaluation.outcomes([measure], its, its)
         np.testing.assert_array_equal(together.costs[split.tests], alone.costs[split.tests])
 
 
-def test_a_trained_normaliser_has_heard_no_fold_or_item_that_it_is_tested_on(pool):
+def test_a_trained_normaliser_has_heard_no_fold_or_item_that_it_is_tested_on(workers):
     design, _, _ = scene(1, 5, ["item"], count=60)
     numbers = featqual.Sequences.pack(np.arange(60.0)[:, None, None])
 
@@ -238,23 +242,23 @@ def test_a_trained_normaliser_has_heard_no_fold_or_item_that_it_is_tested_on(poo
         def distance(self, a, b):
             return a[0, 0]
 
-    (outcome,) = Evaluation(Memory(), design, pool).outcomes([Leak()], numbers, numbers)
+    (outcome,) = Evaluation(Memory(), design, workers).outcomes([Leak()], numbers, numbers)
     assert set(outcome.costs.ravel()) - {np.inf} == {0}
 
 
 @pytest.mark.parametrize("speakers", [2, 6])
 @pytest.mark.parametrize("kind", [Gap, Lopsided])
-def test_enough_templates_are_all_the_references(pool, speakers, kind):
+def test_enough_templates_are_all_the_references(workers, speakers, kind):
     design, clean, heard = scene(3, speakers, ["item"])
-    every, many = scored([kind(k=2), kind(k=2, templates=99)], design, pool, heard, clean)
+    every, many = scored([kind(k=2), kind(k=2, templates=99)], design, workers, heard, clean)
     np.testing.assert_array_equal(many.costs, every.costs)
     np.testing.assert_allclose(many.full, every.full)
 
 
 @pytest.mark.parametrize("speakers", [2, 6])
-def test_one_template_is_the_minimax_member_and_is_picked_again_without_its_group(pool, speakers):
+def test_one_template_is_the_minimax_member_and_is_picked_again_without_its_group(workers, speakers):
     design, frames, _ = scene(4, speakers, count=40)
-    (outcome,) = scored([Gap(templates=1)], design, pool, frames)
+    (outcome,) = scored([Gap(templates=1)], design, workers, frames)
     firsts, codes = np.array([each[0, 0] for each in frames]), design.codes
 
     def centre(members):
@@ -270,7 +274,7 @@ def test_one_template_is_the_minimax_member_and_is_picked_again_without_its_grou
         assert outcome.full[group] == pytest.approx(plain.errors(costs, codes)[0])
 
 
-def test_correlations_equal_numpys(pool):
+def test_correlations_equal_numpys(workers):
     design, frames, _ = scene(5, 2, count=40, classes=3)
 
     @dataclass(frozen=True)
@@ -279,7 +283,7 @@ def test_correlations_equal_numpys(pool):
             return 0.1
 
     with small_tiles():
-        pearson = correlations([Product(), Constant(), Gap()], None, frames, design, pool)
+        pearson = correlations([Product(), Constant(), Gap()], None, frames, design, workers)
     firsts = np.array([each[0, 0] for each in frames])
     a, b = np.meshgrid(firsts[design.codes.label == 0], firsts[design.codes.label == 2])
     expected = np.corrcoef((a * b)[a != b], abs(a - b)[a != b])[0, 1]
@@ -288,7 +292,7 @@ def test_correlations_equal_numpys(pool):
 
 
 @pytest.mark.parametrize("kind", [Gap, Lopsided])
-def test_a_corpus_metric_gets_each_wanted_pair_of_each_part_once(pool, kind):
+def test_a_corpus_metric_gets_each_wanted_pair_of_each_part_once(workers, kind):
     design, frames, _ = scene(7, 5)
     first, second, found = np.arange(18), np.arange(18, 30), []
 
@@ -308,7 +312,7 @@ def test_a_corpus_metric_gets_each_wanted_pair_of_each_part_once(pool, kind):
                     found.append((tile.part, *(sorted((a, b)) if kind.symmetric else (a, b))))
             return featqual.Score(1, np.ones(trial.unit_count), chance=0.25)
 
-    assert scored([Walker()], design, pool, frames)[0].chance[0] == 0.25
+    assert scored([Walker()], design, workers, frames)[0].chance[0] == 0.25
     within = combinations(first, 2) if kind.symmetric else product(first, first)
     pairs = [*((0, *each) for each in within), *((2, *each) for each in product(first, second))]
     assert sorted(found) == [each for each in pairs if sum(each[1:]) % 3]
@@ -318,7 +322,7 @@ def test_a_corpus_metric_gets_each_wanted_pair_of_each_part_once(pool, kind):
     ("kind", "name"), [("classifier", "dtw"), ("classifier", "duration"), ("metric", "q3")]
 )
 @pytest.mark.parametrize("form", ["one pair", "pairwise"])
-def test_a_subclass_of_a_built_in_is_asked_what_it_overrides(pool, kind, name, form):
+def test_a_subclass_of_a_built_in_is_asked_what_it_overrides(workers, kind, name, form):
     built_in = type(featqual.create(kind, name))
     alone = Lopsided() if kind == "classifier" else Excess()
     methods = {
@@ -327,11 +331,11 @@ def test_a_subclass_of_a_built_in_is_asked_what_it_overrides(pool, kind, name, f
     }
     changed = dataclass(frozen=True)(type("Changed", (built_in,), methods[form]))
     design, frames, _ = scene(8, 5)
-    found, expected = scored([changed(), alone], design, pool, frames)
+    found, expected = scored([changed(), alone], design, workers, frames)
     np.testing.assert_allclose(found.full, expected.full)
 
 
-def test_a_subclass_that_overrides_a_whole_method_is_not_answered_by_the_old_batch_form(pool):
+def test_a_subclass_that_overrides_a_whole_method_is_not_answered_by_the_old_batch_form(workers):
     @dataclass(frozen=True)
     class Size(type(featqual.create("metric", "abx"))):
         def score(self, trial):
@@ -351,14 +355,14 @@ def test_a_subclass_that_overrides_a_whole_method_is_not_answered_by_the_old_bat
 
     design, frames, _ = scene(9, 5)
     size, batched, refitted, mean = scored(
-        [Size(), Batched(), Refitted(), NearestMean()], design, pool, frames
+        [Size(), Batched(), Refitted(), NearestMean()], design, workers, frames
     )
     assert size.full.tolist() == [24] * 5 + [30]
     assert batched.full[-1] == 0.5
     assert refitted.full[-1] == mean.full[-1] != 0.5
 
 
-def test_a_distance_that_works_in_place_spoils_nothing(pool):
+def test_a_distance_that_works_in_place_spoils_nothing(workers):
     @dataclass(frozen=True)
     class Careless(Gap):
         def distance(self, a, b):
@@ -366,14 +370,14 @@ def test_a_distance_that_works_in_place_spoils_nothing(pool):
             return abs(a[0, 0])
 
     design, frames, _ = scene(6, 5)
-    careless, careful = Evaluation(None, design, pool).outcomes([Careless(), Gap()], frames, frames)
+    careless, careful = Evaluation(None, design, workers).outcomes([Careless(), Gap()], frames, frames)
     np.testing.assert_array_equal(careless.costs, careful.costs)
 
 
-def test_whole_number_features_keep_their_ties_in_a_run(pool):
+def test_whole_number_features_keep_their_ties_in_a_run(workers):
     random, dtw = np.random.default_rng(0), featqual.create("classifier", "dtw")
     frames = featqual.Sequences.pack([random.integers(4, size=(random.integers(3, 9), 1)) for _ in range(60)])
     design = design_of(np.arange(60) // 2, np.arange(60) % 2)
-    (outcome,) = Evaluation(None, design, pool).outcomes([dtw], frames, frames)
+    (outcome,) = Evaluation(None, design, workers).outcomes([dtw], frames, frames)
     expected = [[dtw.distance(a, b) for b in frames[1::2]] for a in frames[::2]]
     np.testing.assert_allclose(outcome.costs[::2], expected, rtol=1e-6)

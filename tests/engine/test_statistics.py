@@ -292,11 +292,11 @@ def test_suspects_are_those_that_the_results_agree_on_whatever_their_units_of_co
 
 
 @pytest.mark.parametrize("speakers", [1, 6, 30])
-def test_equal_front_ends_are_seldom_told_apart_and_unequal_ones_are(pool, speakers):
+def test_equal_front_ends_are_seldom_told_apart_and_unequal_ones_are(workers, speakers):
     false_calls = found = 0
     for seed in range(15):
         design, hear = Simulated(speakers, per_class=30).corpus(seed)
-        *equal, worse = (judged(KNN, hear(harm), design, pool) for harm in (1, 1, 1, 1, 2.5))
+        *equal, worse = (judged(KNN, hear(harm), design, workers) for harm in (1, 1, 1, 1, 2.5))
         false_calls += bool(called_worse(equal))
         found += called_worse([equal[0], worse]) == {1}
     assert false_calls <= 1
@@ -330,9 +330,9 @@ def test_the_same_information_is_a_tie_for_hmm_and_a_verdict_on_dtw_carries_a_ca
     assert ["scale of each" in " ".join(each.notes) for each in (tie, scaled)] == [False, True]
 
 
-def test_no_errors_in_a_sample_leave_room_for_some(pool):
+def test_no_errors_in_a_sample_leave_room_for_some(workers):
     design, hear = Simulated(6, per_class=6).corpus(0)
-    for each in estimates(KNN, hear(0.01), design, pool):
+    for each in estimates(KNN, hear(0.01), design, workers):
         assert (each.value, each.high) == pytest.approx((0, stats.binomtest(0, 36).proportion_ci().high))
 
 
@@ -354,16 +354,16 @@ def test_what_the_verdict_rests_on(metrics, classifiers, by):
 
 
 @pytest.mark.parametrize("speakers", [2, 6])
-def test_whatever_is_trained_has_a_wider_interval_than_its_replicates_alone_would_give(pool, speakers):
+def test_whatever_is_trained_has_a_wider_interval_than_its_replicates_alone_would_give(workers, speakers):
     design, hear = Simulated(speakers, per_class=30).corpus(0)
     frames, hmm = hear(1), featqual.create("classifier", "hmm")
 
     def widths(found):
         return np.array([each.high - each.value for each in found])
 
-    plain, learnt = (estimates(KNN, frames, design, pool, each) for each in (None, Learner()))
+    plain, learnt = (estimates(KNN, frames, design, workers, each) for each in (None, Learner()))
     assert widths(learnt) == pytest.approx(1.2 * widths(plain))
-    found = estimates(hmm, frames, design, pool)
+    found = estimates(hmm, frames, design, workers)
     tested = [np.append(each.test_replicates, each.value) for each in found]
     training = found[1].value / (5 / 6) * (0.4 + 7 / speakers)
     alone = widths(with_interval(each, each, is_share=False) for each in tested)

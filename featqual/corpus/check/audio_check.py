@@ -17,7 +17,7 @@ from featqual.corpus.check.examination import Examined, Sound, examine
 from featqual.corpus.check.origins import surplus_windows, with_origins
 from featqual.corpus.check.scan import Scan
 from featqual.corpus.check.track import Track
-from featqual.execution.pool import Pool
+from featqual.execution.workers import Workers
 from featqual.reading.reader import CorpusReader
 
 MOST_HELD = 32_000_000
@@ -49,14 +49,14 @@ class AudioCheck:
         table: Table,
         speech: Table,
         reader: CorpusReader,
-        pool: Pool,
+        workers: Workers,
         *,
         rate: int,
         keep_all: bool = False,
         as_published: bool = False,
         min_duration: float = 0.0,
     ) -> None:
-        self.table, self.speech, self.reader, self.pool, self.rate = table, speech, reader, pool, rate
+        self.table, self.speech, self.reader, self.workers, self.rate = table, speech, reader, workers, rate
         self.keep_all, self.as_published = keep_all or as_published, as_published
         self.min_duration = -np.inf if as_published else min_duration
         self.bad_files: dict[str, InputError] = {}
@@ -123,7 +123,7 @@ class AudioCheck:
         files = table[np.array([own[0] for own in groups.values()])]
         rates, durations = files.numbers("file_rate"), files.numbers("file_duration")
         self._decoded += durations.sum() * self.rate
-        hold = self.pool.local and self._decoded <= MOST_HELD
+        hold = self.workers.local and self._decoded <= MOST_HELD
         # A header's length may be a little short of the audio, so an end there means the audio's own.
         spans = self._times[rows]
         spans[spans[:, 1] >= table.numbers("file_duration") - TOLERANCE, 1] = np.inf
@@ -135,7 +135,7 @@ class AudioCheck:
         firsts = np.flatnonzero(np.diff(np.cumsum(durations * rates) // BATCH_SAMPLES, prepend=-1))
         batches = [tasks[first:last] for first, last in zip(firsts, [*firsts[1:], None], strict=True)]
         task = partial(examine, hold=hold, as_published=self.as_published)
-        answers = self.pool.map(task, batches, total=len(batches), description="Decoding")
+        answers = self.workers.map(task, batches, total=len(batches), description="Decoding")
         flat = (answer for batch in answers for answer in batch)
         for (name, own), (track, times), found in zip(groups.items(), tasks, flat, strict=True):
             if isinstance(found, InputError):

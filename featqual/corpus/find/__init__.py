@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from featqual.components.errors import InputError, blame, suggest
-from featqual.components.options import Given, converted, describe_options, values_of
+from featqual.components.options import Given, describe_options, option_values, validate_options
 from featqual.corpus.find.catalogue import DESCRIPTIVE, Catalogue
 from featqual.corpus.find.frames import AudioInMemory, as_manifest
 from featqual.corpus.find.readers import choose_reader
@@ -38,7 +38,7 @@ class Settings(CorpusOptions):
         return _roles(self.columns)
 
     def options(self) -> dict[str, object]:
-        values = values_of(self) | {"metadata": [_described(each) for each in self.metadata]}
+        values = option_values(self) | {"metadata": [_described(each) for each in self.metadata]}
         return {key: values[key] for key in describe_options(CorpusOptions)}
 
     def require_known(self, others: Collection[str]) -> None:
@@ -132,7 +132,7 @@ def _roles(typed: Collection[str]) -> dict[str, str]:
 
 def checked_options(given: Given, called: str | None = None) -> dict[str, Any]:
     """The corpus's options among these, with absolute paths, and mappings spelt as on the command line."""
-    values = converted(CorpusOptions, {**given, "corpus": None, "metadata": None}, called)
+    values = validate_options(CorpusOptions, {**given, "corpus": None, "metadata": None}, called)
 
     def existing(key: str, value: Any, wanted: str) -> str:
         if value and os.path.exists(path := absolute(os.path.expanduser(value))):

@@ -16,7 +16,7 @@ from featqual.corpus.read.metadata import Metadata
 from featqual.corpus.read.speakers import choose_speakers, find_speakers
 from featqual.corpus.read.tiers import choose_tier
 from featqual.corpus.read.timing import check_times, choose_channels, is_missing, read_headers
-from featqual.execution.pool import Pool
+from featqual.execution.workers import Workers
 from featqual.reading import NO_AUDIO
 
 __all__ = ["Corpus", "corpus_of", "read_corpus"]
@@ -25,7 +25,7 @@ TIMED = ("start", "end", "duration", "channel")
 """Columns that are known only once the headers are read."""
 
 
-def read_corpus(settings: Settings, pool: Pool, *, least: int = 2, needs_audio: bool = True) -> Corpus:
+def read_corpus(settings: Settings, workers: Workers, *, least: int = 2, needs_audio: bool = True) -> Corpus:
     """Its table is ordered by recording and time. Classes with fewer than `least` instances are left out."""
     filters = [Filter.parse("--where", text) for text in settings.where]
     corpus = _segments(settings, needs_audio)
@@ -36,7 +36,7 @@ def read_corpus(settings: Settings, pool: Pool, *, least: int = 2, needs_audio: 
     timed = [each for each in filters if each.column.lower() in TIMED]
     _filter(corpus, [each for each in filters if each not in timed])
     choose_speakers(corpus)
-    read_headers(corpus, pool)
+    read_headers(corpus, workers)
     choose_channels(corpus)
     check_times(corpus)
     _filter(corpus, timed)

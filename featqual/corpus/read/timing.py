@@ -11,7 +11,7 @@ from featqual.components.errors import InputError
 from featqual.components.table import Column, Table
 from featqual.components.wording import listed
 from featqual.corpus.read.corpus import Corpus
-from featqual.execution.pool import Pool
+from featqual.execution.workers import Workers
 from featqual.reading import NO_AUDIO, CorpusReader
 from featqual.reading.audio import SLACK, AudioError, Header
 
@@ -37,7 +37,7 @@ def is_missing(reader: CorpusReader, path: str) -> bool:
     return isinstance(answer := _read_batch(reader, [path])[0], AudioError) and answer.reason == "is missing"
 
 
-def read_headers(corpus: Corpus, pool: Pool) -> None:
+def read_headers(corpus: Corpus, workers: Workers) -> None:
     """Add file_duration, file_rate and file_channels, and keep the rows whose audio has some samples."""
     if not corpus.has_audio:
         if corpus.time_unit == "samples" and not corpus.settings.rate:
@@ -49,7 +49,7 @@ def read_headers(corpus: Corpus, pool: Pool) -> None:
     paths, file = corpus.table.text("audio").known()
     batches = [paths[first : first + BATCH] for first in range(0, len(paths), BATCH)]
     read = partial(_read_batch, corpus.settings.decoder)
-    answers = pool.map(read, batches, total=len(batches), description="Headers")
+    answers = workers.map(read, batches, total=len(batches), description="Headers")
     headers = []
     for path, answer in zip(paths, (answer for batch in answers for answer in batch), strict=True):
         if isinstance(answer, InputError):

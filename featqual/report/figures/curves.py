@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 
-from featqual.record.results import Part, Record, Result
+from featqual.record.results import ComponentInfo, Record, Result
 from featqual.report.entries import Entry, grouped, in_condition, ranked, snr_of
 from featqual.report.figures import canvas
 from featqual.report.figures.canvas import Chart
@@ -67,7 +67,7 @@ def _along(entry: Entry) -> Iterator[tuple[tuple[str, str, str], Point]]:
             yield (role, part.name, option), Point(panel, ", ".join(series), float(x or 0), result)
 
 
-def _name(parts: list[Part], hidden: frozenset[str] = frozenset()) -> str:
+def _name(parts: list[ComponentInfo], hidden: frozenset[str] = frozenset()) -> str:
     return "+".join(":".join([part.name, *(s for s in part.settings if s not in hidden)]) for part in parts)
 
 

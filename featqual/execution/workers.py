@@ -17,11 +17,11 @@ MOST_JOBS = 1024
 
 
 @dataclass(frozen=True)
-class Pool:
+class Workers:
     """An `Executor` over anything with the `concurrent.futures` interface."""
 
     backend: futures.Executor
-    workers: int
+    count: int
     display: Display
     local: bool = True
     """True if tasks share this process's memory."""
@@ -45,7 +45,7 @@ class Pool:
         try:
             for task in tasks:
                 pending.append(self.backend.submit(function, task))
-                if len(pending) > ahead * self.workers:
+                if len(pending) > ahead * self.count:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
@@ -68,11 +68,11 @@ def one_blas_thread() -> AbstractContextManager[object]:
 
 
 @contextmanager
-def threads(jobs: int | None = None, *, progress: bool = True) -> Iterator[Pool]:
-    workers = worker_count(jobs)
-    backend = futures.ThreadPoolExecutor(workers, thread_name_prefix="featqual")
+def threads(jobs: int | None = None, *, progress: bool = True) -> Iterator[Workers]:
+    count = worker_count(jobs)
+    backend = futures.ThreadPoolExecutor(count, thread_name_prefix="featqual")
     try:
         with one_blas_thread(), displayed(shown=progress) as display:
-            yield Pool(backend, workers, display)
+            yield Workers(backend, count, display)
     finally:
         backend.shutdown(wait=False, cancel_futures=True)
