@@ -36,7 +36,8 @@ def estimates(
     measure, frames, design: Design, workers: Workers, normaliser=None
 ) -> tuple[Estimate, Estimate | None]:
     (outcome,) = Evaluation(normaliser, design, workers).outcomes([measure], frames, frames)
-    return estimates_of(outcome, is_share=False)
+    estimate, other_errors = estimates_of(outcome, is_share=False)
+    return estimate, other_errors.get("multiclass")
 
 
 class Judged(NamedTuple):
@@ -50,9 +51,9 @@ def judged(measure, frames, design: Design, workers: Workers, normaliser=None) -
     """For the error that a verdict on this classifier rests on."""
     design = design.with_most_folds(measure.most_folds)
     (outcome,) = Evaluation(normaliser, design, workers).outcomes([measure], frames, frames)
-    pair, multiclass = estimates_of(outcome, is_share=False)
+    pair, other_errors = estimates_of(outcome, is_share=False)
     if measure.verdict_error == "multiclass":
-        estimate, errors = multiclass, outcome.multiclass_error
+        estimate, errors = other_errors["multiclass"], outcome.multiclass_error
     else:
         estimate, errors = pair, outcome.pair_error
     if not design.has_few_speakers:

@@ -18,6 +18,9 @@ class Chain(Condition):
     def notation(self, *, defaults: bool = True) -> str:
         return "+".join(step.notation(defaults=defaults) for step in self.steps) or "clean"
 
+    def signal_to_noise(self) -> float | None:
+        return self.steps[0].signal_to_noise() if len(self.steps) == 1 else None
+
     def apply(self, audio: Array, rate: int, context: ConditionContext) -> Array:
         for step in self.steps:
             changed = np.asarray(step.apply(audio.copy(), rate, context), np.float32)

@@ -23,7 +23,9 @@ class DistanceClassifier(PairComponent):
     """A class's cost is the mean of its `k` smallest template distances. Write `distance`."""
 
     scored_as = "distance"
-    classifies = is_share = True
+    classifies = True
+    is_share = True
+    is_error = True
     higher_is_better = False
 
     k: int = option(1, "smallest template distances to average", minimum=1, maximum=100, kw_only=True)
@@ -64,7 +66,9 @@ class Classifier(Measure, ABC):
     """A trained classifier, such as a probe. Write `fit`."""
 
     scored_as = "fit"
-    classifies = is_share = True
+    classifies = True
+    is_share = True
+    is_error = True
     higher_is_better = False
     fixed_length: ClassVar[bool] = True
 

@@ -32,3 +32,7 @@ class Condition(Component, ABC):
 
         Leave `audio` as it is. Called from several threads at once.
         """
+
+    def signal_to_noise(self) -> float | None:
+        """The ratio in dB, if all that it does is add noise. Reports then plot error against the ratio."""
+        return None

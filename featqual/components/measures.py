@@ -7,6 +7,10 @@ from featqual.components.arrays import Array
 from featqual.components.base import Component
 
 Cover = Literal["sample", "labelled", "recordings"]
+ErrorKind = Literal["pair", "multiclass"]
+"""The errors that every classifier has. Its own value is the first."""
+ERROR_NAMES: dict[ErrorKind, str] = {"pair": "two-class error", "multiclass": "multi-class error"}
+"""What reports call each kind of error."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,8 @@ class Measure(FrameConsumer):
     higher_is_better: ClassVar[bool]
     is_share: ClassVar[bool] = False
     """True if it lies in [0, 1], so that its interval does too."""
+    is_error: ClassVar[bool] = False
+    """True if it is a rate of errors, which reports show in per cent."""
     chance: ClassVar[float | None] = None
     """The value of features that know nothing of the classes, if it is fixed."""
     fixed_length: ClassVar[bool] = False
@@ -49,7 +55,7 @@ class Measure(FrameConsumer):
     """True if stretching one dimension of the frames can change it. A verdict that rests on it says so."""
     classifies: ClassVar[bool] = False
     """True if it gives each instance a cost for each class, and its value is the two-class error."""
-    verdict_error: ClassVar[Literal["pair", "multiclass"]] = "pair"
+    verdict_error: ClassVar[ErrorKind] = "pair"
     """The error that a verdict on this classifier rests on, unless `--by` says otherwise."""
     instability: ClassVar[float] = 1.5
     """Of a classifier: 1 suits a model of class means, and 1.5 one that learns single instances.

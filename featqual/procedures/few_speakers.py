@@ -5,15 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from featqual.components.measures import ErrorKind
 from featqual.procedures.computation import Cell, Computation
 from featqual.scoring.outcome import Outcome
 from featqual.statistics.instances import over_speakers
 from featqual.statistics.intervals import estimates_of
-from featqual.statistics.values import Error, Estimate
+from featqual.statistics.values import Estimate
 
 
 def estimates_over_speakers(
-    computation: Computation, cells: Sequence[Cell], outcomes: Sequence[Outcome], error: Error
+    computation: Computation, cells: Sequence[Cell], outcomes: Sequence[Outcome], error: ErrorKind
 ) -> dict[int, Estimate] | None:
     """By index: those of the classifiers, and of any metric that the verdict rests on.
 

@@ -16,12 +16,13 @@ from featqual.procedures.plan import Plan
 from featqual.procedures.profile import shown_instances
 from featqual.procedures.provenance import options_of, parts_of
 from featqual.record.audio_files import audio_files
-from featqual.record.results import ComponentInfo, CorpusInfo, Instances, Provenance, Record, Result, View
+from featqual.record.results import CorpusInfo, Instances, Provenance, Record, View
 from featqual.scoring import coverage
 from featqual.scoring.design import ITEM_GROUPS, Design
 from featqual.scoring.outcome import Outcome
 from featqual.statistics.agreement import agreements, dissent
 from featqual.statistics.intervals import estimates_of
+from featqual.statistics.values import ComponentInfo, Result
 from featqual.statistics.verdict import reach, verdicts
 
 
@@ -77,7 +78,8 @@ def find(
 
 def _result(cell: Cell, outcome: Outcome, classes: int, *, discrete: bool) -> Result:
     measure, scored = cell.measure, cell.measure.scored
-    estimate, multiclass = estimates_of(outcome, is_share=scored.is_share)
+    snr = cell.condition.component.signal_to_noise()
+    estimate, other_errors = estimates_of(outcome, is_share=scored.is_share)
     pairs = outcome.pairs
     if len(pairs) != classes:  # a measure of whole recordings knows of no classes
         pairs = np.full((classes, classes), np.nan, np.float32)
@@ -96,7 +98,9 @@ def _result(cell: Cell, outcome: Outcome, classes: int, *, discrete: bool) -> Re
         implied=cell.normaliser is not cell.system.normaliser,
         discrete=discrete,
         shuffled=scored.chance is None and not scored.classifies and not math.isnan(estimate.chance),
-        multiclass=multiclass if measure.kind == "classifier" else None,
+        is_error=scored.is_error,
+        snr=math.nan if snr is None else float(snr),
+        other_errors=other_errors if measure.kind == "classifier" else {},
         confusion=outcome.confusion if scored.classifies else None,
         costs=outcome.costs if outcome.costs.size else None,
         scores=outcome.scores,

@@ -15,9 +15,10 @@ from featqual.components.options import Given, describe_options, option_values, 
 from featqual.corpus.options import CorpusOptions
 from featqual.procedures.options import ExperimentOptions, WorkOptions
 from featqual.procedures.plan import Plan
-from featqual.record.results import ComponentInfo, Provenance, as_json
+from featqual.record.results import Provenance, as_json
 from featqual.registry import Registry
 from featqual.registry.syntax import Spec
+from featqual.statistics.values import ComponentInfo
 from featqual.version import __version__
 
 LIBRARIES = (

@@ -147,9 +147,7 @@ class Search:
         cells = cells_of(plan)
         with self.runner.computation(plan, self.sample, self.workers) as computation:
             estimates = [estimates_of(each, is_share=False) for each in computation.outcomes(cells)]
-        values = [
-            ((plan.by == "multiclass" and multiclass) or estimate).value for estimate, multiclass in estimates
-        ]
+        values = [other_errors.get(plan.by, estimate).value for estimate, other_errors in estimates]
         self._sign = -1 if systems[0].deciding.scored.higher_is_better else 1
         means = np.reshape(values, (len(plan.conditions), len(systems))).mean(axis=0)
         self.losses |= {

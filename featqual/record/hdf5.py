@@ -60,7 +60,7 @@ def load(path: str | os.PathLike[str]) -> Record:
         with h5py.File(path, "r", locking=False) as file:
             version, stored = _format_version(path, file.attrs), dict(_read(file, GROUPS))
         stored["about"] = json.loads(stored["about"][0])
-        return record_of(path, migration.from_format_1(stored) if version == 1 else stored, version)
+        return record_of(path, migration.migrate(stored, version), version)
     except InputError:
         raise
     except (OSError, KeyError, ValueError, TypeError, IndexError, AttributeError, RuntimeError) as error:

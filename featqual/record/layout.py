@@ -9,17 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from featqual.components.measures import ERROR_NAMES
 from featqual.components.table import Column, Table
 from featqual.corpus.sample import Dropped
 from featqual.record.results import (
     AudioFile,
-    ComponentInfo,
     CorpusInfo,
     Instances,
     MetricStudy,
     Provenance,
     Record,
-    Result,
     TraceStudy,
     Tune,
     TunedTrial,
@@ -27,18 +26,19 @@ from featqual.record.results import (
     as_json,
 )
 from featqual.statistics.instances import InstanceScores
-from featqual.statistics.values import Agreement, Estimate, Verdict
+from featqual.statistics.values import Agreement, ComponentInfo, Estimate, Result, Verdict
 
 Datasets = dict[str, Any]
 """By path in the file. Text is a list of strings; a list of arrays is one array, row by row."""
 
 RESULT_SCALARS = (
     *("features", "normaliser", "condition", "kind", "measure", "system", "higher_is_better"),
-    *("left_out", "implied", "discrete", "shuffled"),
+    *("left_out", "implied", "discrete", "shuffled", "is_error", "snr"),
 )
+OTHER_ERRORS = [kind for kind in ERROR_NAMES if kind != "pair"]
 GROUPS = (
     *("about", "corpus", "instances", "columns", "recordings"),
-    *("results", "multiclass", "classified", "view"),
+    *("results", *OTHER_ERRORS, "classified", "view"),
 )
 """Whatever else a user has put in the file is not read."""
 STUDIES = {"lileikyte": MetricStudy, "cabral": TraceStudy}
@@ -84,9 +84,12 @@ def datasets_of(record: Record) -> Datasets:
         costs = [each.costs for each in classified.values()]
         if all(each is not None and each.size <= SMALL_MATRIX for each in costs):
             datasets["classified/costs"] = costs
-    if estimates := {row: each.multiclass for row, each in enumerate(results) if each.multiclass}:
-        datasets["multiclass/result"] = list(estimates)
-        datasets |= _as_columns("multiclass", Estimate, list(estimates.values()))
+    for kind in OTHER_ERRORS:
+        if estimates := {
+            row: each.other_errors[kind] for row, each in enumerate(results) if kind in each.other_errors
+        }:
+            datasets[f"{kind}/result"] = list(estimates)
+            datasets |= _as_columns(kind, Estimate, list(estimates.values()))
     return datasets
 
 
@@ -132,11 +135,15 @@ def _results(stored: Datasets) -> list[Result]:
     for pairs in columns["pairs"]:
         if pairs.size > SMALL_MATRIX:
             np.copyto(pairs, pairs.T, where=np.tri(len(pairs), k=-1, dtype=bool))
-    optional = ("classified", "scores", InstanceScores), ("multiclass", "multiclass", Estimate)
-    for group, name, holder in optional:
-        if f"{group}/result" in stored:
-            for row, values in zip(stored[f"{group}/result"], _as_rows(group, holder, stored), strict=True):
-                rows[row][name] = values
+    if "classified/result" in stored:
+        for row, scores in zip(
+            stored["classified/result"], _as_rows("classified", InstanceScores, stored), strict=True
+        ):
+            rows[row]["scores"] = scores
+    for kind in OTHER_ERRORS:
+        if f"{kind}/result" in stored:
+            for row, estimate in zip(stored[f"{kind}/result"], _as_rows(kind, Estimate, stored), strict=True):
+                rows[row].setdefault("other_errors", {})[kind] = estimate
     for name in ("confusion", "costs"):
         for place, matrix in enumerate(stored.get(f"classified/{name}", ())):
             rows[stored["classified/result"][place]][name] = matrix

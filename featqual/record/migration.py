@@ -14,7 +14,32 @@ _PART = re.compile(r'(?:"[^"]*"|[^+])+')
 _SETTING = re.compile(r':([^:=]+)=((?:"[^"]*"|[^:])*)')
 
 
-def from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
+def migrate(stored: dict[str, Any], version: int) -> dict[str, Any]:
+    """The datasets of a file of this format, as today's format would hold them."""
+    for step in (_from_format_1, _from_format_2)[version - 1 :]:
+        stored = step(stored)
+    return stored
+
+
+def _from_format_2(stored: dict[str, Any]) -> dict[str, Any]:
+    """Format 2 did not say which results are rates of errors, or the ratio of added noise."""
+    values = stored["results/value"]
+    # ABX was told by its chance level and direction.
+    is_error = (stored["results/chance"] == 0.5) & ~stored["results/higher_is_better"]
+    if ((values[is_error] < 0) | (values[is_error] > 1)).any():
+        measures = np.array(stored["results/measure"])
+        is_error &= ~np.isin(measures, measures[(values < 0) | (values > 1)])
+    is_error[list(stored.get("classified/result", ()))] = True
+
+    ratios = []
+    for text in stored["results/components"]:
+        steps = json.loads(text)["condition"]
+        is_noise = [step["name"] for step in steps] == ["noise"]
+        ratios.append(steps[0]["options"]["snr"] if is_noise else np.nan)
+    return stored | {"results/is_error": is_error, "results/snr": np.array(ratios, float)}
+
+
+def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
     """Format 1 knew components by their labels alone, and kept every instance's cost for every class."""
     about, count = stored["about"], len(stored["results/value"])
     about |= {"verdicts": [about["verdict"] | {"condition": stored["results/condition"][0]}]}

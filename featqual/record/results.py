@@ -9,10 +9,9 @@ from typing import Any, Literal
 from featqual.components.arrays import Array
 from featqual.components.table import Column, Table
 from featqual.corpus.sample import Dropped
-from featqual.statistics.instances import InstanceScores
-from featqual.statistics.values import Agreement, Estimate, Verdict
+from featqual.statistics.values import Agreement, Result, Verdict
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -80,73 +79,6 @@ class AudioFile:
     """From 1; 0 for the mix of all."""
     digest: str
     """Empty where there was no file."""
-
-
-@dataclass(frozen=True)
-class ComponentInfo:
-    """A component, or one of several that are joined or chained."""
-
-    name: str
-    typed: dict[str, str]
-    """The options that its label shows, as they were typed."""
-    options: dict[str, Any]
-    """Every option in force, as JSON values."""
-
-    @property
-    def settings(self) -> list[str]:
-        return [f"{key}={value}" for key, value in self.typed.items()]
-
-
-@dataclass(frozen=True)
-class Result:
-    """One measure of one system in one condition."""
-
-    features: str
-    normaliser: str
-    """`pool` where it was implied."""
-    condition: str
-    """`clean`, the condition as typed, or for `--snr` the ratio in dB, such as `10`."""
-    kind: Literal["metric", "classifier"]
-    measure: str
-    system: int
-    """Shared by all results of one front end and chosen normaliser."""
-    higher_is_better: bool
-    estimate: Estimate
-    """A classifier's is its two-class error."""
-    pairs: Array
-    """(C, C), symmetric: the value per class pair."""
-    left_out: int
-    """Instances without a reference (classifiers, n3), or undefined instance pairs (metrics)."""
-    components: dict[str, list[ComponentInfo]]
-    """Those in force, under `features`, `normaliser`, `condition` and `measure`; none for none or clean."""
-    implied: bool = False
-    """True if the measure needed a fixed length, and so was given a normaliser that was not chosen."""
-    discrete: bool = False
-    """True if the features are units."""
-    shuffled: bool = False
-    """True if `chance` was measured, with the labels shuffled."""
-    multiclass: Estimate | None = None
-    """Classifiers only."""
-    confusion: Array | None = None
-    """Classifiers and n3. (C, C) counts, true class by row; a tie is shared out."""
-    costs: Array | None = None
-    """Classifiers and n3. (n, C); infinite where a class had no reference. Stored only where small."""
-    scores: InstanceScores | None = None
-    """Classifiers and n3: each instance's own cost, best rival and errors."""
-
-    @property
-    def chance(self) -> float:
-        return self.estimate.chance
-
-    @property
-    def class_accuracy(self) -> Array | None:
-        """(C,): the share of each class's instances that were recognised."""
-        if self.confusion is None:
-            return None
-        totals = self.confusion.sum(axis=1, dtype=float)
-        totals[totals == 0] = float("nan")
-        accuracy: Array = self.confusion.diagonal() / totals
-        return accuracy
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from featqual.record.results import Record, Result, TraceStudy, as_json
+from featqual.record.results import Record, TraceStudy, as_json
 from featqual.report.detail import Detail
 from featqual.report.drilldown import HARDEST, hardest_pairs
 from featqual.report.groups import group_records
@@ -11,7 +11,7 @@ from featqual.report.numbers import number, with_bounds
 from featqual.report.studies import accuracy
 from featqual.report.suspects import suspect_records
 from featqual.report.versus import versus_records
-from featqual.statistics.values import Verdict
+from featqual.statistics.values import Result, Verdict
 
 
 def document(record: Record, **asked: Any) -> dict[str, Any]:

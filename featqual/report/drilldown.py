@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from featqual.components.arrays import Array
-from featqual.record.results import Result
 from featqual.report.blocks import Block, Column, Paragraph, Table
 from featqual.report.entries import Entry, grouped, ranked, recognising
 from featqual.report.names import key_columns, names, shared_measure
 from featqual.report.numbers import Quantity, formatted, number_column
+from featqual.statistics.values import Result
 
 HARDEST = 3
 # More than these is neither read nor quick to lay out. CSV and JSON have no limit.

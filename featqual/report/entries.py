@@ -7,9 +7,9 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
-from featqual.record.results import Record, Result, TraceStudy
+from featqual.record.results import Record, TraceStudy
 from featqual.statistics.intervals import mean_of
-from featqual.statistics.values import estimate_of
+from featqual.statistics.values import Result
 from featqual.statistics.verdict import ALL_CONDITIONS
 
 Item = TypeVar("Item")
@@ -131,8 +131,11 @@ def deciding(entries: Sequence[Entry]) -> list[Entry]:
                 condition=ALL_CONDITIONS,
                 components=first.result.components | {"condition": []},
                 estimate=mean_of([each.estimate for each in results]),
-                multiclass=first.result.multiclass
-                and mean_of([estimate_of(e, "multiclass") for e in results]),
+                snr=math.nan,
+                other_errors={
+                    kind: mean_of([e.estimate_of(kind) for e in results])
+                    for kind in first.result.other_errors
+                },
             )
             means.append(first._replace(result=mean))
     return rows + means
@@ -140,8 +143,7 @@ def deciding(entries: Sequence[Entry]) -> list[Entry]:
 
 def snr_of(result: Result) -> float | None:
     """The signal-to-noise ratio, where the condition is noise alone."""
-    parts = result.components["condition"]
-    return parts[0].options.get("snr") if len(parts) == 1 and parts[0].name == "noise" else None
+    return None if math.isnan(result.snr) else result.snr
 
 
 def condition_name(result: Result) -> str:

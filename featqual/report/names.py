@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from featqual.record.results import Result
 from featqual.report.blocks import Column
 from featqual.report.entries import ELISION, Entry, by_measure, by_system, condition_name, of_kind, ranked
+from featqual.statistics.values import Result
 
 
 def abbreviations(entries: Sequence[Entry]) -> list[str]:

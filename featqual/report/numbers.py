@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from featqual.components.arrays import Array
-from featqual.record.results import Result
 from featqual.report.blocks import Column
-from featqual.statistics.values import Estimate
+from featqual.statistics.values import Estimate, Result
 
 UNDEFINED = "n/a"
 ROWS_AT_ONCE = 20_000
@@ -31,8 +30,7 @@ class Quantity(NamedTuple):
         if first.kind == "classifier":
             name = "multi-class error" if error == "multiclass" else "two-class error"
         else:
-            is_error = first.confusion is not None or (first.chance == 0.5 and not first.higher_is_better)
-            name = "error" if is_error else ""
+            name = "error" if first.is_error else ""
         bare = cls(name, first.higher_is_better, ())
         chances = (bare.of_result(each).chance for each in rows if not each.shuffled)
         return bare._replace(chances=sorted(filter(math.isfinite, chances)))

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 
+from featqual.components.measures import ErrorKind
 from featqual.record import Record
 from featqual.report.blocks import Block, Column, Paragraph, Table
 from featqual.report.entries import Entry, by_condition, by_measure, deciding, grouped, of_kind, ranked
 from featqual.report.layout import wrap
 from featqual.report.names import key_columns, shared_measure
 from featqual.report.numbers import INTERVALS, UNDEFINED, Quantity, estimate_column, formatted
-from featqual.statistics.values import Error, estimate_of
 
 STARRED = "* leads, or is too close to call."
 
@@ -18,7 +18,7 @@ def deciding_quantity(record: Record) -> Quantity:
     return Quantity.of([record.results[index] for index in record.verdict.ranking], record.verdict.error)
 
 
-def quantities(entries: Sequence[Entry], first: Error) -> list[Quantity]:
+def quantities(entries: Sequence[Entry], first: ErrorKind) -> list[Quantity]:
     """A metric's one value, or a classifier's two errors with that of the verdict first."""
     results = [entry.result for entry in entries]
     both = (Quantity.of(results, error) for error in (first, "pair", "multiclass"))
@@ -65,7 +65,7 @@ def condition_blocks(record: Record, entries: Sequence[Entry]) -> list[Block]:
 
 
 def measure_tables(
-    entries: Sequence[Entry], error: Error, suffix: str = "", *, places: bool = False
+    entries: Sequence[Entry], error: ErrorKind, suffix: str = "", *, places: bool = False
 ) -> list[Table]:
     """A table for each classifier, then one for the metrics of real values and one for those of units."""
     tables = []
@@ -77,7 +77,7 @@ def measure_tables(
     return tables
 
 
-def classifier_table(title: str, entries: Sequence[Entry], error: Error) -> Table:
+def classifier_table(title: str, entries: Sequence[Entry], error: ErrorKind) -> Table:
     values = [
         estimate_column(each.heading(), [each.of_result(entry.result) for entry in entries], percent=True)
         for each in quantities(entries, error)
@@ -85,9 +85,9 @@ def classifier_table(title: str, entries: Sequence[Entry], error: Error) -> Tabl
     return Table(title, key_columns(entries), values, _left_out(entries))
 
 
-def _with_places(table: Table, entries: Sequence[Entry], error: Error) -> Table:
+def _with_places(table: Table, entries: Sequence[Entry], error: ErrorKind) -> Table:
     """Another classifier's table keeps the ranking's order, so its own order goes beside it."""
-    values = [estimate_of(entry.result, error).value for entry in entries]
+    values = [entry.result.estimate_of(error).value for entry in entries]
     places = ["" if math.isnan(value) else 1 + sum(other < value for other in values) for value in values]
     return table._replace(keys=[Column([""], [f"{place} " for place in places], numeric=True), *table.keys])
 

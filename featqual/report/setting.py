@@ -4,9 +4,10 @@ from typing import Any
 
 from featqual.components.options import to_text
 from featqual.components.wording import counted
-from featqual.record.results import ComponentInfo, Record
+from featqual.record.results import Record
 from featqual.report.blocks import Facts
 from featqual.report.entries import grouped
+from featqual.statistics.values import ComponentInfo
 
 SYNTHETIC = "This corpus is synthetic: its results say nothing about real speech."
 

@@ -3,14 +3,14 @@
 import math
 from dataclasses import replace
 
-from featqual.record.results import MetricStudy, Record, Result, TraceStudy
+from featqual.record.results import MetricStudy, Record, TraceStudy
 from featqual.report.blocks import Block, Column, Paragraph, Table
 from featqual.report.drilldown import accuracy_table
 from featqual.report.entries import entries_of, ranked
 from featqual.report.names import key_columns
 from featqual.report.numbers import estimate_column, number_column
 from featqual.report.scores import classifier_table
-from featqual.statistics.values import Estimate
+from featqual.statistics.values import Estimate, Result
 
 
 def study_blocks(record: Record) -> list[Block]:

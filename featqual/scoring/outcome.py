@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 import numpy as np
 
 from featqual.components.arrays import Array
+from featqual.components.measures import ErrorKind
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,11 @@ class InstanceScores:
     pair_error: Array
     """The share of the other classes that cost less than its own, ties counting half."""
     multiclass_error: Array
+
+    def errors(self, kind: ErrorKind) -> Array:
+        """(n,): each instance's error of this kind."""
+        by_kind = {"pair": self.pair_error, "multiclass": self.multiclass_error}
+        return by_kind[kind]
 
     @classmethod
     def of(cls, costs: Array, labels: Array) -> "InstanceScores":
@@ -68,6 +74,15 @@ class Outcome:
     rival_cost: Array = field(default_factory=_empty)
     pair_error: Array = field(default_factory=_empty)
     multiclass_error: Array = field(default_factory=_empty)
+
+    def to_arrays(self) -> dict[str, Array]:
+        """All that it holds, by name, for the cache."""
+        return vars(self)
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Array]) -> "Outcome":
+        """The inverse of `to_arrays`."""
+        return cls(**arrays)
 
     @property
     def scores(self) -> InstanceScores | None:

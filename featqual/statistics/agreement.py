@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from featqual.components.arrays import Array
+from featqual.components.measures import ErrorKind
 from featqual.components.wording import listed
-from featqual.statistics.values import ROUNDING, Agreement, Error, Estimate, Scored, Verdict, estimate_of
+from featqual.statistics.values import ROUNDING, Agreement, Estimate, Result, Verdict
 from featqual.statistics.verdict import rank
 
 FEWEST_SYSTEMS = 3
@@ -24,7 +25,7 @@ def spearman(first: Array, second: Array) -> float:
     return float(ranks[0] @ ranks[1] / spread) if spread else math.nan
 
 
-def agreements(results: Sequence[Scored], verdict: Verdict) -> list[Agreement]:
+def agreements(results: Sequence[Result], verdict: Verdict) -> list[Agreement]:
     """Of each metric with each classifier: the error that the verdict rests on, or else two-class error."""
     classifiers = _losses(results, "classifier", "pair")
     if verdict.by in classifiers:
@@ -38,7 +39,7 @@ def agreements(results: Sequence[Scored], verdict: Verdict) -> list[Agreement]:
 
 
 def dissent(
-    results: Sequence[Scored],
+    results: Sequence[Result],
     verdict: Verdict,
     names: Sequence[str],
     over_speakers: Mapping[int, Estimate] | None = None,
@@ -59,7 +60,7 @@ def dissent(
         ):
             leader, rival = min(_favourites(errors)), min(_favourites(others))
             estimates = {
-                index: estimate_of(results[index], verdict.error)
+                index: results[index].estimate_of(verdict.error)
                 for index in _columns(results, "classifier")[classifier]
             }
             best = rank(estimates, over_speakers, higher_is_better=False)[1]
@@ -87,7 +88,7 @@ def dissent(
         yield f"{listed(metrics)} disagree{'s' * (len(metrics) == 1)} with {verdict.by} {how}."
 
 
-def _columns(results: Sequence[Scored], kind: str) -> dict[str, list[int]]:
+def _columns(results: Sequence[Result], kind: str) -> dict[str, list[int]]:
     """The indices of each measure's results that have a value."""
     columns: dict[str, list[int]] = {}
     for index, result in enumerate(results):
@@ -97,10 +98,10 @@ def _columns(results: Sequence[Scored], kind: str) -> dict[str, list[int]]:
     return columns
 
 
-def _losses(results: Sequence[Scored], kind: str, error: Error) -> dict[str, Losses]:
+def _losses(results: Sequence[Result], kind: str, error: ErrorKind) -> dict[str, Losses]:
     return {
         measure: {
-            result.system: estimate_of(result, error).value * (-1 if result.higher_is_better else 1)
+            result.system: result.estimate_of(error).value * (-1 if result.higher_is_better else 1)
             for result in (results[index] for index in column)
         }
         for measure, column in _columns(results, kind).items()

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from featqual.components.arrays import Array
+from featqual.components.measures import ErrorKind
 from featqual.scoring.outcome import Outcome
 from featqual.statistics.quantiles import CONFIDENCE, student
 from featqual.statistics.values import ROUNDING, Estimate
@@ -51,16 +52,16 @@ def with_interval(full: Array, tested: Array, *, is_share: bool, chance: float =
     return replace(bare, low=low, high=high)
 
 
-def estimates_of(outcome: Outcome, *, is_share: bool) -> tuple[Estimate, Estimate | None]:
-    """The value, and the multi-class error if there is one."""
+def estimates_of(outcome: Outcome, *, is_share: bool) -> tuple[Estimate, dict[ErrorKind, Estimate]]:
+    """The value, and by kind the other errors of a measure that classifies."""
     chance, multiclass_chance = outcome.chance.tolist()
     value = with_interval(outcome.full, outcome.tested, is_share=is_share, chance=chance)
     if not outcome.multiclass_full.size:
-        return value, None
+        return value, {}
     values = outcome.multiclass_full, outcome.multiclass_tested
     multiclass = with_interval(*values, is_share=True, chance=multiclass_chance)
     tested = int(np.count_nonzero(~np.isnan(outcome.pair_error)))
-    return never_certain(value, tested), never_certain(multiclass, tested)
+    return never_certain(value, tested), {"multiclass": never_certain(multiclass, tested)}
 
 
 def never_certain(error: Estimate, instances: int) -> Estimate:

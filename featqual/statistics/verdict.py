@@ -3,11 +3,12 @@
 import math
 from collections.abc import Mapping, Sequence
 
+from featqual.components.measures import ErrorKind
 from featqual.components.wording import listed
 from featqual.scoring.design import GIVEN_SPLIT
 from featqual.statistics.comparison import beats_chance, too_close
 from featqual.statistics.intervals import mean_of
-from featqual.statistics.values import Error, Estimate, Scored, Verdict, estimate_of
+from featqual.statistics.values import Estimate, Result, Verdict
 
 ALL_CONDITIONS = "all"
 ERROR_NAMES = {"pair": "two-class", "multiclass": "multi-class"}
@@ -18,10 +19,10 @@ def system_name(features: str, normaliser: str) -> str:
 
 
 def verdicts(
-    results: Sequence[Scored],
+    results: Sequence[Result],
     deciding: Sequence[int],
     names: Sequence[str],
-    error: Error,
+    error: ErrorKind,
     holds: str,
     over_speakers: Mapping[int, Estimate] | None = None,
 ) -> list[Verdict]:
@@ -41,7 +42,7 @@ def verdicts(
     if len(contests) > 1:
         contests.append((ALL_CONDITIONS, " averaged over the conditions", list(by_system.values())))
 
-    first, own = results[deciding[0]], {index: estimate_of(results[index], error) for index in deciding}
+    first, own = results[deciding[0]], {index: results[index].estimate_of(error) for index in deciding}
     by = " or ".join(dict.fromkeys(results[index].measure for index in deciding))
     kind = f"{ERROR_NAMES[error]} error"
     measure = by if first.kind == "metric" else kind if " or " in by else f"{by} {kind}"

@@ -23,6 +23,9 @@ class Noise(FileCondition):
     def __post_init__(self) -> None:
         self.use(self.path)
 
+    def signal_to_noise(self) -> float:
+        return self.snr
+
     def apply(self, audio: Array, rate: int, context: ConditionContext) -> Array:
         level = speech_level(audio, rate, context.speech)
         if not level:

@@ -20,6 +20,7 @@ class Abx(AngularMetric):
 
     name = "abx"
     higher_is_better = False
+    is_error = True
     chance = 0.5
     speaker: Literal["across", "within"] = option("across", "whether X has another speaker than A and B")
     context: Literal["any", "within"] = option("any", "within: A, B and X share the previous and next label")

@@ -1,5 +1,4 @@
 from dataclasses import dataclass, replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,6 +13,7 @@ from featqual.statistics.comparison import beats_chance, difference, speakers_ne
 from featqual.statistics.instances import PART_FACTOR, InstanceScores, by_group, suspects
 from featqual.statistics.intervals import with_interval
 from featqual.statistics.quantiles import level_for_each_pair, student, student_tails
+from featqual.statistics.values import Result
 from featqual.statistics.verdict import reach, verdicts
 
 KNN = featqual.create("classifier", "knn")
@@ -29,14 +29,18 @@ def mean(data, chance=np.nan):
 
 
 def result(system, data, measure="dtw", condition="clean", kind="classifier", higher=False, chance=100):
-    return SimpleNamespace(
+    return Result(
+        features="",
+        normaliser="none",
+        pairs=np.empty((0, 0)),
+        left_out=0,
+        components={},
         system=system,
         condition=condition,
         kind=kind,
         measure=measure,
         higher_is_better=higher,
         estimate=mean(data, chance),
-        multiclass=None,
     )
 
 
@@ -179,7 +183,8 @@ def test_each_condition_has_a_verdict_and_so_has_their_mean():
 
 def test_a_verdict_follows_the_error_asked_for_and_the_way_a_metric_points():
     results = [result(0, 10 + WAVE), result(1, 20 + WAVE)]
-    results[0].multiclass, results[1].multiclass = mean(40 + WAVE, 100), mean(30 + WAVE, 100)
+    results[0].other_errors["multiclass"] = mean(40 + WAVE, 100)
+    results[1].other_errors["multiclass"] = mean(30 + WAVE, 100)
     assert [verdicts(results, [0, 1], "ab", by, "")[0].best for by in ("pair", "multiclass")] == [[0], [1]]
     shares = [result(each, 10 * each + WAVE, kind="metric", higher=True, chance=np.nan) for each in (0, 1)]
     assert verdicts(shares, [0, 1], "ab", "pair", "")[0].best == [1]
@@ -227,7 +232,7 @@ def test_agreement_is_oriented_and_dissent_is_reported():
     assert [each.spearman for each in agreements(results, verdict)] == [1, -1]
     assert list(dissent(results, verdict, "abc")) == ["wide disagrees with dtw by putting c first."]
     for each in results[:3]:
-        each.multiclass = mean(50 - 10 * each.system + WAVE)
+        each.other_errors["multiclass"] = mean(50 - 10 * each.system + WAVE)
     assert [each.spearman for each in agreements(results, replace(verdict, error="multiclass"))] == [-1, 1]
 
 

@@ -53,7 +53,7 @@ def test_a_report_replaces_a_file_only_with_force(stored):
     assert (outcome.status, Path("r.md").read_text()) == (2, "mine")
     assert "--force" in outcome.err
     assert cli("report", "--out", "r.md", "--force", "--format", "json").status == 0
-    assert json.loads(Path("r.md").read_text())["format_version"] == 2
+    assert json.loads(Path("r.md").read_text())["format_version"] == 3
 
 
 @pytest.mark.parametrize("force", [[], ["--force"]])

@@ -21,7 +21,7 @@ def test_the_document_has_the_promised_keys():
     experiment = replace(runs.run(), cautions=["Mind this."])
     document, verdict = strict(render(experiment, "json")), experiment.verdict
     assert document == experiment.to_dict()
-    assert (document["format_version"], document["path"], document["corpus"]["instances"]) == (2, None, 45)
+    assert (document["format_version"], document["path"], document["corpus"]["instances"]) == (3, None, 45)
     assert document["verdicts"] == [document["verdict"]]
     assert (document["verdict"]["by"], document["verdict"]["condition"]) == (verdict.by, "clean")
     assert document["verdict"]["best"] == [

@@ -9,12 +9,13 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 
-from featqual.record.results import ComponentInfo, Record, Result
+from featqual.record.results import Record
 from featqual.report.entries import Entry, grouped, in_condition, ranked, snr_of
 from featqual.report.figures import canvas
 from featqual.report.figures.canvas import Chart
 from featqual.report.names import system_names
 from featqual.report.numbers import Quantity
+from featqual.statistics.values import ComponentInfo, Result
 
 MOST_WITH_BANDS = 3
 CAPTION = f"The best rows come first in the key. Up to {MOST_WITH_BANDS} curves get bands: 95 % intervals."

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from featqual.components.measures import ErrorKind
 from featqual.components.wording import counted
 from featqual.record import Record
 from featqual.report import versus as comparing
@@ -27,7 +28,6 @@ from featqual.report.names import abbreviations, names, shared_measure, system_n
 from featqual.report.numbers import Quantity
 from featqual.report.scores import deciding_quantity, quantities
 from featqual.report.setting import corpus_name
-from featqual.statistics.values import Error
 
 LEADING = {"color": COLOURS[0], "marker": "o"}
 BEHIND = {"color": "#666666", "marker": "o", "markerfacecolor": "white"}
@@ -128,7 +128,7 @@ def side_by_side(records: Sequence[Record]) -> Iterator[Chart]:
             yield Chart(f"comparison-{measure}", f"{measure} in each run", caption, figure)
 
 
-def _panels(rows: Sequence[Entry], error: Error) -> list[Panel]:
+def _panels(rows: Sequence[Entry], error: ErrorKind) -> list[Panel]:
     results, measure = [entry.result for entry in rows], shared_measure(rows)
     return [
         Panel(canvas.axis_label(each, measure), each, list(map(each.of_result, results)))

@@ -5,12 +5,13 @@ import secrets
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from featqual.record.results import Record, Result
+from featqual.record.results import Record
 from featqual.report.comparison import differences, same_instances
 from featqual.report.detail import Detail
 from featqual.report.document import document
 from featqual.report.drilldown import hardest_pairs
 from featqual.report.numbers import in_batches
+from featqual.statistics.values import Result
 
 INDENT = "\n" + 8 * " "
 
