@@ -5,6 +5,7 @@ from featqual.reading.audio import SUFFIXES, Header, audio_files, read_audio, re
 from featqual.reading.files import walk
 from featqual.reading.names import COLUMN_NAMES, SET, SET_FOLDER, plain_name
 from featqual.reading.pairing import NO_AUDIO
+from featqual.reading.pathindex import PathIndex
 from featqual.reading.reader import CorpusReader
 from featqual.reading.segments import Segment, joined, segments_of
 from featqual.reading.source import Source, TimeUnit
@@ -20,6 +21,7 @@ __all__ = [
     "Column",
     "CorpusReader",
     "Header",
+    "PathIndex",
     "Segment",
     "Source",
     "Table",

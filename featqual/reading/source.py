@@ -13,6 +13,7 @@ from featqual.components.wording import listed
 from featqual.reading.audio import SUFFIXES, looks_like_audio
 from featqual.reading.files import absolute, below, folders_of, stem, suffix, walk
 from featqual.reading.pairing import MORE, NO_AUDIO, Pairing, without_suffix
+from featqual.reading.pathindex import PathIndex, endings
 from featqual.reading.textfile import TextFile, peek
 
 TimeUnit = Literal["s", "ms", "100ns", "samples"]
@@ -164,30 +165,34 @@ class Source:
 
     def _by_ending(self, path: str, file: str, least: int) -> str | None:
         """Audio under the path, or at `least` so many of its last names, in any Unicode form and suffix."""
-        parts = without_suffix(path).split("/")
-        for first in range(max(len(parts) - least, 0) + 1):
-            ending = "/".join(parts[first:])
-            found = self._by_name.get(ending, [])
-            if first:  # the rest must be a whole path below the folder, or slt/a could stand for bdl/a
-                found = [each for each in found if without_suffix(below(each, self.audio_folder)) == ending]
-            if found:
-                audio = self._one(ending, found)
-                if first and (rival := self._moved.setdefault((audio, file), path)) != path:
-                    raise InputError(f"Both {rival} and {path} lead to {audio}. Give a higher --audio.")
-                return audio
-        return None
+        name = without_suffix(path)
+        if candidates := self._index.ending_with(name) or self._by_joined_name.get(name):
+            return self._one(name, candidates)
+        # The rest must be a whole path below the folder, or slt/a could stand for bdl/a.
+        if not (candidates := self._index.at_end_of(name, least)):
+            return None
+        audio = self._one(name, candidates)
+        if (rival := self._moved.setdefault((audio, file), path)) != path:
+            raise InputError(f"Both {rival} and {path} lead to {audio}. Give a higher --audio.")
+        return audio
+
+    def _name(self, audio: str) -> str:
+        return "/".join([*folders_of(audio, self.audio_folder), stem(audio)])
 
     @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
-        """Audio under its bare name, then under that name with more and more of its folders."""
-        bare, joined = defaultdict(list), defaultdict(list)
-        for path in self.audio_files:
-            parts = [*folders_of(path, self.audio_folder), stem(path)]
-            bare[parts[-1]].append(path)
-            for first in range(len(parts) - 1):
-                for joint in "/_-":
-                    joined[joint.join(parts[first:])].append(path)
-        return {**joined, **bare}
+    def _index(self) -> PathIndex[str]:
+        return PathIndex((self._name(audio), audio) for audio in self.audio_files)
+
+    @cached_property
+    def _by_joined_name(self) -> dict[str, list[str]]:
+        """`bdl/a1.wav` under `bdl_a1` and `bdl-a1`."""
+        by_name = defaultdict(list)
+        for audio in self.audio_files:
+            for ending in endings(self._name(audio)):
+                if "/" in ending:
+                    by_name[ending.replace("/", "_")].append(audio)
+                    by_name[ending.replace("/", "-")].append(audio)
+        return by_name
 
     def _listed(self, folder: str, suffixes: Iterable[str]) -> list[str]:
         if folder not in self._listings:

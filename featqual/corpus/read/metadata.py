@@ -1,6 +1,5 @@
 """`--metadata`: more columns, from a table with a row for each speaker or each recording."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from featqual.components.wording import counted, listed
 from featqual.corpus.read.columns import RESERVED, column_called, spare_name, visible_columns
 from featqual.corpus.read.corpus import Corpus
 from featqual.corpus.read.speakers import person
-from featqual.reading import COLUMN_NAMES, TableFile, plain_name
+from featqual.reading import COLUMN_NAMES, PathIndex, TableFile, plain_name
 from featqual.reading.pairing import without_suffix
 
 KEYS = {role: COLUMN_NAMES[role].split() for role in ("path", "speaker")}
@@ -120,23 +119,15 @@ def _bare(path: str) -> str:
     return "/".join(part for part in parts if part not in ("", ".", ".."))
 
 
-def _endings(path: str) -> Iterator[str]:
-    """From the whole path down to its last name."""
-    while path:
-        yield path
-        path = path.partition("/")[2]
-
-
 def _rows_by_path(corpus: Corpus, keys: list[str]) -> tuple[Column, Array]:
     """The corpus's files, and the key of each: how its path ends, or else the only one that ends like it."""
     files, whole = corpus.table.text("audio"), {_bare(key): code for code, key in enumerate(keys)}
-    ends: dict[str, int] = {}  # the table may have been made on another machine
-    for key, code in whole.items():
-        ends |= {ending: -1 if ending in ends else code for ending in _endings(key)}
+    index = PathIndex(whole.items())
 
     def key_of(path: str) -> int:
-        code = next((whole[each] for each in _endings(_bare(path)) if each in whole), None)
-        return ends.get(_bare(corpus.name(path)), -1) if code is None else code
+        # The second search is for a table that was made on another machine.
+        codes = index.at_end_of(_bare(path)) or index.ending_with(_bare(corpus.name(path)))
+        return codes[0] if len(codes) == 1 else -1
 
     place = {path: key_of(path) for path in files.names}
     if lacking := [path for path in place if place[path] < 0]:  # Kaldi has its own names for recordings
