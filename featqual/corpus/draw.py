@@ -4,15 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from featqual.components.arrays import Array
 from featqual.components.errors import InputError
 from featqual.components.table import Table
 from featqual.components.wording import listed
 from featqual.corpus.find import Settings, settings_of
 from featqual.corpus.options import CorpusOptions
 from featqual.corpus.read import Corpus, corpus_of, read_corpus
+from featqual.corpus.rows import LabelledRows
 from featqual.corpus.sample import Sample
-from featqual.corpus.sampler import Sampler
-from featqual.corpus.sampling import deal
+from featqual.corpus.sampler import Sampler, sample_from
+from featqual.corpus.sampling import deal, queues
 from featqual.corpus.split import apply_split, trained_and_tested
 from featqual.execution.workers import Workers
 
@@ -33,12 +35,38 @@ def sample_of_table(table: Table, options: CorpusOptions, name: str) -> Sample:
     return replace(sample, instances=instances, recordings={}, digests={}, of_all=None)
 
 
-def _samples(corpus: Corpus, workers: Workers | None, sets: int, least: int) -> list[Sample]:
+def sample_rows(table: Table, options: CorpusOptions, name: str) -> tuple[Sample, Array]:
+    """A sample of labelled rows that have no audio, and the numbers of the rows that it holds, rising.
+
+    `table` has text columns, of which only `label` is needed. The sample's instances keep them all.
+    """
+    corpus = LabelledRows(table, settings_of(options, name))
+    corpus.apply_filters()
+    split, by_speaker = _apply_checked_split(corpus)
+    quota = None if options.per_class == "all" else options.per_class
+    taken = np.concatenate([queue[:quota] for queue in queues(corpus.table, options.seed)])
+    label = corpus.table.text("label").codes
+    is_alone = np.bincount(label) < 2  # the split may have left a class with one instance
+    corpus.list_dropped(corpus.ids(is_alone[label]), "its class has fewer than 2 instances")
+    rows = np.sort(taken[~is_alone[label[taken]]])
+    _require_classes(corpus, corpus.table[rows], 2, by_speaker)
+    instances = Table({name: corpus.table.columns[name] for name in corpus.table if name != "_tested"})[rows]
+    available = int(np.count_nonzero(~is_alone[label]))
+    return sample_from(corpus, rows, instances, split, available), corpus.row_numbers[rows]
+
+
+def _apply_checked_split(corpus: Corpus) -> tuple[str, bool]:
+    """The split's name, and whether its folds are speakers. Two classes must remain."""
     settings = corpus.settings
     _require_classes(corpus, corpus.table, 2)
     split = apply_split(corpus)
     by_speaker = split == "speaker" and not (settings.train or settings.test)
     _require_classes(corpus, corpus.table, 2, by_speaker)
+    return split, by_speaker
+
+
+def _samples(corpus: Corpus, workers: Workers | None, sets: int, least: int) -> list[Sample]:
+    split, by_speaker = _apply_checked_split(corpus)
     _refuse_long_instances(corpus)
     sampler = Sampler(corpus, workers, split=split, sets=sets, least=least)
     _require_classes(corpus, corpus.table[sampler.rows], 2, by_speaker)

@@ -88,39 +88,54 @@ class Sampler:
     def sample(self, rows: Array) -> Sample:
         corpus, settings, rows = self.corpus, self.corpus.settings, np.sort(rows)
         own = corpus.table[rows]
-        asked = "speaker" if settings.split.lower() == "speaker" else self.split
         # Recordings always differ from one another, so that is nothing to warn of.
         checked = self.check.finish(rows, sides(own, "instance" if self.split == "recording" else self.split))
         table = checked.instances
         duration = (table.numbers("end") - table.numbers("start")).round(7)
         columns = {name: table.columns.get(name, table.text(name)) for name in visible_columns(table)}
-        in_force = {
-            "reader": settings.reader or settings.corpus_reader.name,
-            "tier": corpus.tier or None,
-            "time_unit": corpus.time_unit,
-            "rate": self.rate if corpus.has_audio else settings.rate,
-            "split": self.split,
-        }
-        return Sample(
-            name=settings.name,
-            synthetic=settings.corpus_reader.synthetic,
+        instances = Table({"id": _distinct(corpus.ids(rows)), **columns, "duration": duration})
+        sample = sample_from(corpus, rows, instances, self.split, int(self.usable.sum()))
+        return replace(
+            sample,
             rate=self.rate if corpus.has_audio else 0,
-            instances=Table({"id": _distinct(corpus.ids(rows)), **columns, "duration": duration}),
             recordings=_with_names(checked.recordings, own, settings),
             digests=checked.digests,
-            available=int(self.usable.sum()),
-            dropped=list(corpus.dropped),
-            left_out=dict(corpus.left_out),
-            speaker_source=corpus.speaker_source,
-            tier=corpus.tier,
-            notes=[*corpus.notes, *checked.notes],
-            options=settings.options() | in_force,
-            cautions=[*corpus.cautions, *shared_speakers(own, asked), *checked.cautions],
-            split=self.split,
-            tested=own.numbers("_tested") if "_tested" in own.columns else None,
-            as_published=settings.corpus_reader.as_published,
+            notes=sample.notes + checked.notes,
+            options=sample.options | {"rate": self.rate if corpus.has_audio else settings.rate},
+            cautions=sample.cautions + checked.cautions,
             of_all=None if len(rows) == self.usable.sum() else lambda: self._of_all,
         )
+
+
+def sample_from(corpus: Corpus, rows: Array, instances: Table, split: str, available: int) -> Sample:
+    """The sample of these rows of a corpus, with no audio. `instances` is their table as it is kept."""
+    settings, table = corpus.settings, corpus.table[rows]
+    asked_split = "speaker" if settings.split.lower() == "speaker" else split
+    in_force = {
+        "reader": settings.reader or settings.corpus_reader.name,
+        "tier": corpus.tier or None,
+        "time_unit": corpus.time_unit,
+        "split": split,
+    }
+    return Sample(
+        name=settings.name,
+        synthetic=settings.corpus_reader.synthetic,
+        rate=0,
+        instances=instances,
+        recordings={},
+        digests={},
+        available=available,
+        dropped=list(corpus.dropped),
+        left_out=dict(corpus.left_out),
+        speaker_source=corpus.speaker_source,
+        tier=corpus.tier,
+        notes=list(corpus.notes),
+        options=settings.options() | in_force,
+        cautions=[*corpus.cautions, *shared_speakers(table, asked_split)],
+        split=split,
+        tested=table.numbers("_tested") if "_tested" in table.columns else None,
+        as_published=settings.corpus_reader.as_published,
+    )
 
 
 def _distinct(ids: list[str]) -> Column:

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from featqual.components.table import Column, Table
-from featqual.corpus.draw import draw, every_recording, sample_of_table
+from featqual.corpus.draw import draw, every_recording, sample_rows
 from featqual.corpus.find import find_corpus
 from featqual.corpus.options import CorpusOptions
 from featqual.corpus.sampling import deal, queues
@@ -168,9 +168,20 @@ def test_all_labelled_instances_of_the_samples_classes_can_be_had():
 
 
 def test_a_table_with_no_audio_is_sampled_by_the_same_rules():
-    ids = Column.of(f"{row:02}" for row in range(10))
-    columns = {"label": Column.of([*["sil"] * 4, *"bbbbc", ""]), "speaker": Column.of("xy" * 5)}
-    table = Table({"id": ids, "recording": ids, "start": np.zeros(10), "duration": np.zeros(10), **columns})
-    found = sample_of_table(table, CorpusOptions(per_class=2, test=("speaker=y",)), "arrays")
+    table = Table({"label": Column.of([*["sil"] * 4, *"bbbbc", ""]), "speaker": Column.of("xy" * 5)})
+    found, rows = sample_rows(table, CorpusOptions(per_class=2, test=("speaker=y",)), "arrays")
     assert texts(found, "label") == ["sil", "sil", "b", "b"] and found.tested.sum() == 2
     assert reasons(found) == {"09": "has no label", "08": "its class has fewer than 2 instances"}
+    assert texts(found, "id") == [f"{row:02}" for row in rows] and found.available == 8
+    assert list(found.instances) == ["id", "label", "speaker", "item", "previous", "next"]
+    assert not found.recordings
+
+
+@pytest.mark.parametrize("name", ["id", "recording", "start", "end", "duration", "audio", "tier"])
+def test_a_table_with_no_audio_keeps_columns_that_a_corpus_would_reserve(name):
+    values = [f"{9 - row}.50" for row in range(8)]
+    table = Table({"label": Column.of("ab" * 4), "speaker": Column.of("xxyy" * 2), name: Column.of(values)})
+    where = () if name == "audio" else (f"{name}<8",)
+    found, rows = sample_rows(table, CorpusOptions(where=where), "arrays")
+    assert rows.tolist() == list(range(2 if where else 0, 8))
+    assert texts(found, name) == [values[row] for row in rows]

@@ -1,0 +1,52 @@
+"""Labelled rows that come with their frames, as in `featqual.score`: no audio, no recordings, no times."""
+
+import numpy as np
+
+from featqual.components.arrays import Array
+from featqual.components.table import Column, Table
+from featqual.corpus.find import Settings
+from featqual.corpus.read import Corpus
+from featqual.corpus.read.columns import as_numbers
+from featqual.corpus.read.filters import Filter, passing
+from featqual.corpus.read.labels import choose_classes
+from featqual.corpus.read.speakers import choose_speakers
+
+ALWAYS_PRESENT = ("id", "label", "speaker", "item", "previous", "next")
+
+
+class LabelledRows(Corpus):
+    """A corpus whose table has only the user's own columns, all text, and `ALWAYS_PRESENT`."""
+
+    def __init__(self, table: Table, settings: Settings) -> None:
+        if "id" not in table.columns:
+            digits = len(str(len(table)))
+            table = table.with_columns(id=Column.of(f"{row:0{digits}}" for row in range(len(table))))
+        table = Table({name: table.text(name) for name in (*ALWAYS_PRESENT, *table)})
+        super().__init__(settings, "", table, [], needs_audio=False, has_audio=False)
+        self.speaker_source = "the speakers given" if table.text("speaker").where(bool).any() else ""
+        self.row_numbers = np.arange(len(table))
+        """Where each remaining row stood in the user's table."""
+
+    @property
+    def ends(self) -> Array:
+        return as_numbers(self.table, "end")
+
+    def ids(self, rows: Array) -> list[str]:
+        return self.table.text("id")[rows].texts()
+
+    def keep(self, mask: Array, reason: str = "") -> None:
+        self.row_numbers = self.row_numbers[mask]
+        super().keep(mask, reason)
+
+    def apply_filters(self) -> None:
+        """Keep the chosen classes and speakers, and what passes `where`. No label counts as silence."""
+        settings = self.settings
+        self.drop(~self.table.text("label").where(bool), "has no label")
+        choose_classes(self, np.zeros(len(self.table), bool))
+        self.keep(passing(self, [Filter.parse("--where", text) for text in settings.where]), "filtered out")
+        choose_speakers(self)
+        label = self.table.text("label")
+        self.drop(np.bincount(label.codes)[label.codes] < 2, "its class has fewer than 2 instances")
+        if settings.top:
+            label = self.table.text("label")
+            self.keep(label.among(label.commonest(settings.top)))
