@@ -1,134 +1,76 @@
-"""Progress bars on stderr, shown only for work that turns out to be long."""
+"""Progress on stderr, shown only for work that turns out to be long."""
 
 import math
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING
-
-from featqual.components.compiler import watch_compilation
-
-if TYPE_CHECKING:
-    from rich.progress import Progress, TaskID
+from contextlib import AbstractContextManager, closing, contextmanager
+from datetime import timedelta
+from functools import partial
 
 QUIET_SECONDS = 0.5
+"""How long a run goes on before its bars appear on a terminal."""
 LOG_SECONDS = 30.0
 """How often a line is written where stderr is a file, such as a batch job's log."""
-
-
-class Bar:
-    """One stage of work. Any thread may advance it."""
-
-    def __init__(self, display: "Display", description: str, total: float) -> None:
-        self.display = display
-        self.description = description
-        self.total = total
-        self.done = 0.0
-        self.started = time.monotonic()
-        self.task: TaskID | None = None
-
-    def advance(self, amount: float = 1) -> None:
-        with self.display.lock:
-            self.done += amount
-            self.display.refresh()
-
-    @property
-    def seconds_left(self) -> float:
-        return (time.monotonic() - self.started) * max(self.total - self.done, 0) / self.done
+LONGEST_DESCRIPTION = 44
 
 
 class Display:
-    """All open bars of one run."""
+    """All open bars of one run. Unless `shown` is False, a thread shows them until `close` is called."""
 
     def __init__(self, *, shown: bool = True) -> None:
-        self.lock = threading.RLock()
-        self.bars: list[Bar] = []
-        self.live: Progress | None = None
-        self.interactive = sys.stderr.isatty() or "ipykernel" in sys.modules
-        wait = QUIET_SECONDS if self.interactive else LOG_SECONDS
-        self.next_output = time.monotonic() + wait if shown else math.inf
-        self.compiling_since: float | None = None
-        self.compiling_task: TaskID | None = None
+        from rich import progress
+        from rich.console import Console
 
-    def compiling(self, begins: bool) -> None:
-        """Compiling is no part of a stage's pace, so it is kept out of the time left."""
-        with self.lock:
-            now = time.monotonic()
-            if not begins and self.compiling_since is not None:
-                for bar in self.bars:
-                    bar.started += now - max(bar.started, self.compiling_since)
-            self.compiling_since = now if begins else None
-            self.refresh()
+        self._progress = progress.Progress(
+            progress.SpinnerColumn("line"),  # turns while a bar stands still, as when a first run compiles
+            progress.TextColumn(f"{{task.description:.{LONGEST_DESCRIPTION}}}", markup=False),
+            progress.BarColumn(),
+            progress.TaskProgressColumn(),
+            progress.TimeRemainingColumn(),
+            console=Console(stderr=True),
+            speed_estimate_period=math.inf,  # rich's 30 s would give no time left where a task takes longer
+            transient=True,
+            redirect_stdout=False,
+        )
+        self._closed = threading.Event()
+        interactive = sys.stderr.isatty() or "ipykernel" in sys.modules
+        self._thread = threading.Thread(target=self._draw if interactive else self._log, daemon=True)
+        if shown:
+            self._thread.start()
 
     @contextmanager
     def bar(self, description: str, total: float) -> Iterator[Callable[[float], None]]:
-        """Gives a function to call with each amount of work done."""
-        bar = Bar(self, description, total)
-        with self.lock:
-            self.bars.append(bar)
-            self.refresh()
+        """Open a bar for `total` work. Gives a function that any thread calls with each amount done."""
+        task = self._progress.add_task(description, total=total)
         try:
-            yield bar.advance
+            yield partial(self._progress.advance, task)
         finally:
-            with self.lock:
-                self.bars.remove(bar)
-                if self.live and bar.task is not None:
-                    self.live.remove_task(bar.task)
-
-    def refresh(self) -> None:
-        if time.monotonic() < self.next_output:
-            return
-        if self.interactive:
-            self._draw()
-        elif self.compiling_since is not None:
-            return
-        elif begun := [bar for bar in self.bars if bar.done]:
-            stages = (
-                f"{b.description}: {b.done / b.total:.0%}, {_clock(b.seconds_left)} left" for b in begun
-            )
-            print("; ".join(stages), file=sys.stderr, flush=True)
-            self.next_output = time.monotonic() + LOG_SECONDS
+            self._progress.remove_task(task)
 
     def close(self) -> None:
-        with self.lock:
-            self.next_output = math.inf
-            if self.live:
-                self.live.stop()
+        """Erase the bars, and show nothing more."""
+        self._closed.set()
+        if self._thread.is_alive():
+            self._thread.join()
 
     def _draw(self) -> None:
-        if self.live is None:
-            from rich.console import Console
-            from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+        if not self._closed.wait(QUIET_SECONDS):
+            with self._progress:
+                self._closed.wait()
 
-            self.live = Progress(
-                TextColumn("{task.description}", markup=False),
-                BarColumn(),
-                TaskProgressColumn(),
-                TextColumn("{task.fields[left]}"),
-                console=Console(stderr=True),
-                transient=True,
-                redirect_stdout=False,
-            )
-            self.live.start()
-        compiling = self.compiling_since is not None
-        for bar in self.bars:
-            if bar.task is None:
-                bar.task = self.live.add_task(bar.description[:44], total=bar.total, left="")
-            left = f"{_clock(bar.seconds_left)} left" if bar.done else ""
-            self.live.update(bar.task, completed=bar.done, left="" if compiling else left)
-        if self.compiling_task is None:
-            self.compiling_task = self.live.add_task("Compiling, on the first run only", total=None, left="")
-        self.live.update(self.compiling_task, visible=compiling)
+    def _log(self) -> None:
+        while not self._closed.wait(LOG_SECONDS):
+            stages = []
+            for task in self._progress.tasks:
+                stage = f"{task.description}: {task.percentage:.0f}%"
+                if (seconds := task.time_remaining) is not None:
+                    stage += f", {timedelta(seconds=seconds)} left"
+                stages.append(stage)
+            if stages:
+                print("; ".join(stages), file=sys.stderr, flush=True)
 
 
-@contextmanager
-def displayed(*, shown: bool) -> Iterator[Display]:
-    with closing(Display(shown=shown)) as display, watch_compilation(display.compiling):
-        yield display
-
-
-def _clock(seconds: float) -> str:
-    minutes, seconds = divmod(round(seconds), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+def displayed(*, shown: bool) -> AbstractContextManager[Display]:
+    """A `Display` for the length of a `with` block."""
+    return closing(Display(shown=shown))
