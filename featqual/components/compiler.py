@@ -1,10 +1,9 @@
-"""Compilation of numeric loops, and word of when it is under way."""
+"""`jit`, which compiles numeric loops with numba and caches them on disk."""
 
+import pickle
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -12,81 +11,11 @@ from featqual.components.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_watchers: list[Callable[[bool], None]] = []
-
-
-@contextmanager
-def watch_compilation(tell: Callable[[bool], None]) -> Iterator[None]:
-    """Have the compiling thread call `tell(True)` before it compiles a loop, and `tell(False)` after.
-
-    Loading a loop from the cache tells nothing. This does not import numba.
-    """
-    _watchers.append(tell)
-    try:
-        yield
-    finally:
-        _watchers.remove(tell)
-
-
-@cache
-def _listen() -> None:
-    from numba.core import event
-
-    class Listener(event.Listener):  # type: ignore[misc]
-        depth = 0
-        """A loop's helpers compile within it. numba compiles on one thread at a time."""
-
-        def on_start(self, _: Any) -> None:
-            self._move(1)
-
-        def on_end(self, _: Any) -> None:
-            self._move(-1)
-
-        def _move(self, step: int) -> None:
-            before, self.depth = self.depth, self.depth + step
-            if not before or not self.depth:
-                for tell in tuple(_watchers):
-                    tell(self.depth > 0)
-
-    event.register("numba:compile", Listener())
-
-
-def _forgiving_cache(function: Callable[..., Any]) -> Any:
-    from numba.core.caching import FunctionCache
-    from numba.core.runtime import rtsys
-
-    class Cache(FunctionCache):  # type: ignore[misc]
-        """A damaged file or a full disk costs a compilation, and not the run."""
-
-        def load_overload(self, signature: Any, context: Any) -> Any:
-            # numba's own would first load its whole compiler, for 0.2 s. Cached code links only to these.
-            rtsys.initialize(context)
-            import_module("numba.cpython.hashing")
-            try:
-                return self._load_overload(signature, context)
-            except Exception:  # unpickling damaged bytes can raise anything
-                with suppress(OSError):
-                    self.flush()
-                return None
-
-        def save_overload(self, *entry: Any) -> None:
-            with suppress(Exception):
-                super().save_overload(*entry)
-
-    return Cache(function)
-
-
-@cache
-def _sources(folder: Path) -> int:
-    with suppress(OSError):
-        paths = [*sorted(folder.glob("*.py")), Path(__file__).with_name("vectors.py")]
-        return zlib.crc32(b"".join(path.read_bytes() for path in paths))
-    return 0
-
 
 def jit(**options: Any) -> Callable[[Function], Function]:
-    """`numba.njit`, releasing the GIL and cached on disk where a folder is writable.
+    """`numba.njit` with these options, releasing the GIL and cached on disk where a folder is writable.
 
+    An edit to any file in the loop's folder compiles it again, so keep its helpers there.
     Importing numba takes 0.3 s, so use this in a module that the entry-point module imports late.
     """
     import numba
@@ -96,16 +25,43 @@ def jit(**options: Any) -> Callable[[Function], Function]:
             "NUMBA_DISABLE_JIT is set, but featqual's loops use vector instructions "
             "and run only when compiled. Unset it."
         )
-    _listen()
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
 
     def compile_on_first_call(function: Function) -> Function:
-        # numba's cache watches only the function's own file; its name stands in for the helpers beside it.
-        function.__qualname__ += f"_{_sources(Path(function.__code__.co_filename).parent):08x}"
-        dispatcher = numba.njit(
-            **{"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
-        )(function)
-        with suppress(RuntimeError):  # numba found no writable folder
-            dispatcher._cache = _forgiving_cache(function)
-        return cast(Function, dispatcher)
+        folder = Path(function.__code__.co_filename).parent
+        try:
+            # numba notices edits to the function's own file only, but it files the code under this name.
+            function.__qualname__ += f"_{_checksum_of_sources(folder):08x}"
+            loop = numba.njit(**{"cache": True, **options})(function)
+        except (OSError, RuntimeError):  # a source cannot be read, or numba found no writable folder
+            loop = numba.njit(**options)(function)
+        else:
+            _handle_cache_faults(loop)
+        return cast(Function, loop)
 
     return compile_on_first_call
+
+
+@cache
+def _checksum_of_sources(folder: Path) -> int:
+    """A checksum of the Python files in `folder`, and of the two that shape every compiled loop."""
+    paths = [*sorted(folder.glob("*.py")), Path(__file__), Path(__file__).with_name("vectors.py")]
+    return zlib.crc32(b"".join(path.read_bytes() for path in paths))
+
+
+def _handle_cache_faults(loop: Any) -> None:
+    """Let a loop run on a full disk, and say what to delete if its cache is damaged. numba does neither."""
+    compile_or_load = loop.compile
+
+    def compile_or_explain(signature: Any) -> Any:
+        try:
+            return compile_or_load(signature)
+        except OSError:  # saving comes last, so the second call finds the loop compiled
+            return compile_or_load(signature)
+        except (EOFError, pickle.UnpicklingError) as error:
+            raise InputError(
+                f"A file of compiled code is damaged. Delete the folder {loop.stats.cache_path} "
+                "and run again."
+            ) from error
+
+    loop.compile = compile_or_explain

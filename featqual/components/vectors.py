@@ -3,13 +3,17 @@
 A vector has a number in each of its lanes, and LLVM maps it onto AVX-512, AVX2, SSE or NEON registers.
 `+ - * / & |`, `< <= !=`, `min` and `max` work lane by lane, a plain number standing for a copy in each lane,
 and `vector[k]` reads one lane. `access` makes vectors. Importing this module imports numba.
+
+Below, a `kind` is a numba type, and a `lower` function writes an operation's LLVM code with `builder`.
+An intrinsic is called without its first argument: it is given the kinds of the others, and returns its
+signature and its `lower`.
 """
 
 import ctypes
 import itertools
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, cast
 
 import numba
@@ -24,14 +28,17 @@ from featqual.components.compiler import Function
 Vector = Any
 Operation = Callable[..., Any]
 CACHE_LINE = 64
-_INDEX = ir.IntType(32)
+"""In bytes."""
+_INT32 = ir.IntType(32)
 _intrinsic: Callable[[Operation], Operation] = extending.intrinsic
 
 
 def helper(function: Function, *, inline: bool = True) -> Function:
-    """Compile a function that only compiled loops call. It cannot allocate, or return an array."""
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": inline}
-    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+    """Compile a function that only compiled loops call."""
+    compile_helper = numba.njit(
+        error_model="numpy", forceinline=inline, no_cpython_wrapper=True, no_cfunc_wrapper=True
+    )
+    return cast(Function, compile_helper(function))
 
 
 def aligned(shape: tuple[int, ...], dtype: type[np.generic] = np.float32) -> Array:
@@ -42,51 +49,79 @@ def aligned(shape: tuple[int, ...], dtype: type[np.generic] = np.float32) -> Arr
 
 
 class VectorType(types.Type):  # type: ignore[misc]
+    """numba's type for a vector of `lanes` numbers, each of the numba type `dtype`."""
+
     def __init__(self, dtype: Any, lanes: int) -> None:
-        self.dtype, self.lanes = dtype, lanes
+        self.dtype = dtype
+        self.lanes = lanes
         super().__init__(f"Vector({dtype}, {lanes})")
 
 
-extending.register_model(VectorType)(
-    lambda manager, kind: extending.models.PrimitiveModel(
-        manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), kind.lanes)
-    )
-)
+def _vector_model(manager: Any, kind: VectorType) -> Any:
+    """Tell numba to hold a vector as one of LLVM's."""
+    element = manager.lookup(kind.dtype).get_value_type()
+    return extending.models.PrimitiveModel(manager, kind, ir.VectorType(element, kind.lanes))
 
 
-def _as_vector(context: Any, builder: Any, value: Any, kind: Any, wanted: VectorType) -> Any:
+extending.register_model(VectorType)(_vector_model)
+
+
+def _lane_numbers(numbers: Sequence[int]) -> Any:
+    """The mask for `shuffle_vector`, which picks these lanes from two vectors laid end to end."""
+    return ir.VectorType(_INT32, len(numbers))(list(numbers))
+
+
+def _as_vector(context: Any, builder: Any, value: Any, kind: Any, vector_kind: VectorType) -> Any:
+    """A vector as it is, or a number copied to each lane."""
     if isinstance(kind, VectorType):
         return value
-    blank = context.get_value_type(wanted)(None)
-    first = builder.insert_element(blank, context.cast(builder, value, kind, wanted.dtype), _INDEX(0))
-    return builder.shuffle_vector(first, blank, ir.VectorType(_INDEX, wanted.lanes)(None))
+    blank = context.get_value_type(vector_kind)(None)
+    number = context.cast(builder, value, kind, vector_kind.dtype)
+    in_first_lane = builder.insert_element(blank, number, _INT32(0))
+    return builder.shuffle_vector(in_first_lane, blank, _lane_numbers([0] * vector_kind.lanes))
 
 
-def _lanewise(name: Operation, arity: int, emit: Operation, dtype: Any = None) -> Operation:
-    """Teach numba that `name` on vectors is `emit(builder, *vectors)`, of `dtype` or of their own type."""
+def _last_vector_kind(kinds: Sequence[Any]) -> Any:
+    """The kind that plain numbers are spread to, or None. The last is taken since `where`'s first is bool."""
+    return next((kind for kind in reversed(kinds) if isinstance(kind, VectorType)), None)
 
-    def common(kinds: Any) -> Any:
-        return next((kind for kind in reversed(kinds) if isinstance(kind, VectorType)), None)
 
-    def result(*kinds: Any) -> Any:
-        kind = common(kinds)
-        return VectorType(dtype, kind.lanes) if dtype and kind else kind
+def _define(function: Operation, arity: int, emit: Operation, dtype: Any = None) -> Operation:
+    """Teach numba that `function` on vectors is `emit(builder, *vectors)`, and return `function`.
+
+    The result holds `dtype`, or by default what the operands hold.
+    """
+
+    def result_kind(*kinds: Any) -> Any:
+        kind = _last_vector_kind(kinds)
+        if kind is None or dtype is None:
+            return kind
+        return VectorType(dtype, kind.lanes)
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pairs = zip(values, signature.args, strict=True)
-        return emit(builder, *(_as_vector(context, builder, *pair, common(signature.args)) for pair in pairs))
+        vector_kind = _last_vector_kind(signature.args)
+        operands = [
+            _as_vector(context, builder, value, kind, vector_kind)
+            for value, kind in zip(values, signature.args, strict=True)
+        ]
+        return emit(builder, *operands)
 
     # numba reads a typer's signature, which must name each argument.
-    typers = (lambda a: result(a), lambda a, b: result(a, b), lambda a, b, c: result(a, b, c))
-    extending.type_callable(name)(lambda context: typers[arity - 1])
+    typers = {
+        1: lambda a: result_kind(a),
+        2: lambda a, b: result_kind(a, b),
+        3: lambda a, b, c: result_kind(a, b, c),
+    }
+    extending.type_callable(function)(lambda context: typers[arity])
     for kinds in itertools.product((VectorType, types.Number), repeat=arity):
         if VectorType in kinds:
-            extending.lower_builtin(name, *kinds)(lower)
-    return name
+            extending.lower_builtin(function, *kinds)(lower)
+    return function
 
 
 def _operation(arity: int, dtype: Any = None) -> Callable[[Operation], Operation]:
-    return lambda emit: _lanewise(emit, arity, emit, dtype)
+    """`_define` for a function of our own, which compiled loops call without its `builder`."""
+    return lambda emit: _define(emit, arity, emit, dtype)
 
 
 def _is_integer(vector: Any) -> bool:
@@ -97,71 +132,84 @@ def _arithmetic(on_integers: str, on_floats: str) -> Operation:
     def emit(builder: Any, a: Any, b: Any) -> Any:
         if _is_integer(a):
             return getattr(builder, on_integers)(a, b)
-        return getattr(builder, on_floats)(a, b, flags=["contract"])
+        return getattr(builder, on_floats)(a, b, flags=["contract"])  # may fuse a multiply and an add
 
     return emit
 
 
 def _comparison(sign: str) -> Operation:
-    return lambda builder, a, b: (builder.icmp_signed if _is_integer(a) else builder.fcmp_ordered)(sign, a, b)
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        if _is_integer(a):
+            return builder.icmp_signed(sign, a, b)
+        return builder.fcmp_ordered(sign, a, b)
+
+    return emit
 
 
 def _extreme(sign: str) -> Operation:
-    return lambda builder, a, b: builder.select(_comparison(sign)(builder, a, b), a, b)
+    compare = _comparison(sign)
+    return lambda builder, a, b: builder.select(compare(builder, a, b), a, b)
 
 
-for _name, _emit in {
-    operator.add: _arithmetic("add", "fadd"),
-    operator.iadd: _arithmetic("add", "fadd"),
-    operator.sub: _arithmetic("sub", "fsub"),
-    operator.mul: _arithmetic("mul", "fmul"),
-    operator.truediv: _arithmetic("sdiv", "fdiv"),
-    operator.and_: ir.IRBuilder.and_,
-    operator.or_: ir.IRBuilder.or_,
-    min: _extreme("<"),
-    max: _extreme(">"),
-}.items():
-    _lanewise(cast(Operation, _name), 2, _emit)
-for _test, _sign in {operator.lt: "<", operator.le: "<=", operator.ne: "!="}.items():
-    _lanewise(_test, 2, _comparison(_sign), types.boolean)
-
-extending.type_callable(operator.getitem)(
-    lambda _: lambda vector, lane: vector.dtype if isinstance(vector, VectorType) else None
-)
-extending.lower_builtin(operator.getitem, VectorType, types.Integer)(
-    lambda context, builder, signature, values: builder.extract_element(*values)
-)
+_define(operator.add, 2, _arithmetic("add", "fadd"))
+_define(operator.iadd, 2, _arithmetic("add", "fadd"))
+_define(operator.sub, 2, _arithmetic("sub", "fsub"))
+_define(operator.mul, 2, _arithmetic("mul", "fmul"))
+_define(operator.truediv, 2, _arithmetic("sdiv", "fdiv"))
+_define(operator.and_, 2, ir.IRBuilder.and_)
+_define(operator.or_, 2, ir.IRBuilder.or_)
+_define(min, 2, _extreme("<"))
+_define(max, 2, _extreme(">"))
+_define(operator.lt, 2, _comparison("<"), types.boolean)
+_define(operator.le, 2, _comparison("<="), types.boolean)
+_define(operator.ne, 2, _comparison("!="), types.boolean)
 
 
-def _call(builder: Any, name: str, *vectors: Any) -> Any:
-    kind = vectors[0].type
-    signature = ir.FunctionType(kind, [kind] * len(vectors))
-    full_name = f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}"
+def _lane_kind(vector: Any, lane: Any) -> Any:
+    return vector.dtype if isinstance(vector, VectorType) else None
+
+
+def _lower_lane(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.extract_element(*values)
+
+
+extending.type_callable(operator.getitem)(lambda context: _lane_kind)
+extending.lower_builtin(operator.getitem, VectorType, types.Integer)(_lower_lane)
+
+
+def _call_llvm(builder: Any, name: str, *vectors: Any) -> Any:
+    """Call LLVM's own function of this name, such as `llvm.sqrt.v16f32`."""
+    llvm_type = vectors[0].type
+    signature = ir.FunctionType(llvm_type, [llvm_type] * len(vectors))
+    full_name = f"llvm.{name}.v{llvm_type.count}{llvm_type.element.intrinsic_name}"
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, full_name), vectors)
 
 
 @_operation(3)
 def where(builder: Any, condition: Any, a: Any, b: Any) -> Any:
+    """`a` in the lanes where `condition` holds, and `b` in the others."""
     return builder.select(condition, a, b)
 
 
 @_operation(1)
 def sqrt(builder: Any, a: Any) -> Any:
-    return _call(builder, "sqrt", a)
+    """The square root of each lane."""
+    return _call_llvm(builder, "sqrt", a)
 
 
 @_operation(3)
 def multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
     """a · b + c, in one step where the CPU has one."""
-    return _call(builder, "fmuladd", a, b, c)
+    return _call_llvm(builder, "fmuladd", a, b, c)
 
 
 @_operation(2)
 def pair_sums(builder: Any, a: Any, b: Any) -> Any:
     """a[0] + a[1], a[2] + a[3], and so on; then the same of b. For floats."""
     lanes = a.type.count
-    masks = (ir.VectorType(_INDEX, lanes)([*range(first, 2 * lanes, 2)]) for first in (0, 1))
-    return builder.fadd(*(builder.shuffle_vector(a, b, mask) for mask in masks))
+    evens = builder.shuffle_vector(a, b, _lane_numbers(range(0, 2 * lanes, 2)))
+    odds = builder.shuffle_vector(a, b, _lane_numbers(range(1, 2 * lanes, 2)))
+    return builder.fadd(evens, odds)
 
 
 @_operation(1, types.float64)
@@ -178,12 +226,13 @@ def to_bits(builder: Any, a: Any) -> Any:
 
 @_operation(1, types.float64)
 def from_bits(builder: Any, a: Any) -> Any:
+    """The float64 that has the bits of an int64."""
     return builder.bitcast(a, ir.VectorType(ir.DoubleType(), a.type.count))
 
 
 @_intrinsic
 def true_lanes(typing: Any, condition: Any) -> Any:
-    """An integer with one bit for each lane."""
+    """An integer whose bit k is set where `condition` holds in lane k."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.zext(builder.bitcast(values[0], ir.IntType(condition.lanes)), ir.IntType(64))
@@ -191,11 +240,11 @@ def true_lanes(typing: Any, condition: Any) -> Any:
     return types.int64(condition), lower
 
 
-def _element(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
-    first = (
-        array if isinstance(kind, types.CPointer) else context.make_array(kind)(context, builder, array).data
-    )
-    return builder.gep(first, [index])
+def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
+    """The address of `array[index]`, for a contiguous array or a pointer."""
+    if isinstance(kind, types.CPointer):
+        return builder.gep(array, [index])
+    return builder.gep(context.make_array(kind)(context, builder, array).data, [index])
 
 
 @_intrinsic
@@ -206,7 +255,7 @@ def pointer(typing: Any, array: Any, index: Any) -> Any:
     """
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _element(context, builder, array, *values)
+        return _address(context, builder, array, *values)
 
     return types.CPointer(array.dtype)(array, types.intp), lower
 
@@ -216,16 +265,17 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Start to bring `array[index]` into the second-level cache. Harmless past the array's end."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        place = builder.bitcast(_element(context, builder, array, *values), cgutils.voidptr_t)
-        operands = [place, *map(_INDEX, (0, 2, 1))]
-        kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
-        builder.call(builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind), operands)
+        address = builder.bitcast(_address(context, builder, array, *values), cgutils.voidptr_t)
+        for_reading, second_level, data_cache = _INT32(0), _INT32(2), _INT32(1)
+        operands = [address, for_reading, second_level, data_cache]
+        function_type = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
+        builder.call(builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=function_type), operands)
 
     return types.none(array, types.intp), lower
 
 
 class Access(NamedTuple):
-    """Between contiguous arrays and vectors. An index counts numbers, and is not checked."""
+    """Moves numbers between contiguous arrays and vectors. An index counts numbers, and is not checked."""
 
     load: Operation
     """`load(array, index)`: the numbers from `index` on."""
@@ -242,49 +292,65 @@ class Access(NamedTuple):
 def access(lanes: int) -> Access:
     """The functions that make and store vectors of this many lanes, a power of two."""
 
-    def address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
-        vector = context.get_value_type(VectorType(kind.dtype, lanes))
-        return builder.bitcast(_element(context, builder, kind, array, index), vector.as_pointer())
+    def vector_address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
+        llvm_type = context.get_value_type(VectorType(kind.dtype, lanes))
+        return builder.bitcast(_address(context, builder, kind, array, index), llvm_type.as_pointer())
 
     def load(typing: Any, array: Any, index: Any) -> Any:
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            return builder.load(address(context, builder, array, *values), align=1)
+            return builder.load(vector_address(context, builder, array, *values), align=1)
 
         return VectorType(array.dtype, lanes)(array, types.intp), lower
 
     def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-            vector = _as_vector(context, builder, values[2], value, VectorType(array.dtype, lanes))
-            builder.store(vector, address(context, builder, array, *values[:2]), align=1)
+            numbers, start, stored = values
+            vector = _as_vector(context, builder, stored, value, VectorType(array.dtype, lanes))
+            builder.store(vector, vector_address(context, builder, array, numbers, start), align=1)
 
         return types.none(array, types.intp, value), lower
 
     def spread(typing: Any, number: Any) -> Any:
         kind = VectorType(types.unliteral(number), lanes)
-        return kind(number), lambda context, builder, _, values: _as_vector(
-            context, builder, values[0], number, kind
-        )
+
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return _as_vector(context, builder, values[0], number, kind)
+
+        return kind(number), lower
 
     def rows_of(typing: Any, array: Any) -> Any:
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            return address(context, builder, array, values[0], _INDEX(0))
+            return vector_address(context, builder, array, values[0], _INT32(0))
 
         return types.CPointer(VectorType(array.dtype, lanes))(array), lower
 
     def transposed(typing: Any, array: Any, first: Any, hop: Any) -> Any:
-        block, half = types.UniTuple(VectorType(array.dtype, lanes), lanes), lanes // 2
-        order = [lane // 2 + lane % 2 * lanes for lane in range(lanes)]
-        zips = [ir.VectorType(_INDEX, lanes)([start + each for each in order]) for start in (0, half)]
+        block = types.UniTuple(VectorType(array.dtype, lanes), lanes)
 
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             numbers, start, step = values
-            indices = [builder.add(start, builder.mul(step, step.type(lane))) for lane in range(lanes)]
-            rows = [builder.load(address(context, builder, array, numbers, at), align=1) for at in indices]
-            for _ in range(half.bit_length()):  # each perfect shuffle moves a bit from row to lane index
-                rows = [builder.shuffle_vector(*rows[i::half], mask) for i in range(half) for mask in zips]
-            return context.make_tuple(builder, block, rows)
+            rows = []
+            for lane in range(lanes):
+                index = builder.add(start, builder.mul(step, step.type(lane)))
+                rows.append(builder.load(vector_address(context, builder, array, numbers, index), align=1))
+            return context.make_tuple(builder, block, _transpose(builder, rows))
 
         return block(array, types.intp, types.intp), lower
 
     functions: list[Operation] = [load, store, spread, rows_of, transposed]
     return Access(*map(_intrinsic, functions))
+
+
+def _transpose(builder: Any, rows: list[Any]) -> list[Any]:
+    """Transpose n vectors of n lanes, by log2(n) rounds that interleave each row with the one n / 2 below."""
+    lanes = len(rows)
+    half = lanes // 2
+    interleaved = [number for lane in range(lanes) for number in (lane, lanes + lane)]
+    front, back = _lane_numbers(interleaved[:lanes]), _lane_numbers(interleaved[lanes:])
+    for _ in range(half.bit_length()):
+        shuffled = []
+        for upper, lower in zip(rows[:half], rows[half:], strict=True):
+            shuffled.append(builder.shuffle_vector(upper, lower, front))
+            shuffled.append(builder.shuffle_vector(upper, lower, back))
+        rows = shuffled
+    return rows

@@ -101,7 +101,7 @@ def fit_poles(rows: Rows, lags: int, count: int) -> None:
         rows[lags + order] = total * (1 / order)
 
 
-@jit(_nrt=False)
+@jit()
 def analyse(
     audio: Array,
     rate: int,

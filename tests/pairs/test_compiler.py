@@ -1,7 +1,9 @@
-"""Compiling: the cache on a bad disk, word of the wait, and the vector type."""
+"""Compiling: the cache on a bad disk and after an edit, and the vector type."""
 
 import errno
 import importlib.util
+import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,45 +14,54 @@ import pytest
 
 import featqual
 from featqual import vectors
-from featqual.components.compiler import watch_compilation
 
 SOURCE = "import featqual\n\n@featqual.jit()\ndef double(x):\n    return 2 * x\n"
 
 
 @pytest.fixture
 def compilations(monkeypatch):
-    """A function that imports a plugin's loop afresh and calls it. It gives what a watcher was told."""
+    """A function that imports a plugin's loop afresh and calls it. It gives how often that compiled."""
     monkeypatch.setattr(numba.config, "CACHE_DIR", "")
     Path("loop.py").write_text(SOURCE)
 
     def call():
         specification = importlib.util.spec_from_file_location("loop", Path("loop.py").resolve())
-        module, told = importlib.util.module_from_spec(specification), []
+        module = importlib.util.module_from_spec(specification)
         monkeypatch.setitem(sys.modules, "loop", module)
         specification.loader.exec_module(module)
-        with watch_compilation(told.append):
-            assert module.double(21) == 42
-        return told
+        assert module.double(21) == 42
+        return module.double.stats.cache_misses.total()
 
     return call
 
 
 @pytest.mark.parametrize("suffix", ["nbi", "nbc"])
 @pytest.mark.parametrize("share", [0, 0.5])
-def test_a_cut_off_cache_file_is_compiled_again_once(compilations, suffix, share):
-    assert compilations() == [True, False]
-    (path,) = Path("__pycache__").glob(f"*.{suffix}")
+def test_a_cut_off_cache_file_is_refused_with_what_to_delete(compilations, suffix, share):
+    assert compilations() == 1
+    folder = Path("__pycache__").resolve()
+    (path,) = folder.glob(f"*.{suffix}")
     path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
-    assert compilations() == [True, False]
-    assert compilations() == []
+    with pytest.raises(featqual.InputError, match=re.escape(f"Delete the folder {folder} ")):
+        compilations()
+    shutil.rmtree(folder)
+    assert [compilations(), compilations()] == [1, 0]
 
 
 def test_a_full_disk_costs_only_the_cache(compilations, monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("numba.core.caching.IndexDataCacheFile._open_for_write", full)
-    assert compilations() == compilations() == [True, False]
+    monkeypatch.setattr("os.replace", full)
+    assert [compilations(), compilations()] == [1, 1]
+
+
+def test_a_loop_runs_where_no_folder_is_writable(compilations, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    monkeypatch.setattr("os.makedirs", refuse)
+    assert [compilations(), compilations()] == [1, 1]
 
 
 def test_a_disabled_compiler_is_refused_with_the_reason(compilations, monkeypatch):
@@ -83,14 +94,13 @@ def test_vectors_of_any_width_do_what_numpy_does(lanes, dtype):
     )
 
 
-def test_a_new_process_runs_a_cached_loop_that_allocates_hashes_and_multiplies():
-    """A cached loop is loaded without numba's compiler, and a symbol that it lacked would end the process."""
+def test_a_cached_loop_is_compiled_again_after_an_edit_to_its_helper():
     Path("loop.py").write_text(
-        "import featqual, numpy as np\n\n"
-        "@featqual.jit()\n"
-        "def loop(text):\n"
-        "    return hash(text) != 0, np.ones(3) @ np.ones(3)\n"
+        "import featqual\nfrom gain import gain\n\n@featqual.jit()\ndef loop(x):\n    return gain() * x\n"
     )
-    code = "from loop import loop; print(*loop('a'), len(loop.stats.cache_hits))"
-    outputs = [subprocess.check_output([sys.executable, "-c", code], text=True) for _ in range(2)]
-    assert outputs == ["True 3.0 0\n", "True 3.0 1\n"]
+    code = "from loop import loop; print(loop(1), len(loop.stats.cache_hits))"
+    outputs = []
+    for gain in (2, 2, 30):
+        Path("gain.py").write_text(f"import numba\n\n@numba.njit\ndef gain():\n    return {gain}\n")
+        outputs.append(subprocess.check_output([sys.executable, "-c", code], text=True))
+    assert outputs == ["2 0\n", "2 1\n", "30 0\n"]

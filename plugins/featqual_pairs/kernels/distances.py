@@ -58,7 +58,7 @@ def directions(frames: Array, origin: Array) -> Array:
     return out
 
 
-@featqual.jit(_nrt=False, fastmath={"reassoc"})
+@featqual.jit(fastmath={"reassoc"})
 def _normalise(frames: Array, centre: Array, out: Array) -> None:
     width = frames.shape[1]
     for t in range(len(frames)):

@@ -1,4 +1,4 @@
-"""The vectors of this folder's loops, and how those are compiled. None allocates or counts references."""
+"""The vectors of this folder's loops, and how those are compiled."""
 
 from typing import cast
 
@@ -13,6 +13,6 @@ FIRST = cast(int, np.int64(0))
 """With a literal 0 for an argument, numba would compile the helper a second time."""
 Vector = Pointer = vectors.Vector
 
-compiled = featqual.jit(_nrt=False)
+compiled = featqual.jit()
 helper, pointer = vectors.helper, vectors.pointer
 load, store, spread, rows_of, _ = vectors.access(LANES)
