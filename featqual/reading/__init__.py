@@ -3,11 +3,11 @@
 from featqual.components.table import Column, Table
 from featqual.reading.audio import SUFFIXES, Header, audio_files, read_audio, resample
 from featqual.reading.files import walk
-from featqual.reading.names import COLUMN_NAMES, SET, SET_FOLDER, plain_name
+from featqual.reading.names import COLUMN_NAMES, SET, SET_FOLDER, layout_fields, layouts_giving, plain_name
 from featqual.reading.pairing import NO_AUDIO
 from featqual.reading.pathindex import PathIndex
 from featqual.reading.reader import CorpusReader
-from featqual.reading.segments import Segment, joined, segments_of
+from featqual.reading.segments import TIME_UNIT, Contents, Segment, joined, segments_of
 from featqual.reading.source import Source, TimeUnit
 from featqual.reading.tablefile import TableFile
 from featqual.reading.textfile import TextFile
@@ -18,7 +18,9 @@ __all__ = [
     "SET",
     "SET_FOLDER",
     "SUFFIXES",
+    "TIME_UNIT",
     "Column",
+    "Contents",
     "CorpusReader",
     "Header",
     "PathIndex",
@@ -30,6 +32,8 @@ __all__ = [
     "TimeUnit",
     "audio_files",
     "joined",
+    "layout_fields",
+    "layouts_giving",
     "plain_name",
     "read_audio",
     "resample",

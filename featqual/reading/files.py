@@ -7,7 +7,8 @@ from pathlib import Path
 
 from featqual.components.errors import InputError
 
-UNSEEN = str.maketrans("\xa0\u202f", "  ", "\u200b\ufeff")
+INVISIBLE = str.maketrans("\xa0\u202f", "  ", "\u200b\ufeff")
+"""Makes no-break spaces plain, and removes characters of no width."""
 
 
 def walk(folder: Path) -> list[str]:
@@ -19,23 +20,27 @@ def walk(folder: Path) -> list[str]:
     top = folder.resolve()
     seen = {_identity(above) for above in top.parents}
     files: list[str] = []
-    pending, linked = [absolute(folder)], list[str]()
+    pending = [absolute(folder)]
+    linked: list[str] = []
     while pending or linked:
         current = (pending or linked).pop()  # links come last, so that a folder keeps its real name
         try:
-            if (identity := _identity(current)) in seen:
+            identity = _identity(current)
+            if identity in seen:
                 continue
             seen.add(identity)
             with os.scandir(current) as listing:
-                entries = [each for each in listing if each.name[0] != "." and each.name != "__MACOSX"]
+                entries = [entry for entry in listing if entry.name[0] != "." and entry.name != "__MACOSX"]
         except OSError as error:
             if os.path.basename(current) == "lost+found":
                 continue
             raise InputError(f"Cannot list {current}: {error.strerror}. Check its permissions.") from error
         for entry in sorted(entries, key=lambda entry: entry.name, reverse=True):
             try:
-                if entry.is_dir():
-                    (linked if entry.is_symlink() else pending).append(entry.path)
+                if entry.is_dir() and entry.is_symlink():
+                    linked.append(entry.path)
+                elif entry.is_dir():
+                    pending.append(entry.path)
                 elif entry.is_file() or not os.path.exists(entry.path):  # a dead link is a missing file
                     files.append(entry.path)
             except OSError as error:
@@ -50,17 +55,18 @@ def _identity(folder: str | Path) -> tuple[int, int]:
 
 
 def absolute(path: str | Path) -> str:
-    """Links stay as they are, since the names in a path may carry labels and speakers."""
+    """The absolute path, with links left as they are, since its names may carry labels and speakers."""
     return os.path.abspath(path)
 
 
 def suffix(path: str) -> str:
-    """In lower case, with its dot."""
+    """A file's extension, in lower case and with its dot; empty if it has none."""
     name = path[path.rfind(os.sep) + 1 :]
     return name[name.rfind(".") :].lower() if "." in name else ""
 
 
 def stem(path: str) -> str:
+    """A file's name, without its folders and its extension."""
     name = path[path.rfind(os.sep) + 1 :]
     return canonical(name.rpartition(".")[0] or name)
 
@@ -76,12 +82,12 @@ def folders_of(path: str, top: str) -> list[str]:
 
 
 def canonical(text: str) -> str:
-    """One spelling of text that looks the same, and that any output can encode."""
+    """The text in one Unicode form (NFC), with escapes for any character that UTF-8 cannot encode."""
     if text.isascii():
         return text
     return unicodedata.normalize("NFC", text).encode(errors="backslashreplace").decode()
 
 
 def tidy(text: str) -> str:
-    """A label or a name as it is compared: what pasting leaves in it, unseen, makes no new class."""
-    return (text if text.isascii() else canonical(text.translate(UNSEEN))).strip()
+    """A label or name as it is compared: canonical, stripped, and without invisible pasted characters."""
+    return (text if text.isascii() else canonical(text.translate(INVISIBLE))).strip()

@@ -1,6 +1,8 @@
-"""What people call the columns of a table and the folders of a corpus."""
+"""What people call the columns of a table, and the folders and files of a corpus."""
 
+import os
 import re
+from collections.abc import Sequence
 
 from featqual.reading.files import tidy
 
@@ -27,10 +29,38 @@ SET = re.compile(rf"(?i)(?<![a-z])(?:{SETS})(?![a-z])")
 SET_FOLDER = re.compile(
     rf"(?i)(?:{CONTENTS}[_ -]?)?(?:{SETS})(?:[_ -]?(?:{CONTENTS}|set|split|clean|other|\d+\b))*"
 )
+"""A folder that is called after a part of a corpus, as `train-clean-100` or `wav_test`."""
 AUDIO_FOLDER = re.compile(rf"(?i){CONTENTS}(?:[_ -]?(?:{CONTENTS}|\d+k(?:hz)?))?")
 """A folder that is called after the kind of file in it."""
+PATH_LAYOUTS = {
+    "TIMIT": r"(?i)/dr[1-8]/(?P<speaker>[mf][a-z]{3}\d)/(?P<item>\w+)\.[^/]+$",
+    "LibriSpeech": r"/(?P<speaker>\d+)/(\d+)/(?P=speaker)[-_]\2[-_][\d_]+\.[^/]+$",
+    "CMU ARCTIC": r"/cmu_us_(?P<speaker>\w+)_arctic/wav/(?P<item>\w+)\.[^/]+$",
+    "Speech Commands": r"/(?P<label>[^/]+)/(?:(?P<speaker>[^/_]+)|[^/]+)_nohash_\d+\.\w+$",
+    "Buckeye": r"/(?P<speaker>s[0-4]\d)0\d[ab]\.wav$",
+    "ESC-50": r"/(?P<fold>[1-5])-(?P<origin>\d+)-[A-Z]-(?P<label>\d+)\.\w+$",
+    "ESC-10": r"/(?P<label>[^/]+)/(?P<fold>[1-5])-(?P<origin>\d+)-[A-Z]\.\w+$",
+    "UrbanSound8K": r"/fold(?P<fold>\d+)/(?P<origin>\d+)-(?P<label>\d)-\d+-\d+\.\w+$",
+}
+"""How well-known corpora name their files. These match the ends of paths, so a part of one is known too."""
 
 
 def plain_name(name: str) -> str:
     """A column's name as it is compared: `Speaker ID` is `speaker_id`."""
     return re.sub(r"[\s_.#'\"-]", "", tidy(name)).casefold()
+
+
+def layout_fields(layout: str, path: str) -> dict[str, str]:
+    """What a path says in one of `PATH_LAYOUTS`, such as its `speaker`; nothing if it does not fit."""
+    match = re.search(PATH_LAYOUTS[layout], path.replace(os.sep, "/"))
+    return match.groupdict("") if match else {}
+
+
+def layouts_giving(field: str, paths: Sequence[str]) -> list[str]:
+    """The `PATH_LAYOUTS` in which most of these paths give this field, so that a stray file hides none."""
+    layouts = []
+    for layout in PATH_LAYOUTS:
+        fitting = [path for path in paths if layout_fields(layout, path).get(field)]
+        if 2 * len(fitting) > len(paths):
+            layouts.append(layout)
+    return layouts

@@ -2,11 +2,13 @@
 
 import math
 import re
+from contextlib import suppress
 
 CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):(\d\d?(?:[.,]\d+)?)", re.ASCII)
 GROUPED = re.compile(r"\d{1,3}(?:([ .,'’\xa0\u202f])\d{3})(?:\1\d{3})*(?:(?!\1)[.,](\d+))?", re.ASCII)
 """Digits in threes, as in 1,234.5 and 1.234,5."""
-EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+"""1.234 and 1,234, whose mark may be decimal or separate thousands."""
 
 
 class Numbers:
@@ -16,7 +18,7 @@ class Numbers:
         self.decimal_mark = ""
 
     def read(self, text: str) -> float:
-        """NaN for what is no number, and a ValueError if its mark may as well separate thousands."""
+        """The number, or NaN if the text is none. Raises ValueError if its mark may separate thousands."""
         try:
             value = float(text)
             if self.decimal_mark == ".":
@@ -25,7 +27,7 @@ class Numbers:
         except ValueError:
             value, mark = _local_number(text.strip())
         if mark and mark != self.decimal_mark:
-            if self.decimal_mark and EITHER_WAY.fullmatch(text.strip()):
+            if self.decimal_mark and AMBIGUOUS.fullmatch(text.strip()):
                 raise ValueError(
                     f"'{text}' is ambiguous, since other numbers have '{self.decimal_mark}' as their decimal "
                     "mark. Write them with one decimal mark and no thousands separator."
@@ -35,13 +37,15 @@ class Numbers:
 
 
 def _local_number(text: str) -> tuple[float, str]:
-    """The value, or NaN, and the decimal mark if that is in doubt."""
-    try:
-        return float(text.replace(",", ".").replace("−", "-")), "," if "," in text else ""
-    except ValueError:
-        if clock := CLOCK.fullmatch(text):
-            return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", ".")), ""
-        if grouped := GROUPED.fullmatch(text):
-            digits = text[: grouped.start(2) - 1] if grouped[2] else text
-            return float(f"{digits.replace(grouped[1], '')}.{grouped[2] or 0}"), ""
-        return math.nan, ""
+    """A number that `float` refuses, or NaN; and "," if a lone comma was taken for its decimal mark."""
+    with suppress(ValueError):
+        value = float(text.replace(",", ".").replace("−", "-"))
+        return value, "," if "," in text else ""
+    if clock := CLOCK.fullmatch(text):
+        hours, minutes, seconds = clock.groups("0")
+        return 3600 * int(hours) + 60 * int(minutes) + float(seconds.replace(",", ".")), ""
+    if grouped := GROUPED.fullmatch(text):
+        thousands_mark, fraction = grouped.groups()
+        whole = text[: grouped.start(2) - 1] if fraction else text
+        return float(f"{whole.replace(thousands_mark, '')}.{fraction or 0}"), ""
+    return math.nan, ""

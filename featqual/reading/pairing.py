@@ -9,45 +9,59 @@ from featqual.reading.files import canonical, folders_of, stem, suffix
 
 NO_AUDIO = ".(audio)"
 """Ends the path that stands for audio that was not found, which the core then reports as missing."""
-MORE = re.compile(r"(?i)(?:\.[^.]+\.\d+)?\.selections?(?:\.table)?$")
+RAVEN_ENDING = re.compile(r"(?i)(?:\.[^.]+\.\d+)?\.selections?(?:\.table)?$")
 """What Raven adds to a recording's name. A recording may have several such tables."""
-WITH_TIER = re.compile(r"(.+)[._-]([^\W\d_]+)")
+NAME_AND_TIER = re.compile(r"(.+)[._-]([^\W\d_]+)")
+Folders = tuple[str, ...]
 
 
 def without_suffix(path: str) -> str:
-    """Without that of an audio file, or of audio that was not found."""
-    return canonical(path[: -len(suffix(path))] if suffix(path) in (*SUFFIXES, NO_AUDIO) else path)
+    """The path without the suffix of an audio file, or of audio that was not found. Any other stays."""
+    ending = suffix(path)
+    return canonical(path[: -len(ending)] if ending in (*SUFFIXES, NO_AUDIO) else path)
 
 
 class Pairing:
+    """Pairs the annotation `files` below `folder` with the `audio` files below `audio_folder`.
+
+    Only the names of folders that occur on both sides count: `lab/bdl/a.lab` goes with `wav/bdl/a.wav`.
+    """
+
     def __init__(self, audio: list[str], audio_folder: str, files: list[str], folder: str) -> None:
         self._folder = folder
-        folders = {path: folders_of(path, audio_folder) for path in audio}
-        self._common = {name for names in folders.values() for name in names}
-        self._common &= {name for file in files for name in folders_of(file, folder)}
-        self._places: dict[str, dict[tuple[str, ...], list[str]]] = defaultdict(lambda: defaultdict(list))
-        for path, names in folders.items():
-            self._places[stem(path).lower()][tuple(filter(self._common.__contains__, names))].append(path)
+        audio_folders = {path: folders_of(path, audio_folder) for path in audio}
+        self._shared_names = {name for names in audio_folders.values() for name in names}
+        self._shared_names &= {name for file in files for name in folders_of(file, folder)}
+        self._audio: dict[str, dict[Folders, list[str]]] = defaultdict(lambda: defaultdict(list))
+        """By name in lower case, then by shared folders."""
+        for path, names in audio_folders.items():
+            self._audio[stem(path).lower()][self._shared(names)].append(path)
 
     def candidates(self, file: str) -> tuple[str, str, list[str]]:
         """The recording's name with its folders, the tier in the file's name, and audio that fits best."""
-        folders, whole = folders_of(file, self._folder), MORE.sub("", stem(file))
-        place = tuple(filter(self._common.__contains__, folders))
-        parts = WITH_TIER.fullmatch(whole)
-        for name, tier in [(whole, ""), (without_suffix(whole), ""), *([parts.groups()] if parts else [])]:
-            name = without_suffix(name) if tier else name  # as in a.wav.words.json
-            if found := self._at(place, name):
-                found = [path for path in found if stem(path) == name] or found
-                found = [path for path in found if os.path.dirname(path) == os.path.dirname(file)] or found
-                return os.path.join(*folders, name), tier, found
-        return os.path.join(*folders, whole), "", []
+        folders = folders_of(file, self._folder)
+        file_name = RAVEN_ENDING.sub("", stem(file))
+        names_and_tiers = [(file_name, ""), (without_suffix(file_name), "")]
+        if match := NAME_AND_TIER.fullmatch(file_name):
+            names_and_tiers.append((without_suffix(match[1]), match[2]))  # as in a.wav.words.json
+        for name, tier in names_and_tiers:
+            if paths := self._audio_called(name, self._shared(folders)):
+                # The same letter case is preferred, and then the annotation's own folder.
+                paths = [path for path in paths if stem(path) == name] or paths
+                paths = [path for path in paths if os.path.dirname(path) == os.path.dirname(file)] or paths
+                return os.path.join(*folders, name), tier, paths
+        return os.path.join(*folders, file_name), "", []
 
-    def _at(self, place: tuple[str, ...], name: str) -> list[str]:
-        places = self._places.get(name.lower(), {})
-        if place in places:
-            return places[place]
+    def _shared(self, folders: list[str]) -> Folders:
+        return tuple(name for name in folders if name in self._shared_names)
+
+    def _audio_called(self, name: str, folders: Folders) -> list[str]:
+        by_folders = self._audio.get(name.lower(), {})
+        if folders in by_folders:
+            return by_folders[folders]
         # One side may have more folders, as a LibriSpeech chapter's, that only share a name with the other's.
-        nested = (
-            each for each in places if each and place and (set(place) < set(each) or set(each) < set(place))
-        )
-        return [path for each in nested for path in places[each]]
+        paths = []
+        for others in by_folders:
+            if folders and others and (set(folders) < set(others) or set(others) < set(folders)):
+                paths += by_folders[others]
+        return paths

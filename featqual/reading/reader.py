@@ -9,7 +9,7 @@ from featqual.components.arrays import Array
 from featqual.components.base import Component
 from featqual.components.table import Table
 from featqual.reading import audio
-from featqual.reading.segments import Segment, table_of
+from featqual.reading.segments import Contents, Segment, table_of
 from featqual.reading.source import Source, TimeUnit
 
 
@@ -29,7 +29,7 @@ class CorpusReader(Component, ABC):
     synthetic: ClassVar[bool] = False
     """True if the audio is not real speech, which every report then says."""
     as_published: ClassVar[bool] = False
-    """True for a benchmark's own list, from which no rule on copies, overlaps, padding or length may take."""
+    """True for a benchmark's own list, whose copies, overlaps, padding and short instances all stay."""
 
     def recognises(self, source: Source) -> bool:
         """Whether the source holds this format. Every reader is asked, so look at little."""
@@ -44,8 +44,12 @@ class CorpusReader(Component, ABC):
         """Every segment of every tier. Raise `InputError`, with file and line, for what cannot be read."""
 
     def table(self, source: Source) -> Table:
-        """The same as columns, which is what the core asks for. Override it to read many rows at once."""
+        """The same segments as columns. Override it to read many rows at once."""
         return table_of(self.read(source))
+
+    def contents(self, source: Source) -> Contents:
+        """What the core asks for: the `table`. Override it to add notes, or to list unused audio."""
+        return Contents(self.table(source))
 
     def defaults(self, source: Source) -> Mapping[str, object]:
         """Options of a run that the layout asks for, such as its `split`. The user's own override them."""
@@ -59,7 +63,7 @@ class CorpusReader(Component, ABC):
         return ()
 
     def header(self, path: str) -> audio.Header:
-        """Override this and `decode` if the audio is not in files that soundfile reads."""
+        """An audio file's length and rate. Override this and `decode` if the audio is not in files."""
         return audio.header(path)
 
     def decode(self, path: str) -> Array:

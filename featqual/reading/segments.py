@@ -3,8 +3,8 @@
 import itertools
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,10 @@ from featqual.components.arrays import Array
 from featqual.components.table import Column, Table
 from featqual.reading.files import tidy
 
-CHUNK = 4096
-NUMBERS = {"start": np.float64, "end": np.float64, "channel": np.int32}
+SEGMENTS_PER_BATCH = 4096
+NUMBER_TYPES = {"start": np.float64, "end": np.float64, "channel": np.int32}
+TIME_UNIT = "_time_unit"
+"""The column for a segment's own unit of time, where its file tells one that is not the reader's."""
 
 
 class Segment(NamedTuple):
@@ -37,42 +39,59 @@ class Segment(NamedTuple):
 FIELDS = Segment._fields[:-1]
 
 
+class Contents(NamedTuple):
+    """All that a reader found in a corpus."""
+
+    table: Table
+    """The segments, with a column for each field."""
+    notes: Sequence[str] = ()
+    """Sentences for the report."""
+    unused: Mapping[str, str] = {}
+    """Why each of these audio files gave no segment, as in "is not in a class's folder"."""
+    applied_roles: Collection[str] = ()
+    """The roles of `--columns` that the reader has given to columns itself. The core gives the others."""
+
+
 def table_of(segments: Iterable[Segment]) -> Table:
-    """A column for each field, and for each further column of any segment."""
-    stream, tables = iter(segments), []
-    while chunk := list(itertools.islice(stream, CHUNK)):
-        *values, further = zip(*chunk, strict=True)
-        fields: dict[str, Any] = dict(zip(FIELDS, values, strict=True))
-        for name in dict.fromkeys(itertools.chain.from_iterable(further)):
-            fields.setdefault(name, [str(each.get(name, "")) for each in further])
-        columns: dict[str, Column | Array] = {"audio": Column.of(map(os.fspath, fields.pop("audio")))}
-        for name, cells in fields.items():
-            columns[name] = (
-                np.array(cells, NUMBERS[name]) if name in NUMBERS else Column.of(cells).renamed(tidy)
-            )
+    """The segments as a table, with a column for each field and for each further column of any segment."""
+    stream = iter(segments)
+    tables = []
+    while batch := list(itertools.islice(stream, SEGMENTS_PER_BATCH)):
+        *fields, extras = zip(*batch, strict=True)
+        columns: dict[str, Column | Array] = {}
+        for name, values in zip(FIELDS, fields, strict=True):
+            if name == "audio":
+                columns[name] = Column.of(map(os.fspath, values))
+            elif name in NUMBER_TYPES:
+                columns[name] = np.array(values, NUMBER_TYPES[name])
+            else:
+                columns[name] = Column.of(values).renamed(tidy)
+        for name in dict.fromkeys(itertools.chain.from_iterable(extras)):
+            if name not in FIELDS:
+                columns[name] = Column.of(str(extra.get(name, "")) for extra in extras).renamed(tidy)
         tables.append(Table(columns))
     return joined(tables)
 
 
 def joined(tables: Sequence[Table]) -> Table:
-    """The rows of all, with every field of a segment. Text that one lacks is unknown there."""
+    """The rows of all the tables, with every field of a segment. Text that one lacks is unknown there."""
     columns: dict[str, Column | Array] = {}
     for name in dict.fromkeys(itertools.chain(FIELDS, *tables)):
-        if name in NUMBERS:
-            columns[name] = np.concatenate(
-                [np.empty(0, NUMBERS[name]), *(each.numbers(name) for each in tables)]
-            )
+        if name in NUMBER_TYPES:
+            empty = np.empty(0, NUMBER_TYPES[name])
+            columns[name] = np.concatenate([empty, *(table.numbers(name) for table in tables)])
         else:
-            columns[name] = Column.joined(each.text(name) for each in tables)
+            columns[name] = Column.joined(table.text(name) for table in tables)
     return Table(columns)
 
 
 def segments_of(table: Table) -> Iterator[Segment]:
-    """The reverse of `table_of`."""
-    further = [name for name in table if name not in FIELDS]
+    """A table's rows as segments: the reverse of `table_of`."""
+    extra_names = [name for name in table if name not in FIELDS]
     columns = (
-        table.numbers(name).tolist() if name in NUMBERS else table.text(name).texts()
-        for name in (*FIELDS, *further)
+        table.numbers(name).tolist() if name in NUMBER_TYPES else table.text(name).texts()
+        for name in (*FIELDS, *extra_names)
     )
     for row in zip(*columns, strict=True):
-        yield Segment._make((*row[: len(FIELDS)], dict(zip(further, row[len(FIELDS) :], strict=True))))
+        extra = dict(zip(extra_names, row[len(FIELDS) :], strict=True))
+        yield Segment._make((*row[: len(FIELDS)], extra))

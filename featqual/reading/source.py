@@ -1,28 +1,35 @@
 """What a reader is given: the corpus's files, and the way from an annotation to its audio."""
 
+import copy
+import itertools
 import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Final, Literal, Self
 
 from featqual.components.errors import InputError
 from featqual.components.wording import listed
 from featqual.reading.audio import SUFFIXES, looks_like_audio
 from featqual.reading.files import absolute, below, folders_of, stem, suffix, walk
-from featqual.reading.pairing import MORE, NO_AUDIO, Pairing, without_suffix
+from featqual.reading.pairing import NO_AUDIO, RAVEN_ENDING, Pairing, without_suffix
 from featqual.reading.pathindex import PathIndex, endings
 from featqual.reading.textfile import TextFile, peek
 
 TimeUnit = Literal["s", "ms", "100ns", "samples"]
-MOST_PEEKS = 50
+MAX_PEEKS = 50
+"""How many files are looked into, to tell whether any has a format."""
 RECIPE_DEPTH = 3
+"""How far above a table a recipe's folder may be."""
 
 
 class Source:
-    """A corpus on disk. Paths are absolute strings, and folders are listed once, when first needed."""
+    """A corpus on disk. Paths are absolute strings, and folders are listed once, when first needed.
+
+    A reader only reads it, and returns what it finds as `Contents`.
+    """
 
     def __init__(
         self,
@@ -35,40 +42,55 @@ class Source:
         columns: Mapping[str, str] | None = None,
         frame: Any = None,
     ) -> None:
-        self.path = absolute(annotations or path)
+        self.path: Final = absolute(annotations or path)
         """The folder of annotations, or the one file that the user named."""
-        self.is_file = os.path.isfile(self.path)
-        self.folder = _folder_of(self.path)
-        self.audio_folder = _folder_of(absolute(audio or path))
-        self.encoding = encoding
-        self.pattern = pattern
-        self.columns = dict(columns or {})
+        self.is_file: Final = os.path.isfile(self.path)
+        self.folder: Final = _folder_of(self.path)
+        self.audio_folder: Final = _folder_of(absolute(audio or path))
+        self.encoding: Final = encoding
+        self.pattern: Final = pattern
+        self.columns: Final[Mapping[str, str]] = dict(columns or {})
         """For each role that `--columns` gives, the column's name."""
-        self.frame = frame
+        self.frame: Final = frame
         """A DataFrame that stands for a manifest in the folder."""
         self.ignored: set[str] = set()
         """Files that other options name, such as `--metadata`, and so are no annotations."""
         self.chosen = False
         """True once the reader is settled. A file that the user named then counts whatever its suffix."""
-        self.needs_audio = True
-        """False if the run takes all its features from files."""
+        self.unused: Final[dict[str, str]] = {}
+        """Audio files that `paired` or `audio_files` passed over, and why, as in "has no annotation"."""
         self.time_unit: TimeUnit | None = None
-        """A reader sets this where the files themselves tell their unit."""
-        self.notes: list[str] = []
-        """Sentences for the report."""
-        self.unused: dict[str, str] = {}
-        """Why each of these audio files gave no segment, as in "has no annotation"."""
+        """Readers written for 0.2 may set this. Give segments the column `TIME_UNIT` instead."""
+        self.notes: Final[list[str]] = []
+        """Readers written for 0.2 may add to these. Return `Contents.notes` instead."""
+        self._needs_audio = True
         self._audio_given = audio is not None
         self._only_audio = absolute(audio) if audio and os.path.isfile(audio) else None
         self._listings: dict[str, dict[str, list[str]]] = {}
-        self._found: dict[tuple[str, str], str] = {}
-        self._moved: dict[tuple[str, str], str] = {}
+        self._audio_by_path: dict[tuple[str, str], str] = {}
+        self._audio_by_name: dict[str, str] = {}
+        self._old_paths: dict[tuple[str, str], str] = {}
+
+    @property
+    def needs_audio(self) -> bool:
+        """False if the run takes all its features from files."""
+        return self._needs_audio
+
+    def with_audio_optional(self) -> Self:
+        """The same corpus, for a run that takes all its features from files."""
+        source = copy.copy(self)
+        source._needs_audio = False
+        return source
+
+    def with_audio_in(self, folder: str) -> "Source":
+        """The source whose audio is in this folder, unless that is not there or the user gave `--audio`."""
+        return Source(self.path, audio=folder) if os.path.isdir(folder) and not self._audio_given else self
 
     def files(self, *suffixes: str) -> list[str]:
         """The annotation files with these suffixes, which are given in lower case."""
         if self.is_file:
             return [self.path] if self.chosen or suffix(self.path) in suffixes else []
-        return [file for file in self._listed(self.folder, suffixes) if file not in self.ignored]
+        return [file for file in self._files_in(self.folder, suffixes) if file not in self.ignored]
 
     def peek(self, file: str) -> str:
         """How a file starts, for telling its format."""
@@ -76,45 +98,44 @@ class Source:
 
     def starts_like(self, files: Iterable[str], form: str) -> bool:
         """Whether any of the first few files has text at its start that this regular expression matches."""
-        return any(re.match(form, peek(file)) for file, _ in zip(files, range(MOST_PEEKS), strict=False))
+        return any(re.match(form, peek(file)) for file in itertools.islice(files, MAX_PEEKS))
 
     def files_like(self, form: str, *suffixes: str) -> list[str]:
         """The files with these suffixes that start like this; or the one that the user named."""
         return [file for file in self.files(*suffixes) if self.is_file or re.match(form, peek(file))]
 
-    def with_audio_in(self, folder: str) -> "Source":
-        """The source whose audio is in this folder, unless that is not there or the user gave `--audio`."""
-        return Source(self.path, audio=folder) if os.path.isdir(folder) and not self._audio_given else self
-
     def text(self, file: str) -> TextFile:
+        """A file's text, in the encoding that the user named."""
         return TextFile(file, self.encoding)
 
     @cached_property
     def audio_files(self) -> list[str]:
+        """Every audio file below `audio_folder`, sorted."""
         if self._only_audio:
             return [self._only_audio]
-        found = self._listed(self.audio_folder, SUFFIXES)
+        audio = self._files_in(self.audio_folder, SUFFIXES)
         for ending, files in self._listings[self.audio_folder].items():
             if files and ending not in SUFFIXES and (not ending or looks_like_audio(files[0])):
-                reason = "looks like audio, but its extension is not an audio file's"
-                self.unused |= dict.fromkeys(filter(looks_like_audio, files), reason)
-        return found
+                for file in filter(looks_like_audio, files):
+                    self.unused[file] = "looks like audio, but its extension is not an audio file's"
+        return audio
 
     def is_audio(self, path: str) -> bool:
+        """Whether this file exists, and has the suffix of audio."""
         return suffix(path) in SUFFIXES and os.path.isfile(path)
 
     def audio_at(self, path: str, file: str) -> str:
         """The audio at a path that `file` gives: relative to `--audio`, to that file or to a folder above."""
-        if (path, file) not in self._found:
-            self._found[path, file] = self._search(path.strip().replace("\\", "/"), file)
-        return self._found[path, file]
+        if (path, file) not in self._audio_by_path:
+            self._audio_by_path[path, file] = self._find_audio(path.strip().replace("\\", "/"), file)
+        return self._audio_by_path[path, file]
 
     def audio_named(self, name: str) -> str:
         """The audio with this name, in which `_` or `-` may join folders: `bdl_a1` finds `bdl/a1.wav`."""
-        if (name, "") not in self._found:
+        if name not in self._audio_by_name:
             path = name.replace("\\", "/")
-            self._found[name, ""] = self._by_ending(path, "", 1) or self._one(path, [])
-        return self._found[name, ""]
+            self._audio_by_name[name] = self._find_by_ending(path, "", 1) or self._choose_audio(path, [])
+        return self._audio_by_name[name]
 
     def paired(self, files: list[str]) -> Iterator[tuple[str, str, str]]:
         """For annotations of one recording each: the file, its audio, and the tier in its name, if any.
@@ -123,21 +144,24 @@ class Source:
         Without audio called `a_words`, `a_words.lab` is the tier `words` of `a.wav`.
         """
         pairing = Pairing(self.audio_files, self.audio_folder, files, self.folder)
-        claims: dict[tuple[str, str, str], str] = {}
+        first_files: dict[tuple[str, str, str], str] = {}
         for file in files:
-            name, tier, found = pairing.candidates(file)
-            path = self._one(name, found)
-            rival = claims.setdefault((path, tier, suffix(file)), file)
-            if rival != file and not MORE.search(stem(file)):
-                raise InputError(f"{rival} and {file} both label {path}. Choose one set with --annotations.")
-            yield file, path, tier
+            name, tier, candidates = pairing.candidates(file)
+            audio = self._choose_audio(name, candidates)
+            first = first_files.setdefault((audio, tier, suffix(file)), file)
+            if first != file and not RAVEN_ENDING.search(stem(file)):
+                raise InputError(f"{first} and {file} both label {audio}. Choose one set with --annotations.")
+            yield file, audio, tier
         if files and not self.is_file:
-            used = {os.path.splitext(path)[0] for path, _, _ in claims} | {path for path, _, _ in claims}
-            # A recording's twin is a.flac beside a.wav, or a.WAV.wav.
-            spare = (path for path in self.audio_files if os.path.splitext(path)[0] not in used)
-            self.unused |= dict.fromkeys(spare, "has no annotation")
+            # A second copy of an annotated recording, as a.flac beside a.wav or a.WAV.wav, is not listed.
+            annotated = {audio for audio, _, _ in first_files}
+            annotated |= {os.path.splitext(audio)[0] for audio in annotated}
+            for audio in self.audio_files:
+                if os.path.splitext(audio)[0] not in annotated:
+                    self.unused[audio] = "has no annotation"
 
-    def _one(self, name: str, candidates: list[str]) -> str:
+    def _choose_audio(self, name: str, candidates: list[str]) -> str:
+        """Candidates may differ only in their suffix. With none, a path that stands for missing audio."""
         if self._only_audio:
             return self._only_audio
         if not candidates:
@@ -145,61 +169,70 @@ class Source:
         if len(candidates) == 1:
             return candidates[0]
         if len({os.path.splitext(path)[0] for path in candidates}) > 1:
-            named = listed(below(path, self.audio_folder) for path in candidates)
-            raise InputError(f"The recording '{name}' could be any of {named}. Narrow it down with --audio.")
+            names = listed(below(path, self.audio_folder) for path in candidates)
+            raise InputError(f"The recording '{name}' could be any of {names}. Narrow it down with --audio.")
         return min(candidates, key=lambda path: SUFFIXES.index(suffix(path)))
 
-    def _search(self, path: str, file: str) -> str:
+    def _find_audio(self, path: str, file: str) -> str:
         folder = self.audio_folder if self._audio_given else os.path.dirname(file)
-        if os.path.lexists(direct := os.path.normpath(os.path.join(folder, path))):
-            return direct
-        # Kaldi and lhotse write paths from a recipe's folder, which holds the data folder.
-        is_moved = self._audio_given and folder != os.path.dirname(file)
-        above = () if is_moved or "/" not in path else Path(folder).parents[:RECIPE_DEPTH]
-        for base in (self.audio_folder, *map(str, above)):
-            if os.path.lexists(found := os.path.normpath(os.path.join(base, path))):
-                return found
-        # A corpus may have moved with its table, but a bare name is too little to tell that by.
-        least = 1 if self._audio_given else 2 if re.match(r"/|\w:/", path) else path.count("/") + 1
-        return self._by_ending(path.removeprefix("./"), file, least) or direct
+        expected = os.path.normpath(os.path.join(folder, path))
+        if os.path.lexists(expected):
+            return expected
+        bases = [self.audio_folder]
+        if "/" in path and folder == os.path.dirname(file):
+            # Kaldi and lhotse write paths from a recipe's folder, which holds the data folder.
+            bases += map(str, Path(folder).parents[:RECIPE_DEPTH])
+        for base in bases:
+            candidate = os.path.normpath(os.path.join(base, path))
+            if os.path.lexists(candidate):
+                return candidate
+        if self._audio_given:
+            min_names = 1
+        elif re.match(r"/|\w:/", path):
+            min_names = 2  # a corpus may have moved with its table, but a bare name is too little to tell
+        else:
+            min_names = path.count("/") + 1
+        return self._find_by_ending(path.removeprefix("./"), file, min_names) or expected
 
-    def _by_ending(self, path: str, file: str, least: int) -> str | None:
-        """Audio under the path, or at `least` so many of its last names, in any Unicode form and suffix."""
+    def _find_by_ending(self, path: str, file: str, min_names: int) -> str | None:
+        """The audio that ends like the path, or that is its last `min_names` or more names, in any suffix."""
         name = without_suffix(path)
         if candidates := self._index.ending_with(name) or self._by_joined_name.get(name):
-            return self._one(name, candidates)
-        # The rest must be a whole path below the folder, or slt/a could stand for bdl/a.
-        if not (candidates := self._index.at_end_of(name, least)):
+            return self._choose_audio(name, candidates)
+        # What is left of the path must be a whole path below the folder, or slt/a could stand for bdl/a.
+        candidates = self._index.at_end_of(name, min_names)
+        if not candidates:
             return None
-        audio = self._one(name, candidates)
-        if (rival := self._moved.setdefault((audio, file), path)) != path:
-            raise InputError(f"Both {rival} and {path} lead to {audio}. Give a higher --audio.")
+        audio = self._choose_audio(name, candidates)
+        first_path = self._old_paths.setdefault((audio, file), path)
+        if first_path != path:
+            raise InputError(f"Both {first_path} and {path} lead to {audio}. Give a higher --audio.")
         return audio
 
-    def _name(self, audio: str) -> str:
+    def _name_of(self, audio: str) -> str:
         return "/".join([*folders_of(audio, self.audio_folder), stem(audio)])
 
     @cached_property
     def _index(self) -> PathIndex[str]:
-        return PathIndex((self._name(audio), audio) for audio in self.audio_files)
+        return PathIndex((self._name_of(audio), audio) for audio in self.audio_files)
 
     @cached_property
     def _by_joined_name(self) -> dict[str, list[str]]:
         """`bdl/a1.wav` under `bdl_a1` and `bdl-a1`."""
         by_name = defaultdict(list)
         for audio in self.audio_files:
-            for ending in endings(self._name(audio)):
+            for ending in endings(self._name_of(audio)):
                 if "/" in ending:
                     by_name[ending.replace("/", "_")].append(audio)
                     by_name[ending.replace("/", "-")].append(audio)
         return by_name
 
-    def _listed(self, folder: str, suffixes: Iterable[str]) -> list[str]:
+    def _files_in(self, folder: str, suffixes: Iterable[str]) -> list[str]:
         if folder not in self._listings:
             self._listings[folder] = defaultdict(list)
             for file in walk(Path(folder)):
                 self._listings[folder][suffix(file)].append(file)
-        return sorted(file for each in suffixes for file in self._listings[folder][each])
+        return sorted(file for ending in suffixes for file in self._listings[folder][ending])
 
 
 def _folder_of(path: str) -> str:

@@ -1,6 +1,5 @@
 """The one reader of tables: CSV and its kin, JSON, JSON lines, workbooks and DataFrames."""
 
-import contextlib
 import copy
 import math
 import os
@@ -20,9 +19,10 @@ from featqual.reading.numbers import Numbers
 from featqual.reading.textfile import TextFile, peek
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
-JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 JSON_KEY = re.compile(r'"([^"\\\n]{1,100})"\s*:')
 NO_NUMBER = ("", "nan", "na", "n/a", "null", "none", "--undefined--")
+"""How programs write a number that is missing."""
 
 
 class TableFile:
@@ -39,82 +39,92 @@ class TableFile:
         self, source: Any, encoding: str | None = None, header: HeaderScore | None = None, *, fields: int = 0
     ) -> None:
         """`source` is a path or a DataFrame. With `fields`, it has so many between spaces, and no header."""
-        self.path, self._row = "The DataFrame", "row"
-        if not isinstance(source, str | os.PathLike):
-            found = cells.frame_cells(source)
-        elif suffix(path := os.fspath(source)) in WORKBOOKS:
-            self.path, found = path, cells.workbook_cells(path, header)
+        if isinstance(source, str | os.PathLike):
+            self.path = os.fspath(source)
+            self._row_noun = "row" if suffix(self.path) in WORKBOOKS else "line"
+            titles, rows, lines = _read_cells(self.path, encoding, header, fields)
         else:
-            self.path, self._row, file = path, "line", TextFile(path, encoding)
-            is_json = JSON.match(file.text) or ("json" in suffix(path) and file.text.strip())
-            if fields:
-                found = cells.spaced_cells(file, fields)
-            else:
-                found = cells.json_cells(file) if is_json else cells.separated_cells(file, header)
-        filled: Any = found.rows.astype(bool)
-        width = fields or np.flatnonzero(filled.any(axis=0)).max(initial=-1) + 1
-        self.has_header = found.header is not None
-        self.names = list(map(tidy, found.header or map(str, range(width))))
+            self.path = "The DataFrame"
+            self._row_noun = "row"
+            titles, rows, lines = cells.frame_cells(source)
+        filled: Any = rows.astype(bool)
+        self.has_header = titles is not None
+        if titles:
+            self.names = list(map(tidy, titles))
+        else:
+            last_filled = np.flatnonzero(filled.any(axis=0)).max(initial=-1)
+            self.names = list(map(str, range(fields or last_filled + 1)))
         kept = filled.any(axis=1)
-        width, titles = len(self.names), list(map(plain_name, self.names))
-        if len(found.rows) and found.header:  # where two tables were joined, it comes again
-            for row in np.flatnonzero(found.rows[:, width - 1] == self.names[-1]).tolist():
-                kept[row] &= list(map(plain_name, found.rows[row, :width])) != titles
-        self._cells, self._lines = found.rows if kept.all() else found.rows[kept], found.lines[kept]
+        if titles:
+            kept[_repeated_headers(rows, self.names)] = False
+        self._cells = rows if kept.all() else rows[kept]  # a copy of a million rows is worth saving
+        self._lines = lines[kept]
         self._numbers = Numbers()
+        width = len(self.names)
         self.require(~filled[kept, width:].any(axis=1), cells.too_many_cells(width))
 
     def __getitem__(self, rows: Array) -> "TableFile":
+        """The rows at these indices, or under this mask."""
         part = copy.copy(self)
-        part._cells, part._lines = self._cells[rows], self._lines[rows]
+        part._cells = self._cells[rows]
+        part._lines = self._lines[rows]
         return part
 
     @staticmethod
     def header_of(path: str, header: HeaderScore | None = None, encoding: str | None = None) -> list[str]:
-        """The columns' names, from the file's start alone and without pandas; for JSON, every key there."""
+        """The columns' names, from the file's start alone; for JSON, every key there."""
         if suffix(path) in WORKBOOKS:
-            with contextlib.suppress(InputError):
+            try:
                 return cells.workbook_cells(path, header, cells.FIRST_ROWS).header or []
-            return []
-        if JSON.match(start := peek(path, encoding)):
+            except InputError:
+                return []
+        start = peek(path, encoding)  # any text file may be asked, so pandas is not imported for it
+        if JSON_START.match(start):
             return list(dict.fromkeys(JSON_KEY.findall(start)))
-        rows = cells.first_rows(cells.without_comments(start, header))[1]
-        place = cells.header_row(rows, header)
-        return list(map(str, range(max(map(len, rows))))) if place is None else rows[place]
+        _, rows = cells.first_rows(cells.without_comments(start, header))
+        index = cells.find_header(rows, header)
+        if index is None:
+            return list(map(str, range(max(map(len, rows)))))
+        return rows[index]
 
     def __len__(self) -> int:
         return len(self._cells)
 
     def named(self, *spellings: str) -> str | None:
         """The column called by the first of these that any is, whatever its case, spaces and underscores."""
-        plain = {plain_name(name): name for name in self.names}
-        found = (each if each in self.names else plain.get(plain_name(each)) for each in spellings)
-        return next(filter(None, found), None)
+        by_plain_name = {plain_name(name): name for name in self.names}
+        for spelling in spellings:
+            name = spelling if spelling in self.names else by_plain_name.get(plain_name(spelling))
+            if name:
+                return name
+        return None
 
     def cells(self, column: str | int) -> Array:
         """A column's cells as they were written, by its name or its place."""
-        if isinstance(column, str) and self.names.count(column) > 1:
+        if not isinstance(column, str):
+            return self._cells[:, column]
+        if self.names.count(column) > 1:
             raise InputError(f"{self.path}: two columns are called '{column}'. Rename one.")
-        return self._cells[:, self.names.index(column) if isinstance(column, str) else column]
+        return self._cells[:, self.names.index(column)]
 
     def text(self, column: str | int) -> Column:
-        """Without surrounding spaces, and in one Unicode form."""
+        """A column's cells without surrounding spaces, and in one Unicode form."""
         return Column.of(self.cells(column).tolist()).renamed(tidy)
 
     def numbers(self, column: str | int) -> Array:
-        """float64, with a decimal point or comma, or as on a clock (1:02.5). An empty cell is NaN."""
+        """A column as float64, from a decimal point or comma, or a clock (1:02.5). An empty cell is NaN."""
         try:
             values = self.cells(column).astype(np.float64)
         except ValueError:
             texts = self.cells(column).tolist()
-            known = {text: self._number(text, texts) for text in dict.fromkeys(texts)}
-            return np.array(list(map(known.get, texts)))
+            by_text = {text: self._number(text, texts) for text in dict.fromkeys(texts)}
+            return np.array(list(map(by_text.get, texts)))
         if not self._numbers.decimal_mark and (values != np.round(values)).any():
             self._numbers.decimal_mark = "."
         return values
 
     def times(self, column: str | int) -> Array:
-        """Numbers, of which only an empty cell may be NaN."""
+        """A column as `numbers` gives it, but refused if a cell that is not empty is NaN or infinite."""
         times, texts = self.numbers(column), self.cells(column)
         for row in np.flatnonzero(~np.isfinite(times)).tolist():
             if texts[row].strip():
@@ -131,10 +141,28 @@ class TableFile:
         return value
 
     def refusal(self, row: int, message: str) -> InputError:
-        """Names the file, and the line of a row, which is counted from 0."""
-        return InputError(f"{self.path}, {self._row} {self._lines[row]}: {message}")
+        """An error to raise, which names the file and the line of a row. Rows are counted from 0."""
+        return InputError(f"{self.path}, {self._row_noun} {self._lines[row]}: {message}")
 
     def require(self, passes: Array, message: str) -> None:
-        """Refuse the first row that does not pass."""
+        """Refuse the first row at which this mask is False."""
         if not passes.all():
             raise self.refusal(int(np.argmin(passes)), message)
+
+
+def _read_cells(path: str, encoding: str | None, header: HeaderScore | None, fields: int) -> cells.Cells:
+    if suffix(path) in WORKBOOKS:
+        return cells.workbook_cells(path, header)
+    file = TextFile(path, encoding)
+    if fields:
+        return cells.spaced_cells(file, fields)
+    if JSON_START.match(file.text) or ("json" in suffix(path) and file.text.strip()):
+        return cells.json_cells(file)
+    return cells.separated_cells(file, header)
+
+
+def _repeated_headers(rows: Array, names: list[str]) -> list[int]:
+    """Where two tables were joined, the header comes again. Only the last column is searched, for speed."""
+    header = list(map(plain_name, names))
+    candidates = np.flatnonzero(rows[:, len(names) - 1] == names[-1]).tolist()
+    return [row for row in candidates if list(map(plain_name, rows[row, : len(names)])) == header]

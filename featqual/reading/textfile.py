@@ -7,43 +7,66 @@ import json
 import math
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from featqual.components.errors import InputError
 from featqual.reading.numbers import Numbers
 
-BLOCK = 2**13
-PEEK = 2**13
-VALUE = re.compile(r"\S")
+BLOCK_CHARACTERS = 2**13
+PEEK_BYTES = 2**13
+NOT_SPACE = re.compile(r"\S")
+OPEN_QUOTE = 'a double quote takes in the rows that follow. Close it, or write a label such as "a as """a".'
 
 
-def _read(path: str | Path, most: int = -1) -> bytes:
+def _read_bytes(path: str | Path, count: int = -1) -> bytes:
+    opener = gzip.open if str(path).lower().endswith(".gz") else open
     try:
-        with (gzip.open if str(path).lower().endswith(".gz") else open)(path, "rb") as file:
-            return file.read(most)
+        with opener(path, "rb") as file:
+            return file.read(count)
     except (OSError, EOFError, zlib.error) as error:
         problem = getattr(error, "strerror", None) or error
         raise InputError(f"Cannot read {path}: {problem}. Check the file and its permissions.") from error
 
 
 def peek(path: str, encoding: str | None = None) -> str:
-    """Nothing, if the file cannot be read: it may well be no part of the corpus."""
+    """The start of a file's text. Empty if it cannot be read, since it may be no part of the corpus."""
     try:
-        data = _read(path, PEEK)
+        data = _read_bytes(path, PEEK_BYTES)
     except InputError:
         return ""
-    return _one_newline(data.decode(_encoding_of(data, encoding), "replace"))
+    return _with_unix_newlines(data.decode(_encoding_of(data, encoding), "replace"))
 
 
 def _encoding_of(data: bytes, named: str | None) -> str:
-    found = json.detect_encoding(data)  # tells the Unicode encodings apart, and nothing else
-    return named if named and found == "utf-8" else found
+    detected = json.detect_encoding(data)  # tells the Unicode encodings apart, and nothing else
+    return named if named and detected == "utf-8" else detected
 
 
-def _one_newline(text: str) -> str:
+def _with_unix_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def split_cells(line: str, separator: str) -> list[str]:
+    """The cells of one line of CSV, without their quotes. The separator " " is any run of spaces or tabs."""
+    if not line:
+        return []
+    if '"' not in line or len(line) > csv.field_size_limit():
+        return line.split(None if separator == " " else separator)
+    cells: list[str] = next(_csv_reader([line], separator))
+    return cells
+
+
+def _csv_reader(lines: Iterable[str], separator: str, quoted: bool = True) -> Any:
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    return csv.reader(
+        lines,
+        delimiter=separator,
+        skipinitialspace=True,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+    )
 
 
 class TextFile:
@@ -52,9 +75,9 @@ class TextFile:
     def __init__(self, path: str | Path, encoding: str | None = None) -> None:
         self.path = str(path)
         self._numbers = Numbers()
-        data = _read(path)
+        data = _read_bytes(path)
         try:
-            self.text = _one_newline(data.decode(_encoding_of(data, encoding)))
+            self.text = _with_unix_newlines(data.decode(_encoding_of(data, encoding)))
         except UnicodeError as error:
             line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
             raise self.refusal(
@@ -64,17 +87,18 @@ class TextFile:
             ) from None
 
     def refusal(self, line: int, message: str) -> InputError:
+        """An error to raise, which names the file and the line."""
         return InputError(f"{self.path}, line {line}: {message}")
 
     def unexpected(self, line: int, form: str) -> InputError:
         """The refusal of a line that does not have this form."""
-        found = self.text.split("\n", line)[line - 1].strip()
-        return self.refusal(line, f"expected {form}, but found '{found[:80]}'. Correct or delete the line.")
+        text = self.text.split("\n", line)[line - 1].strip()
+        return self.refusal(line, f"expected {form}, but found '{text[:80]}'. Correct or delete the line.")
 
     def blocks(self) -> Iterator[list[str]]:
         """Many lines at a time, since a list of all would be twice the size of the text."""
         start = 0
-        while (end := self.text.find("\n", start + BLOCK)) >= 0:
+        while (end := self.text.find("\n", start + BLOCK_CHARACTERS)) >= 0:
             yield self.text[start:end].split("\n")
             start = end + 1
         yield self.text[start:].split("\n")
@@ -85,21 +109,31 @@ class TextFile:
             if stripped := line.strip():
                 yield number, stripped
 
-    def rows(self, delimiter: str, first: int = 1) -> Iterator[tuple[int, list[str]]]:
-        """Each row of a CSV table that is not empty, from line `first` on, with its line's number."""
-        reader = csv.reader(self.text.split("\n")[first - 1 :], delimiter=delimiter, skipinitialspace=True)
+    def rows(
+        self, delimiter: str, first: int = 1, *, quoted: bool = True, width: int = 0
+    ) -> Iterator[tuple[int, list[str]]]:
+        """Each row of a CSV table that is not empty, from line `first` on, with its line's number.
+
+        Unless `quoted`, a double quote is part of its cell. A cell with a line break and the separators of a
+        whole row is refused as an open quote. That is a row of `width` cells, or else as many as its own has.
+        """
+        # Only a quote that is never closed takes in the empty line that is added at the end.
+        lines = [line + "\n" for line in self.text.split("\n")[first - 1 :]] + ["\n"]
+        reader = _csv_reader(lines, delimiter, quoted)
         line = first
         try:
             for cells in reader:
-                after = first + reader.line_num
-                if after > line + 1 and any(cell.count(delimiter) >= len(cells) - 1 for cell in cells):
-                    raise csv.Error("a double quote takes in the rows that follow")
+                next_line = first + reader.line_num
+                if next_line > line + 1:  # a cell holds a line break
+                    separators = (width or len(cells)) - 1
+                    holds_a_row = any("\n" in cell and cell.count(delimiter) >= separators for cell in cells)
+                    if holds_a_row or reader.line_num == len(lines):
+                        raise self.refusal(line, OPEN_QUOTE)
                 if any(cells):
                     yield line, cells
-                line = after
-        except csv.Error as error:
-            way_out = 'Close the quote, or write a label such as "a as """a".'
-            raise self.refusal(line, f"this is not CSV ({error}). {way_out}") from None
+                line = next_line
+        except csv.Error:  # a cell has grown beyond the module's limit
+            raise self.refusal(line, OPEN_QUOTE) from None
 
     def time(self, text: str, line: int) -> float:
         """A time with a decimal point or comma, or as on a clock (1:02.5)."""
@@ -113,11 +147,14 @@ class TextFile:
 
     def records(self) -> Iterator[tuple[int, Any]]:
         """Each JSON value in the file, with its line: the only one, or those of JSON lines."""
-        text, decode, start, end, line = self.text, json.JSONDecoder().raw_decode, 0, 0, 1
-        while found := VALUE.search(text, end):
-            line += text.count("\n", start, start := found.start())
+        text, decoder = self.text, json.JSONDecoder()
+        start = end = 0
+        line = 1
+        while match := NOT_SPACE.search(text, end):
+            line += text.count("\n", start, match.start())
+            start = match.start()
             try:
-                value, end = decode(text, start)
+                value, end = decoder.raw_decode(text, start)
             except (ValueError, RecursionError) as error:
                 problem = f"this is not JSON ({getattr(error, 'msg', 'too large')}). Is the file cut off?"
                 raise self.refusal(getattr(error, "lineno", line), problem) from None

@@ -1,8 +1,7 @@
 """Readers of the layouts and annotation formats that speech corpora come in."""
 
 import featqual
-from featqual_formats.aligners import Mfa, Partitur, Whisper
-from featqual_formats.archives import LibriSpeech
+from featqual_formats.aligners import LibriSpeech, Mfa, Partitur, Whisper
 from featqual_formats.ctm import Ctm
 from featqual_formats.elan import Elan
 from featqual_formats.folder import Folder
@@ -16,5 +15,6 @@ from featqual_formats.textgrid import TextGrid
 
 @featqual.hookimpl
 def featqual_corpus_readers() -> list[type[featqual.CorpusReader]]:
+    """Every built-in reader of files."""
     one_per_recording = [TextGrid, Elan, Timit, Htk, Xlabel, Audacity, Intervals, Mfa, Whisper, Partitur]
     return [Folder, Manifest, *one_per_recording, Mlf, Ctm, Item, LibriSpeech, Kaldi, Lhotse]

@@ -22,11 +22,13 @@ DECODERS = {
     "sox": rf"(?:{SOX})*{FILE}(?:{SOX}|{SOX_OUTPUT})*- (?:{SOX_EFFECT})*",
     "ffmpeg": rf"(?:{FFMPEG})*-i {FILE}(?:{FFMPEG})*(?:-|pipe:1?|/dev/stdout) (?:{FFMPEG})*",
 }
-CHANNEL = {  # how each picks one, and what it calls the first
+"""For each program, the arguments with which it only decodes, resamples or picks a channel."""
+CHANNEL_OPTIONS = {
     "sph2pipe": (r"-c ([12]) ", 1),
     "sox": (r" remix (\d{1,3}) ", 1),
     "ffmpeg": (r"(?: 0\.0\.|c0=c)(\d{1,3}) ", 0),
 }
+"""How each program picks a channel, and what it calls the first."""
 REFUSAL = (
     "featqual never runs commands, and this one does more than decode, resample or pick a channel with "
     "sph2pipe, flac, sox or ffmpeg. Write its output to a file, and give that file's path."
@@ -38,18 +40,26 @@ def decoded_file(command: str) -> tuple[str, int] | None:
     command = re.sub(r" (?:2>|<) ?/dev/null\b", "", command)
     if re.search(r"[;&<>`$\0]", command):
         return None
-    path, channel = "", 0
-    for stage in re.split(r"\|(?!c0=)", command):
+    path = ""
+    channel = 0
+    for stage in re.split(r"\|(?!c0=)", command):  # ffmpeg's pan=mono|c0=c1 is no pipe
         try:
             program, *words = shlex.split(stage) if re.search(r"""['"\\]""", stage) else stage.split()
         except ValueError:
             return None
-        program, line = program.rpartition("/")[2], "".join(word.replace(" ", "\t") + " " for word in words)
-        found = re.fullmatch(DECODERS[program], line) if program in DECODERS else None
-        # The first stage reads a file, and each later one the stage before it.
-        if not found or bool(path) != bool(re.fullmatch("-|pipe:0?", found["file"])):
+        program = program.rpartition("/")[2]
+        arguments = "".join(word.replace(" ", "\t") + " " for word in words)
+        match = re.fullmatch(DECODERS[program], arguments) if program in DECODERS else None
+        if not match:
             return None
-        path = path or found["file"].replace("\t", " ")
-        if program in CHANNEL and (picked := re.search(CHANNEL[program][0], line)):
-            channel = channel or int(picked[1]) + 1 - CHANNEL[program][1]
+        # The first stage must read a file, and each later one the stage before it.
+        reads_file = not re.fullmatch("-|pipe:0?", match["file"])
+        if reads_file and not path:
+            path = match["file"].replace("\t", " ")
+        elif reads_file or not path:
+            return None
+        if program in CHANNEL_OPTIONS and not channel:
+            form, first_channel = CHANNEL_OPTIONS[program]
+            if picked := re.search(form, arguments):
+                channel = int(picked[1]) - first_channel + 1
     return path, channel

@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from featqual import Array, counted
-from featqual.reading import Column, Segment, Source, Table, TableFile, joined
-from featqual_formats.archives import ByColumns, tiered
+from featqual.reading import Column, Contents, Segment, Source, Table, TableFile, joined
+from featqual_formats.bases import ColumnReader, files_with_tiers
 from featqual_formats.kaldi import DataFolder
 
 CHANNELS = {"A": 1, "B": 2, "a": 1, "b": 2} | {str(number): number for number in range(65)}
 
 
 @dataclass(frozen=True)
-class Ctm(ByColumns):
+class Ctm(ColumnReader):
     """NIST's time-marked words or phones. A Kaldi data folder gives their audio and speakers."""
 
     name = "ctm"
@@ -26,19 +26,27 @@ class Ctm(ByColumns):
         is_named_so = source.is_file and re.search(r"\bctm\b", Path(source.path).name)
         return bool(is_named_so or source.files(".ctm"))
 
-    def table(self, source: Source) -> Table:
+    def contents(self, source: Source) -> Contents:
         data = _data_folder(source)
-        marks = joined([_marks(path, tier, data) for path, tier in tiered(source, ".ctm")])
-        start, end, name = marks.numbers("start"), marks.numbers("end"), marks.text("audio")
+        marks = joined([_read_marks(path, tier, data) for path, tier in files_with_tiers(source, ".ctm")])
+        start, end = marks.numbers("start"), marks.numbers("end")
+        name = marks.text("audio")
         names, stretches = data.stretches(name.names)
-        owner, offset = _owners(name, (start + end) / 2, names, stretches, data)
-        table = stretches[owner]
-        channel = np.where(table.numbers("channel"), table.numbers("channel"), marks.numbers("channel"))
-        table = table.with_columns(start=start + offset, end=end + offset, channel=channel)
-        if count := int((owner < 0).sum()):
-            source.notes.append(f"Left out: {counted(count, 'label')} in no single speaker's utterance.")
-        table = table.with_columns(label=marks.text("label"), tier=marks.text("tier"))
-        return data.segments(table[owner >= 0])
+        rows, offset = _find_stretches(name, (start + end) / 2, names, stretches, data)
+        table = stretches[rows]
+        table = table.with_columns(
+            start=start + offset,
+            end=end + offset,
+            channel=np.where(
+                table.numbers("channel") != 0, table.numbers("channel"), marks.numbers("channel")
+            ),
+            label=marks.text("label"),
+            tier=marks.text("tier"),
+        )
+        notes = data.notes()
+        if count := np.count_nonzero(rows < 0):
+            notes.append(f"Left out: {counted(int(count), 'label')} in no single speaker's utterance.")
+        return Contents(data.segments(table[rows >= 0]), notes)
 
     def names(self, source: Source, paths: Collection[str]) -> Iterator[Segment]:
         return _data_folder(source).names(paths)
@@ -46,61 +54,97 @@ class Ctm(ByColumns):
 
 def _data_folder(source: Source) -> DataFolder:
     """The CTM's own folder, or the corpus's where the CTM is given as `--annotations`."""
-    folders = (source.folder, source.audio_folder)
-    marked = (each for each in folders for name in ("wav.scp", "utt2spk") if Path(each, name).exists())
-    return DataFolder(source, next(marked, source.folder))
+    for folder in (source.folder, source.audio_folder):
+        if Path(folder, "wav.scp").exists() or Path(folder, "utt2spk").exists():
+            return DataFolder(source, folder)
+    return DataFolder(source, source.folder)
 
 
-def _marks(path: str, tier: str, data: DataFolder) -> Table:
+def _read_marks(path: str, tier: str, data: DataFolder) -> Table:
     """The lines of one file. `audio` is the name of an utterance or a recording."""
     file = TableFile(path, data.source.encoding, fields=6)
     name, side, label = Column.of(file.cells(0).tolist()), file.text(1), file.text(4)
-    kept = ~name.where(lambda text: text.startswith((";;", "#")))
-    file.require(~kept | label.where(bool), "expected RECORDING CHANNEL START DURATION LABEL.")
-    # Of alternative transcriptions, the first is kept.
-    tags = kept & (file.cells(2) == "*")
-    kept &= ~tags & ~np.r_[False, label[tags].among(["<ALT>"])][tags.cumsum()]
+    is_comment = name.where(lambda text: text.startswith((";;", "#")))
+    file.require(is_comment | label.where(bool), "expected RECORDING CHANNEL START DURATION LABEL.")
+    # Of alternative transcriptions, the first is kept: each later one follows the tag <ALT>.
+    is_tag = ~is_comment & (file.cells(2) == "*")
+    tag_is_alt = np.r_[False, label[is_tag].among(["<ALT>"])]
+    follows_alt = tag_is_alt[is_tag.cumsum()]
+    kept = ~(is_comment | is_tag | follows_alt)
     if not kept.all():
         file, name, side, label = file[kept], name[kept], side[kept], label[kept]
-    if len(sides := data.open("reco2file_and_channel", 3)):
-        recordings = dict(zip(_calls(sides.text(1), sides.text(2)), sides.cells(0), strict=True))
-        name = Column.of(recordings.get(call, call[0]) for call in _calls(name, side))
-    # `ali-to-phones` writes the numbers of the phones.txt beside it. Spoken digits stay under 10.
-    symbols, labels = Path(path).with_name("phones.txt"), label.counts()
-    if all(map(str.isdigit, labels)) and any(len(each) > 1 for each in labels) and symbols.is_file():
-        phones = TableFile(symbols, data.source.encoding, fields=2)
-        numbered = dict(zip(phones.cells(1), phones.text(0).texts(), strict=True))
-        label = label.renamed(lambda number: numbered.get(number, number))
-    # NIST and Kaldi count channels from 1, and lhotse from 0.
-    channels = np.array([CHANNELS.get(each, -1) for each in side.names], np.int32)[side.codes]
-    start, channel = file.times(2), np.maximum(channels + (0 in channels), 0)
-    columns = {"audio": Column(*name.known()), "label": label, "tier": Column.full(len(file), tier)}
-    return Table({**columns, "start": start, "end": start + file.times(3), "channel": channel})
+    name = _recordings_of_sides(name, side, data)
+    label = _named_phones(label, Path(path).with_name("phones.txt"), data.source)
+    channel = np.array([CHANNELS.get(text, -1) for text in side.names], np.int32)[side.codes]
+    if 0 in channel:  # NIST and Kaldi count channels from 1, and lhotse from 0
+        channel += 1
+    start = file.times(2)
+    return Table(
+        {
+            "audio": Column(*name.known()),
+            "label": label,
+            "tier": Column.full(len(file), tier),
+            "start": start,
+            "end": start + file.times(3),
+            "channel": np.maximum(channel, 0),
+        }
+    )
 
 
-def _calls(name: Column, side: Column) -> Iterator[tuple[str, int | None]]:
-    return zip(name.texts(), map(CHANNELS.get, side.texts()), strict=True)
+def _recordings_of_sides(name: Column, side: Column, data: DataFolder) -> Column:
+    """The recording that `reco2file_and_channel` gives for each file and side; or else the file's name."""
+
+    def pairs(files: Column, sides: Column) -> Iterator[tuple[str, int | None]]:
+        return zip(files.texts(), map(CHANNELS.get, sides.texts()), strict=True)
+
+    table = data.open("reco2file_and_channel", 3)
+    if not len(table):
+        return name
+    recordings = dict(zip(pairs(table.text(1), table.text(2)), table.cells(0), strict=True))
+    return Column.of(recordings.get((file, channel), file) for file, channel in pairs(name, side))
 
 
-def _owners(
+def _named_phones(label: Column, symbols: Path, source: Source) -> Column:
+    """`ali-to-phones` writes the numbers of the phones.txt beside it. Spoken digits stay under 10."""
+    labels = label.counts()
+    are_numbers = all(map(str.isdigit, labels)) and any(len(text) > 1 for text in labels)
+    if not (are_numbers and symbols.is_file()):
+        return label
+    table = TableFile(symbols, source.encoding, fields=2)
+    phones = dict(zip(table.cells(1), table.text(0).texts(), strict=True))
+    return label.renamed(lambda number: phones.get(number, number))
+
+
+def _find_stretches(
     name: Column, time: Array, names: list[str], stretches: Table, data: DataFolder
 ) -> tuple[Array, Array]:
-    """Each label's row of `stretches`, or -1 if its speaker is in doubt; and what to add to its times."""
-    rows = {each: row for row, each in enumerate(names)}
-    owner = np.array([rows[each] for each in name.names], int)[name.codes]
-    offset, speaker = stretches.numbers("start")[owner], stretches.text("speaker").codes
-    utterances = data.utterances[1]
-    spoken = utterances.text("recording").groups()
-    spans = np.c_[utterances.numbers("start"), utterances.numbers("end")]
-    for recording, marks in name.groups().items():
-        if rows[recording] < len(utterances) or recording not in spoken:
+    """Each label's row of `stretches`, or -1 if its speaker is in doubt; and what to add to its times.
+
+    A label belongs to the utterance that it names. If it names a recording, it belongs to the utterance in
+    which its `time` lies.
+    """
+    row_of = {stretch: row for row, stretch in enumerate(names)}
+    rows = np.array([row_of[stretch] for stretch in name.names], int)[name.codes]
+    offset = stretches.numbers("start")[rows]
+    speaker = stretches.text("speaker").codes
+    _, utterances = data.utterances
+    turns_of = utterances.text("recording").groups()
+    spans = np.column_stack([utterances.numbers("start"), utterances.numbers("end")])
+    for recording, labels in name.groups().items():
+        is_utterance = row_of[recording] < len(utterances)
+        if is_utterance or recording not in turns_of:
             continue
-        turns, marks = spoken[recording], marks[np.argsort(time[marks])]
-        found, doubtful = np.full(len(marks), -1), np.zeros(len(marks), bool)
-        for turn, (first, last) in zip(turns, np.searchsorted(time[marks], spans[turns]), strict=True):
-            doubtful[first:last] |= (found[first:last] >= 0) & (speaker[found[first:last]] != speaker[turn])
-            found[first:last] = turn
-        if data.has_audio and len(set(speaker[turns])) == 1:
-            found[found < 0] = turns[0]
-        owner[marks], offset[marks] = np.where(doubtful, -1, found), 0 if data.has_audio else -spans[found, 0]
-    return owner, offset
+        turns = turns_of[recording]
+        labels = labels[np.argsort(time[labels])]
+        label_turns = np.full(len(labels), -1)
+        has_two_speakers = np.zeros(len(labels), bool)
+        for turn, (first, last) in zip(turns, np.searchsorted(time[labels], spans[turns]), strict=True):
+            earlier_turns = label_turns[first:last]
+            has_two_speakers[first:last] |= (earlier_turns >= 0) & (speaker[earlier_turns] != speaker[turn])
+            label_turns[first:last] = turn
+        if data.has_audio and len(set(speaker[turns])) == 1:  # labels between turns are that speaker's too
+            label_turns[label_turns < 0] = turns[0]
+        rows[labels] = np.where(has_two_speakers, -1, label_turns)
+        # Without audio, each utterance is a matrix of its own, whose times start at 0.
+        offset[labels] = 0 if data.has_audio else -spans[label_turns, 0]
+    return rows, offset

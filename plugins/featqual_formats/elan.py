@@ -28,10 +28,11 @@ class Elan(CorpusReader):
     def read(self, source: Source) -> Iterator[Segment]:
         from pympi import Eaf
 
-        for path, audio, _ in source.paired(source.files(".eaf")):
+        for path, same_name, _ in source.paired(source.files(".eaf")):
             try:
                 document = Eaf(path, suppress_version_warning=True)
-                segments = list(_segments(document, *_medium(document, path, audio, source)))
+                audio, origin = _audio_and_origin(document, path, same_name, source)
+                segments = list(_segments(document, audio, origin))
             except InputError:
                 raise
             except Exception as error:  # pympi raises this very class, and whatever a missing attribute does
@@ -42,14 +43,14 @@ class Elan(CorpusReader):
             yield from segments
 
 
-def _medium(document: Any, path: str, namesake: str, source: Source) -> tuple[str, float]:
-    """The audio of the same name, or else the linked audio; and where in it the annotations' time 0 is."""
+def _audio_and_origin(document: Any, path: str, same_name: str, source: Source) -> tuple[str, float]:
+    """The audio of the same name, or else the linked audio; and the millisecond in it that is time 0."""
     origins: dict[str, float] = {}
     for medium in document.media_descriptors:
         linked = unquote(medium.get("RELATIVE_MEDIA_URL") or medium.get("MEDIA_URL") or "")
-        for place in (linked.removeprefix("file:"), linked.rpartition("/")[2]):
-            origins.setdefault(source.audio_at(place, path), float(medium.get("TIME_ORIGIN") or 0))
-    audio = next(filter(source.is_audio, [namesake, *origins]), namesake)
+        for link in (linked.removeprefix("file:"), linked.rpartition("/")[2]):
+            origins.setdefault(source.audio_at(link, path), float(medium.get("TIME_ORIGIN") or 0))
+    audio = next(filter(source.is_audio, [same_name, *origins]), same_name)
     return audio, origins.get(audio, 0.0)
 
 
@@ -64,18 +65,19 @@ def _segments(document: Any, audio: str, origin: float) -> Iterator[Segment]:
         parents |= {key: parent for key, (parent, *_) in referring.items() if siblings[parent] == 1}
     for tier, (aligned, referring, _, _) in document.tiers.items():
         speaker = _participant(document, tier)
-        labels = {key: each[2] for key, each in aligned.items()} | {
-            key: each[1] for key, each in referring.items()
-        }
+        labels = {key: label for key, (_, _, label, *_) in aligned.items()}
+        labels |= {key: label for key, (_, label, *_) in referring.items()}
         for key, label in labels.items():
+            ancestor = key
             for _ in document.tiers:  # no chain is longer, unless it is a loop
-                key = parents.get(key, key)
-            yield Segment(audio, label, *spans.get(key, (math.nan, math.nan)), speaker, "", tier)
+                ancestor = parents.get(ancestor, ancestor)
+            start, end = spans.get(ancestor, (math.nan, math.nan))
+            yield Segment(audio, label, start, end, speaker, tier=tier)
 
 
 def _participant(document: Any, tier: str) -> str:
     """A tier's own, or that of the nearest tier above it."""
-    for _ in document.tiers:
+    for _ in document.tiers:  # no chain is longer, unless it is a loop
         attributes = document.tiers[tier][2]
         if attributes.get("PARTICIPANT") or attributes.get("PARENT_REF") not in document.tiers:
             return attributes.get("PARTICIPANT") or ""

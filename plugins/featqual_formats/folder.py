@@ -4,25 +4,29 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import filterfalse
 from pathlib import Path
 
 from featqual import InputError, listed
-from featqual.reading import SET_FOLDER, CorpusReader, Segment, Source, TableFile
-from featqual_formats.rows import Rows, unknown_roles
+from featqual.reading import (
+    SET_FOLDER,
+    Contents,
+    CorpusReader,
+    Segment,
+    Source,
+    TableFile,
+    layout_fields,
+    layouts_giving,
+)
+from featqual_formats.rows import Rows
 
-# Corpora that are known by the ends of their paths.
-LAYOUTS = {
-    "Speech Commands": r"/(?P<label>[^/]+)/[^/]+_nohash_\d+\.\w+$",
-    "ESC-50": r"/(?P<fold>[1-5])-(?P<origin>\d+)-[A-Z]-(?P<label>\d+)\.\w+$",
-    "ESC-10": r"/(?P<label>[^/]+)/(?P<fold>[1-5])-(?P<origin>\d+)-[A-Z]\.\w+$",
-    "UrbanSound8K": r"/fold(?P<fold>\d+)/(?P<origin>\d+)-(?P<label>\d)-\d+-\d+\.\w+$",
-}
 NO_CLASS = re.compile(r"/_(?:background_noise|silence|unknown)_/")
+"""Speech Commands' folders that hold no word."""
 ABOUT = re.compile(r"(?i)readme|licen[cs]e|copying|attribution|credits|(?:md5|sha\d*|check)sums|.*_list\.txt")
 """Files that name recordings, and label none."""
 TEXTS = ("", ".txt", ".lab", ".json", ".lst", ".list", ".dat", ".gz", ".xml", ".yaml", ".yml")
-TEXTS_OF_SPEECH = (".srt", ".vtt", ".stm", ".rttm", ".trn", ".trs", ".cha")
+"""Such a file may hold labels only if it names some recording."""
+TRANSCRIPTS = (".srt", ".vtt", ".stm", ".rttm", ".trn", ".trs", ".cha")
+Folders = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -33,20 +37,32 @@ class Folder(CorpusReader):
     speakers_from_folders = False
 
     def defaults(self, source: Source) -> Mapping[str, object]:
-        known = "" if _labelled_otherwise(source) else _known_layout(source)
-        return {"split": "fold"} if "<fold>" in known and "speaker" not in source.columns else {}
+        if _labelled_otherwise(source) or "speaker" in source.columns:
+            return {}
+        layout = _known_layout(source)
+        if layout and any("fold" in layout_fields(layout, path) for path in _some_audio(source)):
+            return {"split": "fold"}
+        return {}
+
+    def contents(self, source: Source) -> Contents:
+        table = self.table(source)
+        reason = "is not in a class's folder"
+        if _known_layout(source):
+            reason += ", or not named as the others are"
+        left_out = set(source.audio_files).difference(table.text("audio").names)
+        return Contents(table, unused=dict.fromkeys(left_out, reason))
 
     def read(self, source: Source) -> Iterator[Segment]:
         if not source.audio_files:
-            odd = "".join(f" {path} {reason}." for path, reason in list(source.unused.items())[:1])
+            hint = next((f" {path} {reason}." for path, reason in source.unused.items()), "")
             raise InputError(
-                f"There is no audio in {source.audio_folder}.{odd} Give a folder of WAV, FLAC, MP3 or other "
+                f"There is no audio in {source.audio_folder}.{hint} Give a folder of WAV, FLAC, MP3 or other "
                 "audio files, or a manifest."
             )
         if _labelled_otherwise(source):
             return (Segment(path, "") for path in source.audio_files)
-        if known := _known_layout(source):
-            return _by_layout(source, known)
+        if layout := _known_layout(source):
+            return _by_layout(source, layout)
         _refuse_unread_labels(source)
         return _by_folder(source)
 
@@ -55,73 +71,80 @@ def _labelled_otherwise(source: Source) -> bool:
     return bool(re.search(r"(?i)\{label[}:]", source.pattern or "")) or "label" in source.columns
 
 
+def _some_audio(source: Source) -> list[str]:
+    """Up to 50 files from all over the corpus."""
+    step = len(source.audio_files) // 50 + 1
+    return [path for path in source.audio_files[::step] if not _has_no_class(path)]
+
+
+def _has_no_class(path: str) -> bool:
+    return bool(NO_CLASS.search(path.replace(os.sep, "/")))
+
+
 def _known_layout(source: Source) -> str:
-    """That of most files, so that a stray one does not hide it."""
-    files = source.audio_files[:: len(source.audio_files) // 50 + 1]
-    paths = list(filterfalse(NO_CLASS.search, map(_slashed, files)))
-    counts = {form: sum(bool(re.search(form, path)) for path in paths) for form in LAYOUTS.values()}
-    return next((form for form, count in counts.items() if 2 * count > len(paths)), "")
+    layouts = layouts_giving("label", _some_audio(source))
+    return layouts[0] if layouts else ""
 
 
-def _slashed(path: str) -> str:
-    return path.replace(os.sep, "/")
-
-
-def _by_layout(source: Source, form: str) -> Iterator[Segment]:
-    sets = {  # Speech Commands lists its official sets
-        name: Path(file).name.removesuffix("_list.txt")
-        for file in source.files(".txt")
-        if file.endswith("_list.txt")
-        for _, name in source.text(file).lines()
-    }
+def _by_layout(source: Source, layout: str) -> Iterator[Segment]:
+    sets: dict[str, str] = {}  # Speech Commands lists its official sets, as LABEL/FILE
+    for file in source.files(".txt"):
+        if file.endswith("_list.txt"):
+            set_name = Path(file).name.removesuffix("_list.txt")
+            sets |= {name: set_name for _, name in source.text(file).lines()}
     for path in source.audio_files:
-        found = re.search(form, _slashed(path))
-        if not found or NO_CLASS.search(_slashed(path)):
-            source.unused[path] = "is not in a class's folder, or not named as the others are"
-            continue
-        columns = found.groupdict() | ({"set": sets.get(found[0][1:], "training")} if sets else {})
-        yield Segment(path, columns.pop("label"), columns=columns)
+        fields = layout_fields(layout, path)
+        if fields and not _has_no_class(path):
+            columns = {name: text for name, text in fields.items() if name not in ("label", "speaker")}
+            if sets:
+                columns["set"] = sets.get("/".join(path.split(os.sep)[-2:]), "training")
+            yield Segment(path, fields["label"], columns=columns)
 
 
 def _refuse_unread_labels(source: Source) -> None:
     """Folders are as often speakers or days as classes, so no table may lie unread beside them."""
-    places = (os.path.splitext(path)[0].rsplit(os.sep, 2)[-2:] for path in source.audio_files)
-    folders = {name: folder for folder, name in places}
+    folder_of = {}
+    for audio in source.audio_files:
+        *_, folder, name = os.path.splitext(audio)[0].rsplit(os.sep, 2)
+        folder_of[name] = folder
     way_out = "If the folders are the classes, give --pattern '{label}/*'."
-    for path in source.files(*{*TableFile.SUFFIXES, *TEXTS, *TEXTS_OF_SPEECH}):
+    for path in source.files(*{*TableFile.SUFFIXES, *TEXTS, *TRANSCRIPTS}):
         name, suffix = os.path.splitext(os.path.basename(path))
         text = source.peek(path).strip()
         if "\0" in text and suffix.lower() not in TableFile.SUFFIXES:
             continue
-        if name in folders:
+        if name in folder_of:
             # Neither features nor a transcript that agrees with the folder says anything new.
-            if text.lower() != folders[name].lower() and re.search(r"[^\W\d_eE]", text.rpartition("\n")[2]):
+            ends_with_words = re.search(r"[^\W\d_eE]", text.rpartition("\n")[2])
+            if ends_with_words and text.lower() != folder_of[name].lower():
                 raise InputError(
                     f"{path} may hold the labels of its recording, but not in a form that featqual knows. If "
                     f"it is a table, name its label, start and end with --columns. {way_out}"
                 )
         elif text and not ABOUT.match(name + suffix):
-            names_audio = not folders.keys().isdisjoint(re.split(r"[\s\"',;:=<>|/\\.]+", text))
+            names_audio = any(word in folder_of for word in re.split(r"[\s\"',;:=<>|/\\.]+", text))
             if suffix.lower() not in TEXTS or names_audio:
-                more = " With that, --metadata joins such a table's other columns."
-                raise InputError(f"{_why_unread(path, source)} {way_out}{more}")
+                raise InputError(
+                    f"{_why_unread(path, source)} {way_out} With that, --metadata joins such a table's other "
+                    "columns."
+                )
 
 
 def _why_unread(path: str, source: Source) -> InputError:
     try:
-        return unknown_roles(Rows(path, source))
+        return Rows(path, source).unknown_roles()
     except InputError as error:
         return error
 
 
 def _by_folder(source: Source) -> Iterator[Segment]:
     top = os.path.join(source.audio_folder, "")
-    places = {path: tuple(path.removeprefix(top).split(os.sep)[:-1]) for path in source.audio_files}
-    classes = _classes(set(places.values()) - {()}, source)
-    for path, folders in places.items():
-        if not folders and classes:
-            source.unused[path] = "is not in a class's folder"
-        elif folders not in classes or "{speaker}/" in (source.pattern or "").lower():
+    folders_of = {path: tuple(path.removeprefix(top).split(os.sep)[:-1]) for path in source.audio_files}
+    classes = _classes(set(folders_of.values()) - {()}, source)
+    for path, folders in folders_of.items():
+        if classes and not folders:  # a stray file at the top
+            continue
+        if folders not in classes or "{speaker}/" in (source.pattern or "").lower():
             example = path.removeprefix(top)
             form = "{speaker}/{label}/{take}" if folders else "{label}_{speaker}_{take}"
             raise InputError(
@@ -129,32 +152,35 @@ def _by_folder(source: Source) -> Iterator[Segment]:
                 f"the label of {example} is. Say where label and speaker sit in the path, as in "
                 f"--pattern '{form}{Path(path).suffix}', or where the labels are with --annotations."
             )
-        else:
-            label, part = classes[folders]
-            yield Segment(path, label, columns={"set": part} if part else {})
+        label, set_name = classes[folders]
+        yield Segment(path, label, columns={"set": set_name} if set_name else {})
 
 
-def _classes(places: set[tuple[str, ...]], source: Source) -> dict[tuple[str, ...], tuple[str, str]]:
+def _classes(all_folders: set[Folders], source: Source) -> dict[Folders, tuple[str, str]]:
     """The label and the set of each folder that is LABEL, SET/LABEL or LABEL/SET."""
-    classes: dict[tuple[str, ...], tuple[str, str]] = {}
+    classes: dict[Folders, tuple[str, str]] = {}
     way_out = "Say where the label is with --pattern, or give a table of paths and labels."
-    is_one_tree = len({folders[:-2] for folders in places}) == 1
-    for folders in places:
-        sets = [name for name in folders[-2:] if SET_FOLDER.fullmatch(name)]
+    is_one_tree = len({folders[:-2] for folders in all_folders}) == 1
+    for folders in all_folders:
         if len(folders) == 1:
             classes[folders] = folders[0], ""
-        elif sets and is_one_tree:
-            classes[folders] = folders[-2] if folders[-1] == sets[0] else folders[-1], sets[0]
-    labels, parts = ({each[place] for each in classes.values()} for place in (0, 1))
-    named = sorted(filter(SET_FOLDER.fullmatch, labels))
-    if len(named) > 1 or (named and (len(labels) == 1 or named[0].lower().startswith(("train", "test")))):
+        elif is_one_tree and SET_FOLDER.fullmatch(folders[-2]):
+            classes[folders] = folders[-1], folders[-2]
+        elif is_one_tree and SET_FOLDER.fullmatch(folders[-1]):
+            classes[folders] = folders[-2], folders[-1]
+    labels = {label for label, _ in classes.values()}
+    sets = {set_name for _, set_name in classes.values()}
+    # One class among others may be called `dev` or `val`, but not `train` or `test`.
+    like_sets = sorted(filter(SET_FOLDER.fullmatch, labels))
+    has_train_or_test = any(name.lower().startswith(("train", "test")) for name in like_sets)
+    if len(like_sets) > 1 or has_train_or_test or (like_sets and len(labels) == 1):
         raise InputError(
-            f"{source.audio_folder} has no labels: {listed(named)} would be parts of a corpus, and not "
+            f"{source.audio_folder} has no labels: {listed(like_sets)} would be parts of a corpus, and not "
             f"classes. {way_out}"
         )
-    if len(parts) > 1 and len(labels) == len(classes):
+    if len(sets) > 1 and len(labels) == len(classes):
         raise InputError(
-            f"The folders in {listed(sorted(filter(None, parts)))} of {source.audio_folder} share no name, "
+            f"The folders in {listed(sorted(filter(None, sets)))} of {source.audio_folder} share no name, "
             f"so they are more likely speakers than classes. {way_out}"
         )
     return classes

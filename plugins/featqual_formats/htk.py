@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from featqual.reading import CorpusReader, Segment, Source, TextFile
-from featqual_formats.archives import tiered
-from featqual_formats.labels import WHOLE_TIMES, LabelFiles, interval, timed_lines
+from featqual_formats.bases import LabelFiles, files_with_tiers
+from featqual_formats.labels import TITLE, interval, timed_lines
 
 IN_CONTEXT = re.compile(r"(?:[^-+]+-)?([^+]+)\+.+")
 """The triphone `l-p+r`, the biphone `p+r`, and the start of an HTS full-context label."""
@@ -22,7 +22,8 @@ class Htk(LabelFiles):
     name = "htk"
     time_unit = "100ns"
     suffixes = (".lab", ".rec")
-    opening = WHOLE_TIMES.replace(r"\d+[ \t]+\d+", r"(?!\d{1,4}\t\d{1,4}\s)\d+[ \t]+\d+")
+    # Small whole numbers between tabs are Audacity's seconds.
+    opening = TITLE + r"(?!\d{1,4}\t\d{1,4}\s)\d+[ \t]+\d+[ \t]+\S"
 
     def segments(self, file: TextFile, audio: str, tier: str) -> Iterator[Segment]:
         return _transcription(file, timed_lines(file), audio, tier)
@@ -39,14 +40,14 @@ class Mlf(CorpusReader):
         return bool(source.files(".mlf"))
 
     def read(self, source: Source) -> Iterator[Segment]:
-        for path, tier in tiered(source, ".mlf"):
+        for path, tier in files_with_tiers(source, ".mlf"):
             file = source.text(path)
-            lines = (each for each in file.lines() if each[1] != "#!MLF!#")
+            lines = ((line, text) for line, text in file.lines() if text != "#!MLF!#")
             for line, text in lines:
-                named = re.fullmatch(r'"(?:\*[/\\])?([^"*?]+)"', text)
-                if not named:
+                name = re.fullmatch(r'"(?:\*[/\\])?([^"*?]+)"', text)
+                if not name:
                     raise file.unexpected(line, 'the name of one recording, such as "*/a1.lab"')
-                audio = source.audio_named(re.sub(r"\.\w+$", "", _unescaped(named[1])))
+                audio = source.audio_named(re.sub(r"\.\w+$", "", _unescaped(name[1])))
                 yield from _transcription(file, _until_full_stop(file, line, lines), audio, tier)
 
 
@@ -70,14 +71,15 @@ def _transcription(
         if text == "///":
             break
         start, end, rest = interval(file, line, text)
-        phone, state, word = _names(rest)
-        if phones and 0 < last_state < state and phone in ("", phones[-1].label):
+        phone, state, word = _parse_label(rest)
+        is_next_state = 0 < last_state < state
+        if is_next_state and phone in ("", phones[-1].label):
             phones[-1] = phones[-1]._replace(end=end)
         else:
-            phones.append(Segment(audio, phone, start, end, "", "", tier))
+            phones.append(Segment(audio, phone, start, end, tier=tier))
         last_state = state
         if word:
-            words.append(Segment(audio, word, start, end, "", "", f"{tier} words".strip()))
+            words.append(Segment(audio, word, start, end, tier=f"{tier} words".strip()))
         elif words and phone not in ("sp", "sil"):
             words[-1] = words[-1]._replace(end=end)
     yield from _without_contexts(phones)
@@ -86,31 +88,36 @@ def _transcription(
 
 def _without_contexts(phones: list[Segment]) -> Iterator[Segment]:
     """`l-p` is a biphone among triphones, or where it follows `l`. Elsewhere it is a name, as is `ax-h`."""
-    in_context = any(IN_CONTEXT.fullmatch(phone.label) for phone in phones)
-    before = "sil"
+    has_triphones = any(IN_CONTEXT.fullmatch(phone.label) for phone in phones)
+    previous = "sil"
     for phone in phones:
-        left, _, label = phone.label.partition("-")
-        if found := IN_CONTEXT.fullmatch(phone.label):
-            label = found[1]
-        elif not (left and label and (in_context or left == before)):
+        left, _, right = phone.label.partition("-")
+        if match := IN_CONTEXT.fullmatch(phone.label):
+            label = match[1]
+        elif left and right and (has_triphones or left == previous):
+            label = right
+        else:
             label = phone.label
-        before = before if label == "sp" else label
+        if label != "sp":  # contexts reach across a short pause
+            previous = label
         yield phone if label == phone.label else phone._replace(label=label)
 
 
 @lru_cache(maxsize=4096)
-def _names(text: str) -> tuple[str, int, str]:
+def _parse_label(text: str) -> tuple[str, int, str]:
     """From `name [score] {auxname [auxscore]}`: the model, its state (0 if it is whole), and the word."""
     tokens = re.findall(r'"(?:[^"\\]|\\.)+"(?!\S)|\S+', text) or [""]
-    names = [_unescaped(tokens[0]), *(_unescaped(each) for each in tokens[1:] if not SCORE.fullmatch(each))]
+    model = _unescaped(tokens[0])
+    others = [_unescaped(token) for token in tokens[1:] if not SCORE.fullmatch(token)]
     state = 0
-    if numbered := STATE.fullmatch(names[0]):
-        names[0], state = numbered[1], int(numbered[2])
-        if len(names) > 1 and names[1] == names[0]:
-            del names[1]
-    elif re.fullmatch(r"s[2-9]", names[0]) and len(tokens) > 1:  # HVite -f names a model at its first state
-        state, names = int(names[0][1]), names[1:] or [""]
-    return names[0], state, "".join(names[1:2])
+    if match := STATE.fullmatch(model):
+        model, state = match[1], int(match[2])
+        if others and others[0] == model:
+            del others[0]
+    elif re.fullmatch(r"s[2-9]", model) and len(tokens) > 1:  # HVite -f names a model at its first state
+        state = int(model[1])
+        model = others.pop(0) if others else ""
+    return model, state, others[0] if others else ""
 
 
 def _unescaped(name: str) -> str:
@@ -121,7 +128,7 @@ def _unescaped(name: str) -> str:
         return name
     data = re.sub(
         rb"\\(?:([0-3][0-7][0-7])|([\\'\"]))",
-        lambda found: found[2] or bytes([int(found[1], 8)]),
+        lambda match: match[2] or bytes([int(match[1], 8)]),
         name.encode(),
     )
     return data.decode(errors="backslashreplace")

@@ -1,14 +1,12 @@
 """Plain label files, one to a recording."""
 
-import os
 import re
-from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
 
-from featqual.reading import CorpusReader, Segment, Source, TextFile
+from featqual.reading import Segment, Source, TextFile
+from featqual_formats.bases import LabelFiles
 
 TITLE = r"(?:[ \t]*(?:(?!#[ \t]*\n)[^\d\s].*)?\n){0,8}[ \t]*"
 """Blank lines, comments or a header, before the first line of times. A lone # would be xlabel's."""
@@ -22,53 +20,30 @@ NO_TABLE = r"(?![^\W\d](?:[^\t\n]*\t[^\t\n]){3})"
 """A header of more than three columns is that of a table, such as Raven's."""
 BARE_ROW = r"[\d.,]+([\t;,])[\d.,]+\1(?![-+.\d]+(?:[eE][-+]?\d+)?\s)[^\t;,\n]+\n"
 """Two times and a label, with no header above them, as Charsiu writes."""
-TIERS = {".phn": "phones", ".phones": "phones", ".wrd": "words", ".words": "words"}
-
-
-@dataclass(frozen=True)
-class LabelFiles(CorpusReader):
-    """A format that is told by its suffix and first lines."""
-
-    suffixes: ClassVar[tuple[str, ...]]
-    opening: ClassVar[str] = ""
-    often_beside_others: ClassVar[bool] = False
-
-    def recognises(self, source: Source) -> bool:
-        return not self.often_beside_others and LabelFiles.accepts(self, source)
-
-    def accepts(self, source: Source) -> bool:
-        return source.starts_like(source.files(*self.suffixes), self.opening)
-
-    def files(self, source: Source) -> list[str]:
-        return source.files(*self.suffixes)
-
-    def read(self, source: Source) -> Iterator[Segment]:
-        for path, audio, tier in source.paired(self.files(source)):
-            yield from self.segments(
-                source.text(path), audio, TIERS.get(os.path.splitext(path)[1].lower(), tier)
-            )
-
-    @abstractmethod
-    def segments(self, file: TextFile, audio: str, tier: str) -> Iterator[Segment]: ...
+SPREADSHEET_ERROR = re.compile(r"#[A-Z]\S*\t\d")
+"""A line whose start became #N/A or the like, and so no comment."""
 
 
 def timed_lines(file: TextFile) -> Iterator[tuple[int, str]]:
-    """The lines below any title, without comments."""
-    begun = False
+    """The lines below any title, with their numbers, and without comments."""
+    below_title = False
     for line, text in file.lines():
-        is_comment = text.startswith("#") and not re.match(r"#[A-Z]\S*\t\d", text)  # nor a spreadsheet's #N/A
-        if not is_comment and (begun := begun or bool(HAS_TIME.match(text))):
+        if text.startswith("#") and not SPREADSHEET_ERROR.match(text):
+            continue
+        if below_title or HAS_TIME.match(text):
+            below_title = True
             yield line, text
-    if not begun and (first := next(file.lines(), None)):
+    if not below_title and (first := next(file.lines(), None)):
         raise file.unexpected(first[0], "lines of START END LABEL")
 
 
 def interval(file: TextFile, line: int, text: str) -> tuple[float, float, str]:
-    """A start, an end, and the rest of the line."""
+    """A line's start, its end, and all the rest of it, which may hold further separators."""
     fields = text.split("\t", 2)
     if len(fields) < 3 or not fields[1]:
-        found = SEPARATED.match(text)
-        fields = text.split(found[1] or found[2], 2) if found else text.split(None, 2)
+        match = SEPARATED.match(text)
+        separator = (match[1] or match[2]) if match else None
+        fields = text.split(separator, 2)
     if len(fields) < 2 or not HAS_TIME.match(fields[0]):
         raise file.unexpected(line, "START END LABEL")
     return file.time(fields[0].strip('"'), line), file.time(fields[1].strip('"'), line), "".join(fields[2:])
@@ -87,7 +62,7 @@ class Timit(LabelFiles):
         sentence = Path(file.path).stem.upper()
         for line, text in timed_lines(file):
             start, end, label = interval(file, line, text)
-            yield Segment(audio, label, start, end, "", sentence, tier)
+            yield Segment(audio, label, start, end, item=sentence, tier=tier)
 
 
 @dataclass(frozen=True)
@@ -113,7 +88,7 @@ class Audacity(LabelFiles):
                 start, end, label = interval(file, line, text)
                 if quoted := re.fullmatch(r'"((?:[^"]|"")*)"', label.strip()):  # a spreadsheet saved it
                     label = quoted[1].replace('""', '"')
-                yield Segment(audio, label, start, end, "", "", tier)
+                yield Segment(audio, label, start, end, tier=tier)
 
 
 @dataclass(frozen=True)
@@ -125,7 +100,8 @@ class Xlabel(LabelFiles):
     opening = r"(?:.*\n){0,40}?[ \t]*#[ \t]*\n\s*-?[\d.,]+[ \t]+-?\d+\s"
 
     def segments(self, file: TextFile, audio: str, tier: str) -> Iterator[Segment]:
-        lines, separator = file.lines(), ";"
+        lines = file.lines()
+        separator = ";"
         for _, text in lines:
             if text == "#":
                 break
@@ -142,5 +118,5 @@ class Xlabel(LabelFiles):
             end = file.time(time, line)
             # Buckeye adds further fields to a label, and +1 to some.
             label = "".join(rest[1:]).partition(separator)[0].strip().removesuffix("+1")
-            yield Segment(audio, label, start, end, "", "", tier)
+            yield Segment(audio, label, start, end, tier=tier)
             start = max(end, 0.0)

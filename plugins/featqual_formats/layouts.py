@@ -11,6 +11,7 @@ from featqual.reading import COLUMN_NAMES, TimeUnit, plain_name
 UNIT = re.compile(
     r"(?:[ _(\[]+|(?<=start)|(?<=end)|(?<=time))(ms|msecs?|milliseconds|s|secs?|seconds)[)\]]?$"
 )
+"""The unit at the end of a column's name, as in `start_ms` or `End Time (s)`."""
 OTHER_LABELS = (
     "labels class_name category word words wrd keyword command digit phone phoneme phn ph vowel text "
     "sentence transcript transcription annotation species common_name call_type emotion emo intent "
@@ -21,41 +22,48 @@ OTHER_LABELS = (
 
 @lru_cache(maxsize=4096)
 def key(name: str) -> str:
-    """`Begin Time (s)` is `begin_time`."""
+    """A column's name as it is compared, without its unit: `Begin Time (s)` is `begin_time`."""
     return plain_name(UNIT.sub("", unicodedata.normalize("NFKC", name[:100]).lower()))
 
 
 @cache
 def keys(names: str) -> tuple[str, ...]:
+    """The `key` of each of these names, which have spaces between them."""
     return tuple(map(key, names.split()))
 
 
 @dataclass(frozen=True)
 class Layout:
+    """How a tool or a corpus names the columns of its tables."""
+
     marks: str = ""
     """Columns that together tell the layout."""
     names: Mapping[str, str] = field(default_factory=dict)
     """For these roles, the names to look for in place of the usual ones."""
     audio: str = ""
     """The folder of the audio, from the table's."""
-    whole: str = ""
-    """Among several such tables, the names of those that are the corpus."""
+    main_table: str = ""
+    """Among several such tables, a regular expression for the names of those that are the corpus."""
     time_unit: TimeUnit | None = None
+    """That of its times, if they are whole numbers."""
     split: str = ""
     """The column of its official folds."""
 
     def roles(self, columns: Collection[str], given: Mapping[str, str]) -> dict[str, str]:
         """Each role's column, where there is one. `given` is `--columns`."""
-        by_key = {key(column): column for column in reversed(list(columns))}
-        typed = {role: name if name in columns else by_key.get(key(name)) for role, name in given.items()}
-        roles = {role: column for role, column in typed.items() if column}
-        taken = {column for role, column in roles.items() if role != "item"}
+        by_key = {key(column): column for column in reversed(list(columns))}  # the first of a name counts
+        roles = {}
+        for role, name in given.items():
+            column = name if name in columns else by_key.get(key(name))
+            if column:
+                roles[role] = column
+        labels = possible_labels([column for column in columns if column not in roles.values()])
+        taken = {column for role, column in roles.items() if role != "item"}  # the item may share a column
         for role, names in {**COLUMN_NAMES, **self.names}.items():
-            found = [by_key[name] for name in keys(names) if name in by_key]
-            if role not in given and (free := [name for name in found if name not in taken]):
+            free = [by_key[name] for name in keys(names) if name in by_key and by_key[name] not in taken]
+            if free and role not in given:
                 roles[role] = free[0]
-        labels = possible_labels([name for name in columns if name not in typed.values()])
-        if "label" not in roles.keys() | given.keys() and len(labels) == 1:
+        if "label" not in roles and "label" not in given and len(labels) == 1:
             roles["label"] = labels[0]
         return roles
 
@@ -64,21 +72,21 @@ RAVEN = Layout(
     "selection begin_time end_time", {"path": "begin_path begin_file", "label": "label class annotation"}
 )
 COMMON_VOICE = Layout(
-    "client_id sentence", {"label": "label sentence text"}, "clips", r"validated\.|cv-valid-"
+    "client_id sentence", {"label": "label sentence text"}, audio="clips", main_table=r"validated\.|cv-valid-"
 )
 MAUS = Layout("begin duration token mau", {"label": "mau"}, time_unit="samples")
 PLAIN = Layout()
-LAYOUTS = {
+TABLE_LAYOUTS = {
     "Common Voice": COMMON_VOICE,
     "Common Voice 1": replace(COMMON_VOICE, marks="up_votes down_votes"),
     "ESC-50": Layout(
-        "filename fold category", {"label": "category", "origin": "src_file"}, "../audio", split="fold"
+        "filename fold category", {"label": "category", "origin": "src_file"}, audio="../audio", split="fold"
     ),
     "UrbanSound8K": Layout(
         "slice_file_name fold",
         # Its times are those in the source from which the clip was cut.
         {"path": "slice_file_name", "label": "class class_id", "start": "", "end": "", "origin": "fs_id"},
-        "../audio",
+        audio="../audio",
         split="fold",
     ),
     "NeMo": Layout("audio_filepath", {"label": "label class command text", "start": "start offset"}),
@@ -86,33 +94,47 @@ LAYOUTS = {
         "wav.file", {"path": "wav.file", "start": "wav.start", "end": "wav.stop"}, time_unit="samples"
     ),
     "SpeechBrain": Layout("id wav start stop", {"label": "label class command"}, time_unit="samples"),
-    "DoReCo": Layout("core_extended wd_id", {"label": "ph wd"}, whole=r".*_ph\."),
+    "DoReCo": Layout("core_extended wd_id", {"label": "ph wd"}, main_table=r".*_ph\."),
     "ZeroSpeech": Layout("onset offset", {"label": "label class phone", "end": "end offset"}),
     "offset and duration": Layout("offset duration", {"start": "start offset"}),
     "Raven": RAVEN,
     "Montreal Forced Aligner": Layout("begin end label type speaker", {"tier": "tier type"}),
     "MAUS": MAUS,
 }
-KNOWN = set(
-    keys(" ".join([*COLUMN_NAMES.values(), OTHER_LABELS, *(each.marks for each in LAYOUTS.values())]))
-)
+"""The first whose marks a table has is its layout."""
+KNOWN_NAMES = {
+    name
+    for names in (*COLUMN_NAMES.values(), OTHER_LABELS, *(layout.marks for layout in TABLE_LAYOUTS.values()))
+    for name in keys(names)
+}
 
 
 def layout_of(columns: Collection[str]) -> Layout:
+    """The layout of a table with these columns; `PLAIN` if it is no known one."""
     present = set(map(key, columns))
-    return next((each for each in LAYOUTS.values() if present.issuperset(keys(each.marks))), PLAIN)
+    return next(
+        (layout for layout in TABLE_LAYOUTS.values() if present.issuperset(keys(layout.marks))), PLAIN
+    )
 
 
 def possible_labels(columns: Collection[str]) -> list[str]:
+    """The columns whose names are among `OTHER_LABELS`."""
     return [column for column in columns if key(column) in keys(OTHER_LABELS)]
 
 
 def header_score(row: list[str], given: Mapping[str, str]) -> int:
-    """How many cells are known names. A row that names no audio and no time is no header."""
-    typed = {key(name) for name in given.values() if not name.isdigit()}
-    present = {key(cell) for cell in row if given or not cell[:1].isdigit()}
-    if KNOWN.isdisjoint(present) and typed.isdisjoint(present):
+    """How many cells are known names, or are `given` by `--columns`. A path counts twice.
+
+    A row that names no audio and no time is no header, and scores 0.
+    """
+    given_names = {key(name) for name in given.values() if not name.isdigit()}
+    present = {key(cell) for cell in row if given or not cell[:1].isdigit()}  # skipping numbers saves time
+    known = (present & KNOWN_NAMES) | (present & given_names)
+    if not known:
         return 0
     roles = layout_of(row).roles(row, {}).keys()
-    is_header = present & typed or roles & {"path", "duration"} or roles >= {"start", "end"}
-    return len(present & (KNOWN | typed)) + ("path" in roles) if is_header else 0
+    if "path" in roles:
+        return len(known) + 1
+    if present & given_names or "duration" in roles or roles >= {"start", "end"}:
+        return len(known)
+    return 0

@@ -2,20 +2,20 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
-from featqual.reading import CorpusReader, Segment, Source, TextFile
+from featqual.reading import CorpusReader, Segment, Source
+from featqual_formats.bases import json_records, refusing_bad_record, unreserved
 from featqual_formats.commands import REFUSAL, decoded_file
-from featqual_formats.rows import own_name
 
 Record = dict[str, Any]
 Channels = dict[int, tuple[str, int]]
 """For each channel of a recording: its file, and which of that file's channels it is."""
-# A cut holds the other two, so it is looked for first.
-KINDS = {"cuts": '"supervisions"', "recordings": '"sources"', "supervisions": '"recording_id"'}
+KEY_OF_KIND = {"cuts": '"supervisions"', "recordings": '"sources"', "supervisions": '"recording_id"'}
+"""What tells each kind of manifest. A cut holds the other two, so it is looked for first."""
+WAY_OUT = "Only plain lhotse manifests of audio files can be read."
 TIERS = {"phone": "phones", "word": "words"}
 
 
@@ -34,94 +34,94 @@ class Lhotse(CorpusReader):
         manifests = _manifests(source)
         if source.is_file and "cuts" not in manifests:
             manifests = _manifests(Source(source.folder)) | {"supervisions": [source.path]}
-        if "supervisions" not in manifests:
-            yield from _each(manifests.get("cuts", ()), source, _of_cut)
-            return
-        recordings: dict[str, Channels] = {}
-        yield from _each(manifests.get("recordings", ()), source, partial(_add_recording, recordings))
-        yield from _each(manifests["supervisions"], source, partial(_of_supervision, recordings))
+        if "supervisions" in manifests:
+            recordings = _read_recordings(manifests.get("recordings", []), source)
+            yield from _read_supervisions(manifests["supervisions"], recordings, source)
+        else:
+            yield from _read_cuts(manifests.get("cuts", []), source)
 
 
 def _manifests(source: Source) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
+    """The manifests at the top of the folder, by kind."""
+    manifests: dict[str, list[str]] = {}
     for path in source.files(".jsonl", ".json", ".gz"):
-        if source.is_file or (
-            os.path.dirname(path) == source.folder and re.search(r"\.jsonl?(\.gz)?$", path)
-        ):
+        is_json_at_top = os.path.dirname(path) == source.folder and re.search(r"\.jsonl?(\.gz)?$", path)
+        if source.is_file or is_json_at_top:
             start = source.peek(path)
-            if '"id"' in start and (kind := next((kind for kind in KINDS if KINDS[kind] in start), None)):
-                found.setdefault(kind, []).append(path)
-    return found
+            kinds = [kind for kind, key in KEY_OF_KIND.items() if key in start]
+            if kinds and '"id"' in start:
+                manifests.setdefault(kinds[0], []).append(path)
+    return manifests
 
 
-def from_records(
-    file: TextFile, read: Callable[[Record], Iterable[Segment]], way_out: str
+def _read_cuts(paths: list[str], source: Source) -> Iterator[Segment]:
+    for file in map(source.text, paths):
+        for line, cut in json_records(file):
+            with refusing_bad_record(file, line, WAY_OUT):
+                if "recording" not in cut:
+                    raise ValueError(f"this {cut.get('type', 'cut')} has no single recording")
+                channels = _channels(cut["recording"], file.path, source)
+                for supervision in cut["supervisions"]:
+                    yield from _segments(supervision, channels, float(cut["start"]))
+
+
+def _read_recordings(paths: list[str], source: Source) -> dict[str, Channels]:
+    recordings: dict[str, Channels] = {}
+    for file in map(source.text, paths):
+        for line, recording in json_records(file):
+            with refusing_bad_record(file, line, WAY_OUT):
+                channels = _channels(recording, file.path, source)
+                if recordings.setdefault(recording["id"], channels) != channels:
+                    raise ValueError(f"another recording is called '{recording['id']}' too")
+    return recordings
+
+
+def _read_supervisions(
+    paths: list[str], recordings: dict[str, Channels], source: Source
 ) -> Iterator[Segment]:
-    """Refuses JSON that lacks what `read` looks up in it."""
-    for line, value in file.records():
-        try:
-            for record in value if isinstance(value, list) else [value]:
-                yield from read(record)
-        except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
-            problem = f"there is no {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
-            raise file.refusal(line, f"{problem}. {way_out}") from error
+    for file in map(source.text, paths):
+        for line, supervision in json_records(file):
+            with refusing_bad_record(file, line, WAY_OUT):
+                name = supervision["recording_id"]
+                if name not in recordings:  # then it is the audio file of that name
+                    recordings[name] = {
+                        channel: (source.audio_named(name), channel + 1) for channel in range(8)
+                    }
+                yield from _segments(supervision, recordings[name], 0.0)
 
 
-def _each(paths: Iterable[str], source: Source, read: Callable[..., Iterable[Segment]]) -> Iterator[Segment]:
-    way_out = "Only plain lhotse manifests of audio files can be read."
-    for path in paths:
-        yield from from_records(source.text(path), partial(read, source, path), way_out)
-
-
-def _of_cut(source: Source, path: str, cut: Record) -> Iterator[Segment]:
-    if "recording" not in cut:
-        raise ValueError(f"this {cut.get('type', 'cut')} has no single recording")
-    channels = _channels(cut["recording"], path, source)
-    for supervision in cut["supervisions"]:
-        yield from _segments(supervision, channels, float(cut["start"]))
-
-
-def _add_recording(known: dict[str, Channels], source: Source, path: str, recording: Record) -> tuple[()]:
-    channels = _channels(recording, path, source)
-    if known.setdefault(recording["id"], channels) != channels:
-        raise ValueError(f"another recording is called '{recording['id']}' too")
-    return ()
-
-
-def _of_supervision(
-    known: dict[str, Channels], source: Source, path: str, record: Record
-) -> Iterator[Segment]:
-    if (name := record["recording_id"]) not in known:
-        known[name] = {side: (source.audio_named(name), side + 1) for side in range(8)}
-    return _segments(record, known[name], 0.0)
-
-
-def _channels(recording: Record, path: str, source: Source) -> Channels:
+def _channels(recording: Record, manifest: str, source: Source) -> Channels:
     if any(transform["name"] != "Resample" for transform in recording.get("transforms") or ()):
         raise ValueError("this recording is perturbed, so its times are not those of its file")
     channels = {}
-    for each in recording["sources"]:
-        if each["type"] not in ("file", "command"):
-            raise ValueError(f"the audio is of type {each['type']}")
-        decoded = decoded_file(each["source"]) if each["type"] == "command" else (each["source"], 0)
+    for entry in recording["sources"]:
+        if entry["type"] not in ("file", "command"):
+            raise ValueError(f"the audio is of type {entry['type']}")
+        decoded = decoded_file(entry["source"]) if entry["type"] == "command" else (entry["source"], 0)
         if decoded is None:
             raise ValueError(REFUSAL)
-        audio, several = source.audio_at(decoded[0], path), len(each["channels"]) > 1
-        for place, channel in enumerate(each["channels"], 1):
-            channels[channel] = audio, place if several else decoded[1]
+        path, picked_channel = decoded
+        audio = source.audio_at(path, manifest)
+        for number, channel in enumerate(entry["channels"], 1):
+            channels[channel] = audio, number if len(entry["channels"]) > 1 else picked_channel
     return channels
 
 
 def _segments(supervision: Record, channels: Channels, offset: float) -> Iterator[Segment]:
-    wanted = supervision.get("channel", 0)
-    places = [channels[channel] for channel in (wanted if isinstance(wanted, list) else [wanted])]
-    if len({audio for audio, _ in places}) != 1:
+    """Its text and its alignments. `offset` is where its cut starts, in seconds."""
+    numbers = supervision.get("channel", 0)
+    tracks = [channels[number] for number in (numbers if isinstance(numbers, list) else [numbers])]
+    if len({audio for audio, _ in tracks}) != 1:
         raise ValueError("this supervision spans several files")
-    audio, channel = places[0][0], places[0][1] if len(places) == 1 else 0
+    audio, channel = tracks[0]
+    if len(tracks) > 1:
+        channel = 0
     speaker = "" if supervision.get("speaker") is None else str(supervision["speaker"])
-    known = {name: supervision.get(name) for name in ("gender", "language")}
-    known |= supervision.get("custom") or {}
-    columns = {own_name(key): str(each) for key, each in known.items() if isinstance(each, str | int | float)}
+    facts = {name: supervision.get(name) for name in ("gender", "language")}
+    facts |= supervision.get("custom") or {}
+    columns = {
+        unreserved(name): str(fact) for name, fact in facts.items() if isinstance(fact, str | int | float)
+    }
     marks: list[tuple[Any, ...]] = []
     if supervision.get("text") is not None:
         marks = [("text", supervision["text"], offset + float(supervision["start"]), supervision["duration"])]
@@ -132,4 +132,6 @@ def _segments(supervision: Record, channels: Channels, offset: float) -> Iterato
             marks.append((TIERS.get(kind, kind), *values))
     for tier, label, start, duration in marks:
         end = float(start) + float(duration)
-        yield Segment(audio, str(label), float(start), end, speaker, "", tier, channel, columns)
+        yield Segment(
+            audio, str(label), float(start), end, speaker, tier=tier, channel=channel, columns=columns
+        )

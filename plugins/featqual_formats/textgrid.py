@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from featqual.reading import Segment, TextFile
-from featqual_formats.labels import LabelFiles
+from featqual_formats.bases import LabelFiles
 
 WAY_OUT = "Open it in Praat, and save it as a text file."
 VALUE = re.compile(r'(?:[^-"0-9!\[]+|\[\d*\]|!.*)*+("[^"]*(?:""[^"]*)*+"(?!\S)|".*"|\S*)')
 """Praat reads only numbers and quoted texts. All else is a comment, so its long and short forms are one."""
-WIDTHS = {'"IntervalTier"': 3, '"TextTier"': 2}
-"""How many values an entry of each kind of tier has."""
+VALUES_PER_ENTRY = {'"IntervalTier"': 3, '"TextTier"': 2}
 
 
 @dataclass(frozen=True)
@@ -35,17 +34,25 @@ class TextGrid(LabelFiles):
 
 def _intervals(values: list[str], audio: str) -> Iterator[Segment]:
     """Scripts often declare too few tiers or intervals, which is harmless. With too many, some are lost."""
-    firsts, names = [place for place, value in enumerate(values) if value in WIDTHS], [""]
-    if len(firsts) < int(values[firsts[0] - 1]):
+    tier_starts = [index for index, value in enumerate(values) if value in VALUES_PER_ENTRY]
+    declared_tiers = int(values[tier_starts[0] - 1])
+    if len(tier_starts) < declared_tiers:
         raise ValueError
-    for number, (first, last) in enumerate(pairwise([*firsts, len(values)]), 1):
+    taken_names = {""}
+    for number, (first, last) in enumerate(pairwise([*tier_starts, len(values)]), 1):
         kind, name, _, _, count, *entries = values[first:last]
-        if len(entries) < WIDTHS[kind] * int(count) or (entries and not entries[-1].endswith('"')):
+        if len(entries) < VALUES_PER_ENTRY[kind] * int(count) or (entries and not entries[-1].endswith('"')):
             raise ValueError
-        if WIDTHS[kind] == 3:  # a point marks no stretch of audio
-            # Praat lets tiers share a name, or have none; --tier must still tell them apart.
-            name = name[1:-1].replace('""', '"')
-            names.append(name := f"{name}#{number}" if name in names else name)
-            for start, end, text in zip(entries[::3], entries[1::3], entries[2::3], strict=True):
-                start = "0" if start[0] == "-" else start
-                yield Segment(audio, text[1:-1].replace('""', '"'), float(start), float(end), "", "", name)
+        if kind == '"TextTier"':  # a point marks no stretch of audio
+            continue
+        tier = _unquoted(name)
+        if tier in taken_names:  # Praat lets tiers share a name, or have none; --tier must tell them apart
+            tier = f"{tier}#{number}"
+        taken_names.add(tier)
+        for start, end, text in zip(entries[::3], entries[1::3], entries[2::3], strict=True):
+            seconds = 0.0 if start.startswith("-") else float(start)
+            yield Segment(audio, _unquoted(text), seconds, float(end), tier=tier)
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1].replace('""', '"')

@@ -66,11 +66,18 @@ def test_encodings():
         ('ann/1.wav,a,ann,"1,234",2', "ambiguous"),
         (",a,ann,0,1", "a path"),
         ('ann/1.wav,"a,ann,0,1\nann/1.wav,"b,ann,0,1', "double quote"),
+        ('ann/1.wav,a,ann,0,"1', "double quote"),
     ],
 )
 def test_a_doubtful_row_is_refused_by_its_line(row, cause):
     message = refusal(rows, write("m.csv", CLEAN + row))
     assert "m.csv, line 4" in message and cause in message
+
+
+def test_lines_are_counted_through_a_cell_with_a_line_break():
+    text = f'{HEADER},note\n{BODY[0]},"two\nlines"\n' + f"{BODY[1]},\n" * 50
+    assert TableFile(write("m.csv", text)).text("note").texts()[:2] == ["two\nlines", ""]
+    assert "line 54: expected 6 cells" in refusal(TableFile, write("m.csv", text + "1,2,3,4,5,6,7,8\n"))
 
 
 def test_a_row_without_times_is_no_stretch_of_a_marked_recording():

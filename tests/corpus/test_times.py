@@ -48,6 +48,23 @@ def test_a_wrong_time_unit_is_named():
     assert "a duration" in refusal(rows, timed((0.5, 0.1), (0.6, 0.1)))
 
 
+def test_each_table_has_its_own_time_unit():
+    sound("ann/2.wav", seconds=2)
+    write("ann/1.tsv", "start\tend\ttext\n100\t300\ta\n310\t500\tb\n")  # Whisper's milliseconds
+    write("ann/2.csv", "start,end,label\n0.5,0.75,a\n1,2,b\n")
+    expected = [("a", 0.1, 0.3), ("b", 0.31, 0.5), ("a", 0.5, 0.75), ("b", 1, 2)]
+    assert [row[:3] for row in rows("ann")] == expected
+    assert texts(inventory("ann"), "next") == ["b", "sil", "sil", "sil"]
+    found = sample(corpus="ann")
+    assert found.recordings["1.wav"].speech.tolist() == [[0.1, 0.3], [0.31, 0.5]]
+    assert not any("unit" in name for name in found.instances)
+
+
+def test_maus_counts_samples_even_in_a_table_of_one_row():
+    write("ann/1.csv", "BEGIN;DURATION;TOKEN;MAU\n0;799;0;a\n")
+    assert rows("ann") == [("a", 0, 0.1, "")]
+
+
 def test_show_prints_strict_json_with_durations():
     outcome = cli("corpus", "show", timed((0, 0.1), (0.1, 0.3), (0.3, 0.7), (0.7, 1.5)), "--format", "json")
     document = json.loads(outcome.out)

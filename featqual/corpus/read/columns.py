@@ -12,29 +12,33 @@ from featqual.components.wording import listed
 from featqual.corpus.pattern import Pattern
 from featqual.corpus.read.corpus import Corpus
 from featqual.corpus.read.labels import is_silence
-from featqual.reading import plain_name
+from featqual.reading import TIME_UNIT, plain_name
 from featqual.reading.numbers import Numbers
 
 STANDARD = ("label", "speaker", "item", "recording", "start", "end", "duration", "previous", "next")
-INTERNAL = ("audio", "file_duration", "file_rate", "file_channels", "_tested")
+INTERNAL = ("audio", "file_duration", "file_rate", "file_channels", "_tested", TIME_UNIT)
 RESERVED = (*INTERNAL, "id", "recording", "start", "end", "duration", "tier", "channel", "origin")
 """These mean something to featqual, so a user's own column of such a name becomes NAME_2."""
 
 
 def visible_columns(table: Table) -> list[str]:
     """The columns that users can name, and that an experiment keeps."""
-    same = [name for name in ("tier", "channel") if len(table.text(name).counts()) < 2]
-    return [*STANDARD, *(name for name in table if name not in (*STANDARD, *INTERNAL, *same))]
+    constant = [name for name in ("tier", "channel") if len(table.text(name).counts()) < 2]
+    return [*STANDARD, *(name for name in table if name not in (*STANDARD, *INTERNAL, *constant))]
 
 
 def column_called(table: Table, typed: str) -> str | None:
-    """Letter case, spaces and underscores do not matter, unless two columns differ by nothing else."""
+    """The column that a typed name means, if any.
+
+    Letter case, spaces and underscores do not matter, unless two columns differ by nothing else.
+    """
     names = [name for name in (*STANDARD, *table) if name not in INTERNAL]
-    alike = (each for each in names if plain_name(each) == plain_name(typed))
+    alike = (name for name in names if plain_name(name) == plain_name(typed))
     return typed if typed in names else next(alike, None)
 
 
 def require_column(table: Table, typed: str, option: str) -> str:
+    """The column that a typed name means. If there is none, the refusal names this option."""
     if name := column_called(table, typed):
         return name
     raise InputError(
@@ -44,64 +48,81 @@ def require_column(table: Table, typed: str, option: str) -> str:
 
 
 def spare_name(table: Table, name: str) -> str:
+    """The first of NAME_2, NAME_3 and so on that the table lacks."""
     return next(f"{name}_{number}" for number in count(2) if f"{name}_{number}" not in table.columns)
 
 
 def number(text: str) -> float:
-    """NaN for what is no number."""
+    """The number that a text spells, or NaN."""
     return Numbers().read(text)
 
 
 def as_numbers(table: Table, name: str) -> Array:
+    """A column as floats, with NaN for text that is no number."""
     column = table.columns.get(name, table.text(name))
-    return np.array(list(map(number, column.names)))[column.codes] if isinstance(column, Column) else column
+    if isinstance(column, Column):
+        return np.array(list(map(number, column.names)))[column.codes]
+    return column
 
 
 def apply_pattern(corpus: Corpus, pattern: Pattern) -> None:
-    """Each field is a column, which overrides what the annotations say."""
+    """Make each of the pattern's fields a column, which overrides what the annotations say."""
     files = corpus.table.text("audio")
-    inside = corpus.folder == corpus.settings.source.audio_folder
-    paths = [corpus.name(path) if inside else path.replace(os.sep, "/") for path in files.names]
-    found, doubtful = pattern.match_all(paths)
-    # Audio that was not found stays in, to be reported as missing and not as unmatched.
-    unfound = dict.fromkeys(pattern.fields, "?")
-    lost = map(corpus.is_lost, paths)
-    readings = [each or (unfound if is_lost else {}) for each, is_lost in zip(found, lost, strict=True)]
+    is_inside = corpus.folder == corpus.settings.source.audio_folder
+    paths = [corpus.name(path) if is_inside else path.replace(os.sep, "/") for path in files.names]
+    matches, ambiguous = pattern.match_all(paths)
+    readings = []
+    for path, fields in zip(paths, matches, strict=True):
+        if not fields and corpus.is_lost(path):  # it stays in, to be reported as missing and not as unmatched
+            readings.append(dict.fromkeys(pattern.fields, "?"))
+        else:
+            readings.append(fields or {})
     matched = np.array(list(map(bool, readings)))[files.codes]
     if not matched.any():
         raise InputError(
             f"--pattern '{pattern.text}' matches no audio file in {corpus.folder}, where paths look like "
             f"{listed(paths, 3)}. Write it to match how they end."
         )
-    for index in doubtful[:1]:
+    if ambiguous:
+        index = ambiguous[0]
         reading = ", ".join(f"{field} '{name}'" for field, name in readings[index].items())
-        others = f", as it does {len(doubtful) - 1:,} more" if doubtful[1:] else ""
+        others = f", as it does {len(ambiguous) - 1:,} more" if len(ambiguous) > 1 else ""
         corpus.cautions.append(
             f"The pattern fits {paths[index]} in more than one way{others}; it was read as {reading}."
         )
     for field in pattern.fields:
         name = spare_name(corpus.table, field) if field in RESERVED else field
-        corpus.update(**{name: Column.of([each.get(field, "") for each in readings], files.codes)})
+        corpus.update(**{name: Column.of([fields.get(field, "") for fields in readings], files.codes)})
     corpus.drop(~matched, "does not match the pattern", whole_files=True)
 
 
 def assign_roles(corpus: Corpus, roles: dict[str, str], *, last: bool) -> dict[str, str]:
-    """Give each role its column. Returns those whose column may be still to come."""
-    table, waiting = corpus.table, {}
+    """Give each role the column that `--columns` names for it.
+
+    Unless this is the `last` chance, a role whose column is absent or empty is returned, to be tried again.
+    """
+    table = corpus.table
+    later_roles = {}
     for role, typed in roles.items():
-        name = column_called(table, f"{typed}_2") if typed.lower() in ("start", "end", "origin") else None
-        name = name or column_called(table, typed)
-        if not last and not (name and table.text(name).where(bool).any()):
-            waiting[role] = typed
-        elif role in ("path", "duration", "channel", "tier"):
+        name = column_called(table, typed)
+        if typed.lower() in ("start", "end", "origin"):  # the user's own column of that name was renamed
+            name = column_called(table, f"{typed}_2") or name
+        is_filled = name is not None and table.text(name).where(bool).any()
+        if not is_filled and not last:
+            later_roles[role] = typed
+            continue
+        if role in ("path", "duration", "channel", "tier"):
             raise InputError(f"--columns {role}={typed}: only a table of instances can give that role.")
-        elif role in ("start", "end"):
-            corpus.update(**{role: as_numbers(table, name or require_column(table, typed, "--columns"))})
-        elif (column := table.text(name or require_column(table, typed, "--columns"))).where(bool).any():
-            corpus.update(**{role: _keeping_pauses(corpus.table, column) if role == "label" else column})
-        else:
+        name = name or require_column(table, typed, "--columns")
+        if role in ("start", "end"):
+            corpus.update(**{role: as_numbers(table, name)})
+        elif not is_filled:
             raise InputError(f"--columns {role}={typed}: that column is empty. Name another.")
-    return waiting
+        elif role == "label":
+            corpus.update(label=_keeping_pauses(corpus.table, table.text(name)))
+        else:
+            corpus.update(**{role: table.text(name)})
+    return later_roles
 
 
 def _keeping_pauses(table: Table, label: Column) -> Column:

@@ -13,15 +13,17 @@ from featqual.components.table import Column, Table
 from featqual.components.wording import counted
 from featqual.corpus.find import Settings
 from featqual.corpus.sample import Dropped
-from featqual.reading import NO_AUDIO, TimeUnit
+from featqual.reading import NO_AUDIO, TIME_UNIT
 from featqual.reading.audio import AudioError
 from featqual.reading.files import below
 
-MOST_LISTED = 1000
+MAX_LISTED = 1000
 
 
 @dataclass
 class Corpus:
+    """The instances that remain, in `table`. Each step of reading adds columns, or leaves rows out."""
+
     settings: Settings
     folder: str
     """Recordings' ids are their paths below this."""
@@ -37,27 +39,37 @@ class Corpus:
     speaker_source: str = ""
     dropped: list[Dropped] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)
+    """How many instances or files were left out, by reason."""
     bad_files: dict[str, str] = field(default_factory=dict)
     """What is wrong with each corrupt or missing file."""
 
     def name(self, path: str) -> str:
+        """An audio file's path below the corpus's folder."""
         return below(path, self.folder)
 
     def is_lost(self, path: str) -> bool:
         """Whether this stands for audio that is needed and was not found."""
         return self.has_audio and path.endswith(NO_AUDIO)
 
-    @property
-    def time_unit(self) -> TimeUnit:
+    def time_units(self) -> Column:
+        """The unit that each row's times were read in: that of `--time-unit`, its file or its reader."""
         settings = self.settings
-        return settings.time_unit or settings.source.time_unit or settings.corpus_reader.time_unit
+        default = settings.source.time_unit or settings.corpus_reader.time_unit
+        return self.table.text(TIME_UNIT).renamed(lambda unit: settings.time_unit or unit or default)
+
+    @property
+    def time_unit(self) -> str | None:
+        """The unit that all times were read in; None if the files differ."""
+        units = list(self.time_units().counts())
+        return units[0] if len(units) == 1 else None
 
     def update(self, **columns: Column | Array) -> None:
+        """Add these columns, or replace those of their names."""
         self.table = self.table.with_columns(**columns)
 
     @property
     def ends(self) -> Array:
-        """The table keeps an end as it was given, since that is part of the instance's id."""
+        """Each row's end, cut off at its recording's. The table keeps it as given, as part of the id."""
         ends: Array = np.minimum(self.table.numbers("end"), self.table.numbers("file_duration"))
         return ends
 
@@ -69,16 +81,18 @@ class Corpus:
         return list(map(str.__add__, table.text("recording").texts(), times))
 
     def list_dropped(self, ids: Iterable[str], reason: str, detail: str = "") -> None:
-        """They are counted under the reason without its detail."""
-        dropped = [Dropped(each, reason + detail) for each in ids]
+        """List these instances or files as left out. They are counted under the reason without its detail."""
+        dropped = [Dropped(name, reason + detail) for name in ids]
         self.dropped += dropped
         self.left_out += {reason: len(dropped)}
 
     def keep(self, mask: Array, reason: str = "") -> None:
         """Keep these rows. The others are counted under the reason, if there is one, but not listed."""
-        if not mask.all():
-            self.left_out += {reason: int((~mask).sum())} if reason else {}
-            self.table = self.table[mask]
+        if mask.all():
+            return
+        if reason:
+            self.left_out[reason] += int((~mask).sum())
+        self.table = self.table[mask]
 
     def drop(self, mask: Array, reason: str, *, whole_files: bool = False) -> None:
         """Leave these rows out and list them, or list their files if the reason holds for those."""
@@ -87,20 +101,22 @@ class Corpus:
         self.keep(~mask)
 
     def add_bad_file(self, path: str, error: InputError) -> None:
+        """List a file that is missing or cannot be decoded."""
         reason = error.reason if isinstance(error, AudioError) else f"cannot be decoded ({error})"
         self.bad_files[path] = reason
         self.list_dropped([self.name(path)], "bad audio file", f": it {reason}")
 
     def refuse_bad_files(self) -> None:
+        """Raise an `InputError` that lists the bad files, if there are any and `--skip-bad` is not given."""
         if self.settings.skip_bad or not self.bad_files:
             return
         lines = [f"  {self.name(path)} {reason}" for path, reason in sorted(self.bad_files.items())]
-        if len(lines) > MOST_LISTED:
-            lines[MOST_LISTED:] = [f"  and {len(lines) - MOST_LISTED:,} more"]
-        moved = any(path.endswith(NO_AUDIO) or why == "is missing" for path, why in self.bad_files.items())
-        raise InputError(
-            f"{counted(len(self.bad_files), 'audio file')} in {self.folder} cannot be used:\n"
-            + "\n".join(lines)
-            + f"\nRepair them, {'say where the audio is with --audio, ' * moved}or leave them out with "
-            f"--skip-bad.{' Only `precomputed` features need no audio.' * (moved and not len(self.table))}"
-        )
+        if len(lines) > MAX_LISTED:
+            lines[MAX_LISTED:] = [f"  and {len(lines) - MAX_LISTED:,} more"]
+        way_out = "Repair them, or leave them out with --skip-bad."
+        if any(path.endswith(NO_AUDIO) or reason == "is missing" for path, reason in self.bad_files.items()):
+            way_out = "Repair them, say where the audio is with --audio, or leave them out with --skip-bad."
+            if not len(self.table):
+                way_out += " Only `precomputed` features need no audio."
+        heading = f"{counted(len(self.bad_files), 'audio file')} in {self.folder} cannot be used:"
+        raise InputError("\n".join([heading, *lines, way_out]))

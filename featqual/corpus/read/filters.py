@@ -16,20 +16,22 @@ from featqual.components.table import Table
 from featqual.components.wording import listed
 from featqual.corpus.read.columns import as_numbers, number, require_column
 from featqual.corpus.read.corpus import Corpus
-from featqual.corpus.read.labels import names
+from featqual.corpus.read.labels import split_names
 from featqual.reading.files import canonical
 from featqual.registry.syntax import split
 
 FORM = re.compile(r"\s*([^=<>!]*[^=<>!\s])\s*(!=|<=|>=|==|=|<|>)\s*(.*?)\s*", re.DOTALL)
-ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-LABELS = ("label", "previous", "next")
+COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+CASE_SENSITIVE = ("label", "previous", "next")
 """Letter case tells phones apart, as in SAMPA's s and S."""
 EXAMPLES = "'sex=f', 'next!=r,l' or 'duration>=0.05'"
 
 
 @dataclass(frozen=True)
 class Filter:
-    called: str
+    """One condition on a column, such as `duration>=0.05`."""
+
+    text: str
     """As it was typed, with its option."""
     column: str
     relation: str
@@ -37,66 +39,91 @@ class Filter:
 
     @classmethod
     def parse(cls, option: str, text: str) -> Self:
-        if found := FORM.fullmatch(canonical(text)):
-            return cls(f"{option} '{text}'", *found.groups())
+        """The filter that was typed as `text` after this option."""
+        if match := FORM.fullmatch(canonical(text)):
+            return cls(f"{option} '{text}'", *match.groups())
         raise InputError(f"{option} '{text}' is not a column, a relation and a value, as in {EXAMPLES}.")
 
     def mask(self, corpus: Corpus) -> Array:
-        """The rows that pass, of which there must be some."""
-        table = corpus.table
-        name = require_column(table, self.column, self.called)
-        if self.relation in ORDERS:
-            if math.isnan(bound := number(self.value)):
-                raise InputError(f"{self.called}: {self.relation} needs one number, as in 'duration>=0.05'.")
-            numbers = as_numbers(table.with_columns(end=corpus.ends) if name == "end" else table, name)
-            passes: Array = ORDERS[self.relation](numbers, bound)
-            if passes.any() and (others := table[np.isnan(numbers)].text(name).known()[0]):
-                corpus.notes.append(f"{self.called} leaves out what is no number: {listed(others, 5)}.")
+        """A mask of the rows that pass. It is refused if none does."""
+        name = require_column(corpus.table, self.column, self.text)
+        if self.relation in COMPARISONS:
+            passes = self._compare(name, corpus)
         else:
-            column = table.text(name)
+            column = corpus.table.text(name)
             passes = column.among(self._values(name, list(column.counts()), corpus))
-            passes = ~passes if self.relation == "!=" else passes
+            if self.relation == "!=":
+                passes = ~passes
         if not passes.any():
-            raise InputError(f"{self.called} keeps no instance. {described(table, name)}")
+            raise InputError(f"{self.text} keeps no instance. {described(corpus.table, name)}")
         return passes
 
-    def _values(self, name: str, held: list[str], corpus: Corpus) -> Iterable[str]:
-        """The values that are meant: as typed; or else by a glob, as a number or in any letter case."""
-        known = set(held)
-        for typed in names([self.value], known) or [""]:
+    def _compare(self, name: str, corpus: Corpus) -> Array:
+        bound = number(self.value)
+        if math.isnan(bound):
+            raise InputError(f"{self.text}: {self.relation} needs one number, as in 'duration>=0.05'.")
+        numbers = corpus.ends if name == "end" else as_numbers(corpus.table, name)
+        passes: Array = COMPARISONS[self.relation](numbers, bound)
+        not_numbers, _ = corpus.table[np.isnan(numbers)].text(name).known()
+        if passes.any() and not_numbers:
+            corpus.notes.append(f"{self.text} leaves out what is no number: {listed(not_numbers, 5)}.")
+        return passes
+
+    def _values(self, name: str, present: list[str], corpus: Corpus) -> Iterable[str]:
+        """Those of the column's values that the filter names."""
+        known = set(present)
+        for typed in split_names([self.value], known) or [""]:
             value = typed if typed in known else typed.strip().strip("'\"")
-            alike = [] if name in LABELS else [each for each in held if each.casefold() == value.casefold()]
-            if not math.isnan(amount := number(value)) and (name not in LABELS or value not in known):
-                alike += [each for each in held if number(each) == amount]
-            found = [value] if value in known else [each for each in held if fnmatchcase(each, value)]
-            if not found and not alike and re.search(r"\w\s*(?:!?=|[<>]=?\s*\d)", value):
-                raise InputError(f"{self.called} holds two filters. Repeat the option for each.")
-            if not found and not alike and value:
-                if self.relation == "!=" and name not in LABELS and len(split(self.value, ",")) == 1:
-                    raise InputError(f"{self.called} leaves out nothing. {described(corpus.table, name)}")
-                corpus.notes.append(f"{self.called}: no instance has the {name} '{value}'.")
-            yield from (*found, *alike)
+            matches = _matching(value, present, case_sensitive=name in CASE_SENSITIVE)
+            if value and not matches:
+                if re.search(r"\w\s*(?:!?=|[<>]=?\s*\d)", value):
+                    raise InputError(f"{self.text} holds two filters. Repeat the option for each.")
+                if self.relation == "!=" and name not in CASE_SENSITIVE and len(split(self.value, ",")) == 1:
+                    raise InputError(f"{self.text} leaves out nothing. {described(corpus.table, name)}")
+                corpus.notes.append(f"{self.text}: no instance has the {name} '{value}'.")
+            yield from matches
+
+
+def _matching(value: str, present: list[str], *, case_sensitive: bool) -> list[str]:
+    """The value itself, or else what it matches as a glob; and the same in another case or as a number."""
+    is_present = value in present
+    if is_present and case_sensitive:
+        return [value]
+    matches = [value] if is_present else [text for text in present if fnmatchcase(text, value)]
+    if not case_sensitive:
+        matches += [text for text in present if text.casefold() == value.casefold()]
+    amount = number(value)
+    if not math.isnan(amount):
+        matches += [text for text in present if number(text) == amount]
+    return matches
 
 
 def described(table: Table, name: str) -> str:
     """What a column holds, as a sentence."""
+    return f"The column {name} {_holds(table, name)}."
+
+
+def _holds(table: Table, name: str) -> str:
     values = [value for value in table.text(name).commonest() if value]
     numbers = np.array(list(map(number, values)))
     if len(values) > 12 and np.isfinite(numbers).all():
-        return f"The column {name} runs from {numbers.min():g} to {numbers.max():g}."
-    return f"The column {name} has {listed(values, 40) or 'no values'}."
+        return f"runs from {numbers.min():g} to {numbers.max():g}"
+    return f"has {listed(values, 40) or 'no values'}"
 
 
 def passing(corpus: Corpus, filters: list[Filter]) -> Array:
-    """The rows that pass them all, of which there must be some."""
+    """A mask of the rows that pass all the filters. It is refused if the corpus has rows and none passes."""
     passes = np.ones(len(corpus.table), bool)
-    for place, each in enumerate(filters if len(passes) else []):
-        if not (both := passes & each.mask(corpus)).any():
-            name = require_column(corpus.table, each.column, each.called)
+    if not len(passes):
+        return passes
+    for index, current in enumerate(filters):
+        still_passes = passes & current.mask(corpus)
+        if not still_passes.any():
+            name = require_column(corpus.table, current.column, current.text)
             raise InputError(
-                f"{each.called} keeps no instance that is left by "
-                f"{listed(other.called for other in filters[:place])}. "
-                f"Among those, t{described(corpus.table[passes], name)[1:]}"
+                f"{current.text} keeps no instance that is left by "
+                f"{listed(earlier.text for earlier in filters[:index])}. "
+                f"Among those, the column {name} {_holds(corpus.table[passes], name)}."
             )
-        passes = both
+        passes = still_passes
     return passes

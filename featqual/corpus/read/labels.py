@@ -11,7 +11,8 @@ from featqual.components.table import Column, Table
 from featqual.corpus.find import Settings
 from featqual.corpus.read.corpus import Corpus
 from featqual.corpus.read.maps import STRESSED_VOWEL, label_map
-from featqual.corpus.read.timing import NOMINAL_RATE, PER_SECOND
+from featqual.corpus.read.timing import NOMINAL_RATE, units_per_second
+from featqual.reading import TIME_UNIT
 from featqual.reading.files import canonical
 from featqual.registry.syntax import split
 
@@ -33,18 +34,22 @@ LONGEST_GAP = 0.015
 """Seconds between two labels that are still neighbours: times are often rounded to 10 ms."""
 
 
-def names(typed: Iterable[str], known: Collection[str]) -> list[str]:
-    """Each item is a name, or a list of them with commas, where double quotes protect a comma."""
-    found = []
-    for item in map(canonical, typed):
-        parts = [item] if item in known else filter(None, split(item, ","))
-        found += [part if part in known else part.removeprefix('"').removesuffix('"') for part in parts]
-    return list(dict.fromkeys(found))
+def split_names(typed: Iterable[str], known: Collection[str]) -> list[str]:
+    """The distinct names in an option's values.
+
+    Each value is a `known` name, or a list of names with commas, where double quotes protect a comma.
+    """
+    names = []
+    for text in map(canonical, typed):
+        parts = [text] if text in known else filter(None, split(text, ","))
+        names += [part if part in known else part.removeprefix('"').removesuffix('"') for part in parts]
+    return list(dict.fromkeys(names))
 
 
 def choose_labels(corpus: Corpus) -> None:
     """Map the labels, then keep the chosen classes. A silence label stays only if it is chosen by name."""
-    settings, original = corpus.settings, corpus.table.text("label")
+    settings = corpus.settings
+    original = corpus.table.text("label")
     phone = original
     if _has_word_positions(original.counts(), settings):
         phone = original.renamed(lambda name: WORD_POSITION.sub(r"\1", name))
@@ -52,70 +57,100 @@ def choose_labels(corpus: Corpus) -> None:
         corpus.update(position=corpus.table.text("position").otherwise(position))
     rename = label_map(settings, {*original.counts(), *phone.counts()})
     # A map may name a phone with its place in the word, or without.
-    label = phone.replaced(original.where(lambda name: rename(name) != name), original).renamed(rename)
-    silence = names(settings.silence, {*label.names, *original.names})
+    is_mapped_with_place = original.where(lambda name: rename(name) != name)
+    label = phone.replaced(is_mapped_with_place, original).renamed(rename)
+    silence = split_names(settings.silence, {*label.names, *original.names})
     if any(name.isupper() and STRESSED_VOWEL.match(name) for name in original.names):
         silence += FAVE_NOISES
     silent = label.where(is_silence) | label.among(silence) | original.among(silence) | phone.among(silence)
     corpus.update(label=label)
-    for name, found in _neighbours(corpus, silent).items():
-        corpus.update(**{name: corpus.table.text(name).renamed(rename).otherwise(found)})
+    for name, neighbours in _neighbours(corpus, silent).items():
+        corpus.update(**{name: corpus.table.text(name).renamed(rename).otherwise(neighbours)})
     choose_classes(corpus, silent)
+    _warn_of_letter_case(corpus)
+
+
+def _warn_of_letter_case(corpus: Corpus) -> None:
     # Shorter labels may be phones, which SAMPA tells apart by letter case.
     words = [name for name in corpus.table.text("label").counts() if len(name) > 2 and name.isalpha()]
-    usual = {name.casefold(): name for name in words}
-    if alike := [f"{name} and {usual[name.casefold()]}" for name in words if usual[name.casefold()] != name]:
+    spellings = {word.casefold(): word for word in words}
+    pairs = [
+        f"{word} and {spellings[word.casefold()]}" for word in words if spellings[word.casefold()] != word
+    ]
+    if len(pairs) > 3:
+        pairs[3:] = ["…"]
+    if pairs:
         corpus.cautions.append(
-            f"Some classes differ only in letter case: {'; '.join(alike[:3])}{'; …' * (len(alike) > 3)}. "
+            f"Some classes differ only in letter case: {'; '.join(pairs)}. "
             "If they are one word, merge them with --map."
         )
 
 
 def choose_classes(corpus: Corpus, silent: Array) -> None:
-    settings, label = corpus.settings, corpus.table.text("label")
+    """Keep the rows of `--classes`, or else all but the `silent` ones, and note where there is speech."""
+    settings = corpus.settings
+    label = corpus.table.text("label")
     labels = label.counts()
-    classes = names(settings.classes, labels)
+    classes = split_names(settings.classes, labels)
     if unknown := [name for name in classes if name not in labels]:
         way_out = suggest(unknown[0], label[~silent].counts())
         raise InputError(f"--classes: {settings.name} has no class '{unknown[0]}'. {way_out}")
     silent = silent & ~label.among(classes)
     corpus.left_out += {"silence": int(silent.sum())}
-    places = corpus.table.columns.keys() & {"audio", "recording", "channel", "start", "end"}
-    corpus.speech = Table({name: corpus.table.columns[name] for name in places})[~silent]
+    kept = corpus.table.columns.keys() & {"audio", "recording", "channel", "start", "end", TIME_UNIT}
+    corpus.speech = Table({name: corpus.table.columns[name] for name in kept})[~silent]
     corpus.keep(label.among(classes) if classes else ~silent)
 
 
+def keep_large_classes(corpus: Corpus, least: int) -> None:
+    """Keep the classes that have at `least` so many instances, and of those the `--top` commonest."""
+    label = corpus.table.text("label")
+    corpus.drop(np.bincount(label.codes)[label.codes] < least, f"its class has fewer than {least} instances")
+    if corpus.settings.top:
+        label = corpus.table.text("label")
+        corpus.keep(label.among(label.commonest(corpus.settings.top)))
+
+
 def is_silence(label: str) -> bool:
+    """Whether this is a usual label for a pause or a noise."""
     return bool(SILENCE.fullmatch(label) or SILENCE.fullmatch(WORD_POSITION.sub(r"\1", label)))
 
 
 def _has_word_positions(labels: Collection[str], settings: Settings) -> bool:
     """If nearly all labels have them, so that they are no accident, and `--classes` does not ask for them."""
     spoken = [label for label in labels if not is_silence(label)]
-    marked = {label: found[1] for label in spoken if (found := WORD_POSITION.fullmatch(label))}
-    wanted = marked.keys() & names(settings.classes, labels) or settings.corpus_reader.as_published
-    return len(marked) >= 0.8 * len(spoken) and len(set(marked.values())) > 1 and not wanted
+    phones = {label: match[1] for label in spoken if (match := WORD_POSITION.fullmatch(label))}
+    if settings.corpus_reader.as_published or phones.keys() & split_names(settings.classes, labels):
+        return False
+    return len(phones) >= 0.8 * len(spoken) and len(set(phones.values())) > 1
 
 
 def _neighbours(corpus: Corpus, silent: Array) -> dict[str, Column]:
     """Each row's previous and next label on its tier. Silence, a gap and another speaker are `sil`."""
-    table, label = corpus.table, corpus.table.text("label")
-    track = table.numbers("channel").astype(np.int64)
+    table = corpus.table
+    label = table.text("label")
+    track = table.numbers("channel").astype(np.int64)  # one number for each channel, speaker, tier and file
     for name in ("speaker", "tier", "audio"):
         track = track * len(table.text(name).names) + table.text(name).codes
-    order = np.lexsort([label.codes, table.numbers("end"), table.numbers("start"), track])
-    track, start, end = track[order], table.numbers("start")[order], table.numbers("end")[order]
-    # A stretch that is listed twice is not its own neighbour.
-    new = np.r_[True, (track[1:] != track[:-1]) | (start[1:] != start[:-1]) | (end[1:] != end[:-1])]
-    track, start, end, first = track[new], start[new], end[new], order[new]
-    gap = LONGEST_GAP * PER_SECOND.get(corpus.time_unit, NOMINAL_RATE)
-    touching = (track[1:] == track[:-1]) & (start[1:] <= end[:-1] + gap)
+    start, end = table.numbers("start"), table.numbers("end")
+    order = np.lexsort([label.codes, end, start, track])
+    # A stretch that is listed twice is not its own neighbour, so only its first row counts.
+    is_first = np.zeros(len(order), bool)
+    is_first[:1] = True
+    for key in (track[order], start[order], end[order]):
+        is_first[1:] |= key[1:] != key[:-1]
+    stretch_of_row = np.empty(len(order), np.int64)
+    stretch_of_row[order] = np.cumsum(is_first) - 1
+    rows = order[is_first]
+    before, after = rows[:-1], rows[1:]
+    longest_gap = LONGEST_GAP * units_per_second(corpus, NOMINAL_RATE)[before]
+    touching = (track[after] == track[before]) & (start[after] <= end[before] + longest_gap)
     sil = len(label.names)
-    codes = np.where(silent[first], sil, label.codes[first])
-    stretch = np.empty(len(order), np.int64)
-    stretch[order] = np.cumsum(new) - 1
-    found = {
-        "previous": np.r_[sil, np.where(touching, codes[:-1], sil)],
-        "next": np.r_[np.where(touching, codes[1:], sil), sil],
+    codes = np.where(silent, sil, label.codes)
+    previous = np.r_[sil, np.where(touching, codes[before], sil)]
+    following = np.r_[np.where(touching, codes[after], sil), sil]
+    names = [*label.names, "sil"]
+    return {
+        "previous": Column.of(names, previous[stretch_of_row]),
+        "next": Column.of(names, following[stretch_of_row]),
     }
-    return {name: Column.of([*label.names, "sil"], each[stretch]) for name, each in found.items()}

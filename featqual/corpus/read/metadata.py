@@ -1,5 +1,6 @@
 """`--metadata`: more columns, from a table with a row for each speaker or each recording."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -20,30 +21,43 @@ KEYS = {role: COLUMN_NAMES[role].split() for role in ("path", "speaker")}
 
 
 class Metadata:
+    """One table of `--metadata`, from a path or a DataFrame, and how it joins this corpus."""
+
     def __init__(self, source: Any, corpus: Corpus) -> None:
-        roles = corpus.settings.roles
-        spellings = {role: [*filter(None, [roles.get(role)]), *names] for role, names in KEYS.items()}
-        telling = {plain_name(name) for names in spellings.values() for name in names}
-        others = set(map(plain_name, ["id", *visible_columns(corpus.table)]))
+        spellings = {role: list(names) for role, names in KEYS.items()}
+        for role, name in corpus.settings.roles.items():
+            if role in spellings:
+                spellings[role].insert(0, name)
+        key_names = {plain_name(name) for names in spellings.values() for name in names}
+        other_names = set(map(plain_name, ["id", *visible_columns(corpus.table)]))
 
-        def header(row: list[str]) -> int:
-            cells = list(map(plain_name, filter(None, row)))
-            return sum(2 * (cell in telling) + (cell in others) for cell in cells) if len(cells) > 1 else 0
+        def header_score(row: list[str]) -> int:
+            cells = [plain_name(cell) for cell in row if cell]
+            if len(cells) < 2:
+                return 0
+            keys = [cell for cell in cells if cell in key_names]
+            others = [cell for cell in cells if cell in other_names]
+            return 2 * len(keys) + len(others)
 
-        self.file = TableFile(source, corpus.settings.encoding, header)
-        self.on, self.key = self._choose_key(corpus, spellings)
+        self.file = TableFile(source, corpus.settings.encoding, header_score)
+        self.joins_on, self.key = self._choose_key(corpus, spellings)
 
     def _choose_key(self, corpus: Corpus, spellings: dict[str, list[str]]) -> tuple[str, str]:
         """What to join on, and the file's column for it: a path, a speaker, or any column that both have."""
         file = self.file
-        path, speaker, record = (file.named(*names) for names in (*spellings.values(), ["id"]))
-        for key in filter(None, (path, record)):  # a JSON object's keys are called id
-            if (_rows_by_path(corpus, file.text(key).names)[1] >= 0).any():
-                return "path", key
-        shared = ((name, file.named(name)) for name in visible_columns(corpus.table) if name not in RESERVED)
-        for on, name in (("speaker", speaker), ("path", path), *shared, ("speaker", record)):
-            if name:
-                return on, name
+        path_column = file.named(*spellings["path"])
+        id_column = file.named("id")  # a JSON object's keys are called so
+        for column in (path_column, id_column):
+            if column and (_keys_of_files(corpus, file.text(column).names) >= 0).any():
+                return "path", column
+        choices = [("speaker", file.named(*spellings["speaker"])), ("path", path_column)]
+        choices += [
+            (name, file.named(name)) for name in visible_columns(corpus.table) if name not in RESERVED
+        ]
+        choices.append(("speaker", id_column))
+        for joins_on, column in choices:
+            if column:
+                return joins_on, column
         has = f"It has {listed(file.names, 20)}" if file.has_header else "It has no such header"
         raise InputError(
             f"--metadata: {file.path} needs a column called speaker, recording or path. {has}. "
@@ -51,87 +65,107 @@ class Metadata:
         )
 
     def can_join(self, corpus: Corpus) -> bool:
-        """Before the speakers are found, and with them the items of a known layout."""
-        return self.on == "path" or (self.on != "speaker" and any(corpus.table.text(self.on).counts()))
+        """Whether it can be joined before the speakers are found, and with them a known layout's items."""
+        if self.joins_on == "speaker":
+            return False
+        return self.joins_on == "path" or any(corpus.table.text(self.joins_on).counts())
 
-    def takes(self, role: str, name: str, corpus: Corpus) -> bool:
-        """Whether this part of `--columns` only named the column to join on."""
-        is_key = role == self.on and self.file.named(name) == self.key
-        return is_key and not column_called(corpus.table, name)
+    def is_key(self, role: str, name: str, corpus: Corpus) -> bool:
+        """Whether `--columns role=name` only names this table's column to join on."""
+        names_key = role == self.joins_on and self.file.named(name) == self.key
+        return names_key and not column_called(corpus.table, name)
 
     def join(self, corpus: Corpus) -> None:
+        """Add this table's other columns to the corpus."""
         keys = self.file.text(self.key)
-        if self.on == "path":
-            own, place = _rows_by_path(corpus, keys.names)
-            same = keys.renamed(_bare)
+        # For each of the corpus's values, `key_codes` has its index in `keys.names`, or -1.
+        spelling: Callable[[str], str]
+        if self.joins_on == "path":
+            spelling = _bare_path
+            values = corpus.table.text("audio")
+            key_codes = _keys_of_files(corpus, keys.names)
         else:
-            own, spelling = corpus.table.text(self.on), person if self.on == "speaker" else str
-            same = keys.renamed(spelling)
-            places = {spelling(name): code for code, name in enumerate(keys.names)}
-            place = np.array([places.get(spelling(name), -1) if name else -1 for name in own.names], int)
-        lacking = own[place[own.codes] < 0].counts()
-        noun = "recording" if self.on == "path" else self.on
-        if len(lacking) == len(own.counts()):
-            known = listed(filter(None, map(corpus.name, lacking)), 3)
-            raise InputError(
-                f"--metadata: {self.file.path} names no {noun} of this corpus. Its column {self.key} has "
-                f"{listed(keys.names, 3) or 'nothing'}, and the corpus has {known or 'none: see --pattern'}."
+            spelling = person if self.joins_on == "speaker" else str
+            values = corpus.table.text(self.joins_on)
+            code_of = {spelling(name): code for code, name in enumerate(keys.names)}
+            key_codes = np.array(
+                [code_of.get(spelling(name), -1) if name else -1 for name in values.names], int
             )
-        if lacking:
-            corpus.notes.append(
-                f"{Path(self.file.path).name} has no row for {counted(len(lacking), noun)}: "
-                f"{listed(map(corpus.name, lacking), 5)}."
-            )
-        group = np.full(len(keys.names) + 1, len(same.names))  # the last serves what has no row
-        group[keys.codes] = same.codes
+        self._report_unmatched(corpus, values, key_codes[values.codes] < 0)
+        # Two spellings of one key share their rows. The last place of `merged_codes` serves the code -1.
+        merged_keys = keys.renamed(spelling)
+        merged_codes = np.full(len(keys.names) + 1, len(merged_keys.names))
+        merged_codes[keys.codes] = merged_keys.codes
+        key_of_instance = merged_codes[key_codes][values.codes]
         for name in dict.fromkeys(self.file.names):
             if name and name != self.key:
-                self._add(corpus, name, self._by_key(name, same)[group[place]][own.codes])
+                self._add_column(corpus, name, self._value_of_keys(name, merged_keys)[key_of_instance])
 
-    def _by_key(self, name: str, keys: Column) -> Column:
-        """A column's value for each key, and then an unknown one."""
+    def _report_unmatched(self, corpus: Corpus, values: Column, has_no_row: Array) -> None:
+        unmatched = [corpus.name(value) for value in values[has_no_row].counts()]
+        noun = "recording" if self.joins_on == "path" else self.joins_on
+        if has_no_row.all():
+            in_file = listed(self.file.text(self.key).names, 3) or "nothing"
+            in_corpus = listed(filter(None, unmatched), 3) or "none: see --pattern"
+            raise InputError(
+                f"--metadata: {self.file.path} names no {noun} of this corpus. Its column {self.key} has "
+                f"{in_file}, and the corpus has {in_corpus}."
+            )
+        if unmatched:
+            corpus.notes.append(
+                f"{Path(self.file.path).name} has no row for {counted(len(unmatched), noun)}: "
+                f"{listed(unmatched, 5)}."
+            )
+
+    def _value_of_keys(self, name: str, keys: Column) -> Column:
+        """A column's value for each of `keys.names`, and then one unknown value."""
         column = self.file.text(name)
         filled = column.where(bool) & keys.where(bool)
         codes = np.full(len(keys.names) + 1, len(column.names))
-        codes[keys.codes[filled][::-1]] = column.codes[filled][::-1]
-        if (clash := filled & (codes[keys.codes] != column.codes)).any():
-            key = self.file.text(self.key)[clash].texts()[0]
+        codes[keys.codes[filled][::-1]] = column.codes[filled][::-1]  # backwards, so that the first row stays
+        clashes = filled & (codes[keys.codes] != column.codes)
+        if clashes.any():
+            key = self.file.text(self.key)[clashes].texts()[0]
             problem = f"an earlier row gives '{key}' another {name}. Keep one row for each."
-            raise self.file.refusal(int(clash.argmax()), problem)
+            raise self.file.refusal(int(clashes.argmax()), problem)
         return Column.of([*column.names, ""], codes)
 
-    def _add(self, corpus: Corpus, name: str, column: Column) -> None:
-        """It fills the gaps of a column that the corpus has, if they agree elsewhere."""
+    def _add_column(self, corpus: Corpus, name: str, column: Column) -> None:
+        """It fills the gaps of a column that the corpus has, if they agree elsewhere; or else is renamed."""
         table = corpus.table
-        is_speaker = name == self.file.named(*KEYS["speaker"]) and self.on != "speaker"
+        is_speaker = name == self.file.named(*KEYS["speaker"]) and self.joins_on != "speaker"
         name = column_called(table, "speaker" if is_speaker else name) or name
-        own = table.text(name)
-        merged = own.otherwise(column)
-        if name.lower() in RESERVED or (merged.codes != column.otherwise(own).codes).any():
-            taken, name, merged = name, spare_name(table, name), column
-            corpus.notes.append(f"The column {taken} of {Path(self.file.path).name} is called {name} here.")
-        corpus.update(**{name: merged})
+        existing = table.text(name)
+        merged = existing.otherwise(column)
+        if name.lower() in RESERVED or (merged.codes != column.otherwise(existing).codes).any():
+            new_name = spare_name(table, name)
+            corpus.notes.append(
+                f"The column {name} of {Path(self.file.path).name} is called {new_name} here."
+            )
+            corpus.update(**{new_name: column})
+        else:
+            corpus.update(**{name: merged})
 
 
-def _bare(path: str) -> str:
-    """Without its audio suffix, and with no step that leads up or nowhere."""
+def _bare_path(path: str) -> str:
+    """Without its audio suffix, and with no `.` or `..` among its folders."""
     parts = without_suffix(path.replace("\\", "/")).split("/")
     return "/".join(part for part in parts if part not in ("", ".", ".."))
 
 
-def _rows_by_path(corpus: Corpus, keys: list[str]) -> tuple[Column, Array]:
-    """The corpus's files, and the key of each: how its path ends, or else the only one that ends like it."""
-    files, whole = corpus.table.text("audio"), {_bare(key): code for code, key in enumerate(keys)}
-    index = PathIndex(whole.items())
-
-    def key_of(path: str) -> int:
+def _keys_of_files(corpus: Corpus, keys: list[str]) -> Array:
+    """For each of the corpus's audio files, the index of the one key that names it, or -1."""
+    code_of_key = {_bare_path(key): code for code, key in enumerate(keys)}
+    index = PathIndex(code_of_key.items())
+    code_of_file = {}
+    for path in corpus.table.text("audio").names:
         # The second search is for a table that was made on another machine.
-        codes = index.at_end_of(_bare(path)) or index.ending_with(_bare(corpus.name(path)))
-        return codes[0] if len(codes) == 1 else -1
-
-    place = {path: key_of(path) for path in files.names}
-    if lacking := [path for path in place if place[path] < 0]:  # Kaldi has its own names for recordings
-        for each in corpus.settings.corpus_reader.names(corpus.settings.source, lacking):
-            if place[each.audio] < 0 and (each.start, each.end, each.channel) == (0, np.inf, 0):
-                place[each.audio] = whole.get(each.label, -1)
-    return files, np.array(list(place.values()), int)
+        codes = index.at_end_of(_bare_path(path)) or index.ending_with(_bare_path(corpus.name(path)))
+        code_of_file[path] = codes[0] if len(codes) == 1 else -1
+    unmatched = [path for path, code in code_of_file.items() if code < 0]
+    if unmatched:  # Kaldi has its own names for recordings
+        for named in corpus.settings.corpus_reader.names(corpus.settings.source, unmatched):
+            is_whole_file = (named.start, named.end, named.channel) == (0, np.inf, 0)
+            if is_whole_file and code_of_file[named.audio] < 0:
+                code_of_file[named.audio] = code_of_key.get(named.label, -1)
+    return np.array(list(code_of_file.values()), int)

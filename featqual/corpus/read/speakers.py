@@ -1,22 +1,22 @@
 """Who speaks: from the pattern, the annotations, the tiers, a known layout or the folders, in that order."""
 
-import os
 import posixpath
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
-from functools import partial
 
 from featqual.components.errors import InputError, suggest
 from featqual.components.table import Column
 from featqual.components.wording import listed
 from featqual.corpus.read.corpus import Corpus
-from featqual.corpus.read.labels import names
+from featqual.corpus.read.labels import split_names
 from featqual.corpus.read.tiers import tier_speakers
-from featqual.reading.names import AUDIO_FOLDER, SET_FOLDER
+from featqual.reading.names import AUDIO_FOLDER, SET_FOLDER, layout_fields, layouts_giving
 
 FOLDERS = "the folders' names"
+FROM_PATTERN = "the pattern"
+"""Two of the places that speakers may come from, as reports name them."""
 CHANGED_SPEED = re.compile(r"^(?:(?:sp|tp|vp)\d+\.\d+[-_])+|(?:[-_](?:sp|tp|vp)\d+\.\d+)+$")
 """How Kaldi, ESPnet and lhotse mark a copy at another speed, tempo or volume."""
 AUGMENTED = re.compile(
@@ -27,55 +27,57 @@ NOBODY = re.compile(r"(?i)speaker(?:[ _]?0*[01])?|dummy|unknown|global")
 """What tools call the speaker of every file, when they are told of none."""
 CHAPTER = re.compile(r"^(\d+)[-_]\d+$")
 """SpeechBrain takes each chapter of LibriSpeech for a speaker."""
-# Matched against the ends of whole paths, so that any part of such a corpus is known too.
-LAYOUTS = {
-    "TIMIT": r"(?i)/dr[1-8]/(?P<speaker>[mf][a-z]{3}\d)/(?P<item>\w+)\.[^/]+$",
-    "LibriSpeech": r"/(?P<speaker>\d+)/(\d+)/(?P=speaker)[-_]\2[-_][\d_]+\.[^/]+$",
-    "CMU ARCTIC": r"/cmu_us_(?P<speaker>\w+)_arctic/wav/(?P<item>\w+)\.[^/]+$",
-    "Speech Commands": r"/(?P<speaker>[^/_]+)_nohash_\d+\.\w+$",
-    "Buckeye": r"/(?P<speaker>s[0-4]\d)0\d[ab]\.wav$",
-}
 
 
 def find_speakers(corpus: Corpus, source: str) -> None:
-    """`source` gave those that the table has. A known layout gives items too."""
-    reader = corpus.settings.corpus_reader
-    path, recording, given = map(corpus.table.text, ("audio", "recording", "speaker"))
-    offers = {source: given, "the tiers' names": tier_speakers(corpus.table)}
-    for name, offer in offers.items():
-        if name != "the pattern" and len(held := offer.counts()) == 1 and any(map(NOBODY.fullmatch, held)):
-            offers[name] = Column.full(len(offer))
-    paths = [each for each in path.counts() if not corpus.is_lost(each)]
-    some = paths[:: len(paths) // 50 + 1]
-    for layout, form in LAYOUTS.items():
-        if 2 * sum(bool(_in_layout(form, "speaker", each)) for each in some) > len(some):
-            offers[f"the {layout} layout"] = path.renamed(partial(_in_layout, form, "speaker"))
-            if layout == "LibriSpeech":
-                offers[source] = offers[source].renamed(partial(CHAPTER.sub, r"\1"))
-            items = path.renamed(partial(_in_layout, form, "item")).renamed(str.upper)
-            corpus.update(item=corpus.table.text("item").otherwise(items))
-    if reader.speakers_from_folders:
-        offers[FOLDERS] = _folders(corpus, recording)
-    speaker, sources = Column.full(len(given)), []
-    for source, offer in offers.items():
-        if (learnt := offer.where(bool) & ~speaker.where(bool)).any():
-            if source == FOLDERS:
-                _refuse_deep_folders(corpus, recording[learnt & offer.where(lambda name: "/" in name)])
-            speaker = speaker.otherwise(offer)
-            sources.append(source)
-    corpus.update(speaker=_one_name_each(speaker, corpus))
+    """Fill the column `speaker`, and note where from. `source` gave those that the table has already.
+
+    A known layout gives items too.
+    """
+    table = corpus.table
+    candidates = {source: table.text("speaker"), "the tiers' names": tier_speakers(table)}
+    for name, column in candidates.items():
+        speakers = list(column.counts())
+        if name != FROM_PATTERN and len(speakers) == 1 and NOBODY.fullmatch(speakers[0]):
+            candidates[name] = Column.full(len(table))
+    paths = [path for path in table.text("audio").counts() if not corpus.is_lost(path)]
+    for layout in layouts_giving("speaker", paths[:: len(paths) // 50 + 1]):
+        candidates[f"the {layout} layout"] = _layout_column(layout, "speaker", table.text("audio"))
+        if layout == "LibriSpeech":
+            candidates[source] = candidates[source].renamed(lambda name: CHAPTER.sub(r"\1", name))
+        items = _layout_column(layout, "item", table.text("audio")).renamed(str.upper)
+        corpus.update(item=corpus.table.text("item").otherwise(items))
+    if corpus.settings.corpus_reader.speakers_from_folders:
+        candidates[FOLDERS] = _speaker_folders(corpus)
+    speaker = Column.full(len(table))
+    sources = []
+    for name, column in candidates.items():
+        newly_known = column.where(bool) & ~speaker.where(bool)
+        if newly_known.any():
+            if name == FOLDERS:
+                is_deep = column.where(lambda folders: "/" in folders)
+                _refuse_deep_folders(corpus, table.text("recording")[newly_known & is_deep])
+            speaker = speaker.otherwise(column)
+            sources.append(name)
+    corpus.update(speaker=_merge_spellings(speaker, corpus))
     corpus.speaker_source = " and ".join(sources)
 
 
-def _folders(corpus: Corpus, recording: Column) -> Column:
+def _layout_column(layout: str, field: str, paths: Column) -> Column:
+    return paths.renamed(lambda path: layout_fields(layout, path).get(field, ""))
+
+
+def _speaker_folders(corpus: Corpus) -> Column:
     """Each path's folders, without those like `wav` or `train`. The latter become the column `set`."""
 
     def only(test: Callable[[str], object], folders: Column) -> Column:
         return folders.renamed(lambda path: "/".join(filter(test, path.split("/"))))
 
-    folders = only(lambda name: not AUDIO_FOLDER.fullmatch(name), recording.renamed(posixpath.dirname))
+    folders = corpus.table.text("recording").renamed(posixpath.dirname)
+    folders = only(lambda name: not AUDIO_FOLDER.fullmatch(name), folders)
     sets = only(_is_set, folders)
-    if not sets.where(re.compile("(?i)train|test").search).any():  # Val alone may be a person
+    # `val` can be a name, so it counts as a set only beside `train` or `test`.
+    if not sets.where(re.compile("(?i)train|test").search).any():
         return folders
     corpus.update(set=corpus.table.text("set").otherwise(sets))
     return only(lambda name: not _is_set(name), folders)
@@ -87,28 +89,25 @@ def _is_set(folder: str) -> bool:
 
 
 def person(name: str) -> str:
-    """What two spellings of one name share: letter case, separators and a number's zeros aside."""
+    """A speaker's name as it is compared: letter case, separators and a number's zeros do not count."""
     name = unicodedata.normalize("NFKC", CHANGED_SPEED.sub("", name)).casefold()
-    return re.sub(r"(?<=.)[\s_.-]+", " ", re.sub(r"^0*(\d+)(?:\.0)?$", r"\1", name)).strip() or name
+    without_zeros = re.sub(r"^0*(\d+)(?:\.0)?$", r"\1", name)
+    return re.sub(r"(?<=.)[\s_.-]+", " ", without_zeros).strip() or name
 
 
-def _one_name_each(speaker: Column, corpus: Corpus) -> Column:
+def _merge_spellings(speaker: Column, corpus: Corpus) -> Column:
     """One person under two names would be tested against their own voice. The commonest name stays."""
-    names = {name: CHANGED_SPEED.sub("", name) or name for name in speaker.commonest()}
-    plain = set(names.values())
-    names = {
-        name: bare if (bare := AUGMENTED.sub("", short)) in plain else short for name, short in names.items()
-    }
-    usual: dict[str, str] = {}
-    names = {name: usual.setdefault(person(short), short) for name, short in names.items()}
-    if changed := [f"{name} is {kept}" for name, kept in sorted(names.items()) if name != kept]:
+    without_speed = {name: CHANGED_SPEED.sub("", name) or name for name in speaker.commonest()}
+    known = set(without_speed.values())
+    first_spellings: dict[str, str] = {}
+    merged = {}
+    for name, spelling in without_speed.items():
+        if AUGMENTED.sub("", spelling) in known:
+            spelling = AUGMENTED.sub("", spelling)
+        merged[name] = first_spellings.setdefault(person(spelling), spelling)
+    if changed := [f"{name} is {kept}" for name, kept in sorted(merged.items()) if name != kept]:
         corpus.notes.append(f"Names that stand for one speaker were merged: {listed(changed, 4)}.")
-    return speaker.renamed(lambda name: names.get(name, name))
-
-
-def _in_layout(form: str, field: str, path: str) -> str:
-    found = re.search(form, path.replace(os.sep, "/"))
-    return found.groupdict().get(field, "") if found else ""
+    return speaker.renamed(lambda name: merged.get(name, name))
 
 
 def _refuse_deep_folders(corpus: Corpus, recordings: Column) -> None:
@@ -124,22 +123,31 @@ def _refuse_deep_folders(corpus: Corpus, recordings: Column) -> None:
 
 def choose_speakers(corpus: Corpus) -> None:
     """Keep the chosen speakers' rows. Either all of them have a speaker, or none has."""
-    settings, speaker, path = corpus.settings, *map(corpus.table.text, ("speaker", "audio"))
-    if speakers := speaker.known()[0]:
+    settings = corpus.settings
+    speaker = corpus.table.text("speaker")
+    speakers, _ = speaker.known()
+    if speakers:
         # Audio that was not found stays in, to be reported as missing.
-        corpus.drop(~speaker.where(bool) & ~path.where(corpus.is_lost), "has no speaker")
-    for option, typed in {
-        "--speakers": settings.speakers,
-        "--exclude-speakers": settings.exclude_speakers,
-    }.items():
-        if typed and not speakers:
-            raise InputError(f"{option}: this corpus names no speakers. Give them with --pattern.")
-        matched: list[str] = []
-        for name in names(typed, speakers):
-            found = [name] if name in speakers else [each for each in speakers if fnmatchcase(each, name)]
-            if not found:
-                raise InputError(f"{option}: there is no speaker '{name}'. {suggest(name, speakers)}")
-            matched += found
-        if typed:
-            named = corpus.table.text("speaker").among(matched)
-            corpus.keep(named if option == "--speakers" else ~named, "speaker not chosen")
+        is_lost = corpus.table.text("audio").where(corpus.is_lost)
+        corpus.drop(~speaker.where(bool) & ~is_lost, "has no speaker")
+    if settings.speakers:
+        chosen = _matching_speakers("--speakers", settings.speakers, speakers)
+        corpus.keep(corpus.table.text("speaker").among(chosen), "speaker not chosen")
+    if settings.exclude_speakers:
+        excluded = _matching_speakers("--exclude-speakers", settings.exclude_speakers, speakers)
+        corpus.keep(~corpus.table.text("speaker").among(excluded), "speaker not chosen")
+
+
+def _matching_speakers(option: str, typed: Iterable[str], speakers: list[str]) -> list[str]:
+    """The speakers that an option's names or globs stand for."""
+    if not speakers:
+        raise InputError(f"{option}: this corpus names no speakers. Give them with --pattern.")
+    matching = []
+    for name in split_names(typed, speakers):
+        matches = (
+            [name] if name in speakers else [speaker for speaker in speakers if fnmatchcase(speaker, name)]
+        )
+        if not matches:
+            raise InputError(f"{option}: there is no speaker '{name}'. {suggest(name, speakers)}")
+        matching += matches
+    return matching
