@@ -54,10 +54,8 @@ def show(
     plugin: PluginFiles = None,
 ) -> None:
     """Show a component's help and options."""
-    from featqual.registry.lookup import find
-
     registry = Registry(_files(context, plugin)).require_files()
-    for kind, holder in find(name, registry):
+    for kind, holder in registry.find_components(name):
         entry = _describe(kind, holder, registry)
         source = f"{entry['package']} {entry['version']}".strip()
         _section(f"{entry['name']}: a {KINDS[kind].noun} from {source}", [("", entry["help"])])

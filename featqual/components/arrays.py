@@ -1,6 +1,7 @@
 """Array types, and many variable-length sequences held as one array."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any, Protocol, Self, overload
 
 import numpy as np
@@ -10,33 +11,38 @@ from featqual.components.errors import InputError
 
 Array = NDArray[Any]
 MOST_STREAMS = 32
+"""Integer frames with more columns than this are taken for values, unless they are declared units."""
 
 
 def offsets_of(lengths: Array) -> Array:
-    """Where each of consecutive runs starts, then where the last one ends."""
+    """Where each of n consecutive runs starts, then where the last one ends: [2, 3] gives [0, 2, 5]."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.add.accumulate(lengths, out=offsets[1:])
     return offsets
 
 
 def run_indices(starts: Array, lengths: Array) -> Array:
-    """The ranges start, start + 1, ... of each given length, one after another."""
+    """The indices in each run, end to end: starts [7, 0] and lengths [2, 3] give [7, 8, 0, 1, 2]."""
     offsets = offsets_of(lengths)
     indices: Array = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
     return indices
 
 
 def as_array(values: Any) -> Array:
-    """An array, or a torch tensor on any device and with any gradient, as a NumPy array."""
+    """An array, or a torch tensor on any device and with any gradient, as a NumPy array.
+
+    Floats of less than 32 bits become float32.
+    """
     if hasattr(values, "detach"):
         values = values.detach().cpu()
-        values = values.float() if values.is_floating_point() and values.element_size() < 4 else values
+        if values.is_floating_point() and values.element_size() < 4:  # NumPy has no bfloat16
+            values = values.float()
     array = np.asarray(values)
     return array.astype(np.float32) if array.dtype == np.float16 else array
 
 
 def as_frames(values: Array, discrete: bool | None = None) -> Array:
-    """The type in which a run holds frames: int32 for units, else float32 or float64.
+    """(T, p) values in the type in which a run holds frames: int32 for units, else float32 or float64.
 
     Unless `discrete` says, units are non-negative integers in at most `MOST_STREAMS` columns.
     """
@@ -44,11 +50,9 @@ def as_frames(values: Array, discrete: bool | None = None) -> Array:
         narrow = values.ndim < 2 or values.shape[1] <= MOST_STREAMS
         discrete = values.dtype.kind in "iu" and narrow and values.min(initial=0) >= 0
     if not discrete:
-        return (
-            values
-            if values.dtype == np.float32
-            else values.astype(np.float64, casting="same_kind", copy=False)
-        )
+        if values.dtype == np.float32:
+            return values
+        return values.astype(np.float64, casting="same_kind", copy=False)
     with np.errstate(invalid="ignore"):
         units = values.astype(np.int32, copy=False)
     if units.min(initial=0) < 0 or not np.array_equal(units, values):
@@ -56,7 +60,8 @@ def as_frames(values: Array, discrete: bool | None = None) -> Array:
     return units
 
 
-def _flattened(sequences: "Sequence[Array] | Array") -> tuple[Array, Array]:
+def _concatenate(sequences: "Sequence[Array] | Array") -> tuple[Array, Array]:
+    """All frames as one (frames, p) array, and the (n,) lengths of the sequences."""
     if isinstance(sequences, np.ndarray) and sequences.ndim == 3:
         count, length, width = sequences.shape
         return sequences.reshape(count * length, width), np.full(count, length)
@@ -89,9 +94,12 @@ class Sequences(Sequence[Array]):
         if isinstance(sequences, cls):
             return sequences
         try:
-            values, lengths = _flattened(sequences)
-            dtype = values.dtype if values.dtype in (np.float32, np.int32) else np.float64
-            return cls(np.ascontiguousarray(values, np.int32 if discrete else dtype), offsets_of(lengths))
+            values, lengths = _concatenate(sequences)
+            if discrete:
+                values = np.ascontiguousarray(values, np.int32)
+            elif values.dtype not in (np.float32, np.int32):
+                values = np.ascontiguousarray(values, np.float64)
+            return cls(np.ascontiguousarray(values), offsets_of(lengths))
         except (TypeError, ValueError) as error:
             raise InputError(
                 "Instances must be (frames, dimensions) arrays of numbers, all of one width."
@@ -99,10 +107,12 @@ class Sequences(Sequence[Array]):
 
     @property
     def lengths(self) -> Array:
+        """(n,): how many frames each sequence has."""
         return self.offsets[1:] - self.offsets[:-1]
 
     @property
     def width(self) -> int:
+        """p: how many dimensions, or streams of units, a frame has."""
         return int(self.values.shape[1])
 
     @property
@@ -117,7 +127,7 @@ class Sequences(Sequence[Array]):
         return numbers
 
     def take(self, indices: Array) -> "Sequences":
-        """A copy of these sequences, in this order."""
+        """A copy of the sequences at these indices, in this order."""
         lengths = self.lengths[indices]
         return Sequences(self.values[run_indices(self.offsets[indices], lengths)], offsets_of(lengths))
 
@@ -125,8 +135,7 @@ class Sequences(Sequence[Array]):
         return len(self.offsets) - 1
 
     def __iter__(self) -> Iterator[Array]:
-        bounds = self.offsets.tolist()
-        return map(self.values.__getitem__, map(slice, bounds, bounds[1:]))
+        return (self.values[start:end] for start, end in pairwise(self.offsets.tolist()))
 
     @overload
     def __getitem__(self, index: int) -> Array: ...
@@ -135,7 +144,7 @@ class Sequences(Sequence[Array]):
     def __getitem__(self, index: int | slice) -> "Array | Sequences":
         if isinstance(index, slice):
             return self.take(np.arange(len(self))[index])
-        index = range(len(self))[index]
+        index = range(len(self))[index]  # as in a list: from the end if negative, and IndexError beyond it
         return self.values[self.offsets[index] : self.offsets[index + 1]]
 
 
@@ -143,10 +152,16 @@ class SequenceSource(Protocol):
     """Every instance's frames, which may lie on disk: take a few at a time. `Sequences` is one."""
 
     @property
-    def lengths(self) -> Array: ...
-    @property
-    def width(self) -> int: ...
-    @property
-    def discrete(self) -> bool: ...
+    def lengths(self) -> Array:
+        """(n,): how many frames each instance has."""
 
-    def take(self, indices: Array) -> Sequences: ...
+    @property
+    def width(self) -> int:
+        """How many dimensions, or streams of units, a frame has."""
+
+    @property
+    def discrete(self) -> bool:
+        """True if frames are units."""
+
+    def take(self, indices: Array) -> Sequences:
+        """The frames of the instances at these indices, in this order, in memory."""

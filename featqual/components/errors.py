@@ -1,8 +1,10 @@
-"""The kinds of expected failure."""
+"""The exceptions that users see as a message, and two helpers that word them."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+
+_MOST_CHOICES_SHOWN = 40
 
 
 class InputError(ValueError):
@@ -19,7 +21,7 @@ class PluginError(RuntimeError):
 
 @contextmanager
 def blame(component: str, where: str) -> Iterator[None]:
-    """Turn a crash in a component's code into a message that names it."""
+    """Turn a crash inside into a `PluginError`: "`component` failed on `where`", then the cause."""
     try:
         yield
     except (InputError, PluginError, MemoryError):
@@ -30,9 +32,12 @@ def blame(component: str, where: str) -> Iterator[None]:
 
 
 def suggest(typed: str, known: Iterable[str]) -> str:
-    """The way out of a mistyped name: the nearest known one, and the choices."""
+    """What to say after a mistyped name: `Did you mean mfcc? Choose from: lfcc, mfcc, plp.`"""
     choices = sorted(known)
+    if not choices:
+        return "There are none."
     nearest = get_close_matches(typed, choices, n=1, cutoff=0.5)
-    listed = ", ".join(choices[:40]) + (", …" if len(choices) > 40 else "")
     guess = f"Did you mean {nearest[0]}? " if nearest else ""
-    return f"{guess}Choose from: {listed}." if choices else "There are none."
+    if len(choices) > _MOST_CHOICES_SHOWN:
+        choices = [*choices[:_MOST_CHOICES_SHOWN], "…"]
+    return f"{guess}Choose from: {', '.join(choices)}."

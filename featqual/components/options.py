@@ -7,7 +7,6 @@ import os
 import re
 import types
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
@@ -23,8 +22,9 @@ Given = Mapping[str, Any]
 
 FURTHER = "further"
 """A component's field of this name takes the options that are no field, as (key, text) pairs."""
-TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-NOUNS: dict[object, str] = {
+
+_BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_TYPES_IN_WORDS: dict[object, str] = {
     bool: "true or false",
     int: "a whole number",
     float: "a number",
@@ -32,7 +32,7 @@ NOUNS: dict[object, str] = {
     Path: "a path",
     tuple: "a list of names",
     Mapping: "a mapping",
-    type(None): "none",
+    types.NoneType: "none",
 }
 
 
@@ -58,109 +58,214 @@ def option(
     maximum: float | None = None,
     kw_only: bool = False,
 ) -> Value:
-    """A dataclass field with help text and an inclusive range."""
+    """A dataclass field with help text and an inclusive range.
+
+    `kw_only` is as in `dataclasses.field`. `flag` is only for the options of featqual's own commands.
+    """
     metadata = {"help": help, "flag": flag, "minimum": minimum, "maximum": maximum}
     return dataclasses.field(default=default, metadata=metadata, kw_only=kw_only or flag is not None)
 
 
 @dataclasses.dataclass(frozen=True)
 class Option:
+    """What is declared about one option. `describe_options` reads it off a dataclass's field."""
+
     name: str
     kinds: tuple[Any, ...]
-    """The alternatives of its type."""
+    """The alternatives of its type: `(int, NoneType)` for `int | None`."""
     default: str | None
-    """None if the option is required."""
+    """As the notation spells it. None if the option is required."""
     help: str = ""
     flag: Flag | None = None
+    """None for a component's option."""
     minimum: float | None = None
     maximum: float | None = None
 
     @property
     def spellings(self) -> tuple[str, ...]:
-        """What a user types, and what a refusal calls it."""
-        return (self.name,) if self.flag is None else self.flag.names or (f"--{self.name.replace('_', '-')}",)
+        """What a user types: a component's key, or a command's flags. A refusal uses the first."""
+        if self.flag is None:
+            return (self.name,)
+        return self.flag.names or ("--" + self.name.replace("_", "-"),)
 
     @property
     def accepts(self) -> str:
-        """The values that it takes, in words."""
-        if self.minimum is not None and self.maximum is not None:
-            limits = f" from {self.minimum:,} to {self.maximum:,}"
-        elif self.minimum is not None:
-            limits = f" of at least {self.minimum:,}"
-        else:
-            limits = "" if self.maximum is None else f" of at most {self.maximum:,}"
-        return " or ".join(
-            " or ".join(map(str, get_args(kind)))
-            if get_origin(kind) is Literal
-            else NOUNS.get(get_origin(kind) or kind, "a value given in Python")
-            + (limits if kind in (int, float) else "")
-            for kind in self.kinds
-            if not (self.flag and kind is type(None))
-        )
+        """The values that it takes, in words: "a whole number from 1 to 4 or none"."""
+        alternatives: list[str] = []
+        for kind in self.kinds:
+            if get_origin(kind) is Literal:
+                alternatives += map(str, get_args(kind))
+            elif kind in (int, float):
+                alternatives.append(_TYPES_IN_WORDS[kind] + self._range_in_words())
+            elif kind is types.NoneType and self.flag:
+                continue  # a flag is set to None by leaving it out
+            else:
+                alternatives.append(_TYPES_IN_WORDS.get(get_origin(kind) or kind, "a value given in Python"))
+        return " or ".join(alternatives)
 
     def convert(self, value: object, called: str | None = None) -> Any:
-        """The value as the field holds it, from text or from Python."""
-        if isinstance(value, str) and value.lower() == "none" and type(None) in self.kinds and not self.flag:
+        """The value as the field holds it, from text or from Python.
+
+        One of the wrong type, or out of range, is refused. The message names the option as `called`.
+        """
+        says_none = isinstance(value, str) and value.lower() == "none"
+        if says_none and types.NoneType in self.kinds and not self.flag:
             return None
-        # Words go first, since `str` would accept them all.
+        # `str` and `Path` are tried last, since they would accept any text.
         for kind in sorted(self.kinds, key=lambda kind: kind in (str, Path)):
-            with suppress(ValueError, TypeError, KeyError, ArithmeticError):
-                converted = _as_kind(value, kind)
+            try:
+                converted = _convert_to(kind, value)
                 if kind not in (int, float) or self._in_range(converted):
                     return converted
+            except (ValueError, TypeError, KeyError, ArithmeticError):
+                continue
         raise self._refusal(value, called)
 
     def check(self, value: object) -> None:
-        """Refuse what an object made in Python holds, if the notation would have."""
+        """Refuse a value that an object made in Python holds, if the notation could not have given it."""
         if to_text(value) == self.default:
             return
         converted = self.convert(value)
+        # The object keeps its value unconverted, so "8" will not do for 8, nor "Itakura" for "itakura".
         if isinstance(value, str) and not isinstance(converted, Path) and converted != value:
             raise self._refusal(value)
 
     def _in_range(self, number: float) -> bool:
-        low, high = self.minimum, self.maximum
-        return math.isfinite(number) and (low is None or number >= low) and (high is None or number <= high)
+        too_low = self.minimum is not None and number < self.minimum
+        too_high = self.maximum is not None and number > self.maximum
+        return math.isfinite(number) and not too_low and not too_high
+
+    def _range_in_words(self) -> str:
+        if self.minimum is not None and self.maximum is not None:
+            return f" from {self.minimum:,} to {self.maximum:,}"
+        if self.minimum is not None:
+            return f" of at least {self.minimum:,}"
+        if self.maximum is not None:
+            return f" of at most {self.maximum:,}"
+        return ""
 
     def _refusal(self, value: object, called: str | None = None) -> InputError:
         return InputError(f"{called or self.spellings[0]} must be {self.accepts}, not '{value}'.")
 
 
-def _as_kind(value: Any, kind: Any) -> Any:
-    """Raises a built-in error unless the value is of this kind, or is text that spells one."""
-    origin, is_text = get_origin(kind) or kind, isinstance(value, str)
+def _convert_to(kind: Any, value: Any) -> Any:
+    """The value as the type `kind`. Raises a built-in error unless it is one, or is text that spells one."""
+    origin = get_origin(kind) or kind
     if origin is Literal:
-        return {str(choice).lower(): choice for choice in get_args(kind)}[str(value).lower()]
+        choices = {str(choice).lower(): choice for choice in get_args(kind)}
+        return choices[str(value).lower()]
     if origin is bool:
-        return TRUTH[str(value).lower()]
-    if (
-        origin in (int, float)
-        and (is_text or isinstance(value, numbers.Real))
-        and not isinstance(value, bool)
-    ):
-        number = (Fraction(value) if "/" in value else origin(value)) if is_text else value
-        if origin is float or number == int(number):
-            return origin(number)
-    elif origin in (str, Path):
+        return _BOOLEANS[str(value).lower()]
+    if origin in (int, float):
+        return _convert_number(origin, value)
+    if origin in (str, Path):
         return origin(os.fspath(value))
-    elif origin is tuple and value is not None:
-        items = value if isinstance(value, Iterable) and not is_text else [value]
-        named = get_args(kind) == (str, ...)
-        return tuple(_as_name(item) if named else item for item in items)
-    elif origin in NOUNS:
-        if isinstance(value, origin) and not isinstance(value, bool):
-            return value
-    else:  # a type that only Python can give
+    if origin is tuple:
+        return _convert_tuple(kind, value)
+    if origin in (Mapping, types.NoneType) and not isinstance(value, origin):
+        raise TypeError(value)
+    # No text spells any other type, so a value for it comes from Python and is taken as it is.
+    return value
+
+
+def _convert_number(kind: type[int] | type[float], value: Any) -> int | float:
+    """Text may be a fraction, such as 1/75. For `int`, the number must be whole."""
+    number: Any
+    if isinstance(value, str):
+        number = Fraction(value) if "/" in value else kind(value)
+    elif isinstance(value, numbers.Real) and not isinstance(value, bool):
+        number = value
+    else:
+        raise TypeError(value)
+    if kind is int and number != int(number):
+        raise ValueError(value)
+    return kind(number)
+
+
+def _convert_tuple(kind: Any, value: Any) -> tuple[Any, ...]:
+    """A single value counts as a tuple of one. For `tuple[str, ...]`, numbers and paths become text."""
+    if value is None:
+        raise TypeError(value)
+    items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    if get_args(kind) != (str, ...):
+        return tuple(items)
+    return tuple(str(item if isinstance(item, numbers.Real) else os.fspath(item)) for item in items)
+
+
+def describe_options(cls: Any) -> dict[str, Option]:
+    """The options of a dataclass, by lower-case name, with the keyword-only ones last. Do not change it."""
+    return _describe_options(cls)  # mypy takes a dataclass's class for unhashable, so the cache is inside
+
+
+@cache
+def _describe_options(cls: type) -> dict[str, Option]:
+    hints = get_type_hints(cls)
+    options = {}
+    for field in sorted(dataclasses.fields(cls), key=lambda field: field.kw_only is True):
+        if not field.init or field.name in ("name", FURTHER):
+            continue
+        hint = hints[field.name]
+        is_union = get_origin(hint) in (Union, types.UnionType)
+        options[field.name.lower()] = Option(
+            name=field.name,
+            kinds=get_args(hint) if is_union else (hint,),
+            default=None if field.default is dataclasses.MISSING else to_text(field.default),
+            help=field.metadata.get("help", ""),
+            flag=field.metadata.get("flag"),
+            minimum=field.metadata.get("minimum"),
+            maximum=field.metadata.get("maximum"),
+        )
+    return options
+
+
+def validate_options(cls: type, given: Given, called: str | None = None) -> dict[str, Any]:
+    """Keyword arguments for the dataclass `cls`: its own options among those given, converted and checked.
+
+    A None counts as not given. `called` is how a refusal names an option, with `{}` in place of its name.
+    """
+    arguments = {}
+    for name, option in describe_options(cls).items():
+        if given.get(name) is not None:
+            spelling = called.replace("{}", name) if called else None
+            arguments[option.name] = option.convert(given[name], spelling)
+    return arguments
+
+
+def check_option_values(instance: Any) -> None:
+    """Refuse a dataclass that was made in Python, if it holds a value that its notation would refuse."""
+    for option in describe_options(type(instance)).values():
+        option.check(getattr(instance, option.name))
+
+
+def option_values(instance: Any) -> dict[str, Any]:
+    """The options in force in a component, or in a command's options, by name and as JSON values.
+
+    A function, such as the one that `wrap` holds, has no such value and is left out.
+    """
+    values = {}
+    for option in describe_options(type(instance)).values():
+        value = getattr(instance, option.name)
+        if not callable(value):
+            values[option.name] = _as_json(value)
+    return values | dict(getattr(instance, FURTHER, ()))
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, tuple | list):
+        return [_as_json(item) for item in value]
+    if isinstance(value, Mapping):
+        return {str(key): _as_json(item) for key, item in value.items()}
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, bool | int | str | None):
         return value
-    raise ValueError(value)
-
-
-def _as_name(value: Any) -> str:
-    return str(value) if isinstance(value, numbers.Real) else str(os.fspath(value))
+    if isinstance(value, float) and math.isfinite(value):
+        return value
+    return to_text(value) if callable(value) else str(value)
 
 
 def to_text(value: object) -> str:
-    """A value as the notation spells it."""
+    """A value as the notation spells it, in double quotes if it holds a separator."""
     if value is None or isinstance(value, bool | np.bool_):
         return str(value).lower()
     if callable(value) and not isinstance(value, str):  # its repr would hold an address, or a whole model
@@ -168,69 +273,19 @@ def to_text(value: object) -> str:
     return f'"{value}"' if re.search(r"[,:+|]", str(value)) else str(value)
 
 
-def describe_options(holder: Any) -> dict[str, Option]:
-    """The options of a dataclass, by lower-case name."""
-    return _options(holder)
-
-
-@cache
-def _options(holder: type) -> dict[str, Option]:
-    hints = get_type_hints(holder)
-    return {
-        field.name.lower(): Option(
-            field.name,
-            get_args(hint) if get_origin(hint := hints[field.name]) in (Union, types.UnionType) else (hint,),
-            None if field.default is dataclasses.MISSING else to_text(field.default),
-            **{
-                key: field.metadata[key]
-                for key in ("help", "flag", "minimum", "maximum")
-                if key in field.metadata
-            },
-        )
-        for field in sorted(dataclasses.fields(holder), key=lambda field: field.kw_only is True)
-        if field.init and field.name not in ("name", FURTHER)
-    }
-
-
-def validate_options(holder: type, given: Given, called: str | None = None) -> dict[str, Any]:
-    """The given options that are this dataclass's, checked. `called` names one in a refusal, at its `{}`."""
-    return {
-        option.name: option.convert(given[name], called and called.replace("{}", name))
-        for name, option in describe_options(holder).items()
-        if given.get(name) is not None
-    }
-
-
-def option_values(holder: Any) -> dict[str, Any]:
-    """Every option of a component or of a command, as JSON values."""
-    options = describe_options(type(holder)).values()
-    return {each.name: _as_json(getattr(holder, each.name)) for each in options} | dict(
-        getattr(holder, FURTHER, ())
-    )
-
-
-def _as_json(value: Any) -> Any:
-    if isinstance(value, tuple | list):
-        return list(map(_as_json, value))
-    if isinstance(value, Mapping):
-        return {str(key): _as_json(each) for key, each in value.items()}
-    value = value.item() if isinstance(value, np.generic) else value
-    is_plain = isinstance(value, bool | int | str | None) or (
-        isinstance(value, float) and math.isfinite(value)
-    )
-    return value if is_plain else to_text(value) if callable(value) else str(value)
-
-
-def format_options(holder: Any, *, defaults: bool = False) -> dict[str, str]:
-    """The options that differ from their default, or all, as the notation spells them."""
-    settings = {
-        option.name: text
-        for option in describe_options(type(holder)).values()
-        if (text := to_text(getattr(holder, option.name))) != option.default or defaults
-    }
-    return settings | {key: to_text(text) for key, text in getattr(holder, FURTHER, ())}
+def format_options(instance: Any, *, defaults: bool = False) -> dict[str, str]:
+    """A dataclass's options as the notation spells them. Those at their default only with `defaults`."""
+    texts = {}
+    for option in describe_options(type(instance)).values():
+        text = to_text(getattr(instance, option.name))
+        if defaults or text != option.default:
+            texts[option.name] = text
+    for key, value in getattr(instance, FURTHER, ()):
+        texts[key] = to_text(value)
+    return texts
 
 
 def format_notation(component: Any, *, defaults: bool = True) -> str:
-    settings = (f"{key}={text}" for key, text in format_options(component, defaults=defaults).items())
+    """A component as `name:key=value…`. Options that are at their default are shown only with `defaults`."""
+    settings = [f"{key}={text}" for key, text in format_options(component, defaults=defaults).items()]
     return ":".join([component.name.lower(), *settings])

@@ -1,5 +1,6 @@
 """The table of instances: named columns of text or numbers, small and quick to filter at a million rows."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Self
@@ -21,39 +22,47 @@ class Column:
 
     @classmethod
     def of(cls, texts: Iterable[str], codes: Array | None = None) -> Self:
-        """From each row's text; or from texts in any order, which may repeat, and each row's index."""
+        """A column whose row i holds `texts[i]`, or with `codes`, `texts[codes[i]]`.
+
+        The texts may come in any order, and may repeat.
+        """
         texts = list(texts)
         if codes is None:
-            place = {text: code for code, text in enumerate(dict.fromkeys(texts))}
-            texts, codes = list(place), np.fromiter(map(place.__getitem__, texts), np.int32, len(texts))
-        # Where most texts differ, as ids do, sorting them is much quicker than hashing them.
+            code_of = {text: code for code, text in enumerate(dict.fromkeys(texts))}
+            codes = np.fromiter(map(code_of.__getitem__, texts), np.int32, len(texts))
+            texts = list(code_of)
+        # Merge repeats by sorting: where most texts differ, as ids do, it is much quicker than hashing.
         order = np.array(sorted(range(len(texts)), key=texts.__getitem__), int)
-        ordered = np.array(texts, object)[order]
-        new = np.ones(len(texts), bool)
-        new[1:] = ordered[1:] != ordered[:-1]
-        recoded = np.empty(len(texts), np.int32)
-        recoded[order] = np.cumsum(new) - 1
-        return cls(ordered[new].tolist(), recoded[codes])
+        sorted_texts = np.array(texts, object)[order]
+        is_first = np.ones(len(texts), bool)
+        is_first[1:] = sorted_texts[1:] != sorted_texts[:-1]
+        new_codes = np.empty(len(texts), np.int32)
+        new_codes[order] = np.cumsum(is_first) - 1
+        return cls(sorted_texts[is_first].tolist(), new_codes[codes])
 
     @classmethod
     def full(cls, count: int, text: str = "") -> Self:
+        """A column of `count` rows that all hold `text`."""
         return cls([text], np.zeros(count, np.int32))
 
     @classmethod
     def joined(cls, columns: Iterable["Column"]) -> Self:
-        """The rows of one after those of another."""
-        texts, codes = list[str](), [np.empty(0, np.int32)]
+        """The columns end to end, as one."""
+        texts: list[str] = []
+        codes = [np.empty(0, np.int32)]
         for column in columns:
             codes.append(column.codes + len(texts))
             texts += column.names
         return cls.of(texts, np.concatenate(codes))
 
     def renamed(self, rename: Callable[[str], str]) -> "Column":
+        """A copy with `rename(text)` in every row. It is called once for each name."""
         return Column.of(map(rename, self.names), self.codes)
 
     def where(self, test: Callable[[str], object]) -> Array:
-        """A mask of the rows whose text passes."""
-        mask: Array = np.fromiter(map(bool, map(test, self.names)), bool, len(self.names))[self.codes]
+        """A mask of the rows whose text passes `test`. It is called once for each name."""
+        name_passes = np.fromiter(map(bool, map(test, self.names)), bool, len(self.names))
+        mask: Array = name_passes[self.codes]
         return mask
 
     def among(self, names: Iterable[str]) -> Array:
@@ -61,46 +70,51 @@ class Column:
         return self.where(set(names).__contains__)
 
     def replaced(self, mask: Array, other: "Column") -> "Column":
-        """With the other column's text in these rows."""
+        """A copy with the other column's text in the rows under `mask`."""
         return Column.of(self.names + other.names, np.where(mask, other.codes + len(self.names), self.codes))
 
     def otherwise(self, other: "Column") -> "Column":
-        """This text, or the other column's where this is unknown."""
-        return other.replaced(self.where(bool), self)
+        """A copy with the other column's text in the rows where this one's is unknown."""
+        is_known = self.where(bool)
+        return other.replaced(is_known, self)
 
     def counts(self) -> dict[str, int]:
-        """How many rows hold each name that any does."""
+        """How many rows hold each name, in the order of the names. Those in no row are left out."""
         counts = np.bincount(self.codes, minlength=len(self.names)).tolist()
         return {name: count for name, count in zip(self.names, counts, strict=True) if count}
 
     def commonest(self, most: int | None = None) -> dict[str, int]:
-        """The same, from the commonest down; ties go by name."""
+        """The `counts` of the `most` commonest names, or all, from the commonest down; ties by name."""
         counts = np.bincount(self.codes, minlength=len(self.names))
-        order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)][:most]
-        return {self.names[code]: counts.item(code) for code in order.tolist()}
+        ranked = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        return {self.names[code]: counts.item(code) for code in ranked[:most].tolist()}
 
     def known(self) -> tuple[list[str], Array]:
-        """The known values that some row holds, and each row's index into them; -1 where unknown."""
+        """The names that some row holds, less the empty one; and each row's index into them, or -1."""
         names = [name for name in self.counts() if name]
-        place = {name: code for code, name in enumerate(names)}
-        return names, np.array([place.get(name, -1) for name in self.names], np.int32)[self.codes]
+        code_of = {name: code for code, name in enumerate(names)}
+        new_codes = np.array([code_of.get(name, -1) for name in self.names], np.int32)
+        return names, new_codes[self.codes]
 
     def groups(self) -> dict[str, Array]:
-        """The rows of each name that any row holds, in order."""
+        """For each name that some row holds, the indices of its rows, in increasing order."""
         counts = self.counts()
-        rows = np.split(np.argsort(self.codes, kind="stable"), np.cumsum(list(counts.values()), dtype=int))
-        return dict(zip(counts, rows, strict=False))
+        rows_by_name = np.argsort(self.codes, kind="stable")
+        ends = np.cumsum(list(counts.values()), dtype=int)
+        return dict(zip(counts, np.split(rows_by_name, ends)[:-1], strict=True))
 
     def firsts(self) -> Array:
-        """The first row of each name that any row holds."""
+        """For each name that some row holds, the index of its first row."""
         return np.unique(self.codes, return_index=True)[1]
 
     def kinds_of(self, other: "Column") -> Array:
-        """For each name: how many different names the other column has in its rows."""
+        """For each of `names`, how many different texts the other column has in that name's rows."""
+        # One number for each pair of this column's code and the other's.
         pairs = np.unique(self.codes.astype(np.int64) * len(other.names) + other.codes)
         return np.bincount(pairs // len(other.names), minlength=len(self.names))
 
     def texts(self) -> list[str]:
+        """The text of every row."""
         return list(map(self.names.__getitem__, self.codes.tolist()))
 
     def __len__(self) -> int:
@@ -117,22 +131,25 @@ class Table:
     columns: Mapping[str, Column | Array]
 
     def text(self, name: str) -> Column:
-        """A column as text. One that the table lacks is unknown in every row."""
+        """A column as text. NaN is unknown, and so is every row of a column that the table lacks."""
         column = self.columns.get(name)
         if column is None:
             return Column.full(len(self))
         if isinstance(column, Column):
             return column
         values, codes = np.unique(column, return_inverse=True)
-        return Column.of((f"{value:.10g}" if value == value else "" for value in values.tolist()), codes)
+        texts = ["" if math.isnan(value) else f"{value:.10g}" for value in values.tolist()]
+        return Column.of(texts, codes)
 
     def numbers(self, name: str) -> Array:
+        """A column of numbers, with one for each row. It must exist, and must not hold text."""
         column = self.columns[name]
         if isinstance(column, Column):
             raise TypeError(f"the column {name} holds text")
         return column
 
     def with_columns(self, **columns: Column | Array) -> "Table":
+        """A new table with these columns added, or in place of those of the same name."""
         return Table({**self.columns, **columns})
 
     def __getitem__(self, rows: Array) -> "Table":
@@ -140,7 +157,9 @@ class Table:
         return Table({name: column[rows] for name, column in self.columns.items()})
 
     def __iter__(self) -> Iterator[str]:
+        """The names of the columns."""
         return iter(self.columns)
 
     def __len__(self) -> int:
+        """The number of rows."""
         return len(next(iter(self.columns.values())))

@@ -9,16 +9,25 @@ def visible(text: str) -> str:
     """Spell out the characters that a terminal would obey or hide, as in `\\x1b`."""
     if text.isprintable():
         return text
-    return "".join(each if each.isprintable() or each in _JOINERS else ascii(each)[1:-1] for each in text)
+    return "".join(char if char.isprintable() or char in _JOINERS else ascii(char)[1:-1] for char in text)
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+    """A count with its noun, which is given in the singular: `1 class`, `2 classes`, `1,000 speakers`."""
+    if count != 1:
+        noun += "es" if noun.endswith("s") else "s"
+    return f"{count:,} {noun}"
 
 
 def listed(names: Iterable[str], most: int = 8) -> str:
-    """Names as "a, b and c". If there are too many, the last place goes to a count of the rest."""
+    """Names as "a, b and c". If there are more than `most`, the last place goes to a count of the rest."""
     shown = list(names)
     if len(shown) > most:
-        shown[most - 1 :] = [f"{len(shown) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+        left_out = len(shown) - (most - 1)
+        shown = [*shown[: most - 1], f"{left_out:,} more"]
+    if not shown:
+        return ""
+    others, last = ", ".join(shown[:-1]), shown[-1]
+    if others and last:
+        return f"{others} and {last}"
+    return others or last

@@ -1,4 +1,4 @@
-"""Loads plugins one at a time, so that a broken one leaves the rest working."""
+"""Finds the plugins and their components. Each loads by itself, so a broken one leaves the rest working."""
 
 import dataclasses
 import inspect
@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 from pathlib import Path
-from typing import Literal, cast
+from typing import Any, Literal
 
 import pluggy
 
@@ -25,24 +25,28 @@ Kind = Literal["features", "metric", "classifier", "normaliser", "condition", "r
 
 
 @dataclasses.dataclass(frozen=True)
-class Slot:
+class KindInfo:
+    """A kind of component: what messages call it, the hook that offers it, and the classes it may extend."""
+
     noun: str
     hook: str
     bases: tuple[type[Component], ...]
 
 
-KINDS: dict[Kind, Slot] = {
-    "features": Slot("front end", "featqual_feature_systems", (FeatureSystem,)),
-    "metric": Slot("metric", "featqual_metrics", (PairMetric, CorpusMetric, ErrorMetric)),
-    "classifier": Slot("classifier", "featqual_classifiers", (DistanceClassifier, Classifier)),
-    "normaliser": Slot("normaliser", "featqual_normalisers", (Normaliser,)),
-    "condition": Slot("condition", "featqual_conditions", (Condition,)),
-    "reader": Slot("corpus reader", "featqual_corpus_readers", (CorpusReader,)),
+KINDS: dict[Kind, KindInfo] = {
+    "features": KindInfo("front end", "featqual_feature_systems", (FeatureSystem,)),
+    "metric": KindInfo("metric", "featqual_metrics", (PairMetric, CorpusMetric, ErrorMetric)),
+    "classifier": KindInfo("classifier", "featqual_classifiers", (DistanceClassifier, Classifier)),
+    "normaliser": KindInfo("normaliser", "featqual_normalisers", (Normaliser,)),
+    "condition": KindInfo("condition", "featqual_conditions", (Condition,)),
+    "reader": KindInfo("corpus reader", "featqual_corpus_readers", (CorpusReader,)),
 }
 
 
 @dataclasses.dataclass(frozen=True)
 class Plugin:
+    """An entry point of an installed package; or a plugin file, whose path is both `name` and `package`."""
+
     name: str
     package: str
     version: str
@@ -57,103 +61,136 @@ class Problem:
     reason: str
 
 
-def flaw(kind: Kind, component: object) -> str | None:
-    """What keeps this class from serving as a component of that kind."""
+def why_unusable(kind: Kind, candidate: object) -> str | None:
+    """The reason why `candidate` cannot serve as the class of a component of this kind, or None if it can."""
     bases = KINDS[kind].bases
-    if not (isinstance(component, type) and issubclass(component, bases)):
-        return f"{component!r} is not a subclass of {' or '.join(base.__name__ for base in bases)}"
-    name, title = getattr(component, "name", None), component.__name__
+    if not (isinstance(candidate, type) and issubclass(candidate, bases)):
+        return f"{candidate!r} is not a subclass of {' or '.join(base.__name__ for base in bases)}"
+    class_name = candidate.__name__
+    name = getattr(candidate, "name", None)
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w.-]*", name) or name.lower() == "none":
-        return f"{title} needs a `name` of letters, digits, dots and dashes, other than none"
-    if inspect.isabstract(component):
-        return f"{title} does not define {', '.join(sorted(vars(component)['__abstractmethods__']))}"
-    if issubclass(component, PairMetric | CorpusMetric) and not hasattr(component, "higher_is_better"):
-        return f"{title} does not set `higher_is_better`"
+        return f"{class_name} needs a `name` of letters, digits, dots and dashes, other than none"
+    if inspect.isabstract(candidate):
+        return f"{class_name} does not define {', '.join(sorted(vars(candidate)['__abstractmethods__']))}"
+    if issubclass(candidate, PairMetric | CorpusMetric) and not hasattr(candidate, "higher_is_better"):
+        return f"{class_name} does not set `higher_is_better`"
     return None
 
 
 @cache
-def installed() -> list[tuple[Plugin, Callable[[], object]]]:
-    """featqual's own entry points come first, so that no other package can take a built-in's name."""
+def installed_plugins() -> list[tuple[Plugin, Callable[[], object]]]:
+    """Every installed plugin, with the function that imports it.
+
+    featqual's own come first, so that no other package can take a built-in's name.
+    """
     from importlib.metadata import entry_points  # slow to import, and `report` needs no plugin
 
-    packages: dict[int, tuple[str, str]] = {}
-    found = []
+    # A package's metadata is parsed anew at each access, so it is read once for all of its entry points.
+    name_and_version: dict[object, tuple[str, str]] = {}
+    plugins = []
     for point in entry_points(group="featqual"):
-        if point.dist and id(point.dist) not in packages:
-            metadata = point.dist.metadata  # parsed anew at each access
-            packages[id(point.dist)] = metadata["Name"], metadata["Version"]
-        found.append((Plugin(point.name, *packages.get(id(point.dist), ("", "")), point.module), point.load))
-    return sorted(found, key=lambda pair: (pair[0].package != "featqual", pair[0].package, pair[0].name))
+        if point.dist and point.dist not in name_and_version:
+            metadata = point.dist.metadata
+            name_and_version[point.dist] = metadata["Name"], metadata["Version"]
+        package, version = name_and_version.get(point.dist, ("", ""))
+        plugins.append((Plugin(point.name, package, version, point.module), point.load))
+    return sorted(plugins, key=lambda pair: (pair[0].package != "featqual", pair[0].package, pair[0].name))
 
 
 def installed_modules() -> set[str]:
     """The top-level modules of the installed plugins."""
-    return {plugin.module.partition(".")[0] for plugin, _ in installed()}
+    return {plugin.module.partition(".")[0] for plugin, _ in installed_plugins()}
 
 
 class Registry:
-    """The components of every installed plugin, and of the plugin files given."""
+    """The components of every installed plugin, and of the plugin `files` given."""
 
     def __init__(self, files: Iterable[str | Path] = ()) -> None:
         self.components: dict[Kind, dict[str, type[Component]]] = {kind: {} for kind in KINDS}
+        """Each kind's classes, by lower-case name."""
         self.plugins: dict[type[Component], Plugin] = {}
+        """The plugin that each class came from."""
         self.problems: list[Problem] = []
-        for plugin, load in installed():
-            self._load(plugin, load)
-        # The user asked for these by name, so running on without one would be a surprise.
         self.file_problems: list[Problem] = []
+        """Those of `problems` that are in the plugin files."""
+        for plugin, load in installed_plugins():
+            self.problems += self._add_plugin(plugin, load)
         for file in files:
-            known = len(self.problems)
-            self._load(Plugin(str(file), str(file), ""), partial(import_file, Path(file)))
-            self.file_problems += self.problems[known:]
+            plugin = Plugin(name=str(file), package=str(file), version="")
+            self.file_problems += self._add_plugin(plugin, partial(import_file, Path(file)))
+        self.problems += self.file_problems
 
     def require_files(self) -> "Registry":
-        """Refuse if a plugin file did not load whole."""
+        """Refuse if a plugin file did not load whole, since the user asked for it by name. Returns itself."""
         if self.file_problems:
             problem = self.file_problems[0]
             raise InputError(f"--plugin {problem.plugin}: {problem.reason}")
         return self
 
     def lookup(self, kind: Kind, name: str) -> type[Component]:
-        known = self.components[kind]
-        if name.lower() in known:
-            return known[name.lower()]
-        broken = ", ".join(dict.fromkeys(problem.plugin for problem in self.problems))
-        hint = f" Plugins with problems: {broken}; `featqual plugins` says why." if broken else ""
-        raise InputError(
-            f"There is no {KINDS[kind].noun} called '{name}'. {suggest(name.lower(), known)}{hint}"
-        )
+        """The class of this kind and name, in any letter case. An unknown name is refused."""
+        classes = self.components[kind]
+        if name.lower() in classes:
+            return classes[name.lower()]
+        message = f"There is no {KINDS[kind].noun} called '{name}'. {suggest(name.lower(), classes)}"
+        if self.problems:
+            broken = ", ".join(dict.fromkeys(problem.plugin for problem in self.problems))
+            message += f" Plugins with problems: {broken}; `featqual plugins` says why."
+        raise InputError(message)
 
-    def _load(self, plugin: Plugin, load: Callable[[], object]) -> None:
+    def all_components(self) -> list[tuple[Kind, type[Component]]]:
+        """Every component's kind and class."""
+        return [(kind, cls) for kind, classes in self.components.items() for cls in classes.values()]
+
+    def find_components(self, name: str) -> list[tuple[Kind, type[Component]]]:
+        """The kind and class of each component of this name, since kinds may share one.
+
+        Failing that, those of the plugin or package of this name. A broken plugin may have none.
+        """
+        components = self.all_components()
+        matches = [(kind, cls) for kind, cls in components if cls.name.lower() == name.lower()]
+        if matches:
+            return matches
+        for kind, cls in components:
+            if name in (self.plugins[cls].name, self.plugins[cls].package):
+                matches.append((kind, cls))
+        if not matches and not any(problem.plugin == name for problem in self.problems):
+            suggestion = suggest(name.lower(), {cls.name.lower() for _, cls in components})
+            raise InputError(f"There is no component or plugin called '{name}'. {suggestion}")
+        return matches
+
+    def _add_plugin(self, plugin: Plugin, load: Callable[[], object]) -> list[Problem]:
+        """Import a plugin and add the components that its hooks offer. Returns what went wrong."""
         manager = pluggy.PluginManager("featqual")
         manager.add_hookspecs(hookspecs)
+        offered: list[tuple[Kind, Any]] = []
         try:
             module = load()
             manager.register(module)
-            offered = [
-                (kind, component)
-                for kind, slot in KINDS.items()
-                for answer in getattr(manager.hook, slot.hook)()
-                for component in answer
-            ]
+            for kind, info in KINDS.items():
+                for classes in getattr(manager.hook, info.hook)():
+                    offered += [(kind, cls) for cls in classes]
         except (Exception, SystemExit) as error:
-            self.problems.append(Problem(plugin.name, f"failed to load: {type(error).__name__}: {error}"))
-            return
-        hooks = [slot.hook for slot in KINDS.values()]
+            return [Problem(plugin.name, f"failed to load: {type(error).__name__}: {error}")]
+
+        hooks = [info.hook for info in KINDS.values()]
         misspelt = [hook.name for hook in manager.get_hookcallers(module) or () if hook.name not in hooks]
         reasons = [f"{name} is not a hook. {suggest(name, hooks)}" for name in misspelt]
         if not offered and not misspelt:
             reasons.append("offers no component. Mark a hook with @featqual.hookimpl, and return a list.")
-        for kind, component in offered:
-            if reason := flaw(kind, component) or self._add(plugin, kind, cast(type[Component], component)):
+        for kind, cls in offered:
+            reason = why_unusable(kind, cls) or self._name_clash(kind, cls)
+            if reason:
                 reasons.append(reason)
-        self.problems += [Problem(plugin.name, reason) for reason in reasons]
+            else:
+                self.components[kind][cls.name.lower()] = cls
+                self.plugins.setdefault(cls, plugin)
+        return [Problem(plugin.name, reason) for reason in reasons]
 
-    def _add(self, plugin: Plugin, kind: Kind, component: type[Component]) -> str | None:
-        holder = self.components[kind].setdefault(component.name.lower(), component)
-        if holder is not component:
-            owner = self.plugins[holder].name
-            return f"the {KINDS[kind].noun} name '{component.name}' is taken by {owner}. Choose another."
-        self.plugins.setdefault(component, plugin)
-        return None
+    def _name_clash(self, kind: Kind, cls: type[Component]) -> str | None:
+        """The reason to give if another class already has this one's name."""
+        first = self.components[kind].get(cls.name.lower())
+        if first is None or first is cls:
+            return None
+        owner = self.plugins[first].name
+        return f"the {KINDS[kind].noun} name '{cls.name}' is taken by {owner}. Choose another."

@@ -6,21 +6,23 @@ from pathlib import Path
 from types import ModuleType
 
 MODULE_PREFIX = "featqual_file_"
+"""A plugin file's module is called this, followed by a hash of the file's path and contents."""
 
 
 def import_file(path: Path) -> ModuleType:
-    """Run the file as it is now.
+    """Run the file as it is now, and return its module.
 
     Python's own import would trust bytecode, or an earlier import, that predates an edit.
     """
     source = path.read_bytes()
-    name = MODULE_PREFIX + hashlib.sha256(bytes(path.resolve()) + source).hexdigest()[:16]
+    path = path.resolve()
+    name = MODULE_PREFIX + hashlib.sha256(bytes(path) + source).hexdigest()[:16]
     # As for a script, the modules beside it can be imported; but last, so that they shadow no library.
-    if (folder := str(path.resolve().parent)) not in sys.path:
-        sys.path.append(folder)
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
     if name not in sys.modules:
         module = sys.modules[name] = ModuleType(name)
-        module.__file__ = str(path.resolve())
+        module.__file__ = str(path)
         try:
             exec(compile(source, module.__file__, "exec", dont_inherit=True), module.__dict__)
         except BaseException:

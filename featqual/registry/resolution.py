@@ -1,4 +1,4 @@
-"""From what a user typed or passed to components, each under the name that reports show."""
+"""From what a user typed or passed to components, each under the label that reports show."""
 
 import itertools
 import math
@@ -14,29 +14,43 @@ from featqual.components.errors import InputError, suggest
 from featqual.components.features import FeatureSystem
 from featqual.components.frontend import FrontEnd, Part, Processing
 from featqual.components.normalisers import Normaliser
-from featqual.components.options import FURTHER, describe_options, format_options, validate_options
-from featqual.registry.discovery import KINDS, Kind, Registry, flaw
-from featqual.registry.syntax import MOST_IN_RANGE, Spec, split
+from featqual.components.options import (
+    FURTHER,
+    check_option_values,
+    describe_options,
+    format_options,
+    validate_options,
+)
+from featqual.registry.discovery import KINDS, Kind, Registry, why_unusable
+from featqual.registry.syntax import Spec, require_few_rows, split, unquote
 
-Held = TypeVar("Held", covariant=True)
-Built = TypeVar("Built")
+ComponentType = TypeVar("ComponentType", covariant=True)
+Dataclass = TypeVar("Dataclass")
 Choice = str | Component | type[Component]
+"""How a user chooses components: by notation such as `"plp,mfcc:order=8..13"`, or by an object or class."""
 Choices = Choice | Iterable[Choice]
 
 
 @dataclass(frozen=True)
-class Named(Generic[Held]):
+class Named(Generic[ComponentType]):
+    """A component that the user chose, with its label and how it was spelt."""
+
     label: str
-    component: Held
+    component: ComponentType
     specs: tuple[Spec, ...] = ()
-    """Each part's name, with the options that were typed; of an object, those that are not its defaults."""
+    """One for each part of a join or step of a chain, else one in all: its name and the typed options.
+
+    Of an object, the options that differ from their defaults count as typed.
+    """
 
 
 NOTHING: Named[Any] = Named("none", None)
+"""What `none` resolves to."""
 
 
 @contextmanager
 def prefix_errors(label: object) -> Iterator[None]:
+    """Turn a `ValueError` inside into an `InputError` that starts with `label`."""
     try:
         yield
     except ValueError as error:
@@ -44,110 +58,30 @@ def prefix_errors(label: object) -> Iterator[None]:
 
 
 def resolve(kind: Kind, choices: Choices | None, registry: Registry) -> list[Named[Any]]:
-    """Each choice's components, ranges expanded. `none` gives None; a feature system, a `FrontEnd`."""
+    """The components that the choices stand for, in order, with ranges and lists expanded.
+
+    Features always come as a `FrontEnd`, and conditions as a `Chain`. For other kinds, `none` is `NOTHING`.
+    """
     if choices is None:
         choices = "none"
     if isinstance(choices, str | Component | type):
         choices = [choices]
-    named: list[Named[Any]] = []
+    resolved: list[Named[Any]] = []
     for choice in choices:
         if not isinstance(choice, str):
-            named.append(_from_object(kind, choice))
+            resolved.append(_from_object(kind, choice))
             continue
         for text in filter(None, split(choice, ",")):
             if kind == "features":
-                named += _front_ends(text, registry)
+                resolved += _front_ends_from_text(text, registry)
             elif kind == "condition":
-                named += _chains(text, registry)
+                resolved += _chains_from_text(text, registry)
             elif text.lower() == "none":
-                named.append(NOTHING)
+                resolved.append(NOTHING)
             else:
-                named += [_from_spec(kind, spec, registry) for spec in Spec.parse(text).expand()]
-    return named
-
-
-def _from_spec(kind: Kind, spec: Spec, registry: Registry) -> Named[Component]:
-    holder = registry.lookup(kind, spec.name)
-    with prefix_errors(spec):
-        return Named(str(spec), build(holder, spec.options), (spec,))
-
-
-def _combinations(text: str) -> Iterator[tuple[Spec, ...]]:
-    choices = [Spec.parse(part).expand() for part in split(text, "+")]
-    if (count := math.prod(map(len, choices))) > MOST_IN_RANGE:
-        raise InputError(f"'{text}' expands to {count} rows; the limit is {MOST_IN_RANGE}. Narrow it.")
-    return itertools.product(*choices)
-
-
-def _chains(text: str, registry: Registry) -> Iterator[Named[Chain]]:
-    if text.lower() in ("clean", "none"):
-        yield Named("clean", CLEAN)
-        return
-    for specs in _combinations(text):
-        steps = tuple(cast(Condition, _from_spec("condition", spec, registry).component) for spec in specs)
-        yield Named("+".join(map(str, specs)), Chain(steps), specs)
-
-
-def _front_ends(text: str, registry: Registry) -> Iterator[Named[FrontEnd]]:
-    for specs in _combinations(text):
-        label, parts = "+".join(map(str, specs)), tuple(_part(spec, registry) for spec in specs)
-        with prefix_errors(label):
-            front_end = FrontEnd(parts)
-        yield Named(label, front_end, specs)
-
-
-def _part(spec: Spec, registry: Registry) -> Part:
-    holder = cast(type[FeatureSystem], registry.lookup("features", spec.name))
-    shared = tuple(describe_options(Processing))
-    own = {key: text for key, text in spec.options.items() if key.lower() not in shared}
-    with prefix_errors(spec):
-        processing = build(Processing, {key: text for key, text in spec.options.items() if key not in own})
-        return Part(build(holder, own, also_known=shared), processing)
-
-
-def build(holder: type[Built], typed: Mapping[str, str], also_known: tuple[str, ...] = ()) -> Built:
-    """A dataclass from its options as typed."""
-    options = describe_options(holder)
-    texts = {key: text.replace('"', "") for key, text in typed.items()}
-    given = {key.lower(): text for key, text in texts.items()}
-    further = tuple((key, text) for key, text in texts.items() if key.lower() not in options)
-    if further and not hasattr(holder, FURTHER):
-        way_out = suggest(further[0][0].lower(), [*options, *also_known])
-        raise InputError(f"there is no option '{further[0][0]}'. {way_out}")
-    try:
-        return holder(**validate_options(holder, given), **({FURTHER: further} if further else {}))
-    except TypeError:
-        for key, option in options.items():
-            if option.default is None and key not in given:
-                raise InputError(f"{option.name} is required. Add :{option.name}=…") from None
-        raise
-
-
-def _from_object(kind: Kind, choice: object) -> Named[Component]:
-    if reason := flaw(kind, choice if isinstance(choice, type) else type(choice)):
-        raise InputError(f"Cannot use this as a {KINDS[kind].noun}: {reason}.")
-    component = cast(Component, choice() if isinstance(choice, type) else choice)
-    if isinstance(component, FeatureSystem) and not isinstance(component, FrontEnd):
-        component = FrontEnd((Part(component),))
-    if isinstance(component, Condition) and not isinstance(component, Chain):
-        component = Chain((component,))
-    label, parts = component.notation(defaults=False), parts_of(component)
-    with prefix_errors(label):
-        for holder in itertools.chain(*parts):
-            for option in describe_options(type(holder)).values():
-                option.check(getattr(holder, option.name))
-    specs = (
-        Spec(part[0].name, {key: text for each in part for key, text in format_options(each).items()})
-        for part in parts
-    )
-    return Named(label, component, tuple(specs))
-
-
-def parts_of(component: Component) -> list[tuple[Any, ...]]:
-    """For each part of a join or a chain: its component, then whatever else holds its options."""
-    if isinstance(component, FrontEnd):
-        return [(part.system, part.processing) for part in component.parts]
-    return [(step,) for step in component.steps] if isinstance(component, Chain) else [(component,)]
+                for spec in Spec.parse(text).expand():
+                    resolved.append(Named(str(spec), _build_component(kind, spec, registry), (spec,)))
+    return resolved
 
 
 @overload
@@ -157,16 +91,125 @@ def create(kind: Literal["normaliser"], text: str, registry: Registry | None = N
 @overload
 def create(kind: str, text: str, registry: Registry | None = None) -> Any: ...
 def create(kind: str, text: str, registry: Registry | None = None) -> Any:
-    """One component from its notation, as in `create("features", "plp:order=8")`."""
+    """One component from its notation, as in `create("features", "plp:order=8")`.
+
+    `kind` is `features`, `metric`, `classifier`, `normaliser`, `condition` or `reader`.
+    """
     kind = kind.replace("normalizer", "normaliser")
     if kind not in KINDS:
         raise InputError(f"There is no kind of component called '{kind}'. {suggest(kind, KINDS)}")
-    named = resolve(kind, text, registry or Registry())
-    if len(named) != 1 or named[0].component is None:
+    resolved = resolve(kind, text, registry or Registry())
+    if len(resolved) != 1 or resolved[0].component is None:
         raise InputError(f"'{text}' does not name exactly one component. Give one, with no range.")
-    component = named[0].component
-    if isinstance(component, FrontEnd) and component.parts == (Part(component.parts[0].system),):
-        return component.parts[0].system
+    component = resolved[0].component
+    # Give the plugin's own object where the `FrontEnd` or `Chain` around it adds nothing.
+    if isinstance(component, FrontEnd):
+        first = component.parts[0]
+        if len(component.parts) == 1 and first.processing == Processing():
+            return first.system
     if isinstance(component, Chain) and len(component.steps) == 1:
         return component.steps[0]
     return component
+
+
+def members_of(component: Component) -> list[Component]:
+    """The plugins' own objects in a component: a front end's systems, a chain's steps, or else itself."""
+    if isinstance(component, FrontEnd):
+        return [part.system for part in component.parts]
+    if isinstance(component, Chain):
+        return list(component.steps)
+    return [component]
+
+
+def _expand_join(text: str) -> Iterator[tuple[Spec, ...]]:
+    """The specs of `a+b`, once for each combination of the values in their ranges and lists."""
+    choices = [Spec.parse(part).expand() for part in split(text, "+")]
+    require_few_rows(text, math.prod(map(len, choices)))
+    return itertools.product(*choices)
+
+
+def _chains_from_text(text: str, registry: Registry) -> Iterator[Named[Chain]]:
+    if text.lower() in ("clean", "none"):
+        yield Named("clean", CLEAN)
+        return
+    for specs in _expand_join(text):
+        steps = tuple(cast(Condition, _build_component("condition", spec, registry)) for spec in specs)
+        yield Named("+".join(map(str, specs)), Chain(steps), specs)
+
+
+def _front_ends_from_text(text: str, registry: Registry) -> Iterator[Named[FrontEnd]]:
+    for specs in _expand_join(text):
+        label = "+".join(map(str, specs))
+        parts = tuple(_build_part(spec, registry) for spec in specs)
+        with prefix_errors(label):
+            front_end = FrontEnd(parts)
+        yield Named(label, front_end, specs)
+
+
+def _build_component(kind: Kind, spec: Spec, registry: Registry) -> Component:
+    cls = registry.lookup(kind, spec.name)
+    with prefix_errors(spec):
+        return _instantiate(cls, spec.options)
+
+
+def _build_part(spec: Spec, registry: Registry) -> Part:
+    """A feature system, with the options that every one takes (`deltas`, `cmvn`, `kmeans`) set apart."""
+    cls = cast(type[FeatureSystem], registry.lookup("features", spec.name))
+    shared = describe_options(Processing)
+    for_processing = {key: text for key, text in spec.options.items() if key.lower() in shared}
+    for_system = {key: text for key, text in spec.options.items() if key.lower() not in shared}
+    with prefix_errors(spec):
+        processing = _instantiate(Processing, for_processing)
+        return Part(_instantiate(cls, for_system, also_suggest=shared), processing)
+
+
+def _instantiate(
+    cls: type[Dataclass], typed: Mapping[str, str], also_suggest: Iterable[str] = ()
+) -> Dataclass:
+    """An object of `cls` with these options, as typed. A mistyped key may have meant `also_suggest`."""
+    options = describe_options(cls)
+    given = {key.lower(): unquote(text) for key, text in typed.items()}
+    further = tuple((key, unquote(text)) for key, text in typed.items() if key.lower() not in options)
+    if further and not hasattr(cls, FURTHER):
+        key, _ = further[0]
+        raise InputError(f"there is no option '{key}'. {suggest(key.lower(), [*options, *also_suggest])}")
+    arguments = validate_options(cls, given)
+    if further:
+        arguments[FURTHER] = further
+    try:
+        return cls(**arguments)
+    except TypeError:
+        # A field with a default factory also has no `default`, so only a failed call shows what is missing.
+        for key, option in options.items():
+            if option.default is None and key not in given:
+                raise InputError(f"{option.name} is required. Add :{option.name}=…") from None
+        raise
+
+
+def _from_object(kind: Kind, choice: object) -> Named[Component]:
+    """A component that was given as an object, or as a class, checked as its notation would have been."""
+    if reason := why_unusable(kind, choice if isinstance(choice, type) else type(choice)):
+        raise InputError(f"Cannot use this as a {KINDS[kind].noun}: {reason}.")
+    component = cast(Component, choice() if isinstance(choice, type) else choice)
+    if isinstance(component, FeatureSystem) and not isinstance(component, FrontEnd):
+        component = FrontEnd((Part(component),))
+    if isinstance(component, Condition) and not isinstance(component, Chain):
+        component = Chain((component,))
+
+    label = component.notation(defaults=False)
+    with prefix_errors(label):
+        if isinstance(component, FrontEnd):
+            specs = [_checked_spec(part.system, part.processing) for part in component.parts]
+        else:
+            specs = [_checked_spec(member) for member in members_of(component)]
+    return Named(label, component, tuple(specs))
+
+
+def _checked_spec(component: Component, processing: Processing | None = None) -> Spec:
+    """Check an object's options, and give its name with those that differ from their defaults."""
+    check_option_values(component)
+    options = format_options(component)
+    if processing is not None:
+        check_option_values(processing)
+        options |= format_options(processing)
+    return Spec(component.name, options)

@@ -7,28 +7,55 @@ from dataclasses import dataclass
 
 from featqual.components.errors import InputError
 
-MOST_IN_RANGE = 1000
-_DRIVE = re.compile(r"=([A-Za-z]:[\\/][^:|]*)")
-"""A Windows path needs no quotes."""
+MOST_ROWS = 1000
+"""How many components the ranges and lists of one entry may expand to."""
+
+_WINDOWS_PATH = re.compile(r"=([A-Za-z]:[\\/][^:|]*)")
+_RANGE = re.compile(r"([-\d./e]*\d)\.\.([-\d./e]*\d)")
+_WHOLE_NUMBER = re.compile(r"-?\d{1,9}")
 
 
 def split(text: str, separator: str) -> list[str]:
-    """Split at each separator that is outside double quotes."""
+    """Split at each separator that is outside double quotes. The parts are stripped and keep their quotes."""
     if text.count('"') % 2:
         raise InputError(f"'{text}' has a double quote that is never closed.")
-    return [part.strip() for part in re.split(rf'{re.escape(separator)}(?=(?:[^"]*"[^"]*")*[^"]*$)', text)]
+    # A separator is outside quotes if an even number of them follows it.
+    before_even_quotes = r'(?=(?:[^"]*"[^"]*")*[^"]*$)'
+    return [part.strip() for part in re.split(re.escape(separator) + before_even_quotes, text)]
+
+
+def unquote(text: str) -> str:
+    """A value as typed, without the double quotes that protect its separators."""
+    return text.replace('"', "")
+
+
+def range_ends(text: str) -> tuple[str, str] | None:
+    """The two ends, as typed, of a range such as `8..13` or `0.015..0.04`. None if the text is no range."""
+    match = _RANGE.fullmatch(text)
+    return (match[1], match[2]) if match else None
+
+
+def require_few_rows(text: str, count: int) -> None:
+    """Refuse `text` if the `count` components that it expands to are too many."""
+    if count > MOST_ROWS:
+        raise InputError(f"'{text}' expands to {count} rows; the limit is {MOST_ROWS}. Narrow it.")
 
 
 @dataclass(frozen=True)
 class Spec:
-    """A name with its options as typed, quotes included."""
+    """One component's notation, taken apart. `str` puts it together again."""
 
     name: str
+    """In lower case."""
     options: dict[str, str]
+    """Only the options that were typed, and as they were typed: letter case, quotes and ranges are kept."""
 
     @classmethod
     def parse(cls, text: str) -> "Spec":
-        name, *settings = split(_DRIVE.sub(r'="\1"', text) if '"' not in text else text, ":")
+        """Read `name:key=value:key=value`. It does not check that the name or the keys exist."""
+        # A Windows path needs no quotes, although it holds a colon.
+        quoted = text if '"' in text else _WINDOWS_PATH.sub(r'="\1"', text)
+        name, *settings = split(quoted, ":")
         options: dict[str, str] = {}
         for setting in settings:
             key, equals, value = (part.strip() for part in setting.partition("="))
@@ -45,32 +72,30 @@ class Spec:
     def expand(self) -> list["Spec"]:
         """One spec for each combination of the values in its ranges and lists."""
         choices = [self.values(key) for key in self.options]
-        if (count := math.prod(map(len, choices))) > MOST_IN_RANGE:
-            raise self._too_many(count)
+        require_few_rows(str(self), math.prod(map(len, choices)))
         return [
             Spec(self.name, dict(zip(self.options, values, strict=True)))
             for values in itertools.product(*choices)
         ]
 
     def values(self, key: str) -> list[str]:
-        """What an option's ranges and lists hold."""
-        return list(
-            dict.fromkeys(each for text in split(self.options[key], "|") for each in self._range(text))
-        )
+        """The different values that an option lists, in order: `3..5|9` gives 3, 4, 5 and 9, as text."""
+        values = []
+        for alternative in split(self.options[key], "|"):
+            values += self._expand_range(alternative)
+        return list(dict.fromkeys(values))
 
-    def _range(self, text: str) -> list[str]:
-        bounds = re.fullmatch(r"(-?\d{1,9})\.\.(-?\d{1,9})", text)
-        if not bounds:
+    def _expand_range(self, text: str) -> list[str]:
+        """Every number in a range of whole numbers. Any other text is one value."""
+        ends = range_ends(text)
+        if ends is None or not all(map(_WHOLE_NUMBER.fullmatch, ends)):
             return [text]
-        first, last = int(bounds[1]), int(bounds[2])
+        first, last = map(int, ends)
         if first > last:
             raise InputError(f"The range in '{self}' is empty. Write {last}..{first}.")
-        if last - first >= MOST_IN_RANGE:
-            raise self._too_many(last - first + 1)
-        return list(map(str, range(first, last + 1)))
-
-    def _too_many(self, count: int) -> InputError:
-        return InputError(f"'{self}' expands to {count} rows; the limit is {MOST_IN_RANGE}. Narrow it.")
+        require_few_rows(str(self), last - first + 1)
+        return [str(number) for number in range(first, last + 1)]
 
     def __str__(self) -> str:
-        return ":".join([self.name, *(f"{key}={value}" for key, value in self.options.items())])
+        settings = [f"{key}={value}" for key, value in self.options.items()]
+        return ":".join([self.name, *settings])

@@ -13,8 +13,7 @@ from featqual.components.base import Component
 from featqual.components.errors import InputError, NotInstalledError
 from featqual.components.options import Given, describe_options
 from featqual.registry import KINDS, Kind, Problem, Registry, resolve
-from featqual.registry.lookup import everything, find
-from featqual.registry.resolution import Choice, parts_of
+from featqual.registry.resolution import Choice, members_of
 from featqual.registry.syntax import Spec
 from featqual.testing.checks import CHECKS
 from featqual.testing.findings import Failure, Finding, Skip
@@ -103,14 +102,14 @@ def cases(choices: Iterable[Choice], plugins: Files, corpus: Given) -> Iterator[
     problems = [*problems, *(each for each in registry.problems if each.plugin in named)]
     yield from map(_broken, dict.fromkeys(problems))
     if not named:
-        for kind, holder in everything(registry):
+        for kind, holder in registry.all_components():
             if not files or registry.plugins[holder].name in files:
                 yield from _by_default(kind, holder, registry, corpus)
     for choice in named:
         if not isinstance(choice, str):
             yield from _checks(_kind_of(choice), choice, registry, corpus)
         elif ":" not in choice or choice in files:
-            for kind, holder in find(choice, registry):
+            for kind, holder in registry.find_components(choice):
                 yield from _by_default(kind, holder, registry, corpus)
         else:
             yield from _with_options(choice, registry, corpus)
@@ -137,7 +136,7 @@ def _with_options(text: str, registry: Registry, corpus: Given) -> list[Case]:
     """Where kinds share the name, the options say which is meant."""
     found: list[Case] = []
     refusals = []
-    for kind, _ in find(Spec.parse(text).name, registry):
+    for kind, _ in registry.find_components(Spec.parse(text).name):
         try:
             found += _checks(kind, text, registry, corpus)
         except InputError as refusal:
@@ -149,7 +148,7 @@ def _with_options(text: str, registry: Registry, corpus: Given) -> list[Case]:
 
 def _checks(kind: Kind, choice: Choice, registry: Registry, corpus: Given) -> Iterator[Case]:
     for named in resolve(kind, choice, registry):
-        for component, *_ in parts_of(named.component):
+        for component in members_of(named.component):
             subject = subject_for(component, registry, corpus)
             for each in CHECKS:
                 if each.applies(subject):
