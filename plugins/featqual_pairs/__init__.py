@@ -9,9 +9,11 @@ from featqual_pairs.dtw import Dtw
 
 @featqual.hookimpl
 def featqual_metrics() -> list[type[featqual.Component]]:
+    """The metrics of this plugin."""
     return [Q1, Q2, Q3, Q4, Q5, Abx, AveragePrecision]
 
 
 @featqual.hookimpl
 def featqual_classifiers() -> list[type[featqual.Component]]:
+    """The classifiers of this plugin."""
     return [Dtw]

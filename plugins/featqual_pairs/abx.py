@@ -26,10 +26,13 @@ class Abx(AngularMetric):
     context: Literal["any", "within"] = option("any", "within: A, B and X share the previous and next label")
 
     def check(self, labels: Array, speakers: Array) -> None:
-        held, sizes = np.unique(np.stack([speakers, labels]), axis=1, return_counts=True)
-        speaker_of, class_of = (np.unique(row, return_inverse=True)[1] for row in held)
+        # A set is one speaker's instances of one class. These arrays have a value for each.
+        sets, sizes = np.unique(np.stack([speakers, labels]), axis=1, return_counts=True)
+        speaker_of = np.unique(sets[0], return_inverse=True)[1]
+        class_of = np.unique(sets[1], return_inverse=True)[1]
         has_b = np.bincount(speaker_of)[speaker_of] > 1
-        if self.speaker == "across" and not (has_b & (np.bincount(class_of)[class_of] > 1)).any():
+        has_other_speaker = np.bincount(class_of)[class_of] > 1
+        if self.speaker == "across" and not (has_b & has_other_speaker).any():
             raise InputError(
                 "abx needs a speaker of two classes, and another speaker of one of them. "
                 "With one speaker, or none known, use abx:speaker=within."
@@ -39,7 +42,8 @@ class Abx(AngularMetric):
                 "abx:speaker=within needs a speaker with two instances of one class and one of another. "
                 "Raise --per-class, or use abx:speaker=across."
             )
-        classes, groups = class_of.max() + 1, max(speaker_of.max() + 1, 10)
+        classes = class_of.max() + 1
+        groups = max(speaker_of.max() + 1, 10)
         if classes**2 * groups > MOST_MEANS:
             raise InputError(
                 f"abx takes up to {int((MOST_MEANS / groups) ** 0.5):,} classes with this many speakers, "
@@ -50,12 +54,10 @@ class Abx(AngularMetric):
         from featqual_pairs.abx_errors import Errors
 
         errors = Errors(trial, MOST_MEANS)
-        pools = Pools(
-            trial, self._pool_codes(trial), errors.codes.sets, across_speakers=self.speaker == "across"
-        )
+        pools = Pools(trial, self._pool_codes(trial), errors.sets, across_speakers=self.speaker == "across")
         parts = sorted(pools.parts(trial.speakers, errors.batches), key=lambda part: part.batch)
         for part, distances in zip(parts, self._distances(trial, pools, parts), strict=True):
-            errors.add(distances, part.xs, pools.ends[part.xs], part.columns)
+            errors.add(distances, part.xs, pools.ends_set[part.xs], part.columns)
         score = errors.score()
         if self.context == "within" and np.isnan(score.value) and len(trial.members) == len(trial.labels):
             raise InputError(
@@ -65,7 +67,10 @@ class Abx(AngularMetric):
         return score
 
     def _pool_codes(self, trial: Trial) -> Array:
-        shared = [trial.speakers + 1] if self.speaker == "within" else []
+        """A code for each instance. A, B and X must have the same one."""
+        shared = []
+        if self.speaker == "within":
+            shared.append(trial.speakers + 1)  # an unknown speaker is -1
         if self.context == "within":
             if not trial.instances.text("previous").known()[0]:
                 raise InputError(
@@ -75,7 +80,7 @@ class Abx(AngularMetric):
             shared += [trial.instances.text(name).codes for name in ("previous", "next")]
         codes = np.zeros(len(trial.labels), np.int64)
         for column in shared:
-            codes = np.unique(codes << 32 | column, return_inverse=True)[1]
+            codes = np.unique((codes << 32) | column, return_inverse=True)[1]
         return codes
 
     def _distances(self, trial: Trial, pools: Pools, parts: list[Part]) -> Iterator[Array]:
@@ -86,12 +91,17 @@ class Abx(AngularMetric):
             [(part.xs, part.columns) for part in parts],
             lambda rows, columns: comparable(rows, columns) & pools.needed(rows, columns),
         )
-        tile, (down, across) = next(tiles, None), np.empty((2, len(trial.labels)), int)
-        for number, (_, xs, columns) in enumerate(parts):
-            matrix = np.full((len(xs), len(columns)), np.inf)
-            down[xs], across[columns] = np.arange(len(xs)), np.arange(len(columns))
-            while tile and tile[0] == number:
-                _, rows, others, distances, mask = tile
-                matrix[down[rows, None], across[others]] = np.where(mask, distances, np.inf)
+        row_of = np.empty(len(trial.labels), int)
+        column_of = np.empty(len(trial.labels), int)
+        tile = next(tiles, None)
+        for number, part in enumerate(parts):
+            matrix = np.full((len(part.xs), len(part.columns)), np.inf)
+            row_of[part.xs] = np.arange(len(part.xs))
+            column_of[part.columns] = np.arange(len(part.columns))
+            while tile is not None and tile.part == number:
+                cells = row_of[tile.rows, None], column_of[tile.columns]
+                matrix[cells] = np.where(tile.wanted, tile.values, np.inf)
                 tile = next(tiles, None)
-            yield np.minimum(matrix, matrix.T) if xs is columns else matrix
+            if part.xs is part.columns:  # each pair came once
+                matrix = np.minimum(matrix, matrix.T)
+            yield matrix

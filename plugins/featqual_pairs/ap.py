@@ -10,6 +10,8 @@ from featqual_pairs.angular import ANGULAR_DTW, AngularMetric
 
 MOST_PAIRS = 50_000_000
 """Ranking needs them all at once, at eight bytes each."""
+LARGE_SHARE = 1 / 16
+"""A speaker with more of the sample than this is set against the rest, which spares its own pairs."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,8 @@ class AveragePrecision(AngularMetric):
     )
 
     def check(self, labels: Array, speakers: Array) -> None:
-        if self.pairs != "all" and np.unique([labels, speakers], axis=1).shape[1] == len(np.unique(labels)):
+        class_speaker_pairs = np.unique([labels, speakers], axis=1).shape[1]
+        if self.pairs != "all" and class_speaker_pairs == len(np.unique(labels)):
             raise InputError(
                 "ap needs a class that two speakers share. With one speaker, or none known, use ap:pairs=all."
             )
@@ -34,28 +37,39 @@ class AveragePrecision(AngularMetric):
             )
 
     def _pair_count(self, speakers: Array) -> int:
+        """How many pairs are ranked, at most, among instances with these speakers."""
+        if self.pairs != "across":
+            return len(speakers) * (len(speakers) - 1) // 2
         sizes = np.unique(speakers, return_counts=True)[1]
-        return int(len(speakers) ** 2 - (sizes @ sizes if self.pairs == "across" else len(speakers))) // 2
+        return int(len(speakers) ** 2 - sizes @ sizes) // 2
 
     def estimate(self, trial: Trial) -> Score:
-        from featqual_pairs.kernels.ranks import average_precisions, pack_pairs
+        from featqual_pairs.kernels.precision import average_precisions, pack_pairs
 
-        rest, labels, speakers, across = trial.members, trial.labels, trial.speakers, self.pairs == "across"
-        keys, count, parts = np.empty(self._pair_count(speakers[rest]), np.int64), 0, []
-        # A speaker with much of the sample is set against the rest, which spares its own pairs.
-        for speaker, size in zip(*np.unique(speakers[rest], return_counts=True), strict=True):
-            if across and size > len(trial.members) / 16:
-                own, rest = rest[speakers[rest] == speaker], rest[speakers[rest] != speaker]
-                parts.append((own, rest))
-        wanted = self.comparable(trial, across_speakers=across)
-        for _, rows, columns, distances, mask in trial.tiles(ANGULAR_DTW, [*parts, (rest, rest)], wanted):
-            down, along = mask.nonzero()
-            a, b = rows[down], columns[along]
-            same = labels[a] == labels[b]
-            sought = same & (speakers[a] != speakers[b]) if self.pairs == "swdp" else same
-            keys[count : count + len(a)] = pack_pairs(
-                distances[mask], same, sought, trial.units[a], trial.units[b]
+        pairs = np.empty(self._pair_count(trial.speakers[trial.members]), np.int64)
+        count = 0
+        comparable = self.comparable(trial, across_speakers=self.pairs == "across")
+        for tile in trial.tiles(ANGULAR_DTW, self._parts(trial), comparable):
+            rows, columns = tile.wanted.nonzero()
+            a, b = tile.rows[rows], tile.columns[columns]
+            same = trial.labels[a] == trial.labels[b]
+            sought = same & (trial.speakers[a] != trial.speakers[b]) if self.pairs == "swdp" else same
+            distances = tile.values[tile.wanted]
+            pairs[count : count + len(a)] = pack_pairs(
+                distances, same, sought, trial.units[a], trial.units[b]
             )
             count += len(a)
-        values, chance = average_precisions(keys[:count], trial.unit_count)
+        values, chance = average_precisions(pairs[:count], trial.unit_count)
         return Score(float(values[-1]), values[:-1], chance=chance)
+
+    def _parts(self, trial: Trial) -> list[tuple[Array, Array]]:
+        """Rows and columns for `Trial.tiles`, which hold every pair that counts once."""
+        parts = []
+        rest = trial.members
+        if self.pairs == "across":
+            speakers, sizes = np.unique(trial.speakers[trial.members], return_counts=True)
+            for speaker in speakers[sizes > LARGE_SHARE * len(trial.members)]:
+                of_speaker = trial.speakers[rest] == speaker
+                parts.append((rest[of_speaker], rest[~of_speaker]))
+                rest = rest[~of_speaker]
+        return [*parts, (rest, rest)]

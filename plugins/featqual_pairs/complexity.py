@@ -9,13 +9,15 @@ from featqual_pairs.frames import FramePairs
 
 @dataclass(frozen=True)
 class Complexity(FramePairs, featqual.PairMetric):
+    """A Q measure, which takes real-valued frames only."""
+
     higher_is_better: ClassVar[bool] = False
     score = FramePairs.one_pair
 
     def objection(self, discrete: bool) -> str | None:
-        return (
-            f"{self.name} measures how near frames lie, and units are only alike or not" if discrete else None
-        )
+        if discrete:
+            return f"{self.name} measures how near frames lie, and units are only alike or not"
+        return None
 
 
 @dataclass(frozen=True)

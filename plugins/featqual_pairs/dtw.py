@@ -10,7 +10,10 @@ from featqual_pairs.quantity import Quantity
 
 
 class CallableName(str):
-    """`distance` is both an option of dtw and a method of every distance classifier: this serves as both."""
+    """The text of dtw's option `distance`, which can also be called.
+
+    Every distance classifier has a method `distance(a, b)`, and the option's value hides it on the instance.
+    """
 
     owner: featqual.DistanceClassifier
 

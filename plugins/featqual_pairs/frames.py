@@ -22,26 +22,34 @@ LARGEST = 1e15
 
 
 class FrameKernel(featqual.PairKernel):
+    """Computes dtw and the Q measures together, so that they share their frame distances."""
+
     def __init__(self, components: Sequence[featqual.PairComponent], origin: Array) -> None:
         super().__init__(components, origin)
-        self.asked = [cast(FramePairs, component).quantity for component in components]
+        self.quantities = [cast(FramePairs, component).quantity for component in components]
         self.origin_size = float(np.abs(origin).max(initial=0))
 
     def prepare(self, sequences: Sequences) -> "Block":
-        from featqual_pairs.kernels.tile import prepare
+        from featqual_pairs.kernels.tile import prepare_block
 
         self._check(sequences)
-        return prepare(sequences, self.origin, self.asked)
+        return prepare_block(sequences, self.origin, self.quantities)
 
     def tile(self, rows: "Block", columns: "Block", wanted: Sequence[Array] | None) -> list[Array]:
         """With no `wanted`, it is all of one block against itself."""
-        from featqual_pairs.kernels.tile import answer
+        from featqual_pairs.kernels.tile import compute_tile
 
-        answers = answer(rows, columns, self.asked, reduce(np.logical_or, wanted) if wanted else None)
-        return [answers[each].copy() if self.asked.count(each) > 1 else answers[each] for each in self.asked]
+        wanted_by_any = reduce(np.logical_or, wanted) if wanted else None
+        by_quantity = compute_tile(rows, columns, self.quantities, wanted_by_any)
+        matrices = []
+        for quantity in self.quantities:
+            is_shared = self.quantities.count(quantity) > 1  # the caller may write in its matrix
+            matrices.append(by_quantity[quantity].copy() if is_shared else by_quantity[quantity])
+        return matrices
 
     def _check(self, sequences: Sequences) -> None:
-        name, lengths, values = self.asked[0].name, sequences.lengths, sequences.values
+        name = self.quantities[0].name
+        lengths, values = sequences.lengths, sequences.values
         if not lengths.all() or not sequences.width:
             raise InputError(f"{name} got an empty instance. Give each at least one frame and one dimension.")
         if sequences.width != len(self.origin):
@@ -76,14 +84,17 @@ class FramePairs(featqual.PairComponent):
 
     @property
     def quantity(self) -> Quantity:
+        """What it asks the kernel for."""
         return Quantity(self.name)
 
     def one_pair(self, a: Array, b: Array) -> float:
+        """The value for two (frames, dimensions) instances."""
         return float(self.matrix([a], [b], np.ones((1, 1), bool))[0, 0])
 
     def pairwise(self, rows: Sequence[Array], columns: Sequence[Array]) -> Array:
         if columns is not rows or not len(rows):
             return super().pairwise(rows, columns)
+        # A list against itself: half of the pairs give the rest.
         packed = Sequences.pack(rows)
         kernel = FrameKernel([self], FrameKernel.origin_of(packed.values))
         block = kernel.prepare(packed)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Quantity(NamedTuple):
-    """Components that ask for the same get one answer."""
+    """A measure's name, with dtw's options. Components that ask for the same share one computation."""
 
     name: str
     distance: str = "euclidean"

@@ -2,6 +2,8 @@
 
 They are sums of squared differences, never |a|² + |b|² − 2ab, so nothing cancels and equal frames give 0.
 Every one is summed in the same order, so distances that are equal stay equal whichever loop took them.
+
+`angle_scale` is None for Euclidean distances. For angles it is one over the squared length of a frame.
 """
 
 import math
@@ -11,10 +13,9 @@ import numpy as np
 from numba import config, extending, types
 from numba.core.codegen import get_host_cpu_features
 
-import featqual
-from featqual import Array, vectors
+from featqual import Array, jit, vectors
 from featqual_pairs.kernels.lanes import (
-    FIRST,
+    INDEX_ZERO,
     LANES,
     ZERO,
     Pointer,
@@ -25,41 +26,50 @@ from featqual_pairs.kernels.lanes import (
     spread,
     store,
 )
-from featqual_pairs.kernels.layout import Layout, Panel, frame_of, frames_of, put
+from featqual_pairs.kernels.layout import Layout, Panel, fill_lane, frame_of, frames_of
 
-FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-ABREAST = 2 if "+avx512f" in FEATURES else 1
-"""Columns taken at once. Only AVX-512 has the registers for two."""
+CPU_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+HAS_AVX512 = "+avx512f" in CPU_FEATURES
+VECTORS_AT_ONCE = 2 if HAS_AVX512 else 1
+"""Of a panel, in `fill_strip`. Only AVX-512 has the registers for two."""
 WIDE = 256
 """From this many dimensions on, angles are summed with a dimension in each lane, in an order of their own."""
-REGISTER = 8 * ABREAST
-_register = vectors.access(REGISTER)
-load_register, spread_register = _register.load, _register.spread
+REGISTER_LANES = 16 if HAS_AVX512 else 8
+_register = vectors.access(REGISTER_LANES)
+load_register = _register.load
+spread_register = _register.spread
 
 # arccos(x) = sqrt(1 − x) · polynomial(x) on [0, 1], to 2e-8: Abramowitz and Stegun, 4.4.46.
-ARCCOS = tuple(
-    coefficient / math.pi
-    for coefficient in (
-        *(-0.0012624911, 0.0066700901, -0.0170881256, 0.0308918810),
-        *(-0.0501743046, 0.0889789874, -0.2145988016, 1.5707963050),
-    )
+# Highest power first, and over π.
+ARCCOS = (
+    -0.0012624911 / math.pi,
+    0.0066700901 / math.pi,
+    -0.0170881256 / math.pi,
+    0.0308918810 / math.pi,
+    -0.0501743046 / math.pi,
+    0.0889789874 / math.pi,
+    -0.2145988016 / math.pi,
+    1.5707963050 / math.pi,
 )
 
 
 def directions(frames: Array, origin: Array) -> Array:
-    """Unit vectors less the origin's, in float32, with one more dimension in which only zero frames point.
+    """(n, p) frames scaled to length 1, minus the (p,) origin scaled likewise, in float32.
 
-    Wide ones are padded with zeros to whole vectors.
+    A dimension is added, in which only all-zero frames point. Wide frames are padded to whole vectors.
     """
-    norm, width = np.linalg.norm(origin), len(origin) + 1
-    out = vectors.aligned((len(frames), width if width <= WIDE else width + -width % LANES))
+    origin_norm = np.linalg.norm(origin)
+    centre = np.append(origin / origin_norm, 0) if origin_norm else np.append(origin, 1)
+    width = len(centre)
+    padding = -width % LANES if width > WIDE else 0
+    out = vectors.aligned((len(frames), width + padding))
     out[:, width:] = 0
-    _normalise(frames, np.append(origin / (norm or 1), norm == 0), out)
+    _fill_directions(frames, centre, out)
     return out
 
 
-@featqual.jit(fastmath={"reassoc"})
-def _normalise(frames: Array, centre: Array, out: Array) -> None:
+@jit(fastmath={"reassoc"})
+def _fill_directions(frames: Array, centre: Array, out: Array) -> None:
     width = frames.shape[1]
     for t in range(len(frames)):
         squares = 0.0
@@ -68,7 +78,7 @@ def _normalise(frames: Array, centre: Array, out: Array) -> None:
         norm = math.sqrt(squares) or 1.0
         for k in range(width):
             out[t, k] = frames[t, k] / norm - centre[k]
-        out[t, width] = (squares == 0) - centre[width]
+        out[t, width] = (1.0 if squares == 0 else 0.0) - centre[width]
 
 
 def _add_square(total: Vector, a: Vector, b: float) -> Vector:
@@ -83,62 +93,76 @@ def _add_square_by_type(total: Any, a: Any, b: Any) -> Any:
 
 
 @helper
-def square(point: Pointer, panel: Panel, frame: int) -> Vector:
-    """From one point to one frame of each lane."""
-    total, values = spread(ZERO), frame_of(panel, frame)
+def squared_distance(point: Pointer, panel: Panel, frame: int) -> Vector:
+    """From one point to this frame of each lane."""
+    total = spread(ZERO)
+    values = frame_of(panel, frame)
     for k in range(panel.width):
         total = _add_square(total, load(values, k * LANES), point[k])
     return total
 
 
-def own_room(layout: Layout) -> tuple[Array, Array]:
-    """Memory for `own_panel` and for `squares_to`, of any of the instances."""
+def solo_memory(layout: Layout) -> tuple[Array, Array]:
+    """Memory for the `solo_panel` of any of the instances, and for its `fill_squared_distances`."""
     span = layout.longest + LANES
     return np.zeros(span * layout.width, np.float32), np.empty(span, np.float32)
 
 
 @helper
-def own_panel(layout: Layout, instance: int, room: Array) -> Panel:
-    """A panel whose lanes hold sixteen frames of one instance."""
+def solo_panel(layout: Layout, instance: int, memory: Array) -> Panel:
+    """A panel of one instance, so that a vector holds sixteen of its frames."""
     frames, length = frames_of(layout, instance)
-    members, width = pointer(layout.order, 0), layout.width
-    panel = Panel(0, pointer(room, 0), members, 1, spread(ZERO), length, length, width, 0, length)
-    put(panel, FIRST, frames, length)
+    panel = Panel(
+        number=0,
+        values=pointer(memory, 0),
+        members=pointer(layout.order, 0),  # not read, nor are the lengths
+        size=1,
+        lengths=spread(ZERO),
+        shortest=length,
+        longest=length,
+        width=layout.width,
+        shift=0,
+        span=length,
+    )
+    fill_lane(panel, INDEX_ZERO, frames, length)
     return panel
 
 
 @helper
-def squares_to(point: Pointer, own: Panel, squares: Pointer) -> None:
-    """From one point to each frame of an `own_panel`."""
-    for first in range(0, own.longest, LANES):
-        store(squares, first, square(point, own, first))
+def fill_squared_distances(point: Pointer, solo: Panel, squares: Pointer) -> None:
+    """Fill `squares` with those from one point to each frame of a `solo_panel`."""
+    for first in range(0, solo.longest, LANES):
+        store(squares, first, squared_distance(point, solo, first))
 
 
 @helper
-def _distance(squares: Vector, angular: float | None) -> Vector:
-    """The root, or the angle over π between two vectors of one length, whose square is 1 / `angular`."""
-    if angular is None:
+def _distance(squares: Vector, angle_scale: float | None) -> Vector:
+    """From a squared distance to the distance, or to the angle over π."""
+    if angle_scale is None:
         return vectors.sqrt(squares)
-    chord = squares * angular
-    versine = max(min(chord, 4.0 - chord) * 0.5, 0.0)
+    squared_chord = squares * angle_scale  # 2 − 2 cos
+    versine = max(min(squared_chord, 4.0 - squared_chord) * 0.5, 0.0)  # 1 − |cos|
     polynomial = spread(np.float32(ARCCOS[0]))
-    for power in range(1, len(ARCCOS)):
-        polynomial = vectors.multiply_add(polynomial, 1.0 - versine, ARCCOS[power])
+    for term in range(1, len(ARCCOS)):
+        polynomial = vectors.multiply_add(polynomial, 1.0 - versine, ARCCOS[term])
     acute = vectors.sqrt(versine) * polynomial
-    return vectors.where(chord <= 2.0, acute, 1.0 - acute)
+    return vectors.where(squared_chord <= 2.0, acute, 1.0 - acute)
 
 
 @helper
 def fill_strip(
-    strip: Pointer, frames: Array, queue: Pointer, count: int, panel: Panel, angular: float | None
+    strip: Pointer, frames: Array, queue: Pointer, count: int, panel: Panel, angle_scale: float | None
 ) -> None:
-    """The `count` frames that start at the places in `queue`, against every frame of each lane.
+    """Fill `strip` with the distances from `count` frames to every frame of each lane.
 
-    The distances from the i-th to frame j are at `i * panel.span + (j << panel.shift)`. Four frames go at
-    once, as independent sums keep the arithmetic units busy, so `queue` and `strip` need three to spare.
+    `queue` says where each starts in `frames`. The distances from the i-th to the panel's frame j are the
+    vector at `i * panel.span + (j << panel.shift)`.
+
+    Four frames (a to d) meet two of the panel's vectors (x and y) at once, as independent sums keep the
+    arithmetic units busy. So `queue` and `strip` need room for three frames more.
     """
     span = panel.span
-    for left in range(0, span, ABREAST * LANES):
+    for left in range(0, span, VECTORS_AT_ONCE * LANES):
         right = left + LANES if left + LANES < span else left
         xs, ys = pointer(panel.values, left * panel.width), pointer(panel.values, right * panel.width)
         for i in range(0, count, 4):
@@ -151,19 +175,19 @@ def fill_strip(
                 cx, dx = _add_square(cx, x, c[k]), _add_square(dx, x, d[k])
                 ay, by = _add_square(ay, y, a[k]), _add_square(by, y, b[k])
                 cy, dy = _add_square(cy, y, c[k]), _add_square(dy, y, d[k])
-            _store_four(pointer(strip, i * span + left), span, angular, ax, bx, cx, dx)
-            if ABREAST == 2:
-                _store_four(pointer(strip, i * span + right), span, angular, ay, by, cy, dy)
+            _store_four(pointer(strip, i * span + left), span, angle_scale, ax, bx, cx, dx)
+            if VECTORS_AT_ONCE == 2:  # if not, the compiler drops the sums with y
+                _store_four(pointer(strip, i * span + right), span, angle_scale, ay, by, cy, dy)
 
 
 @helper
 def _store_four(
-    strip: Pointer, step: int, angular: float | None, a: Vector, b: Vector, c: Vector, d: Vector
+    strip: Pointer, span: int, angle_scale: float | None, a: Vector, b: Vector, c: Vector, d: Vector
 ) -> None:
-    store(strip, 0, _distance(a, angular))
-    store(strip, step, _distance(b, angular))
-    store(strip, 2 * step, _distance(c, angular))
-    store(strip, 3 * step, _distance(d, angular))
+    store(strip, 0, _distance(a, angle_scale))
+    store(strip, span, _distance(b, angle_scale))
+    store(strip, 2 * span, _distance(c, angle_scale))
+    store(strip, 3 * span, _distance(d, angle_scale))
 
 
 @helper
@@ -171,41 +195,47 @@ def fill_wide_strip(
     strip: Pointer,
     rows: Layout,
     columns: Layout,
-    down: Panel,
-    across: Panel,
+    row_panel: Panel,
+    column_panel: Panel,
     top: int,
     bottom: int,
-    angular: float | None,
+    angle_scale: float | None,
 ) -> None:
-    """As `fill_strip`, for frames `top` to `bottom` of each lane's own row. Four meet two at once."""
-    width, span = rows.width, across.span
+    """As `fill_strip`, where each lane has a row of its own: for the rows' frames `top` to `bottom`.
+
+    While they are summed, a vector holds dimensions of one frame. Four frames (a to d) meet two (x and y).
+    """
+    width, span = rows.width, column_panel.span
     for lane in range(LANES):
-        ones, length = frames_of(rows, down.members[lane])
-        others, other_length = frames_of(columns, across.members[lane])
-        last = min(bottom, length) - 1
+        row, row_length = frames_of(rows, row_panel.members[lane])
+        column, column_length = frames_of(columns, column_panel.members[lane])
+        last = min(bottom, row_length) - 1
         for i in range(top, last + 1, 4):
-            a, b = pointer(ones, i * width), pointer(ones, min(i + 1, last) * width)
-            c, d = pointer(ones, min(i + 2, last) * width), pointer(ones, min(i + 3, last) * width)
-            for left in range(0, other_length, 2):
-                right = min(left + 1, other_length - 1)
-                xs, ys = pointer(others, left * width), pointer(others, right * width)
+            a, b = pointer(row, i * width), pointer(row, min(i + 1, last) * width)
+            c, d = pointer(row, min(i + 2, last) * width), pointer(row, min(i + 3, last) * width)
+            for left in range(0, column_length, 2):
+                right = min(left + 1, column_length - 1)
+                xs, ys = pointer(column, left * width), pointer(column, right * width)
                 ax = ay = bx = by = cx = cy = dx = dy = spread_register(ZERO)
-                for k in range(0, width, REGISTER):
+                for k in range(0, width, REGISTER_LANES):
                     x, y = load_register(xs, k), load_register(ys, k)
                     ax, ay = _add_square(ax, x, load_register(a, k)), _add_square(ay, y, load_register(a, k))
                     bx, by = _add_square(bx, x, load_register(b, k)), _add_square(by, y, load_register(b, k))
                     cx, cy = _add_square(cx, x, load_register(c, k)), _add_square(cy, y, load_register(c, k))
                     dx, dy = _add_square(dx, x, load_register(d, k)), _add_square(dy, y, load_register(d, k))
-                sums = vectors.pair_sums(_sums(ax, bx, cx, dx), _sums(ay, by, cy, dy))
-                if REGISTER == 16:
+                # Add up the lanes of all eight, until lanes 0 to 3 hold ax to dx, and 4 to 7 ay to dy.
+                sums = vectors.pair_sums(_sums_of_four(ax, bx, cx, dx), _sums_of_four(ay, by, cy, dy))
+                if REGISTER_LANES == 16:
                     sums = vectors.pair_sums(sums, sums)
-                for row in range(4):
-                    cells = pointer(strip, (i - top + row) * span + lane)
-                    cells[left * LANES], cells[right * LANES] = sums[row], sums[4 + row]
-    for at in range(0, (bottom - top) * span, LANES):
-        store(strip, at, _distance(load(strip, at), angular))
+                for frame in range(4):
+                    cells = pointer(strip, (i - top + frame) * span + lane)
+                    cells[left * LANES] = sums[frame]
+                    cells[right * LANES] = sums[4 + frame]
+    for cell in range(0, (bottom - top) * span, LANES):
+        store(strip, cell, _distance(load(strip, cell), angle_scale))
 
 
 @helper
-def _sums(a: Vector, b: Vector, c: Vector, d: Vector) -> Vector:
+def _sums_of_four(a: Vector, b: Vector, c: Vector, d: Vector) -> Vector:
+    """The sum of each four neighbouring lanes: those of a, then of b, of c and of d."""
     return vectors.pair_sums(vectors.pair_sums(a, b), vectors.pair_sums(c, d))

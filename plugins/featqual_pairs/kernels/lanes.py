@@ -1,18 +1,20 @@
-"""The vectors of this folder's loops, and how those are compiled."""
+"""The vectors that this folder's loops use. See `featqual.vectors`."""
 
 from typing import cast
 
 import numpy as np
 
-import featqual
 from featqual import vectors
 
 LANES = 16
-INFINITY, ZERO = np.float32(np.inf), np.float32(0)
-FIRST = cast(int, np.int64(0))
-"""With a literal 0 for an argument, numba would compile the helper a second time."""
-Vector = Pointer = vectors.Vector
+INFINITY = np.float32(np.inf)
+ZERO = np.float32(0)
+INDEX_ZERO = cast(int, np.int64(0))
+"""With a literal 0 for an argument, numba would compile a helper a second time."""
 
-compiled = featqual.jit()
-helper, pointer = vectors.helper, vectors.pointer
+Vector = vectors.Vector
+Pointer = vectors.Vector
+
+helper = vectors.helper
+pointer = vectors.pointer
 load, store, spread, rows_of, _ = vectors.access(LANES)

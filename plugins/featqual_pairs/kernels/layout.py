@@ -5,111 +5,122 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featqual import Array, vectors
-from featqual_pairs.kernels.lanes import INFINITY, LANES, Pointer, Vector, compiled, helper, load, pointer
+from featqual import Array, jit, vectors
+from featqual_pairs.kernels.lanes import INFINITY, LANES, Pointer, Vector, helper, load, pointer
 
 FULL_SHIFT = (LANES - 1).bit_length()
-ROWS_AT_ONCE = 62
-"""These meet every panel before the next do, so that their part of the tile stays in the CPU's cache.
-
-Each has a bit of one integer.
-"""
+"""The `Panel.shift` at which one frame takes every lane."""
+LANE_BITS = LANES - 1
+"""`x & LANE_BITS` is x % LANES, and `x & ~LANE_BITS` rounds x down to whole vectors."""
 
 
 class Layout(NamedTuple):
-    """Rows are read from `frames`. Columns are read from panels: sixteen instances of about one length."""
+    """A block of instances. Rows are read from `frames`, and columns from `panels`."""
 
     frames: Array
-    """float32, or int32 for units."""
+    """(frames, width): float32, or int32 for units."""
     offsets: Array
+    """Where each instance starts in `frames`, then where the last one ends."""
     order: Array
     """The instances from the shortest to the longest, which is their order in the panels."""
     lengths: Array
-    """float32: their lengths, `by_lane`."""
+    """float32: their frame counts, `by_lane`."""
     panels: Array
     """Flat; empty for wide frames. Each is (frame, dimension, lane), infinite after an instance's end."""
     starts: Array
+    """Where each panel starts in `panels`."""
     last_shift: int
+    """The `Panel.shift` of the last panel, which alone may not be full."""
     longest: int
     width: int
 
 
 class Panel(NamedTuple):
-    """A panel of eight instances or fewer fills its vectors with two, four, eight or sixteen frames of each.
+    """Up to sixteen instances of about one length, one in each lane.
 
+    A panel of eight instances or fewer fills its vectors with two, four, eight or sixteen frames of each.
     That spares a few long instances most of the distance work and memory. Loops that go frame by frame
     see no difference, except that the lanes past the last instance hold nonsense.
     """
 
     number: int
+    """Its place among the layout's panels."""
     values: Pointer
     members: Pointer
     """The instance in each lane."""
     size: int
+    """How many instances it holds."""
     lengths: Vector
     shortest: int
     longest: int
     width: int
     shift: int
-    """A frame takes 2 ** shift lanes."""
+    """A frame takes 2 ** shift lanes, so frame j starts at lane `j << shift`."""
     span: int
-    """The lanes that all its frames take, in whole vectors."""
+    """The lanes that all its frames take, rounded up to whole vectors."""
 
 
 def by_lane(values: Array, order: Array) -> Array:
-    """One value per instance, as the panels hold them. Spare lanes repeat the last."""
-    return values[order.take(np.arange(len(order) + -len(order) % LANES), mode="clip")]
+    """One value per instance, in the order of the panels' lanes. Spare lanes repeat the last."""
+    spare_lanes = -len(order) % LANES
+    return values[order.take(np.arange(len(order) + spare_lanes), mode="clip")]
 
 
 def lay_out(frames: Array, offsets: Array, order: Array, *, in_panels: bool = True) -> Layout:
-    """`order` must not put an instance before a shorter one."""
-    lengths, width = by_lane(offsets[1:] - offsets[:-1], order), frames.shape[1]
-    *others, longest = lengths[LANES - 1 :: LANES].tolist()
-    starts = [0, *accumulate(length * LANES * width for length in others)]
+    """The layout of packed (frames, width) instances. `order` must not put one before a shorter one."""
+    width = frames.shape[1]
+    lengths = by_lane(offsets[1:] - offsets[:-1], order)
+    *full_panel_lengths, longest = lengths[LANES - 1 :: LANES].tolist()
+    starts = [0, *accumulate(length * LANES * width for length in full_panel_lengths)]
     last_shift = ((len(order) - 1) % LANES).bit_length()
-    size = starts[-1] + ((longest << last_shift) + LANES - 1 & -LANES) * width + LANES
+    last_span = ((longest << last_shift) + LANES - 1) & ~LANE_BITS
+    size = starts[-1] + last_span * width + LANES  # a load of the last frame may run on past its lanes
     panels = vectors.aligned((size if in_panels else 0,), frames.dtype.type)
     panels.fill(INFINITY if frames.dtype.kind == "f" else 0)
     layout = Layout(
-        frames,
-        offsets,
-        order,
-        lengths.astype(np.float32),
-        panels,
-        np.array(starts),
-        last_shift,
-        longest,
-        width,
+        frames=frames,
+        offsets=offsets,
+        order=order,
+        lengths=lengths.astype(np.float32),
+        panels=panels,
+        starts=np.array(starts),
+        last_shift=last_shift,
+        longest=longest,
+        width=width,
     )
     if in_panels:
-        _interleave(layout)
+        _fill_panels(layout)
     return layout
 
 
-@compiled
-def _interleave(layout: Layout) -> None:
+@jit()
+def _fill_panels(layout: Layout) -> None:
     for number in range(len(layout.starts)):
         panel = panel_of(layout, number)
         for lane in range(panel.size):
-            put(panel, lane, *frames_of(layout, panel.members[lane]))
+            frames, length = frames_of(layout, panel.members[lane])
+            fill_lane(panel, lane, frames, length)
 
 
 @helper
 def panel_of(layout: Layout, number: int) -> Panel:
+    """The layout's panel of this number."""
     first = number * LANES
-    lengths, left = load(layout.lengths, first), layout.order.size - first
-    longest, shift = int(lengths[LANES - 1]), layout.last_shift if left < LANES else FULL_SHIFT
+    remaining = layout.order.size - first
+    lengths = load(layout.lengths, first)
+    longest = int(lengths[LANES - 1])
+    shift = layout.last_shift if remaining < LANES else FULL_SHIFT
     return Panel(
-        number,
-        pointer(layout.panels, pointer(layout.starts, number)[0]),
-        pointer(layout.order, first),
-        left if left < LANES else LANES,
-        lengths,
-        int(lengths[0]),
-        longest,
-        layout.width,
-        shift,
-        (longest << shift) + LANES - 1 & -LANES,
+        number=number,
+        values=pointer(layout.panels, pointer(layout.starts, number)[0]),
+        members=pointer(layout.order, first),
+        size=remaining if remaining < LANES else LANES,
+        lengths=lengths,
+        shortest=int(lengths[0]),
+        longest=longest,
+        width=layout.width,
+        shift=shift,
+        span=((longest << shift) + LANES - 1) & ~LANE_BITS,
     )
 
 
@@ -122,49 +133,15 @@ def frames_of(layout: Layout, instance: int) -> tuple[Pointer, int]:
 
 @helper
 def frame_of(panel: Panel, frame: int) -> Pointer:
-    """Dimension k of this frame of each lane is the vector at `k * LANES`."""
+    """Where this frame of each lane starts. Its dimension k is the vector at `k * LANES`."""
     lane = frame << panel.shift
-    return pointer(panel.values, (lane & -LANES) * panel.width + (lane & LANES - 1))
+    return pointer(panel.values, (lane & ~LANE_BITS) * panel.width + (lane & LANE_BITS))
 
 
 @helper
-def put(panel: Panel, lane: int, frames: Pointer, length: int) -> None:
+def fill_lane(panel: Panel, lane: int, frames: Pointer, length: int) -> None:
+    """Copy an instance's `length` frames into one lane of the panel."""
     for t in range(length):
         frame = frame_of(panel, t)
         for k in range(panel.width):
             frame[k * LANES + lane] = frames[t * panel.width + k]
-
-
-class Cells(NamedTuple):
-    """Which of a tile's cells to compute."""
-
-    wanted: Array
-    mirrored: bool
-    """True for all cells of a block against itself: half are computed, and `wanted` is not read."""
-
-
-@helper
-def is_wanted(cells: Cells, row: int, length: int, panel: Panel) -> bool:
-    """Whether a row of the tile is wanted against any instance of the panel."""
-    if cells.mirrored:
-        return bool(length > panel.shortest or (length == panel.shortest and row >= panel.members[0]))
-    wanted = pointer(cells.wanted, row * cells.wanted.shape[1])
-    for lane in range(panel.size):  # noqa: SIM110 (numba has no generator expressions)
-        if wanted[panel.members[lane]]:
-            return True
-    return False
-
-
-@helper
-def deliver(out: Array, cells: Cells, row: int, panel: Panel, values: Vector) -> None:
-    """Write each lane to its place in the tile, and fetch the places that later rows will write."""
-    across, down = pointer(out, row * out.shape[1]), pointer(out, row)
-    for half in range(0, LANES, LANES // 2):
-        vectors.prefetch(across, ROWS_AT_ONCE * out.shape[1] + panel.number * LANES + half)
-    for lane in range(LANES):  # a fixed count unrolls, which keeps `values` in registers
-        if lane < panel.size:
-            across[panel.members[lane]] = values[lane]
-            if cells.mirrored:
-                at = panel.members[lane] * out.shape[1]
-                down[at] = values[lane]
-                vectors.prefetch(down, at + 16)

@@ -1,59 +1,67 @@
 """q1 and q4, which set each frame against the other instance's ranges or sphere, and need no frame pairs."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from featqual import Array, vectors
-from featqual_pairs.kernels.distances import own_panel, own_room, square, squares_to
-from featqual_pairs.kernels.lanes import LANES, ZERO, compiled, load, pointer, spread
-from featqual_pairs.kernels.layout import (
-    Cells,
-    Layout,
-    deliver,
-    frame_of,
-    frames_of,
-    is_wanted,
-    lay_out,
-    panel_of,
-)
+from featqual import Array, jit, vectors
+from featqual_pairs.kernels.cells import Cells, is_wanted, write_cells
+from featqual_pairs.kernels.distances import fill_squared_distances, solo_memory, solo_panel, squared_distance
+from featqual_pairs.kernels.lanes import LANES, ZERO, load, pointer, spread
+from featqual_pairs.kernels.layout import Layout, frame_of, frames_of, lay_out, panel_of
+
+
+class Spheres(NamedTuple):
+    """Each instance's sphere: about its mean, and through its farthest frame. Each has one frame."""
+
+    centres: Layout
+    squared_radii: Layout
 
 
 def ranges_of(layout: Layout) -> Layout:
     """Two frames per instance: each dimension's minimum, and its maximum."""
-    bounds = [extreme.reduceat(layout.frames, layout.offsets[:-1]) for extreme in (np.minimum, np.maximum)]
-    frames = np.stack(bounds, axis=1).reshape(2 * len(layout.order), -1)
+    minima = np.minimum.reduceat(layout.frames, layout.offsets[:-1])
+    maxima = np.maximum.reduceat(layout.frames, layout.offsets[:-1])
+    frames = np.stack([minima, maxima], axis=1).reshape(2 * len(layout.order), -1)
     return lay_out(frames, np.arange(0, len(frames) + 1, 2), layout.order)
 
 
-def spheres_of(layout: Layout) -> tuple[Layout, Layout]:
-    """One frame per instance: its centre. And one number: its squared radius."""
+def spheres_of(layout: Layout) -> Spheres:
+    """The spheres of a block's instances."""
     sums = np.add.reduceat(layout.frames, layout.offsets[:-1], dtype=np.float64)
     centres = (sums / np.diff(layout.offsets)[:, None]).astype(np.float32)
-    radii, offsets = np.zeros((len(centres), 1), np.float32), np.arange(len(centres) + 1)
-    _measure_radii(layout, *own_room(layout), centres, radii)
-    return lay_out(centres, offsets, layout.order), lay_out(radii, offsets, layout.order)
+    squared_radii = np.zeros((len(centres), 1), np.float32)
+    _fill_squared_radii(layout, *solo_memory(layout), centres, squared_radii)
+    offsets = np.arange(len(centres) + 1)
+    return Spheres(lay_out(centres, offsets, layout.order), lay_out(squared_radii, offsets, layout.order))
 
 
-@compiled
-def _measure_radii(layout: Layout, room: Array, squares: Array, centres: Array, radii: Array) -> None:
-    for instance in range(len(radii)):
-        own = own_panel(layout, instance, room)
-        squares_to(pointer(centres, instance * own.width), own, pointer(squares, 0))
-        for t in range(own.longest):
-            radii[instance, 0] = max(radii[instance, 0], squares[t])
+@jit()
+def _fill_squared_radii(layout: Layout, memory: Array, squares: Array, centres: Array, out: Array) -> None:
+    for instance in range(len(out)):
+        solo = solo_panel(layout, instance, memory)
+        fill_squared_distances(pointer(centres, instance * solo.width), solo, pointer(squares, 0))
+        for t in range(solo.longest):
+            out[instance, 0] = max(out[instance, 0], squares[t])
 
 
-@compiled
-def q1(rows: Layout, columns: Layout, down: Layout, across: Layout, cells: Cells, out: Array) -> None:
+@jit()
+def fill_q1(
+    rows: Layout, columns: Layout, row_ranges: Layout, column_ranges: Layout, cells: Cells, out: Array
+) -> None:
+    """Fill the tile `out` with the largest share of frames that one dimension puts outside the overlap."""
     for number in range(len(columns.starts)):
-        panel, ranges = panel_of(columns, number), panel_of(across, number)
+        panel = panel_of(columns, number)
+        ranges = panel_of(column_ranges, number)
         for row in range(len(rows.order)):
             frames, length = frames_of(rows, row)
             if not is_wanted(cells, row, length, panel):
                 continue
-            total = fewest = panel.lengths + length
+            total = panel.lengths + length
+            fewest_inside = total
             for k in range(panel.width):
-                low = max(load(frame_of(ranges, 0), k * LANES), down.frames[2 * row, k])
-                high = min(load(frame_of(ranges, 1), k * LANES), down.frames[2 * row + 1, k])
+                low = max(load(frame_of(ranges, 0), k * LANES), row_ranges.frames[2 * row, k])
+                high = min(load(frame_of(ranges, 1), k * LANES), row_ranges.frames[2 * row + 1, k])
                 inside = spread(ZERO)
                 for i in range(length):
                     value = frames[i * panel.width + k]
@@ -61,30 +69,30 @@ def q1(rows: Layout, columns: Layout, down: Layout, across: Layout, cells: Cells
                 for j in range(panel.longest):
                     values = load(frame_of(panel, j), k * LANES)
                     inside = vectors.where((low <= values) & (values <= high), inside + 1, inside)
-                fewest = min(fewest, inside)
-            deliver(out, cells, row, panel, vectors.widen(total - fewest) / vectors.widen(total))
+                fewest_inside = min(fewest_inside, inside)
+            write_cells(out, cells, row, panel, vectors.widen(total - fewest_inside) / vectors.widen(total))
 
 
-@compiled
-def q4(
-    rows: Layout,
-    columns: Layout,
-    down: tuple[Layout, Layout],
-    across: tuple[Layout, Layout],
-    cells: Cells,
-    out: Array,
+@jit()
+def fill_q4(
+    rows: Layout, columns: Layout, row_spheres: Spheres, column_spheres: Spheres, cells: Cells, out: Array
 ) -> None:
+    """Fill the tile `out` with the share of frames that lie inside the other instance's sphere."""
     for number in range(len(columns.starts)):
-        panel, centres = panel_of(columns, number), panel_of(across[0], number)
-        radii = load(panel_of(across[1], number).values, 0)
+        panel = panel_of(columns, number)
+        column_centres = panel_of(column_spheres.centres, number)
+        column_limits = load(panel_of(column_spheres.squared_radii, number).values, 0)
         for row in range(len(rows.order)):
             frames, length = frames_of(rows, row)
             if not is_wanted(cells, row, length, panel):
                 continue
-            centre, radius, inside = frames_of(down[0], row)[0], down[1].frames[row, 0], spread(ZERO)
+            row_centre, _ = frames_of(row_spheres.centres, row)
+            row_limit = row_spheres.squared_radii.frames[row, 0]
+            inside = spread(ZERO)
             for i in range(length):
-                squares = square(pointer(frames, i * panel.width), centres, 0)
-                inside = vectors.where(squares <= radii, inside + 1, inside)
+                squares = squared_distance(pointer(frames, i * panel.width), column_centres, 0)
+                inside = vectors.where(squares <= column_limits, inside + 1, inside)
             for j in range(panel.longest):
-                inside = vectors.where(square(centre, panel, j) <= radius, inside + 1, inside)
-            deliver(out, cells, row, panel, vectors.widen(inside) / vectors.widen(panel.lengths + length))
+                squares = squared_distance(row_centre, panel, j)
+                inside = vectors.where(squares <= row_limit, inside + 1, inside)
+            write_cells(out, cells, row, panel, vectors.widen(inside) / vectors.widen(panel.lengths + length))

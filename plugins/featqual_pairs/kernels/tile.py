@@ -1,4 +1,4 @@
-"""What each measure needs of a block of instances, and which loop answers what."""
+"""What each measure needs of a block of instances, and which loop computes which measure."""
 
 from collections.abc import Collection
 from typing import Any, NamedTuple
@@ -6,23 +6,98 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from featqual import Array, InputError, Sequences
-from featqual_pairs.kernels import boundary, nearest, paired, warping
+from featqual_pairs.kernels import boundary, nearest, overlap, paired, warping
+from featqual_pairs.kernels.cells import Cells
 from featqual_pairs.kernels.distances import WIDE, directions
-from featqual_pairs.kernels.layout import Cells, Layout, by_lane, lay_out
-from featqual_pairs.kernels.overlap import q1, q4, ranges_of, spheres_of
+from featqual_pairs.kernels.layout import Layout, by_lane, lay_out
 from featqual_pairs.kernels.sweep import strip_cells, sweep
 from featqual_pairs.kernels.trees import trees_of
 from featqual_pairs.quantity import Quantity
 
-SUMMARIES = {"q1": ranges_of, "q2": trees_of, "q3": nearest.spacing_of, "q4": spheres_of, "q5": trees_of}
-MIRRORED = Cells(np.empty((0, 0), np.uint8), True)
+SUMMARISERS = {
+    "q1": overlap.ranges_of,
+    "q2": trees_of,
+    "q3": nearest.spacing_of,
+    "q4": overlap.spheres_of,
+    "q5": trees_of,
+}
+MIRRORED = Cells(wanted=np.empty((0, 0), np.uint8), mirrored=True)
 
 
 class Block(NamedTuple):
+    """Some instances, ready to be the rows or the columns of any tile."""
+
     layouts: dict[str, Layout]
     """By frame distance."""
     summaries: dict[str, Any]
     """By Q measure: what it needs to know of each instance alone."""
+
+
+def prepare_block(sequences: Sequences, origin: Array, quantities: Collection[Quantity]) -> Block:
+    """Do the work of these quantities that needs one instance only. `origin` is a point amid the frames."""
+    distances = {quantity.distance for quantity in quantities}
+    layouts = {distance: _layout(sequences, origin, distance) for distance in distances}
+    q_names = [quantity.name for quantity in quantities if quantity.name != "dtw"]
+    summarisers = {SUMMARISERS[name] for name in q_names}  # a set, since q2 and q5 share one
+    summaries = {summarise: summarise(layouts["euclidean"]) for summarise in summarisers}
+    return Block(layouts, {name: summaries[SUMMARISERS[name]] for name in q_names})
+
+
+def compute_tile(
+    rows: Block, columns: Block, quantities: Collection[Quantity], wanted: Array | None
+) -> dict[Quantity, Array]:
+    """A (rows, columns) matrix for each quantity, set where the mask `wanted` is true.
+
+    With no `wanted`, the rows are the columns, and every cell is set.
+    """
+    if wanted is None:
+        cells = MIRRORED
+    else:
+        cells = Cells(wanted=_for_numba(np.asarray(wanted, bool)).view(np.uint8), mirrored=False)
+    row_layout = next(iter(rows.layouts.values()))
+    column_layout = next(iter(columns.layouts.values()))
+    if row_layout.frames.dtype != column_layout.frames.dtype:
+        raise InputError("dtw got int32 frames, which are units, beside real values. Give both one type.")
+    shape = len(row_layout.order), len(column_layout.order)
+    matrices = {quantity: np.zeros(shape) for quantity in quantities}
+
+    # q2, q3 and q5 need the same frame distances as a Euclidean dtw, so they wait to share its sweep.
+    waiting: dict[str, Any] = {}
+    for name, row_summary in rows.summaries.items():
+        row_layout, column_layout = rows.layouts["euclidean"], columns.layouts["euclidean"]
+        column_summary = columns.summaries[name]
+        out = matrices[Quantity(name)]
+        if name == "q1":
+            overlap.fill_q1(row_layout, column_layout, row_summary, column_summary, cells, out)
+        elif name == "q2":
+            waiting[name] = boundary.new_state(
+                out, row_summary, column_summary, strip_cells(column_layout, q2=True)
+            )
+        elif name == "q3":
+            waiting[name] = nearest.Q3(out, row_summary, by_lane(column_summary, column_layout.order))
+        elif name == "q4":
+            overlap.fill_q4(row_layout, column_layout, row_summary, column_summary, cells, out)
+        else:
+            waiting[name] = nearest.Q5(out, row_summary.links, column_summary.links)
+
+    for quantity, out in matrices.items():
+        if quantity.name != "dtw":
+            continue
+        row_layout, column_layout = rows.layouts[quantity.distance], columns.layouts[quantity.distance]
+        dtw = warping.new_state(out, quantity.band, quantity.radius, column_layout.longest)
+        angle_scale = _angle_scale(row_layout) if quantity.distance == "angular" else None
+        wide = not row_layout.panels.size
+        few_and_long = paired.few_and_long(row_layout) and paired.few_and_long(column_layout)
+        if wide or (few_and_long and not waiting):
+            paired.warp(row_layout, column_layout, cells, angle_scale, dtw)
+        elif quantity.distance == "angular":
+            sweep(row_layout, column_layout, cells, angle_scale, dtw)
+        else:
+            sweep(row_layout, column_layout, cells, dtw=dtw, **waiting)
+            waiting = {}
+    if waiting:
+        sweep(rows.layouts["euclidean"], columns.layouts["euclidean"], cells, **waiting)
+    return matrices
 
 
 def _for_numba(array: Array) -> Array:
@@ -31,58 +106,18 @@ def _for_numba(array: Array) -> Array:
 
 
 def _layout(sequences: Sequences, origin: Array, distance: str) -> Layout:
-    values, wide = sequences.values, False
+    wide = False
     if sequences.discrete:
-        frames = _for_numba(values)
+        frames = _for_numba(sequences.values)
     elif distance == "angular":
-        frames, wide = directions(_for_numba(values), origin), sequences.width >= WIDE
+        frames = directions(_for_numba(sequences.values), origin)
+        wide = sequences.width >= WIDE
     else:  # centred in float64, so that a large common offset costs no precision
-        frames = np.subtract(values, origin, out=np.empty(values.shape, np.float32))
+        frames = np.subtract(sequences.values, origin, out=np.empty(sequences.values.shape, np.float32))
     order = sequences.lengths.argsort(kind="stable")
     return lay_out(frames, np.array(sequences.offsets, np.int64), order, in_panels=not wide)
 
 
-def prepare(sequences: Sequences, origin: Array, asked: Collection[Quantity]) -> Block:
-    layouts = {name: _layout(sequences, origin, name) for name in {quantity.distance for quantity in asked}}
-    makers = {quantity.name: SUMMARIES[quantity.name] for quantity in asked if quantity.name != "dtw"}
-    made = {maker: maker(layouts["euclidean"]) for maker in set(makers.values())}
-    return Block(layouts, {name: made[maker] for name, maker in makers.items()})
-
-
-def answer(
-    rows: Block, columns: Block, asked: Collection[Quantity], wanted: Array | None
-) -> dict[Quantity, Array]:
-    """A matrix for each quantity. With no `wanted`, it is all of one block against itself."""
-    cells = MIRRORED if wanted is None else Cells(_for_numba(np.asarray(wanted, bool)).view(np.uint8), False)
-    down, across = (next(iter(side.layouts.values())) for side in (rows, columns))
-    if down.frames.dtype != across.frames.dtype:
-        raise InputError("dtw got int32 frames, which are units, beside real values. Give both one type.")
-    answers = {quantity: np.zeros((len(down.order), len(across.order))) for quantity in asked}
-    sharing: dict[str, Any] = {}  # the Q measures that one sweep can answer along with a Euclidean dtw
-    for name in rows.summaries:
-        down, across = rows.layouts["euclidean"], columns.layouts["euclidean"]
-        out, own, other = answers[Quantity(name)], rows.summaries[name], columns.summaries[name]
-        if name == "q2":
-            sharing[name] = boundary.plan(out, own, other, strip_cells(across, q2=True))
-        elif name == "q3":
-            sharing[name] = nearest.Q3(out, own, by_lane(other, across.order))
-        elif name == "q5":
-            sharing[name] = nearest.Q5(out, own.links, other.links)
-        else:
-            (q1 if name == "q1" else q4)(down, across, own, other, cells, out)
-    for quantity in [quantity for quantity in answers if quantity.name == "dtw"]:
-        down, across = rows.layouts[quantity.distance], columns.layouts[quantity.distance]
-        dtw = warping.plan(answers[quantity], quantity.band, quantity.radius, across.longest)
-        streams = down.width if down.frames.dtype == np.int32 else 1
-        angular = 1 / streams if quantity.distance == "angular" else None
-        few = not sharing and paired.few_and_long(down) and paired.few_and_long(across)
-        if few or not down.panels.size:
-            paired.warp(down, across, cells, angular, dtw)
-        elif angular:
-            sweep(down, across, cells, angular, dtw)
-        else:
-            sweep(down, across, cells, None, dtw, **sharing)
-            sharing = {}
-    if sharing:
-        sweep(rows.layouts["euclidean"], columns.layouts["euclidean"], cells, None, None, **sharing)
-    return answers
+def _angle_scale(layout: Layout) -> float:
+    """One over a frame's squared length. A frame of units counts as a one-hot vector for each stream."""
+    return 1 / layout.width if layout.frames.dtype == np.int32 else 1.0
