@@ -7,4 +7,5 @@ from featqual_cepstra.systems import Cepstrum, Fbank, Gfcc, Lfcc, Mfcc
 
 @featqual.hookimpl
 def featqual_feature_systems() -> list[type[featqual.FeatureSystem]]:
+    """The front ends of this plugin."""
     return [Cepstrum, Fbank, Gfcc, Lfcc, Lpcc, Mfcc, Plp, RastaPlp]

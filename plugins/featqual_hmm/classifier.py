@@ -3,15 +3,17 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
 import featqual
 from featqual import Array, Context, Sequences, Split, option
-from featqual_hmm.states import States
+from featqual_hmm.states import LabelledSteps, States
 
 # Test instances are scored about this many costs at a time, which stay in the processor's cache.
 COSTS_AT_ONCE = 1 << 16
+FEWEST_ROWS_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
@@ -40,20 +42,20 @@ class Hmm(featqual.Classifier):
         self, sequences: Sequence[Array], labels: Array, context: Context
     ) -> Callable[[Sequence[Array]], Array]:
         everything = np.arange(len(labels))
-        return next(self._trained(Sequences.pack(sequences), np.asarray(labels), [everything]))
+        return next(self._train(Sequences.pack(sequences), np.asarray(labels), [everything]))
 
     def cross_validate(
         self, sequences: Sequences, labels: Array, splits: Sequence[Split], context: Context
     ) -> Iterator[Array]:
-        trained = self._trained(Sequences.pack(sequences), labels, [split.training for split in splits])
+        trained = self._train(Sequences.pack(sequences), labels, [split.training for split in splits])
         for done, (split, costs_of) in enumerate(zip(splits, trained, strict=True), 1):
             yield costs_of(sequences.take(split.tests))
             context.progress(done / len(splits))
 
-    def _trained(
+    def _train(
         self, sequences: Sequences, labels: Array, sides: list[Array]
     ) -> Iterator[Callable[[Sequence[Array]], Array]]:
-        """The classifier as trained on each of these training sides."""
+        """For each training side's indices, a function from sequences to (sequences, classes) costs."""
         from featqual_hmm import loops
         from featqual_hmm.categorical import UnitSteps
         from featqual_hmm.gaussian import RealSteps
@@ -63,30 +65,39 @@ class Hmm(featqual.Classifier):
             mask[side] = True
         used = np.flatnonzero(masks.any(axis=0))
         order = used[np.argsort(labels[used], kind="stable")]
-        masks, steps = masks[:, order], max(self.steps, self.states)
-        common = sequences, labels, order, self.states, steps
-        labelled = UnitSteps(*common) if sequences.discrete else RealSteps(*common, masks)
-        room = np.empty((steps, self.states))
+        masks = masks[:, order]
+        steps = max(self.steps, self.states)
+        labelled: LabelledSteps
+        if sequences.discrete:
+            labelled = UnitSteps(sequences, labels, order, self.states, steps)
+        else:
+            labelled = RealSteps(sequences, labels, order, self.states, steps, masks)
+        scratch = np.empty((steps, self.states))
         for training in masks:
-            estimate, paths = labelled.estimator(training), labelled.equal_spans.copy()
+            estimate = labelled.estimator(training)
+            paths = labelled.equal_spans.copy()
             states = estimate(paths)
             for _ in range(self.rounds):
-                loops.align(*states.own_costs(), float(self.jump), room, paths)
+                costs, rows = states.training_costs()
+                loops.align(costs, rows, float(self.jump), scratch, paths)
                 states = estimate(paths)
-            present = np.bincount(labelled.labels[training], minlength=labelled.classes) > 0
-            yield partial(self._costs, states, present)
+            is_trained = np.bincount(labelled.labels[training], minlength=labelled.class_count) > 0
+            yield partial(self._costs, states, is_trained)
 
-    def _costs(self, states: States, present: Array, sequences: Sequence[Array]) -> Array:
+    def _costs(self, states: States, is_trained: Array, sequences: Sequence[Array]) -> Array:
+        """(sequences, classes) costs, which are infinite for a class that was not trained."""
         from featqual_hmm import loops
 
         packed = Sequences.pack(sequences)
-        offsets, costs = packed.offsets, np.empty((len(packed), len(present)))
-        room = np.empty((self.states + 3, len(present)))
-        rows = np.maximum(packed.lengths, self.steps).cumsum()
-        blocks = rows // max(32, COSTS_AT_ONCE // (self.states * len(present)))
+        class_count = len(is_trained)
+        costs = np.empty((len(packed), class_count))
+        scratch = np.empty((self.states + 3, class_count))
+        rows_at_once = max(FEWEST_ROWS_AT_ONCE, COSTS_AT_ONCE // (self.states * class_count))
+        blocks = np.maximum(packed.lengths, self.steps).cumsum() // rows_at_once
         starts = np.unique(blocks, return_index=True)[1].tolist()
-        for start, stop in zip(starts, [*starts[1:], len(packed)], strict=False):
-            bounds = offsets[start : stop + 1]
+        for start, stop in pairwise([*starts, len(packed)]):
+            bounds = packed.offsets[start : stop + 1]
             block = Sequences(packed.values[bounds[0] : bounds[-1]], bounds - bounds[0])
-            loops.best_paths(*states.costs(block), float(self.jump), room, costs[start:stop])
-        return np.where(present, costs, np.inf)
+            step_costs, rows = states.costs(block)
+            loops.best_paths(step_costs, rows, float(self.jump), scratch, costs[start:stop])
+        return np.where(is_trained, costs, np.inf)

@@ -12,30 +12,40 @@ from featqual import Array, jit
 def align(costs: Array, rows: Array, jump: float, totals: Array, paths: Array) -> None:
     """Fill (sequences, steps) `paths` with each step's state on its sequence's best path.
 
-    A step's costs, one for each state, are `costs[rows[sequence, step]]`. `totals` is room: (steps, states).
+    A step's costs, one for each state, are `costs[rows[sequence, step]]`.
+    `totals` is (steps, states) scratch memory.
     """
-    steps, last = rows.shape[1], costs.shape[1] - 1
-    for index in range(len(rows)):
+    steps = rows.shape[1]
+    states = costs.shape[1]
+    for sequence in range(len(rows)):
         # Going forwards, `totals` holds the best total so far, and `paths` the state that has the lowest.
-        leap = jump
+        by_jump = jump
         for step in range(steps):
-            row = rows[index, step]
-            lowest, best, before = np.inf, 0, leap if step else 0.0
-            for state in range(last + 1):
-                stay = totals[step - 1, state] if step else leap
-                reached = stay if stay < leap else leap
-                total = costs[row, state] + (before if before < reached else reached)
-                totals[step, state], before = total, stay
+            row = rows[sequence, step]
+            lowest = np.inf
+            best_state = 0
+            by_advance = by_jump if step > 0 else 0.0  # into the first state, only the start is free
+            for state in range(states):
+                by_stay = totals[step - 1, state] if step > 0 else by_jump
+                arrival = by_stay if by_stay < by_jump else by_jump
+                arrival = by_advance if by_advance < arrival else arrival
+                total = costs[row, state] + arrival
+                totals[step, state] = total
+                by_advance = by_stay
                 if total < lowest:
-                    lowest, best = total, state
-            paths[index, step], leap = best, lowest + jump
-        state = last
+                    lowest = total
+                    best_state = state
+            paths[sequence, step] = best_state
+            by_jump = lowest + jump
+
+        # Going backwards, each step takes the cheapest way into the state after it.
+        state = states - 1
         for step in range(steps - 1, -1, -1):
-            if state and step < steps - 1 and totals[step, state - 1] < totals[step, state]:
+            if state > 0 and step < steps - 1 and totals[step, state - 1] < totals[step, state]:
                 state -= 1
-            if totals[step, paths[index, step]] + jump < totals[step, state]:
-                state = paths[index, step]
-            paths[index, step] = state
+            if totals[step, paths[sequence, step]] + jump < totals[step, state]:
+                state = paths[sequence, step]
+            paths[sequence, step] = state
 
 
 @jit(fastmath={"nnan"})
@@ -43,32 +53,37 @@ def best_paths(costs: Array, rows: Array, jump: float, totals: Array, out: Array
     """Fill (sequences, classes) `out` with the mean cost of a step on each class's best path.
 
     A step's (states, classes) costs are `costs[rows[sequence, step]]`.
-    `totals` is room: (states + 3, classes).
+    `totals` is (states + 3, classes) scratch memory. Its row s + 1 holds the best total that ends in state
+    s, and row 0 stands for a state before the first. Classes are innermost, so that the loops vectorise.
     """
     _, states, classes = costs.shape
-    leap, lowest = totals[states + 1], totals[states + 2]
-    for index in range(len(out)):
+    by_jump = totals[states + 1]
+    lowest = totals[states + 2]
+    for sequence in range(len(out)):
         for label in range(classes):
-            for state in range(states + 2):
-                totals[state, label] = jump if state else 0.0
+            totals[0, label] = 0.0
+            for state in range(states):
+                totals[state + 1, label] = jump
+            by_jump[label] = jump
         for step in range(rows.shape[1]):
-            row = rows[index, step]
+            row = rows[sequence, step]
             for label in range(classes):
                 lowest[label] = np.inf
-            for state in range(states - 1, -1, -1):
+            for state in range(states - 1, -1, -1):  # backwards, so that the state before is not yet updated
                 for label in range(classes):
-                    reached = min(totals[state, label], totals[state + 1, label], leap[label])
-                    totals[state + 1, label] = total = reached + costs[row, state, label]
+                    arrival = min(totals[state, label], totals[state + 1, label], by_jump[label])
+                    total = arrival + costs[row, state, label]
+                    totals[state + 1, label] = total
                     lowest[label] = min(lowest[label], total)
             for label in range(classes):
-                leap[label] = totals[0, label] = lowest[label] + jump
+                by_jump[label] = totals[0, label] = lowest[label] + jump
         for label in range(classes):
-            out[index, label] = min(totals[states, label], leap[label]) / rows.shape[1]
+            out[sequence, label] = min(totals[states, label], by_jump[label]) / rows.shape[1]
 
 
 @jit()
 def rescale(values: Array, centre: Array, scale: Array, out: Array) -> None:
-    """Put the values in `out`, whose one further column becomes 1."""
+    """Fill (n, p + 1) `out` with the (n, p) values, centred and scaled, and a last column of ones."""
     for row in range(len(values)):
         for column in range(len(centre)):
             out[row, column] = (values[row, column] - centre[column]) * scale[column]
@@ -76,19 +91,19 @@ def rescale(values: Array, centre: Array, scale: Array, out: Array) -> None:
 
 
 @jit()
-def add_by_state(values: Array, rows: Array, firsts: Array, paths: Array, sums: Array) -> None:
-    """Add each step to the row of `sums` that is its sequence's first plus its state, if there is one."""
+def add_by_state(values: Array, rows: Array, first_targets: Array, paths: Array, sums: Array) -> None:
+    """Add each step's values to `sums[first_targets[sequence] + state]`, unless that lies past the end."""
     steps = rows.shape[1]
-    for index in range(len(firsts)):
-        if firsts[index] >= len(sums):
+    for sequence in range(len(first_targets)):
+        if first_targets[sequence] >= len(sums):
             continue
         # Neighbours with one row and one state are added together.
         repeats = 0.0
         for step in range(steps):
-            row, state = rows[index, step], paths[index, step]
+            row, state = rows[sequence, step], paths[sequence, step]
             repeats += 1
-            if step == steps - 1 or rows[index, step + 1] != row or paths[index, step + 1] != state:
-                target = firsts[index] + state
+            if step == steps - 1 or rows[sequence, step + 1] != row or paths[sequence, step + 1] != state:
+                target = first_targets[sequence] + state
                 for column in range(values.shape[1]):
                     sums[target, column] += repeats * values[row, column]
                 repeats = 0.0

@@ -7,4 +7,5 @@ from featqual_libraries.librosa import Librosa
 
 @featqual.hookimpl
 def featqual_feature_systems() -> list[type[featqual.FeatureSystem]]:
+    """The front ends of this plugin."""
     return [Kaldi, Librosa]

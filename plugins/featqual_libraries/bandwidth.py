@@ -4,5 +4,7 @@ WIDEST_HZ = 12_000
 
 
 def wide_band_caution(top: float) -> str | None:
-    sentence = f"Filter banks spread to {top / 1000:g} kHz, far above speech: --rate 16000 is usual for it."
-    return sentence if top > WIDEST_HZ else None
+    """The caution for filters that reach `top` Hz, if that is far above speech."""
+    if top <= WIDEST_HZ:
+        return None
+    return f"Filter banks spread to {top / 1000:g} kHz, far above speech: --rate 16000 is usual for it."

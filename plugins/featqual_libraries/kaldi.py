@@ -53,9 +53,9 @@ class Kaldi(FeatureSystem):
         for start in range(0, len(audio), BLOCK):  # it takes a list, which is eight times the size
             computer.accept_waveform(rate, (audio[start : start + BLOCK] * FULL_SCALE).tolist())
         computer.input_finished()
-        values = np.array(list(map(computer.get_frame, range(computer.num_frames_ready))), np.float32)
-        first = width / 2 if self.snip_edges else shift // 2
-        return Frames(values, (np.arange(len(values)) * shift + first) / rate)
+        values = np.array([computer.get_frame(t) for t in range(computer.num_frames_ready)], np.float32)
+        first_centre = width / 2 if self.snip_edges else shift // 2
+        return Frames(values, (np.arange(len(values)) * shift + first_centre) / rate)
 
     def caution(self, rate: int) -> str | None:
         return wide_band_caution(self._top(rate))
@@ -65,10 +65,9 @@ class Kaldi(FeatureSystem):
 
     def _sizes(self, rate: int) -> tuple[int, int]:
         """A frame and its shift in samples. Refuses what would make the library end the process."""
-        single = np.float32  # Kaldi truncates a product of floats
-        width, shift = (
-            int(single(rate) * single(0.001) * single(each)) for each in (self.frame_length, self.frame_shift)
-        )
+        per_millisecond = np.float32(rate) * np.float32(0.001)  # Kaldi truncates a product of float32
+        width = int(per_millisecond * np.float32(self.frame_length))
+        shift = int(per_millisecond * np.float32(self.frame_shift))
         if width < 8 or shift < 1:
             raise InputError(
                 f"kaldi: a frame is {width} samples every {shift} at {rate} Hz. Give milliseconds."
@@ -79,10 +78,11 @@ class Kaldi(FeatureSystem):
                 f"kaldi: the filters cannot run from {self.low_freq:g} to {high:g} Hz in audio at {rate} Hz. "
                 f"Keep low_freq below high_freq, and that at most {rate / 2:g}."
             )
-        size = 1 << (width - 1).bit_length()
-        edges = np.geomspace(self.low_freq + 700, high + 700, self.num_mel_bins + 2) - 700
-        bins = np.arange(size // 2) * rate / size
-        if (bins.searchsorted(edges[2:] - 0.01) <= bins.searchsorted(edges[:-2] + 0.01)).any():
+        fft_size = 1 << (width - 1).bit_length()
+        edges = np.geomspace(self.low_freq + 700, high + 700, self.num_mel_bins + 2) - 700  # even in mel
+        bins = np.arange(fft_size // 2) * rate / fft_size
+        bins_per_filter = bins.searchsorted(edges[2:] - 0.01) - bins.searchsorted(edges[:-2] + 0.01)
+        if (bins_per_filter <= 0).any():
             raise InputError(
                 f"kaldi: num_mel_bins={self.num_mel_bins} is more than the FFT can fill at {rate} Hz. "
                 "Use fewer, or a longer frame_length."
@@ -96,11 +96,19 @@ class Kaldi(FeatureSystem):
         options = library.MfccOptions() if is_mfcc else library.FbankOptions()
         options.use_energy = is_mfcc if self.use_energy is None else self.use_energy
         if is_mfcc:
-            options.num_ceps, options.cepstral_lifter = self.num_ceps, self.cepstral_lifter
-        frame, mel = options.frame_opts, options.mel_opts
-        frame.samp_freq, frame.dither = rate, 0
-        frame.frame_length_ms, frame.frame_shift_ms = self.frame_length, self.frame_shift
-        frame.preemph_coeff, frame.window_type = self.preemphasis_coefficient, self.window_type
-        frame.remove_dc_offset, frame.snip_edges = self.remove_dc_offset, self.snip_edges
-        mel.num_bins, mel.low_freq, mel.high_freq = self.num_mel_bins, self.low_freq, self.high_freq
-        return (library.OnlineMfcc if is_mfcc else library.OnlineFbank)(options)
+            options.num_ceps = self.num_ceps
+            options.cepstral_lifter = self.cepstral_lifter
+        frame = options.frame_opts
+        frame.samp_freq = rate
+        frame.dither = 0
+        frame.frame_length_ms = self.frame_length
+        frame.frame_shift_ms = self.frame_shift
+        frame.preemph_coeff = self.preemphasis_coefficient
+        frame.window_type = self.window_type
+        frame.remove_dc_offset = self.remove_dc_offset
+        frame.snip_edges = self.snip_edges
+        mel = options.mel_opts
+        mel.num_bins = self.num_mel_bins
+        mel.low_freq = self.low_freq
+        mel.high_freq = self.high_freq
+        return library.OnlineMfcc(options) if is_mfcc else library.OnlineFbank(options)

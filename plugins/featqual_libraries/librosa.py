@@ -43,18 +43,20 @@ class Librosa(FeatureSystem):
             self.extract(np.random.default_rng(0).uniform(-0.5, 0.5, rate), rate)
 
     def caution(self, rate: int) -> str | None:
-        has_bank = self.feature.lower() in ("mfcc", "melspectrogram")
-        return wide_band_caution(_call(self).keywords.get("fmax") or rate / 2) if has_bank else None
+        if self.feature.lower() not in ("mfcc", "melspectrogram"):
+            return None
+        return wide_band_caution(_call_of(self).keywords.get("fmax") or rate / 2)
 
     def extract(self, audio: Array, rate: int) -> Frames:
-        function, keywords, hop, window = _call(self)
+        function, keywords, hop, window = _call_of(self)
         audio = np.asarray(audio, np.float32)
         if audio.ndim != 1:
             raise InputError(f"librosa takes mono audio, not shape {audio.shape}. Average the channels.")
         if "sr" in inspect.signature(function).parameters:
             keywords = keywords | {"sr": rate}
+        missing_samples = max(0, max(window, 1) - len(audio))
         try:
-            values = function(y=np.pad(audio, (0, max(0, max(window, 1) - len(audio)))), **keywords)
+            values = function(y=np.pad(audio, (0, missing_samples)), **keywords)
         except MemoryError:
             raise
         except Exception as error:  # its own, and NumPy's where it checks nothing
@@ -65,26 +67,32 @@ class Librosa(FeatureSystem):
 
 
 class Call(NamedTuple):
+    """A function of librosa with the user's keywords, and the framing that they give."""
+
     function: Callable[..., Array]
     keywords: dict[str, Any]
     hop: int
+    """In samples."""
     window: int
     """The samples of a frame that starts at its hop; 0 where librosa centres frames there."""
 
 
 @lru_cache(maxsize=1024)
-def _call(system: Librosa) -> Call:
+def _call_of(system: Librosa) -> Call:
     functions = _functions()
-    if (name := system.feature.lower()) not in functions:
+    name = system.feature.lower()
+    if name not in functions:
         raise InputError(f"librosa has no feature '{system.feature}' of audio. {suggest(name, functions)}")
     defaults = _defaults(name)
-    keywords = {key.lower(): _value(text) for key, text in system.further}
+    keywords = {key.lower(): _parse_value(text) for key, text in system.further}
     if unknown := [key for key in keywords if key not in defaults]:
         way_out = "Set --rate." if unknown[0] == "sr" else suggest(unknown[0], defaults)
         raise InputError(f"librosa's {name} has no option '{unknown[0]}' here. {way_out}")
     given = defaults | keywords
     for key in "hop_length", "n_fft", "frame_length", "win_length":
-        if given.get(key) != defaults.get(key) and not (isinstance(given[key], int) and given[key] > 0):
+        if given.get(key) == defaults.get(key):
+            continue
+        if not isinstance(given[key], int) or given[key] <= 0:
             raise InputError(f"librosa's {key} must be a whole number of samples, not '{keywords[key]}'.")
     hop = given["hop_length"]
     # A tempogram's window is counted in frames.
@@ -94,29 +102,37 @@ def _call(system: Librosa) -> Call:
 
 @cache
 def _functions() -> dict[str, Callable[..., Array]]:
+    """The functions of `librosa.feature` that take audio, by name."""
     import librosa
 
     # It pads a clip that is shorter than its window, and would say so for each one.
     warnings.filterwarnings("ignore", r"n_fft=\d+ is too large|Trying to estimate tuning", module="librosa")
     members = inspect.getmembers(librosa.feature, inspect.isfunction)
-    return {name: each for name, each in members if "y" in inspect.signature(each).parameters}
+    return {name: function for name, function in members if "y" in inspect.signature(function).parameters}
 
 
 def _defaults(name: str) -> dict[str, Any]:
+    """Every option of a function and of those that it passes keywords on to, with its default."""
     import librosa
 
-    return {
-        key: parameter.default
-        for place in reversed((f"feature.{name}", *PASSES_ON.get(name, ())))
-        for key, parameter in inspect.signature(attrgetter(place)(librosa)).parameters.items()
-        if key not in NOT_OPTIONS and parameter.kind is parameter.KEYWORD_ONLY
-    }
+    defaults = {}
+    for path in reversed(
+        (f"feature.{name}", *PASSES_ON.get(name, ()))
+    ):  # its own defaults come last, and win
+        for key, parameter in inspect.signature(attrgetter(path)(librosa)).parameters.items():
+            if key not in NOT_OPTIONS and parameter.kind is parameter.KEYWORD_ONLY:
+                defaults[key] = parameter.default
+    return defaults
 
 
-def _value(text: object) -> Any:
+def _parse_value(text: object) -> Any:
+    """An option's text as a number, a boolean or None, where it is one. "1/3" is a number."""
     if not isinstance(text, str):
         return text
-    for kind in int, float, lambda text: float(Fraction(text)):
-        with suppress(ValueError, ZeroDivisionError):
-            return kind(text)
+    with suppress(ValueError):
+        return int(text)
+    with suppress(ValueError):
+        return float(text)
+    with suppress(ValueError, ZeroDivisionError):
+        return float(Fraction(text))
     return WORDS.get(text.lower(), text)

@@ -22,9 +22,12 @@ class Duration(featqual.DistanceClassifier):
         return float(Duration.pairwise(self, [a], [b])[0, 0])
 
     def pairwise(self, rows: Sequence[Array], columns: Sequence[Array]) -> Array:
-        down, across = np.array([len(row) for row in rows]), np.array([len(column) for column in columns])
-        if not (down.all() and across.all()):
+        row_lengths = np.array([len(row) for row in rows])
+        column_lengths = np.array([len(column) for column in columns])
+        if not (row_lengths.all() and column_lengths.all()):
             raise featqual.InputError("duration got an empty instance. Give each at least one frame.")
         # One log of one ratio, so that 6 frames are exactly as far from 4 as from 9.
-        distances: Array = np.log(np.maximum.outer(down, across) / np.minimum.outer(down, across))
+        longer = np.maximum.outer(row_lengths, column_lengths)
+        shorter = np.minimum.outer(row_lengths, column_lengths)
+        distances: Array = np.log(longer / shorter)
         return distances

@@ -15,7 +15,7 @@ ROWS_AT_ONCE = 128
 
 
 class Points(NamedTuple):
-    """`as_rows @ as_columns` is |a|² + |b|² − 2ab."""
+    """Flattened instances, laid out so that `as_rows @ as_columns` is |a|² + |b|² − 2ab."""
 
     as_rows: Array
     """(n, d + 2): a, |a|², 1. Or (n, d) units."""
@@ -25,20 +25,22 @@ class Points(NamedTuple):
     """Of one instance."""
 
 
-def _unequal() -> InputError:
+def _shape_error() -> InputError:
     return InputError(
         "knn takes (frames, dimensions) arrays of numbers, all of one shape and type, and none empty. "
         "Apply a normaliser such as pool."
     )
 
 
-def _squares(rows: Array, others: Array, others_as_columns: Array) -> Array:
+def _squared_distances(rows: Array, others: Array, others_as_columns: Array) -> Array:
+    """(rows, others), from the `as_rows` of both and the `as_columns` of the others."""
     if rows.dtype.kind == "i":  # two units that differ add 2, as their one-hot vectors would
         differing = np.zeros((len(rows), len(others)), np.int32)
-        for down, across in zip(rows.T, others_as_columns, strict=True):
-            differing += down[:, None] != across
+        for row_units, other_units in zip(rows.T, others_as_columns, strict=True):
+            differing += row_units[:, None] != other_units
         return 2.0 * differing
     squares: Array = rows @ others_as_columns
+    # Very close pairs are done again from their differences.
     close = np.flatnonzero(squares <= CANCELLED * rows[:, -2, None])
     for start in range(0, len(close), ROWS_AT_ONCE):
         row, column = np.divmod(close[start : start + ROWS_AT_ONCE], squares.shape[1])
@@ -48,10 +50,14 @@ def _squares(rows: Array, others: Array, others_as_columns: Array) -> Array:
 
 
 class ProductKernel(featqual.PairKernel):
+    """Computes a tile of knn's distances as one matrix product."""
+
     def prepare(self, sequences: Sequences) -> Points:
-        count, length, width = len(sequences), int(sequences.lengths[0]), sequences.width
+        count = len(sequences)
+        length = int(sequences.lengths[0])
+        width = sequences.width
         if not sequences.values.size or (sequences.lengths != length).any() or width != len(self.origin):
-            raise _unequal()
+            raise _shape_error()
         if sequences.discrete:
             units = sequences.values.reshape(count, -1)
             return Points(units, units.T.copy(), (length, width))
@@ -66,16 +72,19 @@ class ProductKernel(featqual.PairKernel):
 
     def tile(self, rows: Points, columns: Points, wanted: Sequence[Array]) -> list[Array]:
         if rows.shape != columns.shape or rows.as_rows.dtype != columns.as_rows.dtype:
-            raise _unequal()
+            raise _shape_error()
         distances = np.zeros(wanted[0].shape, np.float32)
         for top in range(0, len(distances), ROWS_AT_ONCE):
             strip = slice(top, top + ROWS_AT_ONCE)
-            (asked,) = np.any([mask[strip].any(axis=0) for mask in wanted], axis=0).nonzero()
-            if len(asked):
-                span = slice(asked[0], asked[-1] + 1)
-                squares = _squares(rows.as_rows[strip], columns.as_rows[span], columns.as_columns[:, span])
-                # float32 drops the last digits, which depend on a cell's place in the product, so equals tie.
-                np.sqrt(squares, out=distances[strip, span])
+            needed = np.flatnonzero(np.any([mask[strip].any(axis=0) for mask in wanted], axis=0))
+            if not len(needed):
+                continue
+            span = slice(needed[0], needed[-1] + 1)
+            squares = _squared_distances(
+                rows.as_rows[strip], columns.as_rows[span], columns.as_columns[:, span]
+            )
+            # float32 drops the last digits, which depend on a cell's place in the product, so equals tie.
+            np.sqrt(squares, out=distances[strip, span])
         return [distances, *(distances.copy() for _ in wanted[1:])]
 
 

@@ -15,22 +15,23 @@ PIECE, MARGIN = 30 * RATE, RATE
 UNVOICED, VOICED = 0.5, 0.8
 """Voicing rises from 0 to 1 between these correlations."""
 QUIET = 0.03
-"""A frame whose amplitude is under this share of its piece's loudest is unvoiced, lest hum be tracked."""
+"""A frame under this share of its piece's greatest amplitude is unvoiced, so that hum is not tracked."""
+RESAMPLED_AT_ONCE = 1 << 20
 
 
 def downsample(audio: Array, rate: int) -> Array:
-    """To the tracker's rate. The mean goes first, or it would ring at both ends."""
+    """Mono audio at the tracker's rate. Its mean is removed first, or that would ring at both ends."""
     import soxr
 
-    if audio.ndim != 1 or not math.isfinite(mean := audio.sum(dtype=np.float64) / max(1, len(audio))):
+    mean = audio.sum(dtype=np.float64) / max(1, audio.size)
+    if audio.ndim != 1 or not math.isfinite(mean):
         raise InputError("pitch takes mono audio with no NaN. Average the channels, or remove those samples.")
-    stream, block = soxr.ResampleStream(rate, RATE, 1), 1 << 20
-    return np.concatenate(
-        [
-            stream.resample_chunk(audio[start : start + block] - np.float32(mean), start + block > len(audio))
-            for start in range(0, len(audio) + 1, block)
-        ]
-    )
+    stream = soxr.ResampleStream(rate, RATE, num_channels=1)
+    chunks = []
+    for start in range(0, len(audio) + 1, RESAMPLED_AT_ONCE):
+        end = start + RESAMPLED_AT_ONCE
+        chunks.append(stream.resample_chunk(audio[start:end] - np.float32(mean), last=end > len(audio)))
+    return np.concatenate(chunks)
 
 
 @dataclass(frozen=True)
@@ -52,21 +53,24 @@ class Pitch(FeatureSystem):
     def extract(self, audio: Array, rate: int) -> Frames:
         signal = downsample(np.asarray(audio, np.float32), rate)
         hop = round(self.hop * RATE)
-        reach = WINDOW + math.ceil(RATE / self.low)  # a frame is compared with itself up to a period later
-        signal = np.pad(signal, (0, max(0, reach + hop - len(signal))))
-        count, piece, margin = 1 + (len(signal) - reach) // hop, PIECE // hop, MARGIN // hop
+        frame_span = WINDOW + math.ceil(RATE / self.low)  # it is compared with itself up to a period later
+        signal = np.pad(signal, (0, max(0, frame_span + hop - len(signal))))
+        count = 1 + (len(signal) - frame_span) // hop
+        piece_frames, margin_frames = PIECE // hop, MARGIN // hop
         values = np.empty((count, 2), np.float32)
-        for first in range(0, count, piece):
-            start, last = max(0, first - margin), min(count, first + piece)
-            track = self._track(signal[start * hop : (last + margin) * hop + reach], hop)
-            values[first:last] = track[first - start : last - start]
-        if len(voiced := np.flatnonzero(values[:, 1] >= 0.5)):
+        for first in range(0, count, piece_frames):
+            end = min(count, first + piece_frames)
+            start = max(0, first - margin_frames)
+            track = self._track(signal[start * hop : (end + margin_frames) * hop + frame_span], hop)
+            values[first:end] = track[first - start : end - start]
+        voiced = np.flatnonzero(values[:, 1] >= 0.5)
+        if len(voiced):
             values[:, 0] = np.interp(np.arange(count), voiced, values[voiced, 0])
         usual_period = RATE / math.sqrt(self.low * self.high)
         return Frames(values, (np.arange(count) * hop + (WINDOW + usual_period) / 2) / RATE)
 
     def _track(self, signal: Array, hop: int) -> Array:
-        """Each frame's log F0 and voicing."""
+        """(frames, 2): each frame's log F0 and voicing."""
         import kaldi_native_fbank as kaldi
 
         signal = signal / (np.abs(signal).max() or 1) * 32767
@@ -79,5 +83,6 @@ class Pitch(FeatureSystem):
         warped, log_f0 = kaldi.compute_and_process_kaldi_pitch(search, raw, signal.tolist()).T
         correlation = 1.0001 - (warped + 1) ** (1 / 0.15)  # undoes Kaldi's NccfToPovFeature
         amplitude = np.lib.stride_tricks.sliding_window_view(signal, WINDOW)[::hop].std(axis=1)
-        voicing = np.interp(correlation, [UNVOICED, VOICED], [0, 1]) * (amplitude > QUIET * amplitude.max())
+        is_loud = amplitude > QUIET * amplitude.max()
+        voicing = np.where(is_loud, np.interp(correlation, [UNVOICED, VOICED], [0, 1]), 0)
         return np.stack([log_f0, voicing], axis=1)

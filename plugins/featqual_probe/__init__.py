@@ -6,4 +6,5 @@ from featqual_probe.probe import LinearProbe
 
 @featqual.hookimpl
 def featqual_classifiers() -> list[type[featqual.Classifier]]:
+    """The classifiers of this plugin."""
     return [LinearProbe]

@@ -31,15 +31,22 @@ class LinearProbe(featqual.Classifier):
         self, sequences: Sequence[Array], labels: Array, context: featqual.Context
     ) -> Callable[[Sequence[Array]], Array]:
         inputs = _flatten(sequences)
-        inputs -= (mean := inputs.mean(axis=0))
+        mean = inputs.mean(axis=0)
+        inputs -= mean
         deviation = np.sqrt(np.einsum("ij,ij->j", inputs, inputs) / len(inputs))
         scale = np.divide(1, deviation, out=np.zeros_like(mean), where=deviation > 1e-12 * np.abs(mean))
         inputs *= scale
         weights, bias = _regress_on_axes(inputs, np.asarray(labels), self.penalty / len(inputs))
-        return lambda tests: _log_losses(weights * scale @ (_flatten(tests) - mean).T + bias).T
+
+        def costs(tests: Sequence[Array]) -> Array:
+            scores = (weights * scale) @ (_flatten(tests) - mean).T + bias
+            return _log_losses(scores).T
+
+        return costs
 
 
 def _flatten(sequences: Sequence[Array]) -> Array:
+    """(n, frames · dimensions) float64."""
     packed = featqual.Sequences.pack(sequences)
     if len(np.unique(packed.lengths)) > 1:
         raise featqual.InputError("linear needs instances of one length. Use a normaliser, such as pool.")
@@ -57,14 +64,19 @@ def _regress_on_axes(inputs: Array, labels: Array, penalty: float) -> tuple[Arra
     count, width = inputs.shape
     if min(count, width) > MOST_TO_WHITEN:
         return _regress(inputs, labels, penalty)
-    variances, vectors = np.linalg.eigh((inputs @ inputs.T if width > count else inputs.T @ inputs) / count)
+    is_wide = width > count  # then the instances' products are the smaller matrix, with the same variances
+    products = inputs @ inputs.T if is_wide else inputs.T @ inputs
+    variances, vectors = np.linalg.eigh(products / count)
     kept = variances > 1e-12 * variances[-1]
-    vectors, stretch = vectors[:, kept], 1 / np.sqrt(variances[kept] + penalty / CURVATURE)
-    norms = np.sqrt(count * variances[kept])
-    on_axes = vectors * norms if width > count else inputs @ vectors
+    variances, vectors = variances[kept], vectors[:, kept]
+    stretch = 1 / np.sqrt(variances + penalty / CURVATURE)
+    norms = np.sqrt(count * variances)
+    on_axes = vectors * norms if is_wide else inputs @ vectors
     weights, bias = _regress(on_axes * stretch, labels, penalty * stretch**2)
     weights = weights * stretch
-    return weights / norms @ vectors.T @ inputs if width > count else weights @ vectors.T, bias
+    if is_wide:
+        return (weights / norms) @ vectors.T @ inputs, bias
+    return weights @ vectors.T, bias
 
 
 def _regress(inputs: Array, labels: Array, penalties: Array | float) -> tuple[Array, Array]:
@@ -72,20 +84,21 @@ def _regress(inputs: Array, labels: Array, penalties: Array | float) -> tuple[Ar
     from scipy.optimize import minimize
 
     sizes = np.bincount(labels)
-    shares, own = 1 / (len(sizes) * sizes[labels]), (labels, np.arange(len(labels)))
+    shares = 1 / (len(sizes) * sizes[labels])
+    true_class = labels, np.arange(len(labels))
 
-    def unpacked(flat: Array) -> tuple[Array, Array]:
+    def weights_and_bias(flat: Array) -> tuple[Array, Array]:
         return flat[len(sizes) :].reshape(len(sizes), -1), flat[: len(sizes), None]
 
     def objective(flat: Array) -> tuple[float, Array]:
-        weights, bias = unpacked(flat)
+        weights, bias = weights_and_bias(flat)
         losses = _log_losses(weights @ inputs.T + bias)
         slopes = np.exp(-losses)
-        slopes[own] -= 1
+        slopes[true_class] -= 1
         slopes *= shares
-        pull = weights * penalties
-        gradient = np.append(slopes.sum(axis=1), slopes @ inputs + pull)
-        return float(losses[own] @ shares + np.vdot(weights, pull) / 2), gradient
+        penalty_slopes = weights * penalties
+        gradient = np.append(slopes.sum(axis=1), slopes @ inputs + penalty_slopes)
+        return float(losses[true_class] @ shares + np.vdot(weights, penalty_slopes) / 2), gradient
 
     start = np.zeros(len(sizes) * (inputs.shape[1] + 1))
-    return unpacked(minimize(objective, start, jac=True, method="L-BFGS-B", options=TOLERANCES).x)
+    return weights_and_bias(minimize(objective, start, jac=True, method="L-BFGS-B", options=TOLERANCES).x)

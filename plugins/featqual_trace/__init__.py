@@ -7,4 +7,5 @@ from featqual_trace.nnts import NeuralTrace
 
 @featqual.hookimpl
 def featqual_normalisers() -> list[type[featqual.Normaliser]]:
+    """The normalisers of this plugin."""
     return [Pool, Linear, Trace, IndividualTrace, NeuralTrace]

@@ -7,4 +7,5 @@ from featqual_units.labels import Pnmi, Purity
 
 @featqual.hookimpl
 def featqual_metrics() -> list[type[featqual.Component]]:
+    """The metrics of this plugin."""
     return [Pnmi, Purity, Bitrate]

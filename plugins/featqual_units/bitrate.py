@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 
 import featqual
-from featqual import InputError, Score, Trial, option
-from featqual_units.counts import Groups, renumbered
+from featqual import Array, InputError, Score, Trial, option
+from featqual_units.counts import Groups, ratios, renumbered
 
 
 @dataclass(frozen=True)
@@ -26,14 +26,22 @@ class Bitrate(featqual.CorpusMetric):
         return self.estimate(trial).value
 
     def estimate(self, trial: Trial) -> Score:
-        timed = "duration" in trial.instances.columns
-        if (
-            not timed
-            or not np.isfinite(durations := trial.instances.numbers("duration")[trial.members]).all()
-        ):
-            raise InputError("bitrate needs each recording's duration, and these frames come with none.")
-        groups, streams = Groups.of_frames(trial), trial.tests.take(trial.members).values.T
-        codes = [renumbered(*streams)] if self.streams == "joint" else map(renumbered, streams)
+        durations = _durations(trial)
+        streams = trial.tests.take(trial.members).values.T
+        frames = Groups.of_frames(trial)
+        if self.streams == "joint":
+            bits_per_frame = frames.entropies(renumbered(*streams))
+        else:
+            bits_per_frame = np.asarray(sum(frames.entropies(renumbered(stream)) for stream in streams))
         seconds = Groups(trial.units[trial.members], trial.unit_count).totals(durations)
-        rates = groups.totals() * sum(map(groups.entropies, codes)) / np.where(seconds > 0, seconds, np.nan)
+        rates = ratios(frames.totals() * bits_per_frame, seconds)
         return Score(float(rates[-1]), rates[:-1])
+
+
+def _durations(trial: Trial) -> Array:
+    """Of the trial's members, in seconds."""
+    if "duration" in trial.instances.columns:
+        durations = trial.instances.numbers("duration")[trial.members]
+        if np.isfinite(durations).all():
+            return durations
+    raise InputError("bitrate needs each recording's duration, and these frames come with none.")

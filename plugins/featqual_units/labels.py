@@ -2,21 +2,25 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 import featqual
 from featqual import Array, InputError, Score, Trial, option
-from featqual_units.counts import Groups, renumbered
+from featqual_units.counts import Groups, ratios, renumbered
 
 SHUFFLES = 5
 
 
 @dataclass(frozen=True)
 class LabelMetric(featqual.CorpusMetric):
+    """A metric of one stream of units against the frames' labels, with chance found by shuffling."""
+
     reads = "units"
     covers = "labelled"
-    higher_is_better = is_share = True
+    higher_is_better = True
+    is_share = True
     stream: int = option(1, "which stream of units to score; 1 is the first", minimum=1)
 
     @abstractmethod
@@ -32,13 +36,16 @@ class LabelMetric(featqual.CorpusMetric):
                 f"{self.name}:stream={self.stream} asks for more streams than the {trial.tests.width} "
                 "of these units. The first is stream=1."
             )
-        sequences, labels = trial.tests.take(trial.members), trial.labels[trial.members]
-        units, lengths = renumbered(sequences.values[:, self.stream - 1]), sequences.lengths
+        sequences = trial.tests.take(trial.members)
+        labels = trial.labels[trial.members]
+        lengths = sequences.lengths
+        units = renumbered(sequences.values[:, self.stream - 1])
         values = self.values(labels.repeat(lengths), units, Groups.of_frames(trial))
         # Whole instances change labels, since an instance's frames repeat their units by chance too.
-        rng, no_groups = np.random.default_rng(trial.seed), Groups(np.full(len(units), -1), 0)
-        shuffled = [rng.permutation(labels) for _ in range(SHUFFLES)]
-        chance = np.mean([self.values(each.repeat(lengths), units, no_groups) for each in shuffled])
+        rng = np.random.default_rng(trial.seed)
+        no_groups = Groups(np.full(len(units), -1), 0)
+        shuffles = [rng.permutation(labels) for _ in range(SHUFFLES)]
+        chance = np.mean([self.values(shuffled.repeat(lengths), units, no_groups) for shuffled in shuffles])
         return Score(float(values[-1]), values[:-1], chance=float(chance))
 
 
@@ -49,8 +56,9 @@ class Pnmi(LabelMetric):
     name = "pnmi"
 
     def values(self, labels: Array, units: Array, groups: Groups) -> Array:
-        label, unit, joint = map(groups.entropies, (labels, units, renumbered(units, labels)))
-        shares: Array = ((label + unit - joint) / np.where(label > 1e-9, label, np.nan)).clip(0, 1)
+        label_entropy = groups.entropies(labels)
+        information = label_entropy + groups.entropies(units) - groups.entropies(renumbered(units, labels))
+        shares: Array = (information / np.where(label_entropy > 1e-9, label_entropy, np.nan)).clip(0, 1)
         return shares
 
 
@@ -61,14 +69,16 @@ class Purity(LabelMetric):
     name = "purity"
 
     def values(self, labels: Array, units: Array, groups: Groups) -> Array:
-        cells = renumbered(units, labels)
-        whole, (owners, own, counts) = np.bincount(cells), groups.counts(cells)
-        starts = np.unique(units[np.unique(cells, return_index=True)[1]], return_index=True)[1]
-        bounds, right = owners.codes.searchsorted(np.arange(groups.number + 2)), []
-        for part in map(slice, bounds, bounds[1:]):
-            left = whole.copy()
-            left[own[part]] -= counts[part]
-            right.append(np.maximum.reduceat(left, starts).sum())
-        frames = groups.totals()
-        shares: Array = right / np.where(frames > 0, frames, np.nan)
-        return shares
+        cells = renumbered(units, labels)  # a unit with a label, numbered unit by unit
+        overall = np.bincount(cells)
+        unit_of_cell = units[np.unique(cells, return_index=True)[1]]
+        unit_starts = np.unique(unit_of_cell, return_index=True)[1]
+        pair_groups, pair_cells, pair_counts = groups.counts(cells)
+        # One group more than there are, which drops nothing and so gives the value with all.
+        group_bounds = pair_groups.codes.searchsorted(np.arange(groups.number + 2))
+        commonest = []
+        for start, stop in pairwise(group_bounds):
+            remaining = overall.copy()
+            remaining[pair_cells[start:stop]] -= pair_counts[start:stop]
+            commonest.append(np.maximum.reduceat(remaining, unit_starts).sum())
+        return ratios(np.array(commonest), groups.totals())
