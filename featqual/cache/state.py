@@ -5,7 +5,6 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import PurePath
 from types import BuiltinFunctionType, CodeType, FunctionType, GenericAlias, ModuleType, UnionType
@@ -14,8 +13,6 @@ from typing import Any
 import numpy as np
 
 from featqual.components.base import Component
-from featqual.components.chain import Chain
-from featqual.components.frontend import FrontEnd
 from featqual.registry.sources import is_users_code
 
 PLAIN = (
@@ -41,27 +38,6 @@ READING = re.compile(
 
 class UnseenError(Exception):
     """It holds something whose behaviour no text can stand for, such as a torch module."""
-
-
-class Identities:
-    """Gives equal values for two components only if they do the same.
-
-    Each is judged once, since one may change itself as it works, as by loading a model.
-    """
-
-    def __init__(self) -> None:
-        self._known: dict[int, tuple[Component, object]] = {}
-
-    def __call__(self, component: Component) -> object:
-        if isinstance(component, FrontEnd):
-            return tuple((self(part.system), part.processing) for part in component.parts)
-        if isinstance(component, Chain):
-            return tuple(map(self, component.steps))
-        if id(component) not in self._known:
-            self._known[id(component)] = component, id(component)
-            with suppress(UnseenError):
-                self._known[id(component)] = component, (type(component), State().of(_attributes(component)))
-        return self._known[id(component)][1]
 
 
 class State:

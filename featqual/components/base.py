@@ -30,6 +30,17 @@ class Component:
         return format_notation(self, defaults=defaults)
 
 
+def defining_class(cls: type, *names: str) -> type | None:
+    """The first of `cls` and its bases whose own body defines any of these attributes; None if none does.
+
+    A method is overridden if this is not the base class that declares it.
+    """
+    for base in cls.__mro__:
+        if any(name in vars(base) for name in names):
+            return base
+    return None
+
+
 def _ignore(share: float) -> None:
     pass
 

@@ -11,9 +11,9 @@ from itertools import chain, starmap
 
 import numpy as np
 
+from featqual.cache.identity import identity
 from featqual.cache.keys import Key, digest
 from featqual.cache.spool import Spool
-from featqual.cache.state import Identities
 from featqual.components.arrays import Array, SequenceSource
 from featqual.components.chain import CLEAN, Chain
 from featqual.components.errors import InputError
@@ -37,7 +37,7 @@ class Extraction:
         """`labelled` holds the instances beyond the sample that a measure covers; else it is the sample."""
         self.sample, self.labelled, self.collector = sample, labelled, collector
         self._fewest_frames = 1 if sample.as_published else 2
-        self._identity = Identities()
+        self._identity = partial(identity, memo={})
         self._instances: dict[object, SequenceSource] = {}
         self._recordings: dict[object, RecordingFrames] = {}
         self._codebooks: dict[object, Codebook] = {}

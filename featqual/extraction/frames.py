@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from featqual.cache.state import Identities
+from featqual.cache.identity import identity
 from featqual.components.arrays import Array, as_frames, run_indices
 from featqual.components.errors import PluginError, blame
 from featqual.components.features import FeatureSystem, Frames
@@ -22,7 +22,6 @@ def extract(
     Each system runs once, and each class of systems in one call.
     """
     classes: dict[type[FeatureSystem], dict[object, FeatureSystem]] = {}
-    identity = Identities()
     parts = [[identity(part.system) for part in each.parts] for each in front_ends]
     for front_end, keys in zip(front_ends, parts, strict=True):
         for part, key in zip(front_end.parts, keys, strict=True):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, Literal
 
-from featqual.cache.state import Identities
+from featqual.cache.identity import identity
 from featqual.components.base import Component
 from featqual.components.chain import Chain
 from featqual.components.errors import InputError, blame
@@ -192,7 +192,6 @@ def chosen(kind: Kind, choices: Choices | None, default: str, registry: Registry
 def distinct(named: Iterable[Named[Any]]) -> list[Named[Any]]:
     """One of whatever was asked for twice. Different objects that are spelt alike get a number."""
     kept: dict[str, Named[Any]] = {}
-    identity = Identities()
     for each in named:
         label, number = each.label, 1
         while (
