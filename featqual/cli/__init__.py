@@ -20,8 +20,8 @@ app = typer.Typer(
 )
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
+def _show_version(requested: bool) -> None:
+    if requested:
         print(f"featqual {__version__}")
         raise typer.Exit
 
@@ -44,6 +44,7 @@ app.add_typer(cache.app, name="cache")
 
 
 def main() -> None:
+    """Run the command that `sys.argv` names, and exit with its status."""
     # Searching imported modules for garbage, as they load and at exit, would take a fifth of a short run.
     gc.set_threshold(100_000)
     try:

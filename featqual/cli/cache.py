@@ -8,7 +8,7 @@ app = typer.Typer(help="Show or clear the cache of features and results.", rich_
 
 
 @app.callback(invoke_without_command=True)
-def _default(context: typer.Context) -> None:
+def _show_by_default(context: typer.Context) -> None:
     if context.invoked_subcommand is None:
         show()
 
@@ -18,15 +18,15 @@ def show() -> None:
     """Show where the cache is, and how full."""
     cache = Cache()
     print(f"Folder  {cache.root}  (FEATQUAL_CACHE)")
-    print(f"Holds   {_amount(cache.entries())}")
+    print(f"Holds   {_count_and_size(cache.entries())}")
     print(f"Limit   {cache.limit / 1e9:g} GB  (FEATQUAL_CACHE_LIMIT)")
 
 
 @app.command()
 def clear() -> None:
     """Remove all cached features and results. Experiments and corpora stay."""
-    print(f"Removed {_amount(Cache().clear())}.")
+    print(f"Removed {_count_and_size(Cache().clear())}.")
 
 
-def _amount(entries: list[Entry]) -> str:
+def _count_and_size(entries: list[Entry]) -> str:
     return f"{len(entries):,} entries, {sum(entry.size for entry in entries) / 1e6:,.1f} MB"

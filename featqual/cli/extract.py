@@ -14,6 +14,8 @@ from featqual.procedures.options import WorkOptions, components_flag
 
 @dataclass(frozen=True)
 class FrontEndOptions:
+    """The `--features` of `extract`, which takes no list or range."""
+
     features: str = option("mfcc", "One front end.", components_flag("features", "mfcc"))
 
 

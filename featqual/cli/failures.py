@@ -9,6 +9,9 @@ from typer.core import TyperGroup
 from featqual.components.errors import InputError, PluginError
 from featqual.components.wording import visible
 
+# Exit statuses.
+FAILED = 1
+BAD_INPUT = 2
 INTERRUPTED = 130
 
 
@@ -24,13 +27,15 @@ class GuardedGroup(TyperGroup):
             return super().invoke(ctx)
         except KeyboardInterrupt:
             status, message = INTERRUPTED, "Interrupted."
-        except BrokenPipeError:
+        except BrokenPipeError:  # as after `| head`, which typer ends quietly
             raise
         except (InputError, PluginError, OSError, MemoryError) as error:
             if ctx.meta["debug"]:
                 raise
-            status = 2 if isinstance(error, InputError) else 1
+            status = BAD_INPUT if isinstance(error, InputError) else FAILED
+            # Python's own MemoryError has no text.
             message = f"Error: {str(error) or 'out of memory. Lower --per-class or --jobs.'}"
         # File names and labels may hold escape sequences, which a terminal would obey.
-        print(*map(visible, message.split("\n")), sep="\n", file=sys.stderr)
+        for line in message.split("\n"):
+            print(visible(line), file=sys.stderr)
         raise typer.Exit(status)

@@ -1,7 +1,7 @@
 """Turns options dataclasses into a command's flags."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, get_origin
@@ -17,52 +17,78 @@ PluginFiles = Annotated[
 ]
 
 
-def with_flags(*holders: type, **defaults: str) -> Callable[[Command], Command]:
-    """Give a command one flag for each field. Its first parameter gets those that were typed, unchecked.
+def with_flags(*options_classes: type, **shown_defaults: str) -> Callable[[Command], Command]:
+    """Give a command one flag for each field of these dataclasses.
 
-    `defaults` are the command's own, as `--help` shows them.
+    The command's first parameter gets a dict of those that were typed, unchecked. `shown_defaults` gives, by
+    field, what `--help` shows where this command's default is not the field's.
     """
-    options = {name: (each, holder) for holder in holders for name, each in describe_options(holder).items()}
+    options: dict[str, Option] = {}
+    help_panels: dict[str, str] = {}
+    for options_class in options_classes:
+        for name, option in describe_options(options_class).items():
+            options[name] = option
+            help_panels[name] = options_class.__name__.removesuffix("Options")
 
     def decorate(command: Command) -> Command:
         @wraps(command)
-        def with_given(**typed: Any) -> None:
-            given = {name: value for name in options if (value := typed.pop(name)) is not None}
-            # A switch flips its field's default.
-            flipped = {name: options[name][0].default == "false" for name in given if given[name] is True}
-            command(given | flipped, **typed)
+        def with_given(**arguments: Any) -> None:
+            given = {}
+            for name, option in options.items():
+                value = arguments.pop(name)
+                if value is True:  # a switch flips its field's default
+                    given[name] = option.default == "false"
+                elif value is not None:
+                    given[name] = value
+            command(given, **arguments)
 
-        own = list(inspect.signature(command).parameters.values())[1:]
+        # typer reads a command's flags from its signature.
         parameters = [
-            *(_parameter(*each, defaults.get(name)) for name, each in options.items()),
-            *(each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in own),
+            _parameter(option, help_panels[name], shown_defaults.get(name))
+            for name, option in options.items()
+        ]
+        _, *other_parameters = inspect.signature(command).parameters.values()
+        parameters += [
+            parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in other_parameters
         ]
         with_given.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        with_given.__annotations__ = {each.name: each.annotation for each in parameters}
+        with_given.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return with_given
 
     return decorate
 
 
-def _parameter(option: Option, holder: type, default: str | None) -> inspect.Parameter:
+def _parameter(option: Option, help_panel: str, shown_default: str | None) -> inspect.Parameter:
+    """The parameter that makes an option a flag. It is `None` unless the flag is typed."""
     flag = option.flag or Flag()
+    shown_default = shown_default or flag.default
+    value_type: Any
+    if option.kinds == (bool,):
+        value_type = bool | None
+    elif get_origin(option.kinds[0]) is tuple:  # the flag may be repeated
+        value_type = list[str] | None
+    else:
+        value_type = str | None
+        if not shown_default and option.default != "none":
+            shown_default = option.default
 
-    def complete(incomplete: str) -> list[str]:
-        done, comma, _ = incomplete.rpartition(",")
-        offers = (done + comma + each for each in (flag.complete() if flag.complete else ()))
-        return [offer for offer in offers if offer.startswith(incomplete)]
-
-    is_switch, repeats = option.kinds == (bool,), get_origin(option.kinds[0]) is tuple
-    plain_default = not (is_switch or repeats or option.default == "none") and option.default
     declaration = typer.Option(
         *option.spellings,
         help=option.help,
         metavar=flag.metavar,
-        show_default=default or flag.default or plain_default or False,
-        autocompletion=complete if flag.complete else None,
-        rich_help_panel=holder.__name__.removesuffix("Options"),
+        show_default=shown_default or False,
+        autocompletion=_list_completer(flag.complete) if flag.complete else None,
+        rich_help_panel=help_panel,
     )
-    typed = bool | None if is_switch else list[str] | None if repeats else str | None
-    return inspect.Parameter(
-        option.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[typed, declaration]
-    )
+    annotation = Annotated[value_type, declaration]
+    return inspect.Parameter(option.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
+def _list_completer(names: Callable[[], Iterable[str]]) -> Callable[[str], list[str]]:
+    """Shell completion for the last name of a list with commas."""
+
+    def complete(incomplete: str) -> list[str]:
+        earlier, comma, last = incomplete.rpartition(",")
+        return [earlier + comma + name for name in names() if name.startswith(last)]
+
+    return complete

@@ -43,7 +43,8 @@ def report(
     written = save(
         records, out, format=format, figures=figures, figure_format=figure_format, force=force, **given
     )
-    if out is None and (figures is None or format is not None):
+    only_figures = figures is not None and format is None
+    if out is None and not only_figures:
         show(records, format or "table", **given)
     for path in written:
         print(visible(f"Wrote {path}"), file=sys.stderr)

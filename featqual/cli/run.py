@@ -10,17 +10,17 @@ from featqual.components.options import Given
 from featqual.corpus.options import CorpusOptions
 from featqual.procedures.options import ExperimentOptions, OutputOptions, TuneOptions, WorkOptions
 
-Format = Annotated[
+FormatFlag = Annotated[
     Literal["table", "json"], typer.Option(case_sensitive=False, help="How to print the result.")
 ]
-Paper = Annotated[
+PaperFlag = Annotated[
     Literal["lileikyte", "cabral"],
     typer.Option(case_sensitive=False, help="lileikyte: Q1 to Q5 beside DTW. cabral: TS, DTW, ITS and NNTS."),
 ]
 
 
 @with_flags(ExperimentOptions, CorpusOptions, OutputOptions, WorkOptions)
-def run(given: Given, format: Format = "table") -> None:
+def run(given: Given, format: FormatFlag = "table") -> None:
     """Compare front ends on a corpus, and store the result."""
     from featqual.report import show
 
@@ -32,9 +32,14 @@ def run(given: Given, format: Format = "table") -> None:
     CorpusOptions,
     OutputOptions,
     WorkOptions,
-    **dict.fromkeys(("features", "metrics", "classifiers", "by", "folds", "per_class"), "the paper's"),
+    features="the paper's",
+    metrics="the paper's",
+    classifiers="the paper's",
+    by="the paper's",
+    folds="the paper's",
+    per_class="the paper's",
 )
-def study(given: Given, paper: Paper = "lileikyte", format: Format = "table") -> None:
+def study(given: Given, paper: PaperFlag = "lileikyte", format: FormatFlag = "table") -> None:
     """Repeat a paper's experiment on a corpus.
 
     lileikyte: --features plp,mfcc,lfcc --metric q1,q2,q3,q4,q5 --classifier dtw, on two disjoint sets of
@@ -56,7 +61,7 @@ def study(given: Given, paper: Paper = "lileikyte", format: Format = "table") ->
     metrics="none",
     classifiers="hmm",
 )
-def tune(given: Given, format: Format = "table") -> None:
+def tune(given: Given, format: FormatFlag = "table") -> None:
     """Search for the best front end on half of the speakers, and confirm it on the others.
 
     It searches the ranges and lists of --features, where a range may be of real numbers too. After Ctrl-C,

@@ -1,4 +1,12 @@
-"""Shows stored experiments. One outline of tables and sentences is rendered in every format.
+"""Shows stored experiments: record → `Report` → outline of blocks → one format.
+
+| module | job |
+|---|---|
+| `report`, `rows` | one experiment's results in order, with the detail that was asked for |
+| `outline` | which tables and sentences a report has, in order |
+| `scores` | the ranking, which is the main table, and the other tables of whole-corpus values |
+| `columns` | **add a column here**, to see it in the ranking, JSON and CSV |
+| `formats/`, `figures/` | each format, and the figures |
 
 Each format is imported on first use, so that a terminal report pays for no plotting library.
 """
@@ -13,6 +21,7 @@ from typing import Any, Literal, get_args
 from featqual.components.errors import InputError, suggest
 from featqual.record import Record
 from featqual.report.detail import Detail
+from featqual.report.report import Report, reports_of
 
 Format = Literal["table", "json", "csv", "markdown", "latex", "html"]
 FigureFormat = Literal["pdf", "svg", "png"]
@@ -25,19 +34,21 @@ def render(experiments: Experiments, format: str = "table", **detail: Any) -> st
     The keywords are the flags of `featqual report`: `pairs`, `classes`, `per`, `versus`, `gap`, `suspects`
     and `clips`.
     """
-    return "".join(_pieces(_several(experiments), format, Detail.of(detail)))
+    reports = reports_of(experiments, Detail.of(detail))
+    return "".join(_render_in_pieces(reports, format))
 
 
 def show(experiments: Experiments, format: str = "table", **detail: Any) -> None:
-    """Print what `render` gives."""
-    records, asked = _several(experiments), Detail.of(detail)
+    """Print what `render` gives. Tables are fitted to the terminal."""
+    reports = reports_of(experiments, Detail.of(detail))
     if format == "table":
         from featqual.report.formats.table import print_blocks
         from featqual.report.outline import outline
 
-        print_blocks(outline(records, asked.shown_as(format)))
+        reports[0].detail.check_format(format)
+        print_blocks(outline(reports))
         return
-    pieces = _pieces(records, format, asked)
+    pieces = _render_in_pieces(reports, format)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # these are files, whatever the terminal's encoding
     sys.stdout.writelines(pieces)
@@ -59,16 +70,17 @@ def save(
     """
     from featqual.report import saving
 
-    records, asked = _several(experiments), Detail.of(detail)
+    reports = reports_of(experiments, Detail.of(detail))
     contents: dict[Path, Iterable[bytes]] = {}
     if out is not None:
-        saving.check_file(path := Path(out).expanduser(), force=force)
-        contents[path] = map(str.encode, _pieces(records, format or saving.format_of(path), asked))
+        path = Path(out).expanduser()
+        saving.check_file(path, force=force)
+        contents[path] = map(str.encode, _render_in_pieces(reports, format or saving.format_of(path)))
     if figures is not None:
         if out is None:
-            asked.shown_as(format or figure_format)
-        _check("figure format", figure_format, FigureFormat)
-        contents = saving.figure_files(records, Path(figures).expanduser(), figure_format, asked) | contents
+            reports[0].detail.check_format(format or figure_format)
+        _check_choice("figure format", figure_format, get_args(FigureFormat))
+        contents = saving.figure_files(reports, Path(figures).expanduser(), figure_format) | contents
     saving.write_all(contents, force=force)
     return list(contents)
 
@@ -77,21 +89,16 @@ def notebook_html(experiment: Record) -> str:
     """The verdict and the tables, as a fragment for a notebook's cell."""
     from featqual.report.formats.html import fragment
 
-    return fragment(experiment)
+    return fragment(Report(experiment))
 
 
-def _several(experiments: Experiments) -> Sequence[Record]:
-    if not experiments:
-        raise InputError("There is no experiment to report on. Give at least one.")
-    return [experiments] if isinstance(experiments, Record) else experiments
+def _check_choice(noun: str, given: str, choices: Sequence[str]) -> None:
+    if given not in choices:
+        raise InputError(f"Unknown {noun} '{given}'. {suggest(given, choices)}")
 
 
-def _check(noun: str, given: str, choices: Any) -> None:
-    if given not in get_args(choices):
-        raise InputError(f"Unknown {noun} '{given}'. {suggest(given, get_args(choices))}")
-
-
-def _pieces(records: Sequence[Record], format: str, detail: Detail) -> Iterable[str]:
-    _check("format", format, Format)
-    text = import_module(f"featqual.report.formats.{format}").render(records, detail.shown_as(format))
+def _render_in_pieces(reports: Sequence[Report], format: str) -> Iterable[str]:
+    _check_choice("format", format, get_args(Format))
+    reports[0].detail.check_format(format)
+    text = import_module(f"featqual.report.formats.{format}").render(reports)
     return [text] if isinstance(text, str) else text

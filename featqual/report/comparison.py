@@ -1,50 +1,68 @@
 """Several experiments side by side, and where they differ."""
 
 from collections.abc import Sequence
-from string import ascii_uppercase
 
 from featqual.components.options import to_text
 from featqual.record import Record
 from featqual.report.blocks import Block, Facts, Paragraph
-from featqual.report.entries import Entry, entries_of, grouped, shared_options
 from featqual.report.names import abbreviations
-from featqual.report.numbers import INTERVALS
+from featqual.report.numbers import INTERVALS_NOTE
+from featqual.report.report import Report
+from featqual.report.rows import ReportRow, grouped, hide_shared_settings, notation
 from featqual.report.scores import measure_tables
-from featqual.report.setting import components, corpus_name, option_text, warnings
+from featqual.report.setting import corpus_name, distinct_components, option_text, warnings
 
 
-def tagged(records: Sequence[Record]) -> list[tuple[str, Record]]:
-    """Each with its letter; numbers where letters would run out."""
-    tags = ascii_uppercase if len(records) <= len(ascii_uppercase) else map(str, range(1, len(records) + 1))
-    return list(zip(tags, records, strict=False))
+def comparison_blocks(reports: Sequence[Report]) -> list[Block]:
+    """Each experiment's verdict, the settings that differ, and every measure's table of them all."""
+    if same_instances(reports):
+        basis = "These experiments scored the same instances."
+    else:
+        basis = "These experiments scored different instances, so a gap between them may come from the data."
+    blocks: list[Block] = [Paragraph(basis, strong=True)]
+    for report in reports:
+        sentences = " ".join([report.record.verdict.sentence, *warnings(report.record)])
+        blocks.append(Paragraph(f"{report.letter} ({file_name(report.record)}): {sentences}"))
+
+    lines = []
+    for name, values in differing_settings(reports).items():
+        for report, value in zip(reports, values, strict=True):
+            lines.append((name if report is reports[0] else "", f"{report.letter}: {option_text(value)}"))
+    blocks.append(Facts("What differs", lines) if lines else Paragraph("No setting differs."))
+
+    rows = merged_rows(reports)
+    blocks += measure_tables(rows, reports[0].error)
+    caveat = "No difference between runs is tested: for a verdict, put the front ends in one run."
+    blocks.append(Paragraph(" ".join([INTERVALS_NOTE, caveat, *abbreviations(rows)])))
+    return blocks
 
 
-def merged_entries(records: Sequence[Record]) -> list[Entry]:
-    """The entries of all, with those of one system together."""
-    hidden = shared_options(result for each in records for result in each.results)
-    entries = [
-        entry._replace(alias="")
-        for tag, record in tagged(records)
-        for entry in entries_of(record, tag, hidden)
-    ]
-    systems = grouped(
-        entries, lambda entry: (entry.result.features, entry.chosen_normaliser, entry.result.condition)
-    )
-    return [entry for system in systems.values() for entry in system]
+def merged_rows(reports: Sequence[Report]) -> list[ReportRow]:
+    """The rows of all, each with its run's letter, and those of one system and condition together."""
+    rows = [row._replace(run=report.letter, paper_name="") for report in reports for row in report.rows]
+    rows = hide_shared_settings(rows)
+    groups = grouped(rows, lambda row: (row.result.features, row.chosen_normaliser, row.result.condition))
+    return [row for group in groups.values() for row in group]
 
 
-def same_instances(records: Sequence[Record]) -> bool:
-    return len({record.corpus.digest for record in records}) == 1
+def same_instances(reports: Sequence[Report]) -> bool:
+    """True if all scored the same audio, cut and labelled alike."""
+    return len({report.record.corpus.digest for report in reports}) == 1
 
 
-def differences(records: Sequence[Record]) -> dict[str, list[str | None]]:
+def differing_settings(reports: Sequence[Report]) -> dict[str, list[str | None]]:
     """Each setting that differs, with its value in each experiment; `None` where it has no such setting."""
-    in_force = list(map(_in_force, records))
-    values = {name: [each.get(name) for each in in_force] for own in in_force for name in own}
-    return {name: row for name, row in values.items() if len(set(row) - {None}) > 1}
+    all_settings = [_settings(report.record) for report in reports]
+    names = dict.fromkeys(name for settings in all_settings for name in settings)
+    differing = {}
+    for name in names:
+        values = [settings.get(name) for settings in all_settings]
+        if len(set(values) - {None}) > 1:
+            differing[name] = values
+    return differing
 
 
-def _in_force(record: Record) -> dict[str, str]:
+def _settings(record: Record) -> dict[str, str]:
     corpus, provenance = record.corpus, record.provenance
     values = {
         "corpus": corpus_name(record),
@@ -56,42 +74,20 @@ def _in_force(record: Record) -> dict[str, str]:
         "rate": corpus.rate,
         "split": corpus.split,
         "folds": corpus.folds,
-        "study": record.study and record.study.paper,
+        "study": record.study.paper if record.study else None,
     }
-    values |= {name: value for name, value in provenance.options.items() if name not in values}
+    for name, value in provenance.options.items():
+        values.setdefault(name, value)
     # One label may mean two things, when a default has changed between the runs.
-    for name, parts in components(record).items():
-        for part in parts:
-            label = ":".join([part.name, *part.settings]) + name.removeprefix(part.name)
-            values |= {f"{key} of {label}": to_text(value) for key, value in part.options.items()}
-    values |= {f"{package} version": version for package, version in provenance.versions.items()}
+    for (_, suffix), components in distinct_components(record).items():
+        for component in components:
+            for key, value in component.options.items():
+                values[f"{key} of {notation([component])}{suffix}"] = to_text(value)
+    for package, version in provenance.versions.items():
+        values[f"{package} version"] = version
     return {name: option_text(value) for name, value in values.items()}
 
 
 def file_name(record: Record) -> str:
+    """The name of the experiment's file, or `not saved`."""
     return record.path.name if record.path else "not saved"
-
-
-def comparison(records: Sequence[Record]) -> list[Block]:
-    letters = [letter for letter, _ in tagged(records)]
-    if same_instances(records):
-        basis = "These experiments scored the same instances."
-    else:
-        basis = "These experiments scored different instances, so a gap between them may come from the data."
-    blocks: list[Block] = [Paragraph(basis, strong=True)]
-    for letter, record in tagged(records):
-        sentences = " ".join([record.verdict.sentence, *warnings(record)])
-        blocks.append(Paragraph(f"{letter} ({file_name(record)}): {sentences}"))
-    differing = [
-        (name if letter == letters[0] else "", f"{letter}: {option_text(value)}")
-        for name, values in differences(records).items()
-        for letter, value in zip(letters, values, strict=True)
-    ]
-    blocks.append(Facts("What differs", differing) if differing else Paragraph("No setting differs."))
-    entries = merged_entries(records)
-    caveat = "No difference between runs is tested: for a verdict, put the front ends in one run."
-    return [
-        *blocks,
-        *measure_tables(entries, records[0].verdict.error),
-        Paragraph(" ".join([INTERVALS, caveat, *abbreviations(entries)])),
-    ]

@@ -9,6 +9,8 @@ from featqual.components.options import Flag, Given, describe_options, option, v
 
 @dataclass(frozen=True)
 class Detail:
+    """The flags of `featqual report` that add tables and figures."""
+
     pairs: bool = option(False, "Add the value of each class pair.", Flag())
     classes: bool = option(False, "Add accuracy per class, and confusion.", Flag())
     per: tuple[str, ...] = option(
@@ -35,12 +37,14 @@ class Detail:
 
     @classmethod
     def of(cls, given: Given) -> Self:
+        """From the user's flags or keywords, which it checks."""
         known = describe_options(cls)
-        if unknown := [name for name in given if name not in known]:
-            raise InputError(f"A report has no option '{unknown[0]}'. {suggest(unknown[0], known)}")
+        for name in given:
+            if name not in known:
+                raise InputError(f"A report has no option '{name}'. {suggest(name, known)}")
         return cls(**validate_options(cls, given))
 
-    def shown_as(self, format: str) -> Self:
+    def check_format(self, format: str) -> None:
+        """Refuse a format that cannot show this detail."""
         if self.clips and format != "html":
             raise InputError("Only the HTML page can play --clips. Add --out page.html.")
-        return self

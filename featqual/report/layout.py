@@ -1,21 +1,21 @@
-"""Fits labels and tables to a width without cutting anything short."""
+"""Fits labels and tables to a width without cutting anything short. Widths are in characters."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import compress
 
 from rich.cells import cell_len
 
 from featqual.components.wording import visible
-from featqual.report.blocks import Column, Table
+from featqual.report.blocks import ReportColumn, Table
 
-GAP = 2
-COMFORTABLE_TEXT = 26
-NARROWEST_TEXT = 16
+COLUMN_GAP = 2
+COMFORTABLE_TEXT_WIDTH = 26
+NARROWEST_TEXT_WIDTH = 16
 
 
-def pieces(label: str) -> list[str]:
-    """A label cut after each separator, where a line may break."""
+def split_at_separators(label: str) -> list[str]:
+    """A label cut after each `:`, `+`, `/` and space, where a line may break."""
     return re.split(r"(?<=[:+/ ])(?=.)", label)
 
 
@@ -24,7 +24,7 @@ def wrap(label: str, width: int) -> list[str]:
     if len(label) <= width:
         return [label]
     lines = [""]
-    for piece in pieces(label):
+    for piece in split_at_separators(label):
         for start in range(0, len(piece), width):
             part = piece[start : start + width]
             if len(lines[-1] + part.rstrip()) > width:
@@ -33,48 +33,59 @@ def wrap(label: str, width: int) -> list[str]:
     return [line.rstrip() for line in lines]
 
 
-def natural_width(column: Column) -> int:
+def fit_table(table: Table, width: int) -> list[tuple[Table, list[int]]]:
+    """The table as one or more that fit the width, each with its columns' widths.
+
+    Each has all the keys and some of the values. Text wraps; numbers never do.
+    """
+    natural_widths = [_natural_width(column) for column in table.columns]
+    if _total_width(natural_widths, range(len(natural_widths))) > width:
+        table = _without_constant_keys(table)
+    keys = list(range(len(table.keys)))
+    values = list(range(len(table.keys), len(table.columns)))
+
+    widths = _narrowed_widths(table, keys + values, width, COMFORTABLE_TEXT_WIDTH)
+    if _total_width(widths, keys + values) > width:
+        # Names give way until two values fit beside them, so that a classifier's two errors stay together.
+        widest_two = sorted(values, key=lambda index: widths[index])[-2:]
+        widths = _narrowed_widths(table, keys + widest_two, width, NARROWEST_TEXT_WIDTH)
+
+    bands: list[list[int]] = [[]]  # the value columns of each part
+    for index in values:
+        if bands[-1] and _total_width(widths, [*keys, *bands[-1], index]) > width:
+            bands.append([])
+        bands[-1].append(index)
+
+    parts = []
+    for band in bands:
+        part = _with_only(table, band)._replace(
+            title=table.title if band is bands[0] else table.continued_title,
+            note=table.note if band is bands[-1] else "",
+        )
+        parts.append((part, [widths[index] for index in keys + band]))
+    return parts
+
+
+def _natural_width(column: ReportColumn) -> int:
     return max(cell_len(visible(text)) for text in [*column.heading, *column.cells])
 
 
-def fitted(table: Table, width: int) -> list[tuple[Table, list[int]]]:
-    """The table in bands of columns, each with its columns' widths. Text wraps; numbers never do."""
-    if _span(map(natural_width, table.columns)) > width:
-        table = _without_constant_keys(table)
-    keys, values = range(len(table.keys)), range(len(table.keys), len(table.columns))
-    widths = _narrowed(table, [*keys, *values], width, COMFORTABLE_TEXT)
-    if _span(widths) > width:
-        # Names give way until two values fit beside them, so that a classifier's two errors stay together.
-        widest = sorted(values, key=widths.__getitem__)[-2:]
-        widths = _narrowed(table, [*keys, *widest], width, NARROWEST_TEXT)
-    bands: list[list[int]] = [[]]
-    for index in values:
-        if bands[-1] and _span(widths[each] for each in [*keys, *bands[-1], index]) > width:
-            bands.append([])
-        bands[-1].append(index)
-    return [
-        (
-            _band(table, band)._replace(
-                title=table.title if band is bands[0] else table.continued,
-                note=table.note if band is bands[-1] else "",
-            ),
-            [widths[index] for index in [*keys, *band]],
-        )
-        for band in bands
-    ]
+def _total_width(widths: list[int], indices: Sequence[int]) -> int:
+    """The width of the columns at these indices, side by side."""
+    return sum(widths[index] for index in indices) + COLUMN_GAP * (len(indices) - 1)
 
 
-def _band(table: Table, chosen: list[int]) -> Table:
+def _with_only(table: Table, indices: list[int]) -> Table:
     """The table with these value columns alone, less the rows that are empty in all of them."""
-    values = [table.columns[index] for index in chosen]
+    values = [table.columns[index] for index in indices]
     if len(values) == len(table.values):
         return table
-    filled = list(map(any, zip(*(column.cells for column in values), strict=True)))
+    is_filled = [any(cells) for cells in zip(*(column.cells for column in values), strict=True)]
 
-    def thinned(columns: list[Column]) -> list[Column]:
-        return [column._replace(cells=list(compress(column.cells, filled))) for column in columns]
+    def filled_rows(column: ReportColumn) -> ReportColumn:
+        return column._replace(cells=list(compress(column.cells, is_filled)))
 
-    return table._replace(keys=thinned(table.keys), values=thinned(values))
+    return table._replace(keys=list(map(filled_rows, table.keys)), values=list(map(filled_rows, values)))
 
 
 def _without_constant_keys(table: Table) -> Table:
@@ -87,17 +98,13 @@ def _without_constant_keys(table: Table) -> Table:
     return table._replace(keys=varying, note=" ".join([*notes, table.note]).strip())
 
 
-def _span(widths: Iterable[int]) -> int:
-    return sum(width + GAP for width in widths) - GAP
-
-
-def _narrowed(table: Table, together: Sequence[int], width: int, least: int) -> list[int]:
-    """Every column's width, with the widest text narrowed until the columns `together` fit."""
-    widths = [min(natural_width(column), width) for column in table.columns]
-    wrapping = [index for index, column in enumerate(table.columns) if not column.numeric]
-    while _span(widths[index] for index in together) > width:
-        longest = max(wrapping, key=widths.__getitem__, default=0)
-        if not wrapping or widths[longest] <= least:
+def _narrowed_widths(table: Table, indices: list[int], width: int, narrowest: int) -> list[int]:
+    """Every column's width, with the widest text narrowed until the columns at `indices` fit together."""
+    widths = [min(_natural_width(column), width) for column in table.columns]
+    text_columns = [index for index, column in enumerate(table.columns) if not column.numeric]
+    while text_columns and _total_width(widths, indices) > width:
+        widest = max(text_columns, key=lambda index: widths[index])
+        if widths[widest] <= narrowest:
             break
-        widths[longest] -= 1
+        widths[widest] -= 1
     return widths

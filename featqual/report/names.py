@@ -2,66 +2,58 @@
 
 from collections.abc import Sequence
 
-from featqual.report.blocks import Column
-from featqual.report.entries import ELISION, Entry, by_measure, by_system, condition_name, of_kind, ranked
-from featqual.statistics.values import Result
+from featqual.report.blocks import ReportColumn
+from featqual.report.rows import ELLIPSIS, ReportRow, by_measure, classifier_rows
 
 
-def abbreviations(entries: Sequence[Entry]) -> list[str]:
-    """A sentence for each `…`."""
-    shortened = {each.result.components["features"][0].name: each.hidden for each in entries if each.hidden}
+def abbreviations(rows: Sequence[ReportRow]) -> list[str]:
+    """A sentence for each `…` in the rows' labels, which says what it stands for."""
+    hidden = {}
+    for row in rows:
+        if row.hidden_settings:
+            hidden[row.result.components["features"][0].name] = row.hidden_settings
     return [
-        f"{name}:{ELISION} stands for {':'.join([name, *sorted(hidden)])}."
-        for name, hidden in shortened.items()
+        f"{name}:{ELLIPSIS} stands for {':'.join([name, *sorted(settings)])}."
+        for name, settings in hidden.items()
     ]
 
 
-def shared_measure(entries: Sequence[Entry]) -> str:
-    """The measure's name, or nothing where the entries have several."""
-    first, *others = by_measure(entries)
+def shared_measure(rows: Sequence[ReportRow]) -> str:
+    """The label of the rows' measure; empty if they have several."""
+    first, *others = by_measure(rows)
     return "" if others else first
 
 
-def key_columns(entries: Sequence[Entry], *, implied: bool = True) -> list[Column]:
-    """The columns that tell these entries apart. `implied` shows normalisers that were not chosen too."""
-    results = [entry.result for entry in entries]
-    if all(entry.alias for entry in entries):
-        columns = [Column(["system"], [entry.alias for entry in entries])]
+def key_columns(rows: Sequence[ReportRow], *, implied: bool = True) -> list[ReportColumn]:
+    """The columns that tell these rows apart. `implied` also shows normalisers that were not chosen."""
+    if all(row.paper_name for row in rows):
+        columns = [ReportColumn(["system"], [row.paper_name for row in rows])]
     else:
-        columns = [Column(["front end"], [entry.front_end for entry in entries])]
-        normalisers = [_normaliser(entry) if implied else entry.chosen_normaliser for entry in entries]
+        columns = [ReportColumn(["front end"], [row.front_end for row in rows])]
+        normalisers = [_normaliser_in_force(row) if implied else row.chosen_normaliser for row in rows]
         if set(normalisers) != {"none"}:
-            columns.append(Column(["normaliser"], normalisers))
-        if len(by_measure(of_kind(entries, "classifier"))) > 1:
-            columns.append(Column(["classifier"], [result.measure for result in results]))
-    if any(result.components["condition"] for result in results):
-        columns.append(Column(["condition"], list(map(condition_name, results))))
-    if any(entry.run for entry in entries):
-        columns.append(Column(["run"], [entry.run for entry in entries]))
+            columns.append(ReportColumn(["normaliser"], normalisers))
+        if len(by_measure(classifier_rows(rows))) > 1:
+            columns.append(ReportColumn(["classifier"], [row.result.measure for row in rows]))
+    if any(row.result.components["condition"] for row in rows):
+        columns.append(ReportColumn(["condition"], [row.condition for row in rows]))
+    if any(row.run for row in rows):
+        columns.append(ReportColumn(["run"], [row.run for row in rows]))
     return columns
 
 
-def _normaliser(entry: Entry) -> str:
-    marked = entry.result.implied and entry.result.kind == "classifier"
-    return entry.result.normaliser + (" (implied)" if marked else "")
+def _normaliser_in_force(row: ReportRow) -> str:
+    if row.result.implied and row.is_classifier:
+        return f"{row.result.normaliser} (implied)"
+    return row.result.normaliser
 
 
-def names(entries: Sequence[Entry]) -> list[str]:
-    """Each entry's name in one line, without what all have in common."""
-    first, *others = key_columns(entries, implied=False)
-    varying = [column.cells for column in others if len(set(column.cells)) > 1]
-    rows = zip(first.cells, *varying, strict=True)
-    return [", ".join([name, *(cell for cell in rest if cell != "none")]) for name, *rest in rows]
-
-
-def system_names(entries: Sequence[Entry]) -> dict[int, str]:
-    """By system, best first."""
-    rows = ranked(entries)
-    return dict(zip(by_system(rows), names(rows), strict=True))
-
-
-def identity(result: Result) -> dict[str, str]:
-    """What names a result in JSON and CSV."""
-    return {
-        name: getattr(result, name) for name in ("features", "normaliser", "condition", "kind", "measure")
-    }
+def row_names(rows: Sequence[ReportRow]) -> list[str]:
+    """Each row's name in one line: its front end, and whatever else differs among the rows."""
+    first, *others = key_columns(rows, implied=False)
+    varying = [column for column in others if len(set(column.cells)) > 1]
+    names = []
+    for index, front_end in enumerate(first.cells):
+        details = [column.cells[index] for column in varying if column.cells[index] != "none"]
+        names.append(", ".join([front_end, *details]))
+    return names

@@ -1,81 +1,86 @@
-"""What a report says, in order."""
+"""What a report says, in order. Each part also names the section that holds it on the HTML page."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from featqual.record import Record
-from featqual.report import drilldown, scores
-from featqual.report.blocks import Block, Facts, Heading, Paragraph, Verbatim
-from featqual.report.comparison import comparison, tagged
-from featqual.report.detail import Detail
-from featqual.report.entries import entries_of, in_condition
+from featqual.report import drilldown, scores, setting, studies
+from featqual.report.blocks import Block, Heading, Paragraph, Section, Verbatim
+from featqual.report.comparison import comparison_blocks
 from featqual.report.groups import group_tables
 from featqual.report.names import abbreviations
-from featqual.report.setting import corpus_facts, options_in_force, warnings
-from featqual.report.studies import study_blocks
-from featqual.report.suspects import suspect_table
-from featqual.report.tuning import paste_line, search_blocks
-from featqual.report.versus import versus_table
+from featqual.report.report import Report
+from featqual.report.suspects import suspect_blocks
+from featqual.report.versus import versus_blocks
 
 
-def outline(records: Sequence[Record], detail: Detail) -> list[Block]:
-    if len(records) == 1:
-        (only,) = records
-        return [*verdict(only), *ranking(only), *other_measures(only), *_particulars(only, detail)]
-    blocks = comparison(records)
-    for tag, record in tagged(records):
-        blocks += [Heading(f"Run {tag}"), *study_blocks(record), *_particulars(record, detail)]
+class OutlinePart(NamedTuple):
+    """Blocks that follow one another."""
+
+    section: Section
+    blocks: Sequence[Block]
+
+
+def outline(reports: Sequence[Report]) -> list[Block]:
+    """The blocks of the report on one experiment, or of the comparison of several."""
+    if len(reports) == 1:
+        (report,) = reports
+        return verdict_blocks(report) + _blocks_of(score_parts(report) + detail_parts(report))
+    # The comparison's own tables stand in for each run's verdict and scores.
+    blocks = comparison_blocks(reports)
+    for report in reports:
+        blocks.append(Heading(f"Run {report.letter}"))
+        blocks += studies.study_blocks(report)
+        blocks += _blocks_of(detail_parts(report))
     return blocks
 
 
-def _particulars(record: Record, detail: Detail) -> list[Block]:
-    asked = [*decisions(record, detail), *suspect_table(record, detail), *drill_down(record, detail)]
-    return [*asked, *background(record), *closing(record)]
+def verdict_blocks(report: Report) -> list[Block]:
+    """What comes first: the verdict, and any reasons to doubt it."""
+    warnings = [Paragraph(warning) for warning in setting.warnings(report.record)]
+    return [Paragraph(report.record.verdict.sentence, strong=True), *warnings]
 
 
-def verdict(record: Record) -> list[Block]:
-    return [Paragraph(record.verdict.sentence, strong=True), *map(Paragraph, warnings(record))]
-
-
-def ranking(record: Record) -> list[Block]:
-    entries = entries_of(record)
+def score_parts(report: Report) -> list[OutlinePart]:
+    """What comes next: the ranking, and the other tables of every measure's value."""
     return [
-        scores.ranking_table(record, entries),
-        *map(Paragraph, abbreviations(entries)),
-        *scores.condition_blocks(record, entries),
-        *study_blocks(record),
-        *search_blocks(record),
+        OutlinePart("Verdict", [scores.ranking_table(report)]),
+        OutlinePart("Verdict", [Paragraph(sentence) for sentence in abbreviations(report.rows)]),
+        OutlinePart("Verdict", scores.condition_blocks(report)),
+        OutlinePart("Verdict", studies.study_blocks(report)),
+        OutlinePart("Verdict", studies.search_blocks(report.record)),
+        OutlinePart("Tables", scores.other_measure_tables(report)),
+        OutlinePart("Tables", scores.agreement_tables(report.record)),
+        OutlinePart("Tables", drilldown.hardest_pair_tables(report)),
     ]
 
 
-def other_measures(record: Record) -> list[Block]:
-    entries, error = entries_of(record), record.verdict.error
-    first = [entry for entry in in_condition(entries, record.verdict.condition) if not entry.rank]
-    later = [entry for entry in entries if entry.result.condition != record.verdict.condition]
-    return [
-        *scores.measure_tables(first, error, places=True),
-        *scores.measure_tables(later, error, " in other conditions"),
-        *scores.agreement_table(record),
-        *drilldown.hardest_table(record.corpus.classes, entries),
-    ]
-
-
-def decisions(record: Record, detail: Detail) -> list[Block]:
-    return [*versus_table(record, detail), *group_tables(record, detail)]
-
-
-def drill_down(record: Record, detail: Detail) -> list[Block]:
-    labels, entries = record.corpus.classes, entries_of(record)
-    blocks = drilldown.pair_tables(labels, entries) if detail.pairs else []
-    if detail.classes:
-        blocks += drilldown.accuracy_tables(labels, entries) + drilldown.confusion_tables(labels, entries)
-    return blocks
-
-
-def background(record: Record) -> list[Block]:
+def detail_parts(report: Report, *, for_page: bool = False) -> list[OutlinePart]:
+    """What comes last: the detail that was asked for, then the data and the options."""
+    record = report.record
     notes = [Paragraph(f"Note: {note}") for note in record.notes if note not in record.cautions]
-    return [Facts("Data", corpus_facts(record)), *notes]
-
-
-def closing(record: Record) -> list[Block]:
     file = [Verbatim("File", str(record.path))] if record.path else []
-    return [*options_in_force(record), *file, *paste_line(record)]
+    return [
+        OutlinePart("Comparisons", versus_blocks(report)),
+        OutlinePart("Comparisons", group_tables(report)),
+        OutlinePart("Suspects", suspect_blocks(report)),
+        OutlinePart("Tables", _class_tables(report, for_page)),
+        OutlinePart("Verdict", [setting.corpus_facts(record), *notes]),
+        OutlinePart("To repeat this", setting.options_in_force(record)),
+        OutlinePart("To repeat this", file),
+        OutlinePart("To repeat this", studies.search_pick(record)),
+    ]
+
+
+def _class_tables(report: Report, for_page: bool) -> list[Block]:
+    """`--pairs` and `--classes`. The page always has each class's accuracy, and ends with the pairs."""
+    detail = report.detail
+    pairs = drilldown.pair_tables(report) if detail.pairs else []
+    accuracy = drilldown.accuracy_tables(report) if detail.classes or for_page else []
+    confusion = drilldown.confusion_tables(report) if detail.classes else []
+    if for_page:
+        return accuracy + confusion + pairs
+    return pairs + accuracy + confusion
+
+
+def _blocks_of(parts: list[OutlinePart]) -> list[Block]:
+    return [block for part in parts for block in part.blocks]

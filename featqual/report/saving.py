@@ -8,17 +8,18 @@ import h5py
 
 from featqual.cache.atomic import check_destination, write_atomically
 from featqual.components.errors import InputError
-from featqual.record import Record
-from featqual.report.detail import Detail
+from featqual.report.report import Report
 
 _ENDINGS = {"json": "json", "csv": "csv", "md": "markdown", "tex": "latex", "html": "html", "htm": "html"}
 
 
 def format_of(path: Path) -> str:
+    """The format that a file's ending stands for."""
     return _ENDINGS.get(path.suffix[1:].lower(), "table")
 
 
 def check_file(path: Path, *, force: bool) -> None:
+    """Refuse a path that a report may not be written to. Even `force` replaces no experiment."""
     check_destination(path, force=True)
     if path.is_file() and h5py.is_hdf5(path):
         raise InputError(f"{path} is an HDF5 file, which a report never replaces. Choose another --out.")
@@ -30,10 +31,9 @@ def check_file(path: Path, *, force: bool) -> None:
         raise InputError(f"{path} exists. Write somewhere else, or replace it with --force.")
 
 
-def figure_files(
-    records: Sequence[Record], folder: Path, format: str, detail: Detail
-) -> dict[Path, Iterable[bytes]]:
-    from featqual.report.figures import files
+def figure_files(reports: Sequence[Report], folder: Path, format: str) -> dict[Path, Iterable[bytes]]:
+    """Each figure's path in `folder`, with its bytes. Nothing is written yet."""
+    from featqual.report.figures import pictures_by_file_name
 
     try:
         check_destination(folder / "figure", force=True)
@@ -41,7 +41,7 @@ def figure_files(
         raise InputError(
             f"Cannot save figures in {folder}. Give --figures a folder that you can write in."
         ) from error
-    pictures = files(records, format, detail)
+    pictures = pictures_by_file_name(reports, format)
     if any(picture.lacks_glyphs for picture in pictures.values()):
         advice = "With --figure-format svg they stay text."
         print(f"Note: the figures' font lacks some of the labels' characters. {advice}", file=sys.stderr)
@@ -49,7 +49,7 @@ def figure_files(
 
 
 def write_all(contents: dict[Path, Iterable[bytes]], *, force: bool) -> None:
-    """Refuses before the first file if it would refuse any."""
+    """Write each file, or none if any would be refused."""
     for path in contents:
         check_file(path, force=force)
     for path, data in contents.items():

@@ -6,83 +6,117 @@ from featqual.components.options import to_text
 from featqual.components.wording import counted
 from featqual.record.results import Record
 from featqual.report.blocks import Facts
-from featqual.report.entries import grouped
+from featqual.report.rows import grouped
 from featqual.statistics.values import ComponentInfo
-
-SYNTHETIC = "This corpus is synthetic: its results say nothing about real speech."
 
 
 def warnings(record: Record) -> list[str]:
-    """What a reader must know before any figure."""
-    return [SYNTHETIC] * record.corpus.synthetic + [f"Caution: {each}" for each in record.cautions]
+    """The sentences that a reader must see before any figure."""
+    sentences = []
+    if record.corpus.synthetic:
+        sentences.append("This corpus is synthetic: its results say nothing about real speech.")
+    return sentences + [f"Caution: {caution}" for caution in record.cautions]
 
 
 def corpus_name(record: Record) -> str:
-    return record.corpus.name + (" (synthetic)" if record.corpus.synthetic else "")
+    """The corpus's name, marked if it is synthetic."""
+    name = record.corpus.name
+    return f"{name} (synthetic)" if record.corpus.synthetic else name
 
 
-def corpus_facts(record: Record) -> list[tuple[str, str]]:
-    corpus = record.corpus
-    content = [
+def corpus_facts(record: Record) -> Facts:
+    """What was scored: the instances, the speakers, the split and what was left out."""
+    corpus, options = record.corpus, record.provenance.options
+    contents = [
         f"{len(record.instances.table):,} of {counted(corpus.available, 'instance')}",
         counted(len(corpus.classes), "class"),
-        *([f"tier {corpus.tier}"] if corpus.tier else []),
-        *([f"{corpus.rate / 1000:g} kHz"] if corpus.rate else []),
     ]
-    speakers = str(len(corpus.speakers) or "unknown")
-    division = f"by {corpus.split}" + ", so one voice may be on both sides" * (corpus.split == "instance")
-    options = record.provenance.options
-    if sides := [f"{side} {option_text(options[side])}" for side in ("train", "test") if options.get(side)]:
-        division = "; ".join(sides)
+    if corpus.tier:
+        contents.append(f"tier {corpus.tier}")
+    if corpus.rate:
+        contents.append(f"{corpus.rate / 1000:g} kHz")
+    speakers = str(len(corpus.speakers)) if corpus.speakers else "unknown"
+    if corpus.speaker_source:
+        speakers += f" ({corpus.speaker_source})"
+
     facts = [
-        ("corpus", f"{corpus_name(record)}: {', '.join(content)}"),
-        ("speakers", f"{speakers} ({corpus.speaker_source})" if corpus.speaker_source else speakers),
-        ("split", f"{counted(corpus.folds, 'fold')}, {division}"),
+        ("corpus", f"{corpus_name(record)}: {', '.join(contents)}"),
+        ("speakers", speakers),
+        ("split", f"{counted(corpus.folds, 'fold')}, {_split_text(record)}"),
     ]
     if options.get("where"):
         facts.append(("where", option_text(options["where"])))
     if options.get("matched"):
         facts.append(("conditions", "matched: on the training side too"))
-    if left_out := [f"{reason}: {count:,}" for reason, count in corpus.left_out.items() if count]:
+    left_out = [f"{reason}: {count:,}" for reason, count in corpus.left_out.items() if count]
+    if left_out:
         facts.append(("left out", "; ".join(left_out)))
-    return facts
+    return Facts("Data", facts)
 
 
-def components(record: Record) -> dict[str, list[ComponentInfo]]:
-    """Every distinct component, and every part of a join, by name."""
-    found: dict[str, dict[str, ComponentInfo]] = {}
+def _split_text(record: Record) -> str:
+    options = record.provenance.options
+    sides = [f"{side} {option_text(options[side])}" for side in ("train", "test") if options.get(side)]
+    if sides:
+        return "; ".join(sides)
+    if record.corpus.split == "instance":
+        return "by instance, so one voice may be on both sides"
+    return f"by {record.corpus.split}"
+
+
+def distinct_components(record: Record) -> dict[tuple[str, str], list[ComponentInfo]]:
+    """Every distinct component, by its name and a suffix: ` (joined)` for a part of a join, or empty."""
+    components: dict[tuple[str, str], list[ComponentInfo]] = {}
     for role in ("features", "normaliser", "condition", "measure"):
-        labelled = {(getattr(each, role), each.implied): each.components[role] for each in record.results}
-        for parts in labelled.values():
+        for result in record.results:
+            parts = result.components[role]
+            suffix = " (joined)" if role == "features" and len(parts) > 1 else ""
             for part in parts:
-                name = part.name + " (joined)" * (role == "features" and len(parts) > 1)
-                found.setdefault(name, {}).setdefault(repr(part), part)
-    return {name: list(parts.values()) for name, parts in found.items()}
+                namesakes = components.setdefault((part.name, suffix), [])
+                if part not in namesakes:
+                    namesakes.append(part)
+    return components
 
 
 def options_in_force(record: Record) -> list[Facts]:
-    """One line for components that differ only in the values typed, such as a range.
+    """Every option of every component, if any has one.
 
-    After the first line of a name, each gives only what differs from it.
+    Components that differ only in the values typed, such as a range, share a line. After the first line of
+    a name, each gives only what differs from it.
     """
-
-    def shape(part: ComponentInfo) -> tuple[str, ...]:
-        typed = set(map(str.lower, part.typed))
-        return tuple(key if key.lower() in typed else f"{key}={value}" for key, value in part.options.items())
-
     lines = []
-    for name, alike in components(record).items():
-        first, *others = (
-            [f"{key}={_span([to_text(part.options[key]) for part in family])}" for key in family[0].options]
-            for family in grouped(alike, shape).values()
-        )
-        changes = dict.fromkeys(" ".join(each for each in other if each not in first) for other in others)
-        lines += [(name, " ".join(first))] * bool(first)
-        lines += [("", f"or with {change}") for change in changes if change]
+    for (name, suffix), namesakes in distinct_components(record).items():
+        first, *others = [_settings(sweep) for sweep in grouped(namesakes, _without_typed_values).values()]
+        if first:
+            lines.append((name + suffix, " ".join(first)))
+        for settings in dict.fromkeys(_without(other, first) for other in others):
+            if settings:
+                lines.append(("", f"or with {settings}"))
     return [Facts("Options in force", lines)] if lines else []
 
 
-def _span(values: list[str]) -> str:
+def _without_typed_values(component: ComponentInfo) -> tuple[str, ...]:
+    typed = {key.lower() for key in component.typed}
+    return tuple(
+        key if key.lower() in typed else f"{key}={value}" for key, value in component.options.items()
+    )
+
+
+def _settings(sweep: list[ComponentInfo]) -> list[str]:
+    """Each option of these components as `key=values`."""
+    settings = []
+    for key in sweep[0].options:
+        values = [to_text(component.options[key]) for component in sweep]
+        settings.append(f"{key}={_range_or_list(values)}")
+    return settings
+
+
+def _without(settings: list[str], already_shown: list[str]) -> str:
+    return " ".join(setting for setting in settings if setting not in already_shown)
+
+
+def _range_or_list(values: list[str]) -> str:
+    """`8..13` for three or more consecutive integers; else as in `0|0.6`."""
     distinct = list(dict.fromkeys(values))
     if len(distinct) > 2 and distinct[0].isdecimal():
         first = int(distinct[0])
@@ -92,6 +126,7 @@ def _span(values: list[str]) -> str:
 
 
 def option_text(value: Any) -> str:
+    """The JSON value of a run's option, in words."""
     if isinstance(value, list | tuple):
         return ", ".join(map(option_text, value)) or "none"
     if isinstance(value, bool):

@@ -1,118 +1,158 @@
 """`--versus`: each row's paired difference from one of them."""
 
-from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from featqual.components.errors import InputError, suggest
-from featqual.record import Record
-from featqual.report.blocks import Block, Column, Paragraph, Table
-from featqual.report.detail import Detail
-from featqual.report.entries import Entry, by_condition, deciding, entries_of, ranked
-from featqual.report.names import identity, key_columns, shared_measure, system_names
-from featqual.report.numbers import estimate_column, formatted, number, with_bounds
-from featqual.report.scores import deciding_quantity
-from featqual.statistics.comparison import difference, speakers_needed
+from featqual.report.blocks import Block, Paragraph, ReportColumn, Table
+from featqual.report.columns import result_labels
+from featqual.report.names import key_columns, shared_measure
+from featqual.report.numbers import estimate_column, format_numbers
+from featqual.report.report import Report
+from featqual.report.rows import ReportRow, by_condition
+from featqual.report.unrounded import estimate_values, finite_or_none
+from featqual.statistics import comparison
 from featqual.statistics.values import Estimate
 from featqual.statistics.verdict import system_name
 
+Finding = Literal["better", "worse", "undecided"]
+
 
 class Difference(NamedTuple):
-    entry: Entry
-    baseline: Entry
+    """One row against the baseline, in one condition."""
+
+    row: ReportRow
+    baseline: ReportRow
     estimate: Estimate
-    """The entry's value less the baseline's."""
-    finding: str
+    """The row's value less the baseline's."""
+    finding: Finding
     gap: float
-    speakers: int | None
+    """The true difference that `speakers_needed` is for."""
+    speakers_needed: int | None
     """How many would find that gap, where the pair is undecided and speakers were sampled."""
 
 
-def differences(record: Record, detail: Detail) -> list[Difference]:
-    """In every condition and in their mean, on what the verdict rests on."""
-    if detail.versus is None:
+def paired_differences(report: Report) -> list[Difference]:
+    """Each other row's difference in what the verdict rests on, in every condition and over their mean."""
+    name, gap = report.detail.versus, report.detail.gap
+    if name is None:
         return []
-    entries, quantity = entries_of(record), deciding_quantity(record)
-    if quantity.percent and detail.gap and detail.gap >= 1:
-        raise InputError(f"--gap is a fraction of 1. For {detail.gap:g} points, give {detail.gap / 100:g}.")
-    system, by_speakers = _baseline(record, detail.versus), record.corpus.units == "speakers"
-    found = []
-    for rows in by_condition(deciding(entries)).values():
-        baseline = next(entry for entry in rows if entry.result.system == system)
-        base = quantity.of_result(baseline.result)
-        gap = detail.gap or abs(base.value) / 10
-        for entry in (each for each in rows if each is not baseline):
-            own = quantity.of_result(entry.result)
-            paired = difference(own, base)
-            decided = paired.low > 0 or paired.high < 0
-            better = (paired.value > 0) == quantity.higher_is_better
-            finding = ("better" if better else "worse") if decided else "undecided"
-            can_count = by_speakers and not decided and gap > 0
-            speakers = speakers_needed(own, base, gap) if can_count else None
-            found.append(Difference(entry, baseline, paired, finding, gap, speakers))
-    return found
+    if report.quantity.percent and gap is not None and gap >= 1:
+        raise InputError(f"--gap is a fraction of 1. For {gap:g} points, give {gap / 100:g}.")
+    system = _find_system(report, name)
+    differences = []
+    for rows in by_condition(report.verdict_rows).values():
+        baseline = next(row for row in rows if row.result.system == system)
+        differences += [_compare(report, row, baseline) for row in rows if row is not baseline]
+    return differences
 
 
-def _baseline(record: Record, name: str) -> int:
-    """The system that goes by this name, in full or as the report shortens it."""
-    rows = {entry.result.system: entry for entry in ranked(entries_of(record))}
-    bare = {system: each.result.features for system, each in rows.items()}
-    full = {
-        system: each.alias or system_name(bare[system], each.chosen_normaliser)
-        for system, each in rows.items()
-    }
-    for called, any_case in product([full, system_names(list(rows.values())), bare], [False, True]):
-        same = str.lower if any_case else str.strip
-        matching = [system for system, each in called.items() if same(each) == same(name.strip())]
-        if len(matching) == 1:
-            return matching[0]
-    where = f" of {record.path.name}" if record.path else ""
-    raise InputError(f"--versus: no one row{where} is called '{name}'. {suggest(name, full.values())}")
+def _compare(report: Report, row: ReportRow, baseline: ReportRow) -> Difference:
+    quantity = report.quantity
+    estimate = quantity.estimate_of(row.result)
+    baseline_estimate = quantity.estimate_of(baseline.result)
+    difference = comparison.difference(estimate, baseline_estimate)
+    gap = report.detail.gap or abs(baseline_estimate.value) / 10
+
+    if difference.low > 0 or difference.high < 0:
+        is_better = (difference.value > 0) == quantity.higher_is_better
+        return Difference(row, baseline, difference, "better" if is_better else "worse", gap, None)
+    speakers_needed = None
+    if report.record.corpus.units == "speakers" and gap > 0:
+        speakers_needed = comparison.speakers_needed(estimate, baseline_estimate, gap)
+    return Difference(row, baseline, difference, "undecided", gap, speakers_needed)
 
 
-def versus_records(record: Record, detail: Detail) -> list[dict[str, Any]]:
+def _find_system(report: Report, name: str) -> int:
+    """The number of the one system that has this name: in full, as the report shows it, or by front end."""
+    full_names = {}
+    front_ends = {}
+    for row in report.ranking:
+        system, front_end = row.result.system, row.result.features
+        full_names[system] = row.paper_name or system_name(front_end, row.chosen_normaliser)
+        front_ends[system] = front_end
+
+    for names in (full_names, report.system_names, front_ends):
+        matches = [system for system, text in names.items() if text.strip() == name.strip()]
+        if len(matches) != 1:
+            matches = [system for system, text in names.items() if text.lower() == name.strip().lower()]
+        if len(matches) == 1:
+            return matches[0]
+    path = report.record.path
+    where = f" of {path.name}" if path else ""
+    raise InputError(f"--versus: no one row{where} is called '{name}'. {suggest(name, full_names.values())}")
+
+
+def versus_items(report: Report) -> list[dict[str, Any]]:
+    """For JSON and CSV: an item for each difference."""
     return [
-        identity(each.entry.result)
-        | {"baseline": each.baseline.result.features, "baseline_normaliser": each.baseline.result.normaliser}
-        | {"error": record.verdict.error}
-        | with_bounds(each.estimate, "difference")
-        | {"finding": each.finding, "speakers_needed": each.speakers, "for_a_gap_of": number(each.gap)}
-        for each in differences(record, detail)
+        {
+            **result_labels(difference.row.result),
+            "baseline": difference.baseline.result.features,
+            "baseline_normaliser": difference.baseline.result.normaliser,
+            "error": report.error,
+            **estimate_values(difference.estimate, ("difference", "low", "high")),
+            "finding": difference.finding,
+            "speakers_needed": difference.speakers_needed,
+            "for_a_gap_of": finite_or_none(difference.gap),
+        }
+        for difference in paired_differences(report)
     ]
 
 
-def meaning(record: Record, found: list[Difference]) -> str:
-    """What the differences are of, and from."""
-    quantity, rows = deciding_quantity(record), ranked(entries_of(record))
-    measure = f"{shared_measure(rows)} {quantity.name}".strip()
-    baseline = system_names(rows)[found[0].baseline.result.system]
-    return f"{measure} minus that of {baseline}" + ", points" * quantity.percent
+def difference_label(report: Report, baseline: ReportRow) -> str:
+    """What the differences are, such as `dtw two-class error minus that of plp, points`."""
+    measure = report.quantity.name_with(shared_measure(report.ranking))
+    label = f"{measure} minus that of {report.system_names[baseline.result.system]}"
+    return f"{label}, points" if report.quantity.percent else label
 
 
-def versus_table(record: Record, detail: Detail) -> list[Block]:
-    if not (found := differences(record, detail)):
-        return [Paragraph(f"There is no other row to compare with {detail.versus}.")] if detail.versus else []
-    quantity = deciding_quantity(record)
+def versus_blocks(report: Report) -> list[Block]:
+    """The table of differences, or why there is none; nothing without `--versus`."""
+    if report.detail.versus is None:
+        return []
+    differences = paired_differences(report)
+    if not differences:
+        return [Paragraph(f"There is no other row to compare with {report.detail.versus}.")]
+    quantity = report.quantity
+    estimates = [difference.estimate for difference in differences]
     columns = [
-        estimate_column(["difference"], [each.estimate for each in found], percent=quantity.percent),
-        Column([""], [each.finding for each in found]),
+        estimate_column(["difference"], estimates, percent=quantity.percent),
+        ReportColumn([""], [difference.finding for difference in differences]),
     ]
-    notes = ["Brackets hold paired 95 % intervals, each for one comparison alone."]
-    if record.corpus.intervals_are_for_these_speakers:
-        notes.append("They hold for these speakers only.")
-    if any(each.speakers for each in found):
-        gaps = formatted((each.gap for each in found), percent=quantity.percent)
-        needed = [f"{each.speakers:,}" if each.speakers else "" for each in found]
-        columns.append(Column(["speakers", "needed"], needed, numeric=True))
-        sizes = [gap if count else "" for gap, count in zip(gaps, needed, strict=True)]
-        columns.append(Column(["for a", "gap of"], sizes, numeric=True))
-        notes.append(
+    if any(difference.speakers_needed for difference in differences):
+        columns += _speaker_columns(differences, quantity.percent)
+    title = f"Differences: {difference_label(report, differences[0].baseline)} ({quantity.direction})"
+    keys = key_columns([difference.row for difference in differences])
+    return [Table(title, keys, columns, _note(report, differences))]
+
+
+def _speaker_columns(differences: list[Difference], percent: bool) -> list[ReportColumn]:
+    gaps = format_numbers([difference.gap for difference in differences], percent=percent)
+    speaker_cells = []
+    gap_cells = []
+    for difference, gap in zip(differences, gaps, strict=True):
+        speakers = difference.speakers_needed
+        speaker_cells.append(f"{speakers:,}" if speakers else "")
+        gap_cells.append(gap if speakers else "")
+    return [
+        ReportColumn(["speakers", "needed"], speaker_cells, numeric=True),
+        ReportColumn(["for a", "gap of"], gap_cells, numeric=True),
+    ]
+
+
+def _note(report: Report, differences: list[Difference]) -> str:
+    corpus = report.record.corpus
+    undecided = [difference for difference in differences if difference.finding == "undecided"]
+    sentences = ["Brackets hold paired 95 % intervals, each for one comparison alone."]
+    if corpus.intervals_are_for_these_speakers:
+        sentences.append("They hold for these speakers only.")
+    if any(difference.speakers_needed for difference in undecided):
+        sentences.append(
             "That many tested speakers in all, with as much speech each as here, "
             "would find a true gap of that size 80 % of the time. --gap sets the size."
         )
-    elif undecided := [each for each in found if each.finding == "undecided"]:
-        if record.corpus.units != "speakers":
-            notes.append("To say how many speakers would decide a pair, a run must test five or more.")
-        elif not any(each.gap for each in undecided):
-            notes.append("A tenth of no error is no gap: give --gap to count the speakers needed.")
-    title = f"Differences: {meaning(record, found)} ({quantity.direction})"
-    return [Table(title, key_columns([each.entry for each in found]), columns, " ".join(notes))]
+    elif undecided and corpus.units != "speakers":
+        sentences.append("To say how many speakers would decide a pair, a run must test five or more.")
+    elif undecided and not any(difference.gap for difference in undecided):
+        sentences.append("A tenth of no error is no gap: give --gap to count the speakers needed.")
+    return " ".join(sentences)

@@ -13,8 +13,9 @@ import featqual
 from featqual.components.table import Table
 from featqual.record.hdf5 import save
 from featqual.record.results import Tune, TunedTrial
-from featqual.report import Detail, render
-from featqual.report.figures import files
+from featqual.report import render
+from featqual.report.figures import pictures_by_file_name
+from featqual.report.report import Report
 from tests.report import runs
 from tests.report.runs import find, words
 
@@ -198,4 +199,4 @@ def test_a_search_is_stored_and_ends_with_the_line_to_paste(tmp_path):
     }
     assert repr(experiment).endswith("--features 'mfcc:order=9+plp:path=a b'\n")
     assert "mfcc:order 80.0 mfcc:c0 20.0" in words(experiment)
-    assert b"mfcc:c0" in files([experiment], "svg", Detail())["importance.svg"].data
+    assert b"mfcc:c0" in pictures_by_file_name([Report(experiment)], "svg")["importance.svg"].data

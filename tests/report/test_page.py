@@ -17,9 +17,9 @@ from scipy import stats
 
 import featqual
 from featqual.components.wording import visible
-from featqual.report import Detail, figures, notebook_html, render
-from featqual.report.entries import entries_of
+from featqual.report import figures, notebook_html, render
 from featqual.report.figures import canvas, curves, intervals, scatters
+from featqual.report.report import Report
 from tests.report import runs
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -66,7 +66,11 @@ def figures_in(page):
 
 
 def charts(draw, experiment):
-    return {chart.name: chart.figure for chart in draw(experiment, entries_of(experiment))}
+    return {chart.name: chart.figure for chart in draw(Report(experiment))}
+
+
+def files(experiment, format):
+    return figures.pictures_by_file_name([Report(experiment)], format)
 
 
 def test_a_large_page_opens_offline_with_every_figure(browser):
@@ -163,8 +167,8 @@ def test_options_of_normalisers_and_classifiers_are_swept_too():
 def test_levels_of_noise_are_a_curve_and_other_conditions_are_rows():
     noisy = runs.run(metrics="q3,n3", classifiers="dtw,knn", snr="clean,-5")
     mixed = runs.run("plp,mfcc", metrics="none", classifiers="dtw", conditions="clean,telephone+noise:snr=-9")
-    assert (charts(intervals.conditions, noisy), charts(curves.noise, mixed)) == ({}, {})
-    axes = charts(curves.noise, noisy)["noise"].axes[0]
+    assert (charts(intervals.conditions, noisy), charts(curves.snr_curves, mixed)) == ({}, {})
+    axes = charts(curves.snr_curves, noisy)["noise"].axes[0]
     assert [each.get_text() for each in axes.get_xticklabels()] == ["clean", "-5"]
     axes = charts(intervals.conditions, mixed)["conditions"].axes[0]
     assert [each.get_text() for each in axes.get_yticklabels()] == ["clean", "telephone+noise:snr=-9", "all"]
@@ -183,7 +187,7 @@ def test_units_get_a_figure_of_error_against_bit_rate():
 
 
 def test_no_two_of_twelve_series_look_alike():
-    looks = canvas.looks(list("abcdefghijkl"), 12).values()
+    looks = canvas.series_styles(list("abcdefghijkl"), 12).values()
     colours = [np.array(matplotlib.colors.to_rgb(look["color"])) for look in looks]
     assert min(np.linalg.norm(a - b) for a, b in itertools.combinations(colours, 2)) > 0.23
 
@@ -193,21 +197,21 @@ def test_long_labels_give_figures_of_ordinary_size_and_stay_apart():
     experiment = runs.scored(labels, ("f" * 150,))
     for draw in figures._DRAWINGS:
         assert all(max(figure.get_size_inches()) < 9 for figure in charts(draw, experiment).values())
-    assert len(set(canvas.shortened(labels, 24))) == 3
+    assert len(set(canvas.shorten_all(labels, 24))) == 3
 
 
 @pytest.mark.parametrize(("format", "start"), [("pdf", b"%PDF"), ("png", b"\x89PNG"), ("svg", b"<?xml")])
 def test_figure_files_are_repeatable_whatever_the_users_style(format, start, ranking_alone):
     experiment = runs.scored(names=("$x^$", "ʃ"))
-    plain = figures.files([experiment], format, Detail())
+    plain = files(experiment, format)
     with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
-        assert figures.files([experiment], format, Detail()) == plain
+        assert files(experiment, format) == plain
     assert plain[f"ranking.{format}"].data.startswith(start)
     assert not plain[f"ranking.{format}"].lacks_glyphs
 
 
 def test_a_character_that_no_font_has_is_noticed(ranking_alone):
-    assert figures.files([runs.scored(names=("\U00012000",))], "pdf", Detail())["ranking.pdf"].lacks_glyphs
+    assert files(runs.scored(names=("\U00012000",)), "pdf")["ranking.pdf"].lacks_glyphs
 
 
 def test_a_notebook_shows_the_tables():

@@ -12,7 +12,7 @@ from featqual.report import render
 from featqual.report.blocks import Facts, Table
 from featqual.report.formats.table import print_blocks
 from featqual.report.layout import wrap
-from featqual.report.numbers import formatted
+from featqual.report.numbers import format_numbers
 from tests.report import runs
 from tests.report.runs import find, percent, words
 
@@ -141,7 +141,7 @@ def test_wrapping_loses_nothing(label, width):
     ],
 )
 def test_numbers_keep_their_significant_digits(values, is_percent, shown):
-    assert formatted(values, percent=is_percent) == shown
+    assert format_numbers(values, percent=is_percent) == shown
 
 
 @pytest.mark.parametrize("format", ["table", "csv", "markdown", "latex"])

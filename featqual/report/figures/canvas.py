@@ -12,14 +12,13 @@ from matplotlib.lines import Line2D
 
 from featqual.components.arrays import Array
 from featqual.components.wording import visible
-from featqual.record import Record
-from featqual.report.entries import condition_name
+from featqual.report.blocks import Section
 from featqual.report.layout import wrap
-from featqual.report.numbers import Quantity
-from featqual.report.setting import corpus_name
+from featqual.report.quantity import Quantity
 from featqual.statistics.values import Estimate
 
-Look = dict[str, Any]
+LineStyle = dict[str, Any]
+"""How a series is drawn: keywords of matplotlib's `plot`, such as `color` and `marker`."""
 
 # DejaVu ships with matplotlib and covers IPA. The others, where installed, fill in Chinese and Japanese.
 _WIDER_FONTS = {"Noto Sans CJK JP", "Noto Sans CJK SC", "Arial Unicode MS", "Microsoft YaHei", "Yu Gothic"}
@@ -51,118 +50,147 @@ COLOURS = [
 GREY = "#a0a0a0"
 MARKERS = "os^DvPX"
 
-WIDTH = 7.2
-"""Inches: both columns of a page."""
-LINE = 0.16
-CHARACTER = 0.072
+# Sizes are in inches.
+PAGE_WIDTH = 7.2
+"""Both columns of a page."""
+LINE_HEIGHT = 0.16
+CHARACTER_WIDTH = 0.072
 
 
 class Chart(NamedTuple):
+    """A figure, and what the page says about it."""
+
     name: str
+    """What its file is named after."""
     title: str
     """For the page, which shows it above the figure."""
     caption: str
     figure: Figure
+    section: Section = "Figures"
 
 
-def lines(text: str, characters: int) -> str:
+def wrap_text(text: str, characters: int) -> str:
+    """The text in lines of at most so many characters."""
     return "\n".join(wrap(visible(text), characters))
 
 
-def depth(text: str) -> int:
+def line_count(text: str) -> int:
+    """How many lines the text has."""
     return text.count("\n") + 1
 
 
-def shortened(labels: Sequence[str], characters: int) -> list[str]:
-    """Long labels lose their middle, and get their number if that leaves two alike."""
+def longest_line(texts: Sequence[str]) -> int:
+    """How many characters the longest line of any of these texts has."""
+    return max(len(line) for text in texts for line in text.split("\n"))
+
+
+def shorten(label: str, characters: int) -> str:
+    """The label, without its middle if it has more than so many characters."""
+    label = visible(label)
+    if len(label) <= characters:
+        return label
     half = characters // 2
-    short = [
-        each if len(each) <= characters else f"{each[:half]}…{each[1 - half :]}"
-        for each in map(visible, labels)
+    return f"{label[:half]}…{label[-(half - 1) :]}"
+
+
+def shorten_all(labels: Sequence[str], characters: int) -> list[str]:
+    """Each label shortened, and given its number if that leaves two alike."""
+    short = [shorten(label, characters) for label in labels]
+    return [
+        f"{label} #{number}" if short.count(label) > 1 else label for number, label in enumerate(short, 1)
     ]
-    return [f"{each} #{place}" if short.count(each) > 1 else each for place, each in enumerate(short, 1)]
 
 
-def subject(record: Record) -> str:
-    """The corpus, and the first condition unless it is clean."""
-    first = record.results[0]
-    return corpus_name(record) + f" ({condition_name(first)})" * bool(first.components["condition"])
-
-
-def blank(width: float, height: float) -> Figure:
+def new_figure(width: float, height: float) -> Figure:
+    """An empty figure of this size in inches."""
     return Figure(figsize=(width, height), layout="constrained")
 
 
 def mark_synthetic(figure: Figure) -> None:
-    """A figure travels without its report."""
+    """Write `(synthetic)` in a corner, since a figure may be shown without its report."""
     figure.suptitle("(synthetic)", x=0.995, horizontalalignment="right", fontsize=7, color="#666666")
-    figure.set_figheight(figure.get_figheight() + LINE)
+    figure.set_figheight(figure.get_figheight() + LINE_HEIGHT)
 
 
-def panels(count: int, height: float = 2.5, across: int = 3) -> tuple[Figure, list[Axes]]:
-    """`count` panels in rows, each row `height` inches high."""
-    rows = math.ceil(count / (2 if count == 4 else across))
+def figure_with_panels(count: int, height: float = 2.5, across: int = 3) -> tuple[Figure, list[Axes]]:
+    """A figure and its `count` panels, in rows of up to `across` that are each `height` inches high."""
+    if count == 4:
+        across = 2
+    rows = math.ceil(count / across)
     columns = math.ceil(count / rows)
-    figure = blank(WIDTH if columns > 1 else 0.7 * WIDTH, rows * height * (1 if count > 1 else 1.2))
+    figure_width = PAGE_WIDTH if columns > 1 else 0.7 * PAGE_WIDTH
+    figure_height = rows * height if count > 1 else 1.2 * height
+    figure = new_figure(figure_width, figure_height)
     return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
 
 
 def panel_characters(figure: Figure) -> int:
-    """How much text fits across one panel."""
+    """How many characters fit across one panel."""
     grid = figure.axes[0].get_gridspec()
-    return int((figure.get_figwidth() / (grid.ncols if grid else 1) - 0.55) / CHARACTER)
+    columns = grid.ncols if grid else 1
+    return int((figure.get_figwidth() / columns - 0.55) / CHARACTER_WIDTH)
 
 
-def coloured(series: int) -> int:
-    """How many series get a look of their own: all of a few, and only the best of many."""
-    return series if series <= len(COLOURS) else 6
+def coloured_count(series_count: int) -> int:
+    """How many series get a colour of their own: all of a few, and only the best of many."""
+    return series_count if series_count <= len(COLOURS) else 6
 
 
-def looks(series: Sequence[str], most: int) -> dict[str, Look]:
-    """A colour and a marker for each of the first `most` series, and grey behind them for the rest."""
-    return {
-        name: {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)], "zorder": 3}
-        if index < most
-        else {"color": GREY, "marker": ".", "zorder": 1.5}
-        for index, name in enumerate(series)
-    }
+def series_styles(names: Sequence[str], coloured: int) -> dict[str, LineStyle]:
+    """By name: a colour and a marker for the first `coloured` series, and grey behind them for the rest."""
+    styles: dict[str, LineStyle] = {}
+    for index, name in enumerate(names):
+        if index < coloured:
+            colour = COLOURS[index % len(COLOURS)]
+            styles[name] = {"color": colour, "marker": MARKERS[index % len(MARKERS)], "zorder": 3}
+        else:
+            styles[name] = {"color": GREY, "marker": ".", "zorder": 1.5}
+    return styles
 
 
-def legend(figure: Figure, keys: dict[str, Look], longest: int = 100) -> None:
-    """Put a legend below the panels, and make room for it."""
-    room = int(figure.get_figwidth() / CHARACTER) - 12
-    labels = [lines(label, room) for label in shortened(list(keys), longest)]
-    widest = max(len(line) for label in labels for line in label.split("\n"))
-    columns = max(1, min(len(labels), int(figure.get_figwidth() / (CHARACTER * (widest + 6)))))
-    handles = [Line2D([], [], **dict[str, Any](linestyle="") | look) for look in keys.values()]
-    shown = figure.legend(
-        handles,
+def add_legend(figure: Figure, styles: dict[str, LineStyle], longest: int = 100) -> None:
+    """Put a legend below the panels, and make room for it. Labels are cut to `longest` characters."""
+    characters_across = int(figure.get_figwidth() / CHARACTER_WIDTH) - 12
+    labels = [wrap_text(label, characters_across) for label in shorten_all(list(styles), longest)]
+    column_width = CHARACTER_WIDTH * (longest_line(labels) + 6)
+    columns = max(1, min(len(labels), int(figure.get_figwidth() / column_width)))
+    markers_only: LineStyle = {"linestyle": ""}
+    has_lines = any("linestyle" in style for style in styles.values())
+    legend = figure.legend(
+        [Line2D([], [], **(markers_only | style)) for style in styles.values()],
         ["key"] * len(labels),
         loc="outside lower center",
         ncols=columns,
-        handletextpad=0.4 if any("linestyle" in look for look in keys.values()) else 0.1,
+        handletextpad=0.4 if has_lines else 0.1,
         columnspacing=1,
     )
-    for text, label in zip(shown.get_texts(), labels, strict=True):
+    for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set_text(label)  # given to `legend`, one that starts with `_` may be dropped
-    rows = math.ceil(sum(map(depth, labels)) / columns)
-    figure.set_figheight(figure.get_figheight() + 1.2 * LINE * rows + 0.1)
+    rows = math.ceil(sum(map(line_count, labels)) / columns)
+    figure.set_figheight(figure.get_figheight() + 1.2 * LINE_HEIGHT * rows + 0.1)
 
 
-def series_legend(figure: Figure, series: dict[str, Look], longest: int = 100) -> None:
-    keys = {name: look for name, look in series.items() if look["color"] != GREY}
-    rest = {f"{len(series) - len(keys)} more": {"color": GREY, "marker": "."}} if keys != series else {}
-    legend(figure, keys | rest, longest)
+def add_series_legend(figure: Figure, styles: dict[str, LineStyle], longest: int = 100) -> None:
+    """The same for `series_styles`: the grey series share one key, such as `7 more`."""
+    keys = {name: style for name, style in styles.items() if style["color"] != GREY}
+    grey_count = len(styles) - len(keys)
+    if grey_count:
+        keys[f"{grey_count} more"] = {"color": GREY, "marker": "."}
+    add_legend(figure, keys, longest)
 
 
-def bounds(estimates: Sequence[Estimate | None], quantity: Quantity) -> tuple[Array, Array, Array]:
-    """The values, lows and highs as they are drawn."""
-    triples = [(each.value, each.low, each.high) if each else (math.nan,) * 3 for each in estimates]
-    values, lows, highs = quantity.scale * np.array(triples).T
+def values_and_bounds(estimates: Sequence[Estimate | None], quantity: Quantity) -> tuple[Array, Array, Array]:
+    """The values, lows and highs in the axis's unit, each (n,); NaN for a missing estimate."""
+    numbers = np.full((len(estimates), 3), np.nan)
+    for index, estimate in enumerate(estimates):
+        if estimate is not None:
+            numbers[index] = estimate.value, estimate.low, estimate.high
+    values, lows, highs = quantity.scale * numbers.T
     return values, lows, highs
 
 
 def axis_label(quantity: Quantity, measure: str, characters: int = 30) -> str:
-    """What the values are, and which way is better."""
-    hint = "; ".join(filter(None, [quantity.direction, quantity.by_chance]))
-    return f"{lines(quantity.called(shortened([measure], 60)[0]), characters)}\n({hint})"
+    """What the values are, in lines of so many characters, and which way is better."""
+    label = wrap_text(quantity.label(shorten(measure, 60)), characters)
+    hint = f"{quantity.direction}; {quantity.chance_text}" if quantity.chances else quantity.direction
+    return f"{label}\n({hint})"

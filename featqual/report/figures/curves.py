@@ -1,4 +1,4 @@
-"""Measures along a swept option, the noise level or the bit rate."""
+"""Measures along a swept option, the signal-to-noise ratio or the bit rate."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,155 +6,251 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 
-from featqual.record.results import Record
-from featqual.report.entries import Entry, grouped, in_condition, ranked, snr_of
 from featqual.report.figures import canvas
-from featqual.report.figures.canvas import Chart
-from featqual.report.names import system_names
-from featqual.report.numbers import Quantity
+from featqual.report.figures.canvas import Chart, LineStyle
+from featqual.report.quantity import Quantity
+from featqual.report.report import Report
+from featqual.report.rows import ReportRow, grouped, has_own_name, notation
 from featqual.statistics.values import ComponentInfo, Result
 
 MOST_WITH_BANDS = 3
 CAPTION = f"The best rows come first in the key. Up to {MOST_WITH_BANDS} curves get bands: 95 % intervals."
-BASELINES = "Dashed lines are the rows that were not swept."
-ROLES = ("features", "normaliser", "measure")
+# No result stores that it is a bit rate, or which option counts units, so these two name plugins' words.
+BIT_RATE_METRIC = "bitrate"
+UNIT_COUNT_OPTIONS = ("kmeans", "codebooks")
 
 
 class Point(NamedTuple):
+    """A result's place in a figure of curves."""
+
     panel: str
+    """The label of its measure."""
     series: str
+    """The name of its curve."""
     x: float
     """NaN for a baseline, which holds at every x."""
     result: Result
 
 
-def sweeps(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
-    first = in_condition(entries, record.verdict.condition)
-    along, swept = (each for entry in first for each in _along(entry)), {}
-    for key, group in grouped(along, lambda each: each[0]).items():
-        curves = grouped((point for _, point in group), lambda point: (point.panel, point.series)).values()
-        swept[key] = [point for curve in curves if len({each.x for each in curve}) > 1 for point in curve]
-    for (role, name, option), points in swept.items():
-        if points:
-            # A row is no baseline if it is part of another sweep of its kind, which has its own figure.
-            taken = {each.result.system for key in swept if key[0] == role for each in swept[key]}
-            others = [each for each in first if each.result.system not in taken]
-            baselines = _baselines(others, points, entries)
-            figure = _curves(record, option, points + baselines)
-            steps = sorted({point.x for point in points})
-            for axes in figure.axes:
-                if len(steps) <= 6 and min(np.diff(steps)) > (steps[-1] - steps[0]) / 10:
-                    axes.set_xticks(steps, [f"{step:g}" for step in steps])
-                else:
-                    axes.locator_params(axis="x", nbins=5, integer=all(step.is_integer() for step in steps))
-            caption = f"{CAPTION} {BASELINES * bool(baselines)}"
-            yield Chart(f"sweep-{name}-{option}", f"{name} by {option}", caption, figure)
+class SweptOption(NamedTuple):
+    """An option that was given a number, such as `order` of the `features` component `mfcc`."""
+
+    role: str
+    component: str
+    option: str
 
 
-def _along(entry: Entry) -> Iterator[tuple[tuple[str, str, str], Point]]:
-    """The entry as a point of the curve along each number that was typed in it."""
-    result = entry.result
-    components = dict(result.components, normaliser=[]) if result.implied else result.components
-    typed = [(role, part, option) for role in ROLES for part in components[role] for option in part.typed]
-    for role, part, option in typed:
-        if type(x := part.options.get(option)) in (int, float):
-            general = replace(part, typed=part.typed | {option: "N"})
-            others = components | {role: [general if each is part else each for each in components[role]]}
-            series = filter(None, [_name(others["features"], entry.hidden), _name(others["normaliser"])])
-            panel = _name(others["measure"]) if role == "measure" else result.measure
-            yield (role, part.name, option), Point(panel, ", ".join(series), float(x or 0), result)
+def sweeps(report: Report) -> Iterator[Chart]:
+    """A chart for each numeric option in which rows differ."""
+    points_by_option = _swept_points(report.first_condition_rows)
+    for swept, points in points_by_option.items():
+        # A row is no baseline if it is part of another sweep of its kind, which has its own figure.
+        swept_systems: set[int] = set()
+        for other, other_points in points_by_option.items():
+            if other.role == swept.role:
+                swept_systems.update(point.result.system for point in other_points)
+        other_rows = [row for row in report.first_condition_rows if row.result.system not in swept_systems]
+        baselines = _baselines(report, other_rows, points)
+
+        figure = _curves_figure(report, swept.option, points + baselines)
+        for axes in figure.axes:
+            _set_sweep_ticks(axes, sorted({point.x for point in points}))
+        caption = f"{CAPTION} Dashed lines are the rows that were not swept." if baselines else CAPTION
+        name = f"sweep-{swept.component}-{swept.option}"
+        yield Chart(name, f"{swept.component} by {swept.option}", caption, figure)
 
 
-def _name(parts: list[ComponentInfo], hidden: frozenset[str] = frozenset()) -> str:
-    return "+".join(":".join([part.name, *(s for s in part.settings if s not in hidden)]) for part in parts)
+def _swept_points(rows: Sequence[ReportRow]) -> dict[SweptOption, list[Point]]:
+    """For each option, the points of the curves that have more than one value of it."""
+    candidates: dict[SweptOption, list[Point]] = {}
+    for row in rows:
+        for swept, point in _points_of(row):
+            candidates.setdefault(swept, []).append(point)
+
+    points_by_option: dict[SweptOption, list[Point]] = {}
+    for swept, points in candidates.items():
+        kept = []
+        for curve in grouped(points, lambda point: (point.panel, point.series)).values():
+            if len({point.x for point in curve}) > 1:
+                kept += curve
+        if kept:
+            points_by_option[swept] = kept
+    return points_by_option
 
 
-def _baselines(rows: Sequence[Entry], points: list[Point], entries: Sequence[Entry]) -> list[Point]:
-    panels, called = {point.panel for point in points}, system_names(entries)
-    results = [entry.result for entry in rows if entry.result.measure in panels]
-    return [Point(each.measure, called[each.system], math.nan, each) for each in results]
+def _points_of(row: ReportRow) -> Iterator[tuple[SweptOption, Point]]:
+    """The row as a point of the curve along each number that was typed in it."""
+    for role in ("features", "normaliser", "measure"):
+        for component in _chosen_components(row, role):
+            for option in component.typed:
+                value = component.options.get(option)
+                if isinstance(value, int | float) and not isinstance(value, bool):
+                    panel, series = _curve_names(row, role, component, option)
+                    point = Point(panel, series, float(value), row.result)
+                    yield SweptOption(role, component.name, option), point
 
 
-def bit_rate(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
-    """Front ends that differ only in how many units they have form one curve."""
-    rates = {
-        each.result.system: each.result.estimate.value
-        for each in in_condition(entries, record.verdict.condition)
-        if each.result.components["measure"][0].name == "bitrate" and each.result.estimate.value > 0
-    }
-    rows = [entry for entry in ranked(entries) if entry.result.components["measure"][0].name != "bitrate"]
-    points = []
-    for entry in (each for each in rows if each.result.system in rates):
-        sizes = [point for (*_, option), point in _along(entry) if option in ("kmeans", "codebooks")]
-        series = sizes[0].series if sizes else system_names(entries)[entry.result.system]
-        points.append(Point(entry.result.measure, series, rates[entry.result.system], entry.result))
-    if points:
-        baselines = _baselines([each for each in rows if each.result.system not in rates], points, entries)
-        figure = _curves(record, "bit rate, bits a second", points + baselines)
-        if (span := max(rates.values()) / min(rates.values())) > 5:
-            for axes in figure.axes:
-                axes.set_xscale("log")
-                axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
-                axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if span < 200 else (1,)))
-        caption = f"{CAPTION} {'Dashed lines are the rows that are not units.' * bool(baselines)}"
-        yield Chart("bitrate", "Error against bit rate", caption, figure)
-
-
-def noise_levels(record: Record) -> list[str]:
-    """The conditions from the cleanest, if they are levels of one noise; else none."""
-    results = {result.condition: result for result in record.results}
-    levels = {
-        name: snr_of(each) if each.components["condition"] else math.inf for name, each in results.items()
-    }
-    if None in levels.values() or len(set(levels.values())) < max(2, len(levels)):
+def _chosen_components(row: ReportRow, role: str) -> list[ComponentInfo]:
+    if role == "normaliser" and row.result.implied:
         return []
-    return sorted(levels, key=lambda name: -(levels[name] or 0))
+    return row.result.components[role]
 
 
-def noise(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
-    if not (levels := noise_levels(record)):
-        return
-    called, results = system_names(entries), [entry.result for entry in entries]
-    points = [
-        Point(each.measure, called[each.system], levels.index(each.condition), each) for each in results
+def _curve_names(row: ReportRow, role: str, component: ComponentInfo, option: str) -> tuple[str, str]:
+    """The panel and the series of a row's curve. `N` stands for the swept value, as in `mfcc:order=N`."""
+    general = replace(component, typed=component.typed | {option: "N"})
+
+    def components(of_role: str) -> list[ComponentInfo]:
+        return [general if part is component else part for part in _chosen_components(row, of_role)]
+
+    if role != "features" and has_own_name(row.result):
+        series = row.result.features
+    else:
+        series = notation(components("features"), row.hidden_settings)
+    if components("normaliser"):
+        series += f", {notation(components('normaliser'))}"
+    panel = notation(components("measure")) if role == "measure" else row.result.measure
+    return panel, series
+
+
+def _set_sweep_ticks(axes: Axes, values: list[float]) -> None:
+    """A tick at each of the sorted values, if they are few and well apart."""
+    if len(values) <= 6 and min(np.diff(values)) > (values[-1] - values[0]) / 10:
+        axes.set_xticks(values, [f"{value:g}" for value in values])
+    else:
+        axes.locator_params(axis="x", nbins=5, integer=all(value.is_integer() for value in values))
+
+
+def _baselines(report: Report, rows: Sequence[ReportRow], points: list[Point]) -> list[Point]:
+    """A level line for each of these rows, in the panels that `points` have."""
+    panels = {point.panel for point in points}
+    return [
+        Point(row.result.measure, report.system_names[row.result.system], math.nan, row.result)
+        for row in rows
+        if row.result.measure in panels
     ]
-    ticks = {each.condition: "clean" if (snr := snr_of(each)) is None else f"{snr:g}" for each in results}
-    figure = _curves(record, "signal-to-noise ratio, dB", points)
+
+
+def bit_rate(report: Report) -> Iterator[Chart]:
+    """The verdict's measure against the bit rate, if any system has one."""
+    rates = {
+        row.result.system: row.result.estimate.value
+        for row in report.first_condition_rows
+        if _is_bit_rate(row.result) and row.result.estimate.value > 0
+    }
+    points = []
+    rows_without_rate = []
+    for row in report.ranking:
+        result = row.result
+        if _is_bit_rate(result):
+            continue
+        if result.system in rates:
+            points.append(Point(result.measure, _bit_rate_series(report, row), rates[result.system], result))
+        else:
+            rows_without_rate.append(row)
+    if not points:
+        return
+
+    baselines = _baselines(report, rows_without_rate, points)
+    figure = _curves_figure(report, "bit rate, bits a second", points + baselines)
+    ratio = max(rates.values()) / min(rates.values())
+    if ratio > 5:
+        for axes in figure.axes:
+            axes.set_xscale("log")
+            axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if ratio < 200 else (1,)))
+    caption = f"{CAPTION} Dashed lines are the rows that are not units." if baselines else CAPTION
+    yield Chart("bitrate", "Error against bit rate", caption, figure)
+
+
+def _is_bit_rate(result: Result) -> bool:
+    return result.components["measure"][0].name == BIT_RATE_METRIC
+
+
+def _bit_rate_series(report: Report, row: ReportRow) -> str:
+    """Front ends that differ only in how many units they have form one curve."""
+    for swept, point in _points_of(row):
+        if swept.option in UNIT_COUNT_OPTIONS:
+            return point.series
+    return report.system_names[row.result.system]
+
+
+def snr_levels(report: Report) -> dict[str, float]:
+    """Each condition's signal-to-noise ratio in dB, from the cleanest; clean audio's is infinite.
+
+    It is empty unless there are several conditions, and each has a ratio of its own.
+    """
+    levels = {
+        result.condition: result.snr if result.components["condition"] else math.inf
+        for result in report.record.results
+    }
+    ratios = list(levels.values())
+    if len(ratios) < 2 or any(map(math.isnan, ratios)) or len(set(ratios)) < len(ratios):
+        return {}
+    return dict(sorted(levels.items(), key=lambda level: -level[1]))
+
+
+def snr_curves(report: Report) -> Iterator[Chart]:
+    """Each measure along the signal-to-noise ratio, if the conditions are levels of it."""
+    levels = snr_levels(report)
+    if not levels:
+        return
+    positions = {condition: position for position, condition in enumerate(levels)}
+    points = []
+    for row in report.rows:
+        result = row.result
+        series = report.system_names[result.system]
+        points.append(Point(result.measure, series, positions[result.condition], result))
+    figure = _curves_figure(report, "signal-to-noise ratio, dB", points)
+    ticks = ["clean" if snr == math.inf else f"{snr:g}" for snr in levels.values()]
     for axes in figure.axes:
-        axes.set_xticks(range(len(levels)), [ticks[level] for level in levels])
+        axes.set_xticks(range(len(levels)), ticks)
     yield Chart("noise", "Each measure in noise", CAPTION, figure)
 
 
-def _curves(record: Record, x_label: str, points: list[Point]) -> Figure:
-    by_panel = grouped(sorted(points, key=lambda point: point.result.kind), lambda point: point.panel)
-    flat = list(grouped((point for point in points if math.isnan(point.x)), lambda point: point.series))
-    curved = [name for name in grouped(points, lambda point: point.series) if name not in flat]
-    # Baselines keep their colours however many curves there are.
-    few = flat[: len(canvas.COLOURS) // 3]
-    shown = curved[: canvas.coloured(len(curved) + len(few))]
-    looks = canvas.looks([*shown, *few, *curved[len(shown) :], *flat[len(few) :]], len(shown) + len(few))
-    looks |= {name: looks[name] | {"marker": "", "linestyle": "--"} for name in flat}
-    figure, grid = canvas.panels(len(by_panel))
-    for axes, (measure, panel) in zip(grid, by_panel.items(), strict=True):
-        quantity = Quantity.of(panel[0].result, record.verdict.error)
-        for name, curve in grouped(panel, lambda point: point.series).items():
+def _curves_figure(report: Report, x_label: str, points: list[Point]) -> Figure:
+    """A panel for each measure, with a curve or a dashed baseline for each series."""
+    baselines = list(dict.fromkeys(point.series for point in points if math.isnan(point.x)))
+    curves = list(dict.fromkeys(point.series for point in points if point.series not in baselines))
+    styles = _curve_styles(curves, baselines)
+    classifiers_first = sorted(points, key=lambda point: point.result.kind)
+    panels = grouped(classifiers_first, lambda point: point.panel)
+
+    figure, all_axes = canvas.figure_with_panels(len(panels))
+    for axes, (measure, panel_points) in zip(all_axes, panels.items(), strict=True):
+        quantity = Quantity.of([panel_points[0].result], report.error)
+        for series, curve in grouped(panel_points, lambda point: point.series).items():
             curve.sort(key=lambda point: point.x)
-            estimates = [quantity.of_result(point.result) for point in curve]
-            values, lows, highs = canvas.bounds(estimates, quantity)
-            xs, look = [point.x for point in curve], looks[name]
-            width = 0.5 if look["color"] == canvas.GREY else 1.3
-            if name in flat:
-                axes.axhline(values[0], linewidth=width, clip_on=False, **look)
+            xs = [point.x for point in curve]
+            estimates = [quantity.estimate_of(point.result) for point in curve]
+            values, lows, highs = canvas.values_and_bounds(estimates, quantity)
+            style = styles[series]
+            width = 0.5 if style["color"] == canvas.GREY else 1.3
+            if series in baselines:
+                axes.axhline(values[0], linewidth=width, clip_on=False, **style)
                 continue
-            axes.plot(xs, values, markersize=4, clip_on=False, linewidth=width, **look)
-            if len(curved) <= MOST_WITH_BANDS:
-                axes.fill_between(xs, lows, highs, color=look["color"], alpha=0.13, linewidth=0)
-        axes.set(xlabel=canvas.lines(x_label, 30), ylabel=canvas.axis_label(quantity, measure, 28))
+            axes.plot(xs, values, markersize=4, clip_on=False, linewidth=width, **style)
+            if len(curves) <= MOST_WITH_BANDS:
+                axes.fill_between(xs, lows, highs, color=style["color"], alpha=0.13, linewidth=0)
+        axes.set(xlabel=canvas.wrap_text(x_label, 30), ylabel=canvas.axis_label(quantity, measure, 28))
         axes.grid(axis="y")
         if quantity.percent and axes.get_ylim()[0] < 0:
             axes.set_ylim(0, max(1, axes.get_ylim()[1]))
-    canvas.series_legend(figure, looks)
+    canvas.add_series_legend(figure, styles)
     return figure
+
+
+def _curve_styles(curves: list[str], baselines: list[str]) -> dict[str, LineStyle]:
+    """By series. The first few baselines keep their colours however many curves there are."""
+    coloured_baselines = baselines[: len(canvas.COLOURS) // 3]
+    coloured_curves = curves[: canvas.coloured_count(len(curves) + len(coloured_baselines))]
+    coloured = coloured_curves + coloured_baselines
+    grey = [series for series in curves + baselines if series not in coloured]
+    styles = canvas.series_styles(coloured + grey, len(coloured))
+    for series in baselines:
+        styles[series] |= {"marker": "", "linestyle": "--"}
+    return styles

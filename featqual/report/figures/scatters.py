@@ -1,99 +1,122 @@
 """Each metric against a classifier's error, and the instances in two dimensions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from featqual.components.arrays import Array
 from featqual.components.wording import counted, visible
-from featqual.record import Record
-from featqual.report.entries import Entry, by_measure, in_condition, of_kind
 from featqual.report.figures import canvas
 from featqual.report.figures.canvas import Chart
-from featqual.report.names import system_names
-from featqual.report.numbers import Quantity
-from featqual.report.scores import correlation
+from featqual.report.numbers import format_correlation
+from featqual.report.quantity import Quantity
+from featqual.report.report import Report
+from featqual.report.rows import ReportRow, by_measure, classifier_rows, metric_rows
 
-MOST_CLASSES = 42
-MOST_VIEWS = 4
-
-
-def agreement(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
-    first = in_condition(entries, record.verdict.condition)
-    metrics = {name: rows for name, rows in by_measure(of_kind(first, "metric")).items() if len(rows) > 1}
-    called = system_names(entries)
-    spearman = {(each.metric, each.classifier): each.spearman for each in record.agreement}
-    looks = canvas.looks(list(called.values()), canvas.coloured(len(called)))
-    for classifier, rows in by_measure(of_kind(first, "classifier")).items():
-        if not metrics or len(rows) < 2:
-            continue
-        decides = classifier == record.verdict.by and record.format_version > 1
-        error = Quantity.of(rows[0].result, record.verdict.error if decides else "pair")
-        figure, grid = canvas.panels(len(metrics), 2.8)
-        for axes, (metric, group) in zip(grid, metrics.items(), strict=True):
-            quantity = Quantity.of(group[0].result)
-            values = {entry.result.system: quantity.scale * entry.result.estimate.value for entry in group}
-            for result in (row.result for row in rows):
-                point = values.get(result.system, np.nan), 100 * error.of_result(result).value
-                axes.plot(*point, linestyle="", **looks[called[result.system]])
-            if (metric, classifier) in spearman:
-                axes.set_title(f"agreement {correlation(spearman[metric, classifier])}")
-            axes.set_xlabel(canvas.axis_label(quantity, metric))
-            axes.margins(0.1)
-            axes.locator_params(nbins=4)
-            axes.grid()
-            if (place := axes.get_subplotspec()) and place.is_first_col():
-                axes.set_ylabel(canvas.axis_label(error, classifier))
-        canvas.series_legend(figure, looks)
-        caption = "Each point is a row of the ranking. Agreement is Spearman's, with 1 for the same order."
-        yield Chart(f"agreement-{classifier}", f"Metrics against {classifier}", caption, figure)
+MOST_COLOURED_CLASSES = 42
+MOST_FRONT_ENDS = 4
+LONGEST_CLOUD_NAME = 16
 
 
-def view(record: Record, entries: Sequence[Entry]) -> Iterator[Chart]:
-    stored = record.view
-    # Units have no axes.
-    spread = dict(zip(stored.features, stored.points, strict=True))
-    spread = {name: points for name, points in spread.items() if np.isfinite(points).any()}
-    front_ends = {each.result.features: each.front_end for each in entries if each.result.features in spread}
-    if not front_ends or not len(stored.instances):
+def agreement(report: Report) -> Iterator[Chart]:
+    """For each classifier, a panel of its error against each metric, if there are several systems."""
+    first_rows = report.first_condition_rows
+    metrics = {metric: rows for metric, rows in by_measure(metric_rows(first_rows)).items() if len(rows) > 1}
+    for classifier, rows in by_measure(classifier_rows(first_rows)).items():
+        if metrics and len(rows) > 1:
+            yield _agreement_chart(report, classifier, rows, metrics)
+
+
+def _agreement_chart(
+    report: Report, classifier: str, rows: list[ReportRow], metrics: dict[str, list[ReportRow]]
+) -> Chart:
+    record, names = report.record, report.system_names
+    correlations = {pair.metric: pair.spearman for pair in record.agreement if pair.classifier == classifier}
+    # The error that was correlated: the verdict's for the judge, except in format 1, or else two-class.
+    by_verdict = classifier == record.verdict.by and record.format_version > 1
+    error = Quantity.of([rows[0].result], report.error if by_verdict else "pair")
+    styles = canvas.series_styles(list(names.values()), canvas.coloured_count(len(names)))
+
+    figure, all_axes = canvas.figure_with_panels(len(metrics), 2.8)
+    for axes, (metric, group) in zip(all_axes, metrics.items(), strict=True):
+        quantity = Quantity.of([group[0].result])
+        metric_values = {row.result.system: row.result.estimate.value for row in group}
+        for row in rows:
+            x = quantity.scale * metric_values.get(row.result.system, np.nan)
+            y = error.scale * error.estimate_of(row.result).value
+            axes.plot(x, y, linestyle="", **styles[names[row.result.system]])
+        if metric in correlations:
+            axes.set_title(f"agreement {format_correlation(correlations[metric])}")
+        axes.set_xlabel(canvas.axis_label(quantity, metric))
+        axes.margins(0.1)
+        axes.locator_params(nbins=4)
+        axes.grid()
+        place = axes.get_subplotspec()
+        if place is not None and place.is_first_col():
+            axes.set_ylabel(canvas.axis_label(error, classifier))
+    canvas.add_series_legend(figure, styles)
+    caption = "Each point is a row of the ranking. Agreement is Spearman's, with 1 for the same order."
+    return Chart(f"agreement-{classifier}", f"Metrics against {classifier}", caption, figure)
+
+
+def instances(report: Report) -> Iterator[Chart]:
+    """Some instances on the first two principal components of the best few front ends."""
+    view = report.record.view
+    points_of = {
+        features: points
+        for features, points in zip(view.features, view.points, strict=True)
+        if np.isfinite(points).any()  # units have no principal components
+    }
+    titles = {row.result.features: row.front_end for row in report.rows if row.result.features in points_of}
+    if not titles or not len(view.instances):
         return
-    shown = list(front_ends)[:MOST_VIEWS]
-    labels = record.instances.label[stored.instances]
-    present = np.unique(labels).tolist()
-    classes = [record.corpus.classes[label] for label in present]
-    height, across = (2.6, 3) if len(shown) == 3 else (3.3, 2)
-    figure, grid = canvas.panels(len(shown), height, across)
-    looks = canvas.looks(classes, MOST_CLASSES)
-    for axes, features in zip(grid, shown, strict=True):
-        points = spread[features]
-        clouds = [points[labels == label] for label in present]
-        for cloud, look in zip(clouds, looks.values(), strict=True):
-            axes.plot(*cloud.T, linestyle="", markersize=3.5, markeredgewidth=0, alpha=0.7, **look)
+    shown = list(titles)[:MOST_FRONT_ENDS]
+    labels = report.record.instances.label[view.instances]
+    distinct_labels = np.unique(labels).tolist()
+    classes = [report.classes[label] for label in distinct_labels]
+    styles = canvas.series_styles(classes, MOST_COLOURED_CLASSES)
+
+    if len(shown) == 3:
+        figure, all_axes = canvas.figure_with_panels(3, height=2.6, across=3)
+    else:
+        figure, all_axes = canvas.figure_with_panels(len(shown), height=3.3, across=2)
+    for axes, features in zip(all_axes, shown, strict=True):
+        points = points_of[features]
+        clouds = [points[labels == label] for label in distinct_labels]
+        for cloud, style in zip(clouds, styles.values(), strict=True):
+            axes.plot(*cloud.T, linestyle="", markersize=3.5, markeredgewidth=0, alpha=0.7, **style)
         _name_clouds(axes, classes, clouds, np.ptp(points, axis=0))
         axes.set(xticks=[], yticks=[], xlabel="first component", ylabel="second component")
-        axes.set_title(
-            canvas.lines(canvas.shortened([front_ends[features]], 80)[0], canvas.panel_characters(figure))
-        )
-    canvas.series_legend(figure, looks, 24)
+        title = canvas.shorten(titles[features], 80)
+        axes.set_title(canvas.wrap_text(title, canvas.panel_characters(figure)))
+    canvas.add_series_legend(figure, styles, longest=24)
+
     caption = [
         f"{counted(len(labels), 'instance')} on each front end's first two principal components.",
         "Classes that overlap here may be apart in other dimensions.",
     ]
-    if len(shown) < len(front_ends):
-        caption.append(f"These are the first {len(shown)} of {len(front_ends)} front ends.")
+    if len(shown) < len(titles):
+        caption.append(f"These are the first {len(shown)} of {len(titles)} front ends.")
     yield Chart("instances", "The instances in two dimensions", " ".join(caption), figure)
 
 
 def _name_clouds(axes: Axes, classes: list[str], clouds: list[Array], extent: Array) -> None:
-    """Write each class's name at its median, unless it would cover another's. The legend has them all."""
-    written: list[tuple[Array, Array]] = []
+    """Write each class's name at its median, unless it would cover another's. The legend has them all.
+
+    A cloud is a class's (n, 2) points, and `extent` is the width and height of all points.
+    """
+    boxes: list[tuple[Array, Array]] = []  # the centre and half the size of each name written
     halo = {"boxstyle": "round,pad=0.12", "facecolor": "white", "alpha": 0.75, "linewidth": 0}
     for name, cloud in zip(map(visible, classes), clouds, strict=True):
-        centre, reach = np.median(cloud, axis=0), extent * (0.02 * len(name) + 0.01, 0.035)
-        clear = all((abs(centre - other) > reach + its).any() for other, its in written)
-        if clear and len(name) <= 16 and np.isfinite(centre).all():
-            written.append((centre, reach))
+        centre = np.median(cloud, axis=0)
+        half_size = extent * (0.02 * len(name) + 0.01, 0.035)
+        is_clear = all(
+            (abs(centre - other_centre) > half_size + other_half_size).any()
+            for other_centre, other_half_size in boxes
+        )
+        if is_clear and len(name) <= LONGEST_CLOUD_NAME and np.isfinite(centre).all():
+            boxes.append((centre, half_size))
             x, y = centre
             axes.text(
                 x, y, name, ha="center", va="center", weight="bold", bbox=halo, zorder=4, in_layout=False

@@ -1,1 +1,1 @@
-"""One module for each value of `--format`, each with `render(records, detail)`: text, whole or in pieces."""
+"""One module for each value of `--format`, each with `render(reports)`: text, whole or in pieces."""

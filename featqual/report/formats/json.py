@@ -2,46 +2,38 @@
 
 import json
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from featqual.record.results import Record
-from featqual.report.comparison import differences, same_instances
-from featqual.report.detail import Detail
-from featqual.report.document import document
-from featqual.report.drilldown import hardest_pairs
-from featqual.report.numbers import in_batches
-from featqual.statistics.values import Result
-
-INDENT = "\n" + 8 * " "
+from featqual.report.comparison import differing_settings, same_instances
+from featqual.report.document import document_without_pairs, pairs_as_json
+from featqual.report.report import Report
 
 
-def render(records: Sequence[Record], detail: Detail) -> Iterator[str]:
-    """Class pairs may be millions, so a marker holds their place until they are written, one to a line."""
-    documents = [document(each, **vars(detail) | {"pairs": False}) for each in records]
-    marker, pairs = secrets.token_hex(), []
-    for record, own in zip(records, documents, strict=True) if detail.pairs else ():
-        for result, shown in zip(record.results, own["results"], strict=True):
-            shown["pairs"] = marker
-            pairs.append(_pairs(result, record.corpus.classes))
+def render(reports: Sequence[Report]) -> Iterator[str]:
+    """The document of one experiment, or of the comparison of several, in pieces of text."""
+    # Class pairs may be millions. A marker that no label equals holds each list's place until it is written.
+    marker = secrets.token_hex()
+    pair_lists = []
+    documents = []
+    for report in reports:
+        document = document_without_pairs(report)
+        documents.append(document)
+        if report.detail.pairs:
+            for result, item in zip(report.record.results, document["results"], strict=True):
+                item["pairs"] = marker
+                pair_lists.append(pairs_as_json(result, report.classes))
+
     content = documents[0]
-    if len(documents) > 1:
+    if len(reports) > 1:
         content = {
             "experiments": documents,
-            "same_instances": same_instances(records),
-            "differences": differences(records),
+            "same_instances": same_instances(reports),
+            "differences": differing_settings(reports),
         }
-    texts = json.dumps(content, indent=2, allow_nan=False).split(f'"{marker}"')
-    return (
-        piece for text, after in zip(texts, [*pairs, ["\n"]], strict=True) for piece in chain([text], after)
-    )
-
-
-def _pairs(result: Result, classes: list[str]) -> Iterator[str]:
-    labels, (first, second) = list(map(json.dumps, classes)), hardest_pairs(result).T
-    for place, batch in enumerate(in_batches(first, second, result.pairs[first, second], undefined="null")):
-        lines = (
-            f'{INDENT}{{"classes": [{labels[a]}, {labels[b]}], "value": {value}}}' for a, b, value in batch
-        )
-        yield ("," if place else "[") + ",".join(lines)
-    yield "]"
+    text = json.dumps(content, indent=2, allow_nan=False) + "\n"
+    opening, *texts_after = text.split(f'"{marker}"')
+    pieces: list[Iterable[str]] = [[opening]]
+    for pair_list, text_after in zip(pair_lists, texts_after, strict=True):
+        pieces += [pair_list, [text_after]]
+    return chain.from_iterable(pieces)

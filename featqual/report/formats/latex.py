@@ -4,14 +4,13 @@ import re
 from collections.abc import Sequence
 
 from featqual.components.wording import visible
-from featqual.record import Record
-from featqual.report.blocks import Block, Column, Facts, Heading, Paragraph, Table, Verbatim
-from featqual.report.detail import Detail
+from featqual.report.blocks import Block, Facts, Heading, Paragraph, ReportColumn, Table, Verbatim
 from featqual.report.formats.tex_fonts import fonts_for
-from featqual.report.layout import fitted, pieces, wrap
+from featqual.report.layout import fit_table, split_at_separators, wrap
 from featqual.report.outline import outline
+from featqual.report.report import Report
 
-PAGE_COLUMNS = 92
+PAGE_CHARACTERS = 92
 PAGE_LINES = 52
 
 _ESCAPES = str.maketrans(
@@ -39,19 +38,26 @@ _PREAMBLE = r"""\documentclass{article}
 \raggedright"""
 
 
-def render(records: Sequence[Record], detail: Detail) -> str:
-    body = "\n\n".join(map(_block, outline(records, detail)))
+def render(reports: Sequence[Report]) -> str:
+    """The outline as a whole document."""
+    body = "\n\n".join(map(_block, outline(reports)))
     return "\n".join([_PREAMBLE, fonts_for(body), r"\begin{document}", "", body, "", r"\end{document}", ""])
 
 
 def escape(text: str) -> str:
+    """LaTeX that shows this text as it is."""
     escaped = visible(text).translate(_ESCAPES)
     return re.sub(r"([-,])(?=\1)", r"\1\\kern0pt", escaped)  # `--` and `,,` are ligatures
 
 
-def _breakable(text: str) -> str:
-    """Prose, with the labels and paths in it free to break after a separator."""
-    return "".join(escape(piece) + r"\allowbreak{}" * piece.endswith(tuple(":+/")) for piece in pieces(text))
+def _prose(text: str) -> str:
+    """Escaped text, with the labels and paths in it free to break after a separator."""
+    latex = ""
+    for piece in split_at_separators(text):
+        latex += escape(piece)
+        if piece.endswith((":", "+", "/")):
+            latex += r"\allowbreak{}"
+    return latex
 
 
 def _block(block: Block) -> str:
@@ -59,61 +65,74 @@ def _block(block: Block) -> str:
         case Heading(text):
             return rf"\section*{{{escape(text)}}}"
         case Paragraph(text, strong):
-            return rf"\textbf{{{_breakable(text)}}}" if strong else _breakable(text)
+            return rf"\textbf{{{_prose(text)}}}" if strong else _prose(text)
         case Verbatim(name, text):
-            return rf"{name}: \texttt{{{_breakable(text)}}}"
+            return rf"{name}: \texttt{{{_prose(text)}}}"
         case Facts(title, items):
-            lines = [rf"\emph{{{escape(name)}}}\quad {_breakable(value)}" for name, value in items]
+            lines = [rf"\emph{{{escape(name)}}}\quad {_prose(value)}" for name, value in items]
             return "\\\\\n".join([rf"\textbf{{{escape(title)}}}", *lines])
         case Table():
-            return "\n\n".join(_table(*band) for band in fitted(block, PAGE_COLUMNS))
+            return "\n\n".join(_table(part, widths) for part, widths in fit_table(block, PAGE_CHARACTERS))
 
 
 def _table(table: Table, widths: list[int]) -> str:
     """One tabular for each page: after a single pass, a longtable's head is over the wrong columns."""
-    kinds = "".join("r" if column.numeric else "l" for column in table.columns)
-    pages: list[list[str]] = [[]]
-    room = PAGE_LINES
-    for row in table.rows:
-        cells = list(map(_lines, row, kinds, widths))
-        depth = max(map(len, cells))
-        if depth > room:
-            pages.append([])
-            room = PAGE_LINES
-        room -= depth
-        pages[-1].append(" & ".join(map(_stacked, cells)) + r" \\")
-    texts = []
+    alignments = "".join("r" if column.numeric else "l" for column in table.columns)
+    pages = _rows_by_page(table, widths)
+    tabulars = []
     for rows in pages:
-        title = table.title if rows is pages[0] else table.continued
-        note = [r"\par\smallskip " + _breakable(table.note)] if table.note and rows is pages[-1] else []
+        title = table.title if rows is pages[0] else table.continued_title
         lines = [
             r"\begin{minipage}{\linewidth}\raggedright",
-            rf"\textbf{{{_breakable(title)}}}\par\smallskip",
-            rf"\begin{{tabular}}{{{kinds}}}",
-            *[r"\toprule", *_head(table.columns), r"\midrule", *rows, r"\bottomrule"],
-            *[r"\end{tabular}", *note, r"\end{minipage}"],
+            rf"\textbf{{{_prose(title)}}}\par\smallskip",
+            rf"\begin{{tabular}}{{{alignments}}}",
+            r"\toprule",
+            *_heading_rows(table.columns),
+            r"\midrule",
+            *rows,
+            r"\bottomrule",
+            r"\end{tabular}",
         ]
-        texts.append("\n".join(lines))
-    return "\n\n".join(texts)
+        if table.note and rows is pages[-1]:
+            lines.append(r"\par\smallskip " + _prose(table.note))
+        lines.append(r"\end{minipage}")
+        tabulars.append("\n".join(lines))
+    return "\n\n".join(tabulars)
 
 
-def _head(columns: list[Column]) -> list[str]:
-    depth = max(len(column.heading) for column in columns)
-    stacks = [[""] * (depth - len(column.heading)) + list(column.heading) for column in columns]
-    return [" & ".join(map(escape, line)) + r" \\" for line in zip(*stacks, strict=True)]
+def _rows_by_page(table: Table, widths: list[int]) -> list[list[str]]:
+    pages: list[list[str]] = [[]]
+    lines_left = PAGE_LINES
+    for row in table.rows:
+        cells = list(map(_cell_lines, row, table.columns, widths))
+        height = max(map(len, cells))
+        if height > lines_left:
+            pages.append([])
+            lines_left = PAGE_LINES
+        lines_left -= height
+        pages[-1].append(" & ".join(map(_stack_lines, cells)) + r" \\")
+    return pages
 
 
-def _lines(cell: str, kind: str, width: int) -> list[str]:
-    if kind == "l":
-        return list(map(escape, wrap(visible(cell), width)))
+def _heading_rows(columns: list[ReportColumn]) -> list[str]:
+    """A short heading is padded at the top, so that all end on the last row."""
+    height = max(len(column.heading) for column in columns)
+    headings = [[""] * (height - len(column.heading)) + list(column.heading) for column in columns]
+    return [" & ".join(map(escape, cells)) + r" \\" for cells in zip(*headings, strict=True)]
+
+
+def _cell_lines(cell: str, column: ReportColumn, width: int) -> list[str]:
+    if not column.numeric:
+        return [escape(line) for line in wrap(visible(cell), width)]
     number = cell.rstrip()
-    padding = len(cell) - len(number)  # what lines the values up
-    return [
-        number.replace("-", "$-$").replace("*", "{*}") + (rf"\phantom{{{'0' * padding}}}" if padding else "")
-    ]
+    latex = number.replace("-", "$-$").replace("*", "{*}")
+    padding = "0" * (len(cell) - len(number))  # as wide as the spaces that line the values up
+    if padding:
+        latex += rf"\phantom{{{padding}}}"
+    return [latex]
 
 
-def _stacked(lines: list[str]) -> str:
+def _stack_lines(lines: list[str]) -> str:
     if len(lines) == 1:
         return lines[0]
     return r"\begin{tabular}[t]{@{}l@{}}" + r"\\".join(lines) + r"\end{tabular}"

@@ -10,26 +10,27 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from featqual.components.wording import visible
-from featqual.record import Record
-from featqual.report.blocks import Block, Facts, Heading, Paragraph, Table, Verbatim
-from featqual.report.detail import Detail
-from featqual.report.layout import GAP, fitted, wrap
+from featqual.report.blocks import Block, Facts, Heading, Paragraph, ReportColumn, Table, Verbatim
+from featqual.report.layout import COLUMN_GAP, fit_table, wrap
 from featqual.report.outline import outline
+from featqual.report.report import Report
 
-PLAIN_WIDTH = 80
+WIDTH_IN_A_FILE = 80
 WIDEST_PROSE = 100
 
 
-def render(records: Sequence[Record], detail: Detail) -> str:
+def render(reports: Sequence[Report]) -> str:
+    """The outline as plain text, 80 characters wide."""
     buffer = io.StringIO()
     console = Console(
-        file=buffer, width=PLAIN_WIDTH, color_system=None, force_jupyter=False, legacy_windows=False
+        file=buffer, width=WIDTH_IN_A_FILE, color_system=None, force_jupyter=False, legacy_windows=False
     )
-    _print(console, outline(records, detail))
+    _print(console, outline(reports))
     return buffer.getvalue()
 
 
 def print_blocks(blocks: Sequence[Block]) -> None:
+    """Print blocks on standard output, fitted to the terminal."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label that its encoding lacks is no failure
     _print(Console(), blocks)
@@ -37,65 +38,78 @@ def print_blocks(blocks: Sequence[Block]) -> None:
 
 def _print(console: Console, blocks: Sequence[Block]) -> None:
     """Print line by line, since rich pads a table's lines with spaces."""
-    lines = [line for block in blocks for line in [Text(), *_lines(console, block)]]
+    lines = []
+    for index, block in enumerate(blocks):
+        if index > 0:
+            lines.append(Text())
+        lines += _block_lines(console, block)
     for line in lines:
-        line.rstrip()
-    console.print(Text("\n").join(lines[1:]), soft_wrap=True)
+        line.rstrip()  # in place
+    console.print(Text("\n").join(lines), soft_wrap=True)
 
 
-def _lines(console: Console, block: Block) -> Iterator[Text]:
+def _block_lines(console: Console, block: Block) -> Iterator[Text]:
     match block:
         case Heading(text):
-            yield from _prose(console, f"== {text} ==", "bold")
+            yield from _prose_lines(console, f"== {text} ==", "bold")
         case Paragraph(text, strong):
-            yield from _prose(console, text, "bold" if strong else "")
+            yield from _prose_lines(console, text, "bold" if strong else "")
         case Verbatim(name, text):
             yield Text(f"{name}: {visible(text)}")
         case Facts(title, items):
-            yield from _prose(console, title, "bold")
-            yield from _laid_out(console, _grid(items), min(console.width, WIDEST_PROSE)) if items else []
+            yield from _prose_lines(console, title, "bold")
+            if items:
+                yield from _table_lines(console, _facts_grid(items), min(console.width, WIDEST_PROSE))
         case Table():
-            for index, (band, widths) in enumerate(fitted(block, console.width)):
-                yield from [Text()] if index else []
-                yield from _prose(console, band.title, "bold")
-                yield from _laid_out(console, _table(band, widths), sum(widths) + GAP * len(widths))
-                yield from _prose(console, band.note)
+            for index, (part, widths) in enumerate(fit_table(block, console.width)):
+                if index > 0:
+                    yield Text()
+                yield from _prose_lines(console, part.title, "bold")
+                total_width = sum(widths) + COLUMN_GAP * len(widths)
+                yield from _table_lines(console, _rich_table(part, widths), total_width)
+                yield from _prose_lines(console, part.note)
 
 
-def _prose(console: Console, text: str, style: str = "") -> Iterator[Text]:
+def _prose_lines(console: Console, text: str, style: str = "") -> Iterator[Text]:
     if text:
         yield from Text(visible(text), style).wrap(console, min(console.width, WIDEST_PROSE), overflow="fold")
 
 
-def _laid_out(console: Console, table: RichTable, width: int) -> Iterator[Text]:
+def _table_lines(console: Console, table: RichTable, width: int) -> Iterator[Text]:
     for segments in console.render_lines(table, console.options.update_width(width), pad=False):
         yield Text.assemble(*((segment.text, segment.style or "") for segment in segments))
 
 
-def _grid(items: list[tuple[str, str]]) -> RichTable:
-    grid = RichTable.grid(padding=(0, GAP))
+def _facts_grid(items: list[tuple[str, str]]) -> RichTable:
+    grid = RichTable.grid(padding=(0, COLUMN_GAP))
     grid.add_column(overflow="fold", max_width=24)
     grid.add_column(overflow="fold")
-    for item in items:
-        grid.add_row(*(Text(visible(text)) for text in item))
+    for name, value in items:
+        grid.add_row(Text(visible(name)), Text(visible(value)))
     return grid
 
 
-def _table(table: Table, widths: list[int]) -> RichTable:
-    def cell(lines: Sequence[str], width: int, numeric: bool) -> Text:
-        if numeric:  # padded here, because rich would drop the spaces that line the values up
-            aligned = [Text(visible(line)) for line in lines]
-            for line in aligned:
-                line.pad_left(width - line.cell_len)
-            return Text("\n").join(aligned)
-        return Text("\n".join(part for line in lines for part in wrap(visible(line), width)))
-
-    laid = RichTable(
-        box=box.SIMPLE_HEAD, show_edge=False, padding=(0, GAP - 1, 0, 0), pad_edge=False, header_style=""
+def _rich_table(table: Table, widths: list[int]) -> RichTable:
+    padding = (0, COLUMN_GAP - 1, 0, 0)  # the box adds one space
+    rich_table = RichTable(
+        box=box.SIMPLE_HEAD, show_edge=False, padding=padding, pad_edge=False, header_style=""
     )
-    shapes = [(width, column.numeric) for width, column in zip(widths, table.columns, strict=True)]
-    for column, shape in zip(table.columns, shapes, strict=True):
-        laid.add_column(cell(column.heading, *shape), width=shape[0], overflow="fold")
+    columns = table.columns
+    for column, width in zip(columns, widths, strict=True):
+        rich_table.add_column(_cell(column.heading, column, width), width=width, overflow="fold")
     for row in table.rows:
-        laid.add_row(*(cell([text], *shape) for text, shape in zip(row, shapes, strict=True)))
-    return laid
+        cells = [
+            _cell([text], column, width) for text, column, width in zip(row, columns, widths, strict=True)
+        ]
+        rich_table.add_row(*cells)
+    return rich_table
+
+
+def _cell(lines: Sequence[str], column: ReportColumn, width: int) -> Text:
+    if not column.numeric:
+        return Text("\n".join(part for line in lines for part in wrap(visible(line), width)))
+    # Numbers are padded here, because rich would drop the spaces that line the values up.
+    aligned = [Text(visible(line)) for line in lines]
+    for line in aligned:
+        line.pad_left(width - line.cell_len)
+    return Text("\n").join(aligned)

@@ -10,7 +10,7 @@ _NAMES = """
 ʧ=teshlig θ=theta ʋ=scriptv ʍ=turnw χ=chi ʐ=rtailz ʑ=ctz ʒ=yogh ʔ=glotstop ʕ=revglotstop ː=lengthmark
 ˑ=halflength ˈ=primstress ˌ=secstress ʰ=superscript{h} ʲ=superscript{j} ʷ=superscript{w}
 """
-TIPA = dict(entry.split("=") for entry in _NAMES.split())
+TIPA = dict(pair.split("=") for pair in _NAMES.split())
 
 _PLAIN = r"""\usepackage[T1]{fontenc}
 \IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}"""
@@ -28,13 +28,15 @@ _WIDE_FONT = r"""\usepackage{fontspec}
 
 
 def fonts_for(text: str) -> str:
-    foreign = sorted(character for character in set(text) if not character.isascii())
-    if not foreign:
+    """The preamble's lines that choose the fonts, and declare each character of `text` beyond ASCII."""
+    non_ascii = sorted(character for character in set(text) if not character.isascii())
+    if not non_ascii:
         return "\n".join([r"\ifPDFTeX", _PLAIN, r"\fi"])
-    return _EITHER_ENGINE % (_PLAIN, "\n".join(map(_declaration, foreign)), _WIDE_FONT)
+    return _EITHER_ENGINE % (_PLAIN, "\n".join(map(_declaration, non_ascii)), _WIDE_FONT)
 
 
 def _declaration(character: str) -> str:
+    """Tells pdfTeX how to set a character, unless it knows: from tipa, or as its code point."""
     code = f"{ord(character):04X}"
     shown = rf"\texttt{{<U+{code}>}}"
     if character in TIPA:

@@ -1,0 +1,160 @@
+"""A report shows what a result stores, and guesses nothing from its labels."""
+
+import csv
+import io
+import json
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pytest
+
+import featqual
+from featqual.components.measures import ERROR_NAMES
+from featqual.components.table import Column, Table
+from featqual.report import columns, figures, render
+from featqual.report.columns import ResultColumn
+from featqual.report.figures import curves, intervals
+from featqual.report.report import Report
+from tests.report import runs
+from tests.report.runs import percent, words
+
+
+@pytest.fixture(autouse=True)
+def ranking_alone(monkeypatch):
+    """Figures take most of a page's time."""
+    monkeypatch.setattr(figures, "_DRAWINGS", [intervals.ranking])
+
+
+def csv_rows(experiment, **detail):
+    return list(csv.DictReader(io.StringIO(render(experiment, "csv", **detail))))
+
+
+def with_results(experiment, change):
+    return replace(experiment, results=[change(result) for result in experiment.results])
+
+
+def test_one_line_adds_a_column_to_every_format(monkeypatch):
+    added = [
+        ResultColumn("size", lambda result: 4321 + result.system, "values a second"),
+        ResultColumn("half", lambda result: np.nan if result.system else 0.5, "a half"),
+        ResultColumn("remark", lambda result: "=<b>&", "a remark"),
+    ]
+    monkeypatch.setattr(columns, "RESULT_COLUMNS", columns.RESULT_COLUMNS + added)
+    experiment = runs.scored(names=("a", "b"))
+    second = experiment.results[1]
+    assert f"b {percent(second.estimate)} {percent(second.multiclass)} 4322 n/a" in words(experiment)
+    assert "| 4321 | 0.500 | =\\<b\\>\\& |" in render(experiment, "markdown")
+    assert r"& 4321 & 0.500" in render(experiment, "latex")
+    assert '<td class="n">4321</td><td class="n">0.500</td><td>=&lt;b&gt;&amp;' in render(experiment, "html")
+    shown = [(row["size"], row["half"], row["remark"]) for row in csv_rows(experiment)]
+    assert shown == [("4321", "0.5", "'=<b>&"), ("4322", "", "'=<b>&")]
+    assert [item["half"] for item in json.loads(render(experiment, "json"))["results"]] == [0.5, None]
+
+
+@pytest.fixture
+def third_error(monkeypatch):
+    """An experiment whose classifier has one more kind of error: 11.1 % for `a`, and 22.2 % for `b`."""
+
+    def add(result):
+        value = 0.111 * (1 + result.system)
+        estimate = replace(result.estimate, value=value, low=value - 0.01, high=value + 0.02, chance=0.4)
+        return replace(result, other_errors=result.other_errors | {"third": estimate})
+
+    experiment = with_results(runs.scored(names=("a", "b")), add)
+    monkeypatch.setitem(ERROR_NAMES, "third", "third error")
+    return experiment
+
+
+def test_a_third_kind_of_error_is_in_every_format(third_error):
+    for format in ("table", "markdown", "latex", "html"):
+        text = render(third_error, format).replace("{[}", "[").replace("{]}", "]")
+        assert "third error" in text
+        assert "22.2 [21.2, 24.2]" in text
+    expected = {"third": 0.111, "third_low": 0.101, "third_high": 0.131, "third_chance": 0.4}
+    for item in (third_error.to_dict()["results"][0], csv_rows(third_error)[0]):
+        assert {key: float(item[key]) for key in expected} == pytest.approx(expected)
+    (chart,) = intervals.ranking(Report(third_error))
+    assert chart.figure.axes[2].get_xlabel() == "dtw third error, %\n(lower is better; chance 40 %)"
+
+
+def test_a_verdict_may_rest_on_a_third_kind_of_error(third_error):
+    experiment = replace(third_error, verdicts=[replace(third_error.verdict, error="third")])
+    text = words(experiment, per="speaker")
+    assert "Ranking by dtw third error" in text
+    assert " a 11.1 [10.1, 13.1]" in text
+    assert "Per speaker: dtw two-class error" in text
+    assert experiment.to_dict(versus="a")["versus"][0]["difference"] == pytest.approx(0.111)
+
+
+def test_a_run_without_that_error_shows_no_other_in_its_place(third_error):
+    older = runs.scored(names=("a", "b"))
+    result = older.results[0]
+    assert f"a B {percent(result.estimate)} {percent(result.multiclass)} n/a" in words([third_error, older])
+
+
+@dataclass(frozen=True)
+class Three(featqual.CorpusMetric):
+    name = "three"
+    higher_is_better = False
+    chance = 0.5
+
+    def score(self, trial):
+        return 3.0
+
+
+def test_only_a_rate_of_errors_is_shown_in_per_cent():
+    text = words(runs.scored(metrics=(Three,), classifiers="none"))
+    assert "mine 3.000" in text
+    assert "300" not in text
+
+
+def test_a_name_of_its_own_is_never_abbreviated():
+    def rename(result):
+        return replace(result, features="mine") if result.features.endswith(":layer=3") else result
+
+    experiment = with_results(runs.many(), rename)
+    text = words(replace(experiment, verdicts=[replace(experiment.verdict, sentence="")]))
+    assert f" mine {percent(runs.find(experiment, 'mine', 'knn').estimate)}" in text
+    assert "layer=3 " not in text
+    assert "encoder:…:layer=4 " in text
+
+
+def test_options_typed_in_capitals_are_abbreviated_too():
+    experiment = runs.run("mfcc:ORDER=4..5:Window=0.032:hop=0.005", metrics="none", classifiers="dtw")
+    assert " mfcc:…:order=5 " in words(experiment)
+
+
+def without_components(result):
+    return replace(result, components=result.components | {"features": []})
+
+
+def test_front_ends_without_components_keep_their_own_curves():
+    experiment = runs.scored(names=("a", "b"), normalisers="ts:points=5|9")
+    (chart,) = curves.sweeps(Report(with_results(experiment, without_components)))
+    assert {text.get_text() for text in chart.figure.legends[0].texts} == {"a, ts:points=N", "b, ts:points=N"}
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+@pytest.mark.parametrize("format", runs.FORMATS)
+def test_instances_need_no_recording_or_times(format, as_text):
+    experiment = with_results(runs.scored(), without_components)
+    table, names = experiment.instances.table, ("recording", "start", "end", "duration")
+    kept = {name: column for name, column in table.columns.items() if name not in names}
+    if as_text:
+        kept |= {name: Column.full(len(table), "early") for name in names}
+    experiment = replace(
+        experiment, instances=replace(experiment.instances, table=Table(kept)), recordings={}
+    )
+
+    (suspect,) = experiment.to_dict(suspects=1)["suspects"]
+    assert (suspect["path"], suspect["start"], suspect["end"]) == (None, None, None)
+    assert suspect["recording"] == ("early" if as_text else None)
+    text = render(experiment, format, suspects=1, per="speaker", clips=format == "html")
+    assert "start, s" not in text
+    if format == "html":
+        assert f"instance {suspect['id']}<br>No audio" in text
+
+
+def test_a_condition_is_text_in_csv_too():
+    experiment = with_results(runs.scored(), lambda result: replace(result, condition="noise:path=\x1b[31m"))
+    assert csv_rows(experiment)[0]["condition"] == r"noise:path=\x1b[31m"
