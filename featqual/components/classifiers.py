@@ -4,18 +4,20 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar, Literal
 
 import numpy as np
 
 from featqual.components.arrays import Array, Sequences
 from featqual.components.base import Context
-from featqual.components.errors import InputError, PluginError
-from featqual.components.measures import Measure
+from featqual.components.errors import InputError
+from featqual.components.measures import Measure, check_finite, check_shape
 from featqual.components.options import option
 from featqual.components.pairs import PairComponent
 
 MOST_FOR_TEMPLATES = 5000
+"""The most instances of one class that templates are picked from, since that takes all their distances."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,10 @@ class DistanceClassifier(PairComponent):
             raise InputError(f"k={self.k} is more than templates={self.templates}. Lower k.")
 
     def check(self, labels: Array, speakers: Array) -> None:
-        if self.templates != "all" and (largest := np.bincount(labels).max()) > MOST_FOR_TEMPLATES:
+        if self.templates == "all":
+            return
+        largest = np.bincount(labels).max()
+        if largest > MOST_FOR_TEMPLATES:
             raise InputError(
                 f"{self.name}:templates={self.templates} compares all instances of a class with each other, "
                 f"and one has {largest:,}; the limit is {MOST_FOR_TEMPLATES:,}. "
@@ -93,21 +98,32 @@ class Classifier(Measure, ABC):
         `sequences`, `labels` and `context.speakers` cover all instances. Each answer has a column for
         every class up to the highest label, and is infinite for those that the split does not train on.
         """
+
+        def report(splits_done: int, share: float) -> None:
+            context.progress((splits_done + share) / len(splits))
+
         for number, split in enumerate(splits):
-            classes, trained = np.unique(labels[split.training], return_inverse=True)
-            own = replace(
-                context,
-                speakers=context.speakers[split.training],
-                progress=lambda share, done=number: context.progress((done + share) / len(splits)),  # type: ignore[misc]
+            classes, training_labels = np.unique(labels[split.training], return_inverse=True)
+            split_context = replace(
+                context, speakers=context.speakers[split.training], progress=partial(report, number)
             )
             # A copy, since a `fit` that keeps what it learns on `self` would leak it between splits.
-            costs_of = copy.deepcopy(self).fit(sequences.take(split.training), trained, own)
-            found = np.asarray(costs_of(sequences.take(split.tests)), np.float64)
-            if found.shape != (expected := (len(split.tests), len(classes))):
-                where = f", for the fold of {sequences.names[split.tests[0]]}" if sequences.names else ""
-                raise PluginError(
-                    f"{self.name} returned the wrong shape, {found.shape} in place of {expected}{where}."
-                )
+            costs_of = copy.deepcopy(self).fit(sequences.take(split.training), training_labels, split_context)
+            answer = np.asarray(costs_of(sequences.take(split.tests)), np.float64)
+            where = f"the fold of {sequences.names[split.tests[0]]}" if sequences.names else "a fold"
+            check_shape(self, answer, (len(split.tests), len(classes)), where)
             costs = np.full((len(split.tests), labels.max() + 1), np.inf)
-            costs[:, classes] = found
+            costs[:, classes] = answer
             yield costs
+
+
+def checked_costs(classifier: Classifier, answer: Array, ids: Array, is_trained: Array) -> Array:
+    """The costs that a classifier returned for the n instances in `ids`, as (n, C) float64.
+
+    `is_trained` is a (C,) mask of the classes on the training side; the others' costs become infinite.
+    Raises `PluginError` for any other shape, and for NaN or infinity as a trained class's cost.
+    """
+    costs = np.asarray(answer, np.float64)
+    check_shape(classifier, costs, (len(ids), len(is_trained)), f"the fold of {ids[0]}")
+    check_finite(classifier, costs[:, is_trained], ids)
+    return np.where(is_trained, costs, np.inf)

@@ -1,10 +1,13 @@
-"""What every metric and classifier declares, so that nothing above needs to ask which kind it is."""
+"""What every metric and classifier declares, and the checks that all their answers share."""
 
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
+import numpy as np
+
 from featqual.components.arrays import Array
 from featqual.components.base import Component
+from featqual.components.errors import PluginError
 
 Cover = Literal["sample", "labelled", "recordings"]
 ErrorKind = Literal["pair", "multiclass"]
@@ -50,7 +53,7 @@ class Measure(FrameConsumer):
     chance: ClassVar[float | None] = None
     """The value of features that know nothing of the classes, if it is fixed."""
     fixed_length: ClassVar[bool] = False
-    """True if all instances must have the same number of frames. With no normaliser they get `pool`."""
+    """True if all instances must have the same number of frames. A default normaliser is then implied."""
     depends_on_scale: ClassVar[bool] = False
     """True if stretching one dimension of the frames can change it. A verdict that rests on it says so."""
     classifies: ClassVar[bool] = False
@@ -63,7 +66,7 @@ class Measure(FrameConsumer):
     It widens the intervals that are found without training again.
     """
     for_mixings: ClassVar[str | None] = None
-    """If it cannot tell frames from a linear mixing of them: the classifier to recommend where those tie."""
+    """For a classifier that is blind to a linear mixing of the frames: the one to recommend on such a tie."""
     most_folds: ClassVar[int | None] = None
     """Of a classifier that is slow to train: it gets only so many folds, unless `--folds` is given."""
     covers: ClassVar[Cover] = "sample"
@@ -78,16 +81,32 @@ class Measure(FrameConsumer):
         """Raise `InputError`, before any work, if a sample with these codes cannot be scored."""
 
 
-def overrides(component: Component, method: str, *batch_forms: str) -> bool:
-    """True if a subclass has replaced a working `method` since the batch forms were written.
+def overridden_after(component: Component, method: str, *batch_forms: str) -> bool:
+    """True if a subclass replaces a working `method`, but inherits all of its `batch_forms`.
 
-    Those then no longer give what it gives, and must not be called in its place.
+    The batch forms then compute the old method's answer, and must not be called in its place.
     """
-    classes = [vars(each) for each in type(component).__mro__]
-    written = [
-        place
-        for place, names in enumerate(classes)
-        if method in names and not getattr(names[method], "__isabstractmethod__", False)
+    bodies = [vars(base) for base in type(component).__mro__]
+    with_method = [
+        depth
+        for depth, body in enumerate(bodies)
+        if method in body and not getattr(body[method], "__isabstractmethod__", False)
     ]
-    batched = [place for place, names in enumerate(classes) if names.keys() & batch_forms]
-    return len(written) > 1 and written[0] < min(batched, default=len(classes))
+    with_batch_form = [depth for depth, body in enumerate(bodies) if body.keys() & batch_forms]
+    return len(with_method) > 1 and with_method[0] < min(with_batch_form, default=len(bodies))
+
+
+def check_shape(component: Component, values: Array, expected: tuple[int, ...], where: str) -> None:
+    """Raise `PluginError` unless the `values` that a component returned for `where` have this shape."""
+    if np.shape(values) != expected:
+        raise PluginError(
+            f"{component.name} returned the wrong shape, {np.shape(values)} in place of {expected}, "
+            f"for {where}."
+        )
+
+
+def check_finite(component: Component, values: Array, ids: Array) -> None:
+    """Raise `PluginError` for the first of the n instances in `ids` whose (n, ...) values are not finite."""
+    finite = np.isfinite(values).reshape(len(ids), -1).all(axis=1)
+    if not finite.all():
+        raise PluginError(f"{component.name} returned NaN or infinity for {ids[finite.argmin()]}.")

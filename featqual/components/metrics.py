@@ -8,7 +8,8 @@ from typing import ClassVar
 import numpy as np
 
 from featqual.components.arrays import Array, SequenceSource
-from featqual.components.measures import Measure
+from featqual.components.errors import PluginError
+from featqual.components.measures import Measure, check_shape
 from featqual.components.pairs import PairComponent
 from featqual.components.table import Table
 from featqual.components.tiles import Executor, Tile, Tiler
@@ -39,18 +40,21 @@ class Trial:
     members: Array
     """The indices of the instances to score. Ignore all others."""
     labels: Array
+    """From 0 to `class_count` - 1."""
     speakers: Array
     """-1 where unknown."""
     items: Array
     """-1 where unknown."""
     folds: Array
+    """-1 for an instance that is only trained on."""
     units: Array
     """The jackknife group, such as the speaker, that each is dropped with; -1 is never dropped."""
     class_count: int
     unit_count: int
+    """The number of jackknife groups."""
     executor: Executor
     instances: Table = field(default_factory=lambda: Table({}))
-    """Every column of the instances, such as `previous`, `next` and `duration`."""
+    """Every column that the instances have, such as a corpus's `previous`, `next` and `duration`."""
     seed: int = 0
 
     @property
@@ -72,12 +76,13 @@ class Trial:
         is symmetric, each pair of two instances comes once. `wanted(rows, columns)` gives a mask of the
         pairs to compute, and a tile with none is skipped.
         """
-        known = "id" in self.instances.columns
-        names = self.instances.text("id").texts() if known else range(len(self.labels))
+        has_ids = "id" in self.instances.columns
+        names = self.instances.text("id").texts() if has_ids else range(len(self.labels))
         tiler = Tiler(self.tests, self.tests, np.array(names, object), self.executor)
         return tiler.tiles(component, parts, wanted)
 
     def without(self, unit: int) -> "Trial":
+        """The same trial, less the members of this jackknife group."""
         return replace(self, members=self.members[self.units[self.members] != unit])
 
 
@@ -87,7 +92,7 @@ class Score:
 
     value: float
     replicates: Array
-    """(unit_count,): the value with each unit dropped."""
+    """(unit_count,): the value with each jackknife group dropped."""
     pairs: Array | None = None
     """(class_count, class_count), symmetric: the value per class pair, if there is one."""
     chance: float | None = None
@@ -106,13 +111,28 @@ class CorpusMetric(Measure, ABC):
 
     def estimate(self, trial: Trial) -> Score:
         """The value and its jackknife replicates. Override it to get them all in one pass."""
-        replicates = [self.score(trial.without(unit)) for unit in range(trial.unit_count)]
+        replicates = [self.score(trial.without(group)) for group in range(trial.unit_count)]
         return Score(self.score(trial), np.array(replicates, float))
+
+
+def checked_score(metric: CorpusMetric, score: object, trial: Trial) -> Score:
+    """What `metric.estimate` returned for this trial.
+
+    Raises `PluginError` if it is no `Score`, if an array has the wrong shape, or if a value is infinite.
+    """
+    if not isinstance(score, Score):
+        raise PluginError(f"{metric.name}'s estimate must return a Score, not {type(score).__name__}.")
+    check_shape(metric, score.replicates, (trial.unit_count,), "its replicates, one to a jackknife group")
+    if score.pairs is not None:
+        check_shape(metric, score.pairs, (trial.class_count, trial.class_count), "its class pairs")
+    if np.isinf([score.value, *score.replicates]).any():
+        raise PluginError(f"{metric.name} returned infinity, as its value or as a replicate.")
+    return score
 
 
 @dataclass(frozen=True)
 class ErrorMetric(Measure):
-    """A metric that is the pair error of a classifier, as n3 is of `knn`. Name the `classifier`."""
+    """A metric that is the two-class error of a classifier. Name the `classifier`."""
 
     scored_as = "error metric"
     higher_is_better = False

@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from featqual.components.arrays import Array, Sequences
-from featqual.components.errors import blame
-from featqual.components.measures import Measure, overrides
+from featqual.components.errors import PluginError, blame
+from featqual.components.measures import Measure, check_shape, overridden_after
 
 
 class PairKernel:
@@ -26,7 +26,7 @@ class PairKernel:
 
     @staticmethod
     def origin_of(frames: Array) -> Array:
-        """A rough median. Unlike a mean it leaves whole numbers whole, and so keeps their ties."""
+        """A rough (p,) median of (T, p) frames. Unlike a mean, it keeps whole numbers and so their ties."""
         sample = frames[:: len(frames) // 64 + 1]
         if not len(sample):
             return np.zeros(frames.shape[1])
@@ -38,12 +38,14 @@ class PairKernel:
 
     def tile(self, rows: Any, columns: Any, wanted: Sequence[Array]) -> list[Array]:
         """A (rows, columns) matrix per component. Only cells that are true in its `wanted` are read."""
-        return [
-            component.pair_loop(rows, columns, mask)
-            if component.written_by_pair
-            else component.pairwise([a.copy() for a in rows], [b.copy() for b in columns])
-            for component, mask in zip(self.components, wanted, strict=True)
-        ]
+        matrices = []
+        for component, mask in zip(self.components, wanted, strict=True):
+            if component.has_own_pairwise:
+                # Copies, since it may work in place.
+                matrices.append(component.pairwise([a.copy() for a in rows], [b.copy() for b in columns]))
+            else:
+                matrices.append(component.pair_loop(rows, columns, mask))
+        return matrices
 
 
 @dataclass(frozen=True)
@@ -71,42 +73,68 @@ class PairComponent(Measure, ABC):
         """One tile from the class's `kernel`, on one thread. Only cells that are true in `wanted` are set."""
         if self.kernel is PairKernel or not wanted.size:
             return self.pair_loop(rows, columns, wanted)
-        packed = Sequences.pack(rows)
-        kernel = self.kernel([self], self.kernel.origin_of(packed.values) if origin is None else origin)
-        prepared = kernel.prepare(packed)
-        others = prepared if columns is rows else kernel.prepare(Sequences.pack(columns))
-        return kernel.tile(prepared, others, [wanted])[0]
+        packed_rows = Sequences.pack(rows)
+        if origin is None:
+            origin = self.kernel.origin_of(packed_rows.values)
+        kernel = self.kernel([self], origin)
+        prepared_rows = kernel.prepare(packed_rows)
+        prepared_columns = prepared_rows if columns is rows else kernel.prepare(Sequences.pack(columns))
+        return kernel.tile(prepared_rows, prepared_columns, [wanted])[0]
 
     def pair_loop(self, rows: Sequence[Array], columns: Sequence[Array], wanted: Array) -> Array:
         """`pair` on each wanted cell. It gets copies, so one that works in place spoils no other pair."""
         matrix = np.zeros(wanted.shape)
-        down, across = Sequences.pack(rows), Sequences.pack(columns)
-        rows, columns = list(down), list(across)
+        packed_rows, packed_columns = Sequences.pack(rows), Sequences.pack(columns)
+        rows, columns = list(packed_rows), list(packed_columns)  # lists are quicker to index
         for row, column in np.argwhere(wanted).tolist():
             try:
                 matrix[row, column] = self.pair(rows[row].copy(), columns[column].copy())
             except Exception:
-                if not down.names:
+                if not packed_rows.names:
                     raise
-                with blame(self.name, f"{down.names[row]} and {across.names[column]}"):
+                with blame(self.name, f"{packed_rows.names[row]} and {packed_columns.names[column]}"):
                     raise
         return matrix
 
     @property
     def kernel_in_force(self) -> type[PairKernel]:
-        """`kernel`, unless a subclass has changed what is computed since that was named."""
-        return PairKernel if self._replaced_since("kernel") else self.kernel
+        """`kernel`; or the default one, if a subclass inherits `kernel` but changes what is computed."""
+        return PairKernel if self._changed_after("kernel") else self.kernel
 
     @property
     def symmetric_in_force(self) -> bool:
-        """`symmetric`, with the same proviso."""
-        return self.symmetric and not self._replaced_since("symmetric", "kernel")
+        """`symmetric`; or false, if a subclass inherits it and `kernel` but changes what is computed."""
+        return self.symmetric and not self._changed_after("symmetric", "kernel")
 
     @property
-    def written_by_pair(self) -> bool:
-        """True if no `pairwise` of its own stands for its `score` or `distance`."""
-        inherited = type(self).pairwise is PairComponent.pairwise
-        return inherited or any(overrides(self, method, "pairwise") for method in ("score", "distance"))
+    def has_own_pairwise(self) -> bool:
+        """True if it overrides `pairwise`, and no subclass has changed `score` or `distance` since."""
+        if type(self).pairwise is PairComponent.pairwise:
+            return False
+        return not any(overridden_after(self, method, "pairwise") for method in ("score", "distance"))
 
-    def _replaced_since(self, *declarations: str) -> bool:
-        return any(overrides(self, method, *declarations) for method in ("score", "distance", "pairwise"))
+    def _changed_after(self, *declarations: str) -> bool:
+        methods = "score", "distance", "pairwise"
+        return any(overridden_after(self, method, *declarations) for method in methods)
+
+
+def checked_matrix(
+    component: PairComponent, answer: Array, wanted: Array, row_names: Array, column_names: Array
+) -> Array:
+    """The values that a component returned for a tile, as a writable (rows, columns) float64 array.
+
+    Raises `PluginError` if the shape is not that of the mask `wanted`, or if a wanted cell is infinite,
+    or is NaN without `may_be_undefined`.
+    """
+    matrix = np.require(answer, np.float64, ["C", "W"])
+    check_shape(component, matrix, wanted.shape, f"instances such as {row_names[0]}")
+    if np.isfinite(matrix).all():  # the usual case, in one pass
+        return matrix
+    is_invalid = np.isinf(matrix) if component.may_be_undefined else ~np.isfinite(matrix)
+    faults = np.argwhere(wanted & is_invalid)
+    if len(faults):
+        row, column = faults[0]
+        value = "NaN" if np.isnan(matrix[row, column]) else "infinity"
+        pair = f"{row_names[row]} and {column_names[column]}"
+        raise PluginError(f"{component.name} returned {value} for {pair}.")
+    return matrix

@@ -3,9 +3,9 @@
 import numpy as np
 
 from featqual.components.arrays import Array
-from featqual.components.errors import PluginError, blame
-from featqual.components.measures import overrides
-from featqual.components.metrics import CorpusMetric, Score, Trial
+from featqual.components.errors import blame
+from featqual.components.measures import overridden_after
+from featqual.components.metrics import CorpusMetric, Score, Trial, checked_score
 from featqual.components.tiles import Tiler
 from featqual.scoring.design import Design
 from featqual.scoring.outcome import Outcome, defined_mean, matrix_type
@@ -28,17 +28,9 @@ def score_corpus(metric: CorpusMetric, tiler: Tiler, members: Array, design: Des
         instances=design.instances,
         seed=design.seed,
     )
-    kind = CorpusMetric if overrides(metric, "score", "estimate") else type(metric)
+    kind = CorpusMetric if overridden_after(metric, "score", "estimate") else type(metric)
     with blame(metric.name, "the sample"):
-        score = kind.estimate(metric, trial)
-        if (
-            np.shape(score.replicates) != (trial.unit_count,)
-            or np.isinf([score.value, *score.replicates]).any()
-        ):
-            raise PluginError(
-                f"{metric.name} returned infinity, or not one replicate for each jackknife group."
-            )
-    return score
+        return checked_score(metric, kind.estimate(metric, trial), trial)
 
 
 def mean_outcome(scores: list[Score], design: Design) -> Outcome:

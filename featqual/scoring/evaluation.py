@@ -118,7 +118,7 @@ class Evaluation:
         for scorer in scorers:
             if asked := scorer.add(tiler, split, self.workers):
                 tally, frames, part = asked
-                key = id(frames.columns), id(part[1]), frames.halves(part, tally.components)
+                key = id(frames.columns), id(part[1]), frames.is_mirrored(part, tally.components)
                 shared.setdefault(key, []).append(asked)
         large_folds = split is None and design.size >= FOLD_WORTH_SKIPPING * design.fold_count
         for alike in shared.values():

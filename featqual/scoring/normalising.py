@@ -10,11 +10,11 @@ from featqual.cache.spool import Spool, SpooledSequences, batches
 from featqual.components.arrays import Array, Sequences, SequenceSource
 from featqual.components.classifiers import Split
 from featqual.components.errors import PluginError, blame
-from featqual.components.normalisers import Normaliser
+from featqual.components.normalisers import Normaliser, checked_frames
 from featqual.components.tiles import Tiler
 from featqual.execution.workers import Workers
 from featqual.scoring.design import Design
-from featqual.scoring.training import fit_normalisers, require_finite, trainable
+from featqual.scoring.training import fit_normalisers, trainable
 
 Sources = Sequence[tuple[SequenceSource, SequenceSource]]
 """Every instance's frames as a test and as a reference: one such pair for all folds, or one for each."""
@@ -78,11 +78,4 @@ class Normalising:
 def _transform(task: tuple[Normaliser, Sequences, Array]) -> Array:
     normaliser, sequences, ids = task
     with blame(normaliser.name, f"the instances from {ids[0]} on"):
-        values = np.asarray(normaliser.transform(sequences))
-        if values.ndim != 3 or len(values) != len(ids) or not values.size:
-            raise PluginError(
-                f"{normaliser.name} returned the wrong shape, {values.shape} in place of ({len(ids)}, "
-                "points, p), "
-                f"for the instances from {ids[0]} on."
-            )
-        return require_finite(values, normaliser.name, ids)
+        return checked_frames(normaliser, normaliser.transform(sequences), ids)

@@ -94,9 +94,9 @@ def sweep(
 ) -> None:
     """Give the tallies every row against every column. `by_fold` keeps folds apart, so tiles drop out."""
     components = [each for tally in tallies for each in tally.components]
-    kernels, mirrored = Kernels(components, tiler.columns), tiler.halves(part, components)
+    kernels, mirrored = Kernels(components, tiler.columns), tiler.is_mirrored(part, components)
     kinds = [(type(tally), tally.components) for tally in tallies]
-    total, blocks = tiler.blocks([part], components, codes.fold if by_fold else None)
+    total, blocks = tiler.block_pairs([part], components, codes.fold if by_fold else None)
     tasks = (
         Task(
             kernels,

@@ -94,5 +94,5 @@ def _matrices(
         if matrix.size:
             yield (
                 number,
-                np.minimum(matrix, matrix.T) if tiler.halves(parts[number], [classifier]) else matrix,
+                np.minimum(matrix, matrix.T) if tiler.is_mirrored(parts[number], [classifier]) else matrix,
             )

@@ -10,10 +10,10 @@ import numpy as np
 
 from featqual.components.arrays import Array, Sequences, SequenceSource, offsets_of
 from featqual.components.base import Context
-from featqual.components.classifiers import Classifier, Split
-from featqual.components.errors import PluginError, blame
-from featqual.components.measures import overrides
-from featqual.components.normalisers import Normaliser
+from featqual.components.classifiers import Classifier, Split, checked_costs
+from featqual.components.errors import blame
+from featqual.components.measures import overridden_after
+from featqual.components.normalisers import Normaliser, checked_normaliser
 from featqual.execution.workers import Workers
 from featqual.scoring.design import Design
 from featqual.scoring.error_rates import Costs
@@ -43,9 +43,7 @@ def _fit(normaliser: Normaliser, sequences: Sequences, labels: Array, context: C
     with blame(normaliser.name, "its training"):
         # A copy, since a `fit` that keeps what it learns on `self` would leak it between splits.
         fitted = copy.deepcopy(normaliser).fit(sequences, labels, context)
-        if not isinstance(fitted, Normaliser):
-            raise TypeError(f"fit must return the fitted normaliser, not {type(fitted).__name__}")
-        return fitted
+        return checked_normaliser(normaliser, fitted)
 
 
 def score_classifier(
@@ -90,21 +88,14 @@ def _costs(
     context: Context,
 ) -> list[Array]:
     ids = np.array(sequences.names, object)
-    kind = Classifier if overrides(classifier, "fit", "cross_validate") else type(classifier)
+    kind = Classifier if overridden_after(classifier, "fit", "cross_validate") else type(classifier)
     classes, found = labels.max() + 1, []
     with blame(classifier.name, "its training"):
         answers = iter(kind.cross_validate(classifier, sequences, labels.copy(), splits, context))
     for split in splits:
         with blame(classifier.name, f"the fold of {ids[split.tests[0]]}"):
-            costs = np.asarray(next(answers), np.float64)
-        if costs.shape != (expected := (len(split.tests), int(classes))):
-            raise PluginError(
-                f"{classifier.name} returned the wrong shape, {costs.shape} in place of {expected}, "
-                f"for the fold of {ids[split.tests[0]]}."
-            )
-        trained = np.bincount(labels[split.training], minlength=classes) > 0
-        require_finite(costs[:, trained], classifier.name, ids[split.tests])
-        found.append(np.where(trained, costs, np.inf))
+            trained = np.bincount(labels[split.training], minlength=classes) > 0
+            found.append(checked_costs(classifier, next(answers), ids[split.tests], trained))
     return found
 
 
@@ -131,11 +122,3 @@ def _train(
         for number, answer in enumerate(workers.stream(operator.call, tasks, ahead=1)):
             report(number, 1)
             yield answer
-
-
-def require_finite(values: Array, name: str, ids: Array) -> Array:
-    """Blame the component if the values of any instance, along the first axis, are not all finite."""
-    finite = np.isfinite(values).reshape(len(ids), -1).all(axis=1)
-    if not finite.all():
-        raise PluginError(f"{name} returned NaN or infinity for {ids[finite.argmin()]}.")
-    return values
