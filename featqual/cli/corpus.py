@@ -60,10 +60,10 @@ def show(
     # A benchmark's list of items, and Kaldi's features, come without their audio.
     needs_audio = not (published or Path(settings.source.folder, "feats.scp").exists())
     with threads(1) as workers:  # soundfile opens one file at a time, whatever the number of threads
-        found = read_corpus(settings, workers, least=1 if published else 2, needs_audio=needs_audio)
-    if not len(found.table):
-        found.refuse_bad_files()
-    summary = summarise(found)
+        usable = read_corpus(settings, workers, least=1 if published else 2, needs_audio=needs_audio)
+    if not len(usable.table):
+        usable.refuse_bad_files()
+    summary = summarise(usable)
     if format == "json":
         print(json.dumps(summary, allow_nan=False))
     else:
@@ -82,7 +82,7 @@ def fetch(
     catalogue = Catalogue.load()
     entry = catalogue.find(name)
     if entry is None:
-        fetchable = [each.name for each in catalogue.entries.values() if each.url]
+        fetchable = [known.name for known in catalogue.entries.values() if known.url]
         raise InputError(f"There is no corpus called '{name}'. {suggest(name, fetchable)}")
     if entry.present:
         print(visible(f"{entry.name} is here already. Use it with --corpus {entry.name}"), file=sys.stderr)

@@ -13,26 +13,38 @@ from featqual.corpus.options import CorpusOptions
 from featqual.corpus.read import Corpus, corpus_of, read_corpus
 from featqual.corpus.rows import LabelledRows
 from featqual.corpus.sample import Sample
-from featqual.corpus.sampler import Sampler, sample_from
-from featqual.corpus.sampling import deal, queues
-from featqual.corpus.split import apply_split, trained_and_tested
+from featqual.corpus.sampler import Sampler, sample_without_audio
+from featqual.corpus.sampling import class_queues, divide_into_sets
+from featqual.corpus.split import TESTED, apply_split, train_and_test_masks
 from featqual.execution.workers import Workers
 
 
 def draw(settings: Settings, workers: Workers, *, sets: int = 1, needs_audio: bool = True) -> list[Sample]:
-    """Disjoint samples with the same classes, of up to `per_class` instances each."""
+    """`sets` disjoint samples with the same classes, each of up to `per_class` instances of a class."""
     # A published list keeps even a class of one, which can still be another's rival.
     least = 1 if settings.corpus_reader.as_published and sets == 1 else 2 * sets
     corpus = read_corpus(settings, workers, least=least, needs_audio=needs_audio)
-    return _samples(corpus, workers, sets, least)
+    split = _apply_checked_split(corpus)
+    _refuse_long_instances(corpus)
+    sampler = Sampler(corpus, workers, split=split, sets=sets, least=least)
+    _require_classes(corpus, corpus.table[sampler.rows], 2)
+    _refuse_a_speaker_for_each_class(corpus, corpus.table[sampler.rows], split)
+    corpus.refuse_bad_files()
+    divided = [divide_into_sets(corpus.table, rows, sets) for rows in sampler.rows_by_class]
+    return [sampler.sample(np.concatenate(rows_by_class)) for rows_by_class in zip(*divided, strict=True)]
 
 
 def sample_of_table(table: Table, options: CorpusOptions, name: str) -> Sample:
     """From instances that have no audio and no times, each a recording of its own. No label is silence."""
-    (sample,) = _samples(corpus_of(table, settings_of(options, name)), None, 1, 2)
+    corpus = corpus_of(table, settings_of(options, name))
+    split = _apply_checked_split(corpus)
+    sampler = Sampler(corpus, None, split=split, least=2)
+    _require_classes(corpus, corpus.table[sampler.rows], 2)
+    _refuse_a_speaker_for_each_class(corpus, corpus.table[sampler.rows], split)
+    sample = sampler.sample(sampler.rows)
     times = dict.fromkeys(("start", "end", "duration"), np.zeros(len(sample.instances)))
     instances = sample.instances.with_columns(**times)
-    return replace(sample, instances=instances, recordings={}, digests={}, of_all=None)
+    return replace(sample, instances=instances, recordings={}, digests={}, make_labelled=None)
 
 
 def sample_rows(table: Table, options: CorpusOptions, name: str) -> tuple[Sample, Array]:
@@ -42,37 +54,16 @@ def sample_rows(table: Table, options: CorpusOptions, name: str) -> tuple[Sample
     """
     corpus = LabelledRows(table, settings_of(options, name))
     corpus.apply_filters()
-    split, by_speaker = _apply_checked_split(corpus)
+    split = _apply_checked_split(corpus)
+    corpus.drop_classes_of_one()  # the split may have left some
     quota = None if options.per_class == "all" else options.per_class
-    taken = np.concatenate([queue[:quota] for queue in queues(corpus.table, options.seed)])
-    label = corpus.table.text("label").codes
-    is_alone = np.bincount(label) < 2  # the split may have left a class with one instance
-    corpus.list_dropped(corpus.ids(is_alone[label]), "its class has fewer than 2 instances")
-    rows = np.sort(taken[~is_alone[label[taken]]])
-    _require_classes(corpus, corpus.table[rows], 2, by_speaker)
-    instances = Table({name: corpus.table.columns[name] for name in corpus.table if name != "_tested"})[rows]
-    available = int(np.count_nonzero(~is_alone[label]))
-    return sample_from(corpus, rows, instances, split, available), corpus.row_numbers[rows]
-
-
-def _apply_checked_split(corpus: Corpus) -> tuple[str, bool]:
-    """The split's name, and whether its folds are speakers. Two classes must remain."""
-    settings = corpus.settings
     _require_classes(corpus, corpus.table, 2)
-    split = apply_split(corpus)
-    by_speaker = split == "speaker" and not (settings.train or settings.test)
-    _require_classes(corpus, corpus.table, 2, by_speaker)
-    return split, by_speaker
-
-
-def _samples(corpus: Corpus, workers: Workers | None, sets: int, least: int) -> list[Sample]:
-    split, by_speaker = _apply_checked_split(corpus)
-    _refuse_long_instances(corpus)
-    sampler = Sampler(corpus, workers, split=split, sets=sets, least=least)
-    _require_classes(corpus, corpus.table[sampler.rows], 2, by_speaker)
-    corpus.refuse_bad_files()
-    shares = zip(*(deal(corpus.table, rows, sets) for rows in sampler.taken), strict=True)
-    return [sampler.sample(np.concatenate(share)) for share in shares]
+    rows = np.sort(np.concatenate([queue[:quota] for queue in class_queues(corpus.table, options.seed)]))
+    sampled = corpus.table[rows]
+    _refuse_a_speaker_for_each_class(corpus, sampled, split)
+    instances = Table({heading: column for heading, column in sampled.columns.items() if heading != TESTED})
+    sample = sample_without_audio(corpus, rows, instances, split, available=len(corpus.table))
+    return sample, corpus.row_numbers[rows]
 
 
 def every_recording(settings: Settings, workers: Workers, *, needs_audio: bool = True) -> Sample:
@@ -80,28 +71,48 @@ def every_recording(settings: Settings, workers: Workers, *, needs_audio: bool =
     corpus = read_corpus(settings, workers, least=1, needs_audio=needs_audio)
     _require_classes(corpus, corpus.table, 1)
     if settings.train or settings.test:  # what is on neither side stays, but nothing is fitted to it
-        corpus.update(_tested=~trained_and_tested(corpus)[0])
+        trained, _ = train_and_test_masks(corpus)
+        corpus.update(**{TESTED: ~trained})
     sampler = Sampler(corpus, workers, keep_all=True)
     _require_classes(corpus, corpus.table[sampler.rows], 1)
     corpus.refuse_bad_files()
     return sampler.sample(sampler.rows)
 
 
-def _require_classes(corpus: Corpus, table: Table, fewest: int, by_speaker: bool = False) -> None:
-    settings, label, speaker = corpus.settings, table.text("label"), table.text("speaker")
-    if len(classes := label.counts()) < fewest:
-        corpus.refuse_bad_files()
-        found = f"only one class, '{listed(classes)}', and a comparison needs two"
+def _apply_checked_split(corpus: Corpus) -> str:
+    """`apply_split`, with two classes to compare both before it and after it."""
+    _require_classes(corpus, corpus.table, 2)
+    split = apply_split(corpus)
+    _require_classes(corpus, corpus.table, 2)
+    _refuse_a_speaker_for_each_class(corpus, corpus.table, split)
+    return split
+
+
+def _require_classes(corpus: Corpus, table: Table, fewest: int) -> None:
+    classes = table.text("label").counts()
+    if len(classes) >= fewest:
+        return
+    corpus.refuse_bad_files()  # they may be the cause
+    settings = corpus.settings
+    if classes:
+        message = f"{settings.name} has only one class, '{listed(classes)}', and a comparison needs two. "
+    else:
+        message = f"{settings.name} has no usable instances. "
+    if corpus.left_out:
         reasons = ", ".join(f"{reason} ({count:,})" for reason, count in corpus.left_out.items())
-        narrowed = settings.classes or settings.top or settings.where
-        way_out = "Choose more with --classes, --top or --where" if narrowed else "Check --pattern and --tier"
-        raise InputError(
-            f"{settings.name} has {found if classes else 'no usable instances'}. "
-            + (f"Left out: {reasons}. " if reasons else "")
-            + f"{way_out}; `featqual corpus show` lists what is read."
-        )
-    if by_speaker and len(speaker.counts()) > 1 and label.kinds_of(speaker).max() == 1:
-        corpus.refuse_bad_files()
+        message += f"Left out: {reasons}. "
+    narrowed = settings.classes or settings.top or settings.where
+    way_out = "Choose more with --classes, --top or --where" if narrowed else "Check --pattern and --tier"
+    raise InputError(f"{message}{way_out}; `featqual corpus show` lists what is read.")
+
+
+def _refuse_a_speaker_for_each_class(corpus: Corpus, table: Table, split: str) -> None:
+    settings = corpus.settings
+    if split != "speaker" or settings.train or settings.test:
+        return
+    speaker = table.text("speaker")
+    if len(speaker.counts()) > 1 and table.text("label").kinds_of(speaker).max() == 1:
+        corpus.refuse_bad_files()  # they may be the cause
         raise InputError(
             f"Each class of {settings.name} is spoken by its own speaker, so class and speaker cannot be "
             "told apart. Add speakers, check --pattern, or give --split instance to go on regardless."
@@ -110,7 +121,8 @@ def _require_classes(corpus: Corpus, table: Table, fewest: int, by_speaker: bool
 
 def _refuse_long_instances(corpus: Corpus) -> None:
     lengths, limit = corpus.table.numbers("duration"), corpus.settings.max_duration
-    if count := int((np.isfinite(lengths) & (lengths > limit)).sum()):
+    count = np.count_nonzero(np.isfinite(lengths) & (lengths > limit))
+    if count:
         longest = corpus.ids(lengths == lengths.max())[0]
         others = f", as are {count - 1:,} more" if count > 1 else ""
         raise InputError(

@@ -12,9 +12,11 @@ Names = tuple[str, ...]
 """Each item may hold several, with commas."""
 BUILT_IN_MAPS = ("timit-39", "no-stress")
 ROLES = ("path", "label", "speaker", "item", "start", "end", "duration", "tier", "channel", "origin")
+"""What `--columns` can say that a column is."""
 
 
 def corpus_names() -> list[str]:
+    """The names in `corpora.toml`, for the shell to complete."""
     from featqual.corpus.find.catalogue import Catalogue
 
     return list(Catalogue.load().entries)

@@ -45,8 +45,12 @@ class LabelledRows(Corpus):
         choose_classes(self, np.zeros(len(self.table), bool))
         self.keep(passing(self, [Filter.parse("--where", text) for text in settings.where]), "filtered out")
         choose_speakers(self)
-        label = self.table.text("label")
-        self.drop(np.bincount(label.codes)[label.codes] < 2, "its class has fewer than 2 instances")
+        self.drop_classes_of_one()
         if settings.top:
             label = self.table.text("label")
             self.keep(label.among(label.commonest(settings.top)))
+
+    def drop_classes_of_one(self) -> None:
+        """Leave out each instance that is alone in its class, and so has no reference."""
+        classes = self.table.text("label").codes
+        self.drop(np.bincount(classes)[classes] < 2, "its class has fewer than 2 instances")

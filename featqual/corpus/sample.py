@@ -10,6 +10,8 @@ from featqual.components.table import Table
 
 @dataclass(frozen=True, slots=True)
 class Dropped:
+    """An instance or a file that was left out, and why."""
+
     id: str
     reason: str
 
@@ -27,6 +29,7 @@ class Sample:
 
     It has id, label, speaker, item, recording, start, end, duration, previous, next and the corpus's own
     columns. An instance that is all of a recording with no audio has an infinite end and duration.
+    The rows given to `score` keep their order, and have no recording and no times of featqual's.
     """
     recordings: dict[str, Recording]
     """By id; only those that hold an instance."""
@@ -52,17 +55,19 @@ class Sample:
     """Under `--train` or `--test`, which instances are tested; the others are trained on."""
     as_published: bool = False
     """True for a benchmark's own list of instances, such as a .item file."""
-    of_all: Callable[[], "Sample"] | None = field(default=None, repr=False, compare=False)
-    """Makes `labelled()`, unless that is this sample."""
+    make_labelled: Callable[[], "Sample"] | None = field(default=None, repr=False, compare=False)
+    """What `labelled` calls; None if this sample already holds every usable instance."""
 
     def labelled(self) -> "Sample":
-        """Every usable instance of these classes. It may decode audio, so the pool must still be open."""
-        return self.of_all() if self.of_all else self
+        """Every usable instance of these classes. It may decode audio, so `Workers` must still be open."""
+        return self.make_labelled() if self.make_labelled else self
 
     @property
     def seed(self) -> int:
+        """The `--seed` that it was drawn with."""
         return int(str(self.options["seed"]))
 
     @property
     def has_speakers(self) -> bool:
+        """Whether the instances' speakers are known."""
         return bool(self.instances.text("speaker").where(bool).any())

@@ -9,64 +9,81 @@ from featqual.corpus.read.columns import STANDARD, require_column
 from featqual.corpus.read.filters import Filter, described, passing
 from featqual.corpus.read.speakers import FOLDERS, person
 
-PLAIN = ("speaker", "instance")
+BUILT_IN_SPLITS = ("speaker", "instance")
+TESTED = "_tested"
+"""The hidden column that marks the test side of `--train` and `--test`."""
 
 
 def apply_split(corpus: Corpus) -> str:
-    """Keep the instances that have a place in the split, and give the name of its column."""
-    settings, split = corpus.settings, corpus.settings.split
-    split = split.lower() if split.lower() in PLAIN else require_column(corpus.table, split, "--split")
+    """Keep the instances that have a place in the split. Returns "speaker", "instance" or a column's name."""
+    settings = corpus.settings
+    split = settings.split.lower()
+    if split not in BUILT_IN_SPLITS:
+        split = require_column(corpus.table, settings.split, "--split")
     if settings.train or settings.test:
-        _take_sides(corpus)
-    elif split == "speaker" and (column := _stand_in_for_speakers(corpus)):
-        corpus.notes.append(f"No speakers are told apart, so the folds keep {column}s apart.")
-        return column
-    elif split not in PLAIN:
-        if split not in STANDARD:  # 01 and 1, or S1 and s1, are one session
-            usual: dict[str, str] = {}
-            merged = corpus.table.text(split).renamed(lambda name: usual.setdefault(person(name), name))
-            corpus.update(**{split: merged})
-        if len(corpus.table.text(split).known()[0]) < 2:
-            raise InputError(
-                f"--split {split} needs two values or more. {described(corpus.table, split)} "
-                "Split by another column, or give --split instance."
-            )
-        corpus.drop(~corpus.table.text(split).where(bool), f"has no {split}")
+        _split_into_train_and_test(corpus)
+    elif split == "speaker":
+        if column := _stand_in_for_speakers(corpus):
+            corpus.notes.append(f"No speakers are told apart, so the folds keep {column}s apart.")
+            return column
+    elif split != "instance":
+        _split_by_column(corpus, split)
     return split
 
 
-def _stand_in_for_speakers(corpus: Corpus) -> str | None:
-    """Without speakers: the corpus's own folds or sets, or else recordings that repeat their classes.
+def _split_by_column(corpus: Corpus, name: str) -> None:
+    if name not in STANDARD:  # 01 and 1, or S1 and s1, are one session
+        first_spelling: dict[str, str] = {}
+        merged = corpus.table.text(name).renamed(
+            lambda value: first_spelling.setdefault(person(value), value)
+        )
+        corpus.update(**{name: merged})
+    values, _ = corpus.table.text(name).known()
+    if len(values) < 2:
+        raise InputError(
+            f"--split {name} needs two values or more. {described(corpus.table, name)} "
+            "Split by another column, or give --split instance."
+        )
+    corpus.drop(~corpus.table.text(name).where(bool), f"has no {name}")
 
-    Else an instance would be tested against its own voice and room.
+
+def _stand_in_for_speakers(corpus: Corpus) -> str | None:
+    """The column to split by where speakers are unknown: the corpus's folds, its sets or its recordings.
+
+    Without one, an instance would be tested against its own voice and room.
     """
-    # One folder that holds everything is as likely a project's name as a person's. MFA takes it for one too.
-    speakers = list(filter(None, corpus.table.text("speaker").names))
-    is_unsure = len(speakers) == 1 and (
-        corpus.speaker_source == FOLDERS or speakers == [corpus.settings.name]
-    )
-    if (corpus.speaker_source and not is_unsure) or corpus.settings.corpus_reader.as_published:
+    if _knows_speakers(corpus) or corpus.settings.corpus_reader.as_published:
         return None
     label = corpus.table.text("label")
     for name in ("fold", "set", "recording"):
         column = corpus.table.text(name)
-        spread = label.kinds_of(column)
-        if (
-            column.where(bool).all()
-            and spread.sum() < len(label)
-            and 2 * (spread > 1).sum() > (spread > 0).sum()
-        ):
+        values_per_class = label.kinds_of(column)
+        repeats_a_class = values_per_class.sum() < len(label)
+        most_classes_have_several = 2 * (values_per_class > 1).sum() > (values_per_class > 0).sum()
+        if column.where(bool).all() and repeats_a_class and most_classes_have_several:
             return name
     return None
 
 
-def trained_and_tested(corpus: Corpus) -> tuple[Array, Array]:
-    """The masks of `--train` and `--test`."""
+def _knows_speakers(corpus: Corpus) -> bool:
+    speakers = [name for name in corpus.table.text("speaker").names if name]
+    # One folder that holds everything is as likely a project's name as a person's. MFA takes it for one too.
+    if len(speakers) == 1 and (corpus.speaker_source == FOLDERS or speakers[0] == corpus.settings.name):
+        return False
+    return bool(corpus.speaker_source)
+
+
+def train_and_test_masks(corpus: Corpus) -> tuple[Array, Array]:
+    """The rows that `--train` takes, and those that `--test` takes. One that is not given takes the rest."""
     settings = corpus.settings
     trained = passing(corpus, [Filter.parse("--train", text) for text in settings.train])
     tested = passing(corpus, [Filter.parse("--test", text) for text in settings.test])
-    trained, tested = trained if settings.train else ~tested, tested if settings.test else ~trained
-    if (both := trained & tested).any():
+    if not settings.train:
+        trained = ~tested
+    elif not settings.test:
+        tested = ~trained
+    both = trained & tested
+    if both.any():
         raise InputError(
             f"--train and --test both take {counted(both.sum(), 'instance')}, such as "
             f"{corpus.ids(both.nonzero()[0][:1])[0]}. Narrow one, or leave one out: it then takes the rest."
@@ -77,35 +94,43 @@ def trained_and_tested(corpus: Corpus) -> tuple[Array, Array]:
     return trained, tested
 
 
-def _take_sides(corpus: Corpus) -> None:
-    trained, tested = trained_and_tested(corpus)
-    corpus.update(_tested=tested)
+def _split_into_train_and_test(corpus: Corpus) -> None:
+    trained, tested = train_and_test_masks(corpus)
+    corpus.update(**{TESTED: tested})
     corpus.keep(trained | tested, "on neither side of the split")
-    label, tested = corpus.table.text("label"), corpus.table.numbers("_tested")
-    if not label[tested].counts().keys() & label[~tested].counts():
+    label, tested = corpus.table.text("label"), corpus.table.numbers(TESTED)
+    trained_classes = label[~tested].counts().keys()
+    if trained_classes.isdisjoint(label[tested].counts()):
         raise InputError("--train and --test have no class in common. Split by another column.")
-    if untrained := sorted(label.counts().keys() - label[~tested].counts()):
+    if untrained := sorted(label.counts().keys() - trained_classes):
         corpus.cautions.append(f"Left out, with no instance to train on: {listed(untrained)}.")
         corpus.drop(label.among(untrained), "its class has no instance to train on")
 
 
-def sides(table: Table, split: str) -> Column | None:
-    """What a split other than by speaker or instance keeps apart."""
-    if "_tested" in table.columns:
-        return Column.of(["train", "test"], table.numbers("_tested").astype(int))
-    return None if split in PLAIN else table.text(split)
+def tested_rows(table: Table) -> Array | None:
+    """A mask of the test side of `--train` and `--test`; None if neither was given."""
+    return table.numbers(TESTED) if TESTED in table.columns else None
 
 
-def shared_speakers(table: Table, split: str) -> list[str]:
+def split_sides(table: Table, split: str) -> Column | None:
+    """Each row's side of the split; None for a split by speaker or by instance."""
+    tested = tested_rows(table)
+    if tested is not None:
+        return Column.of(["train", "test"], tested.astype(int))
+    return None if split in BUILT_IN_SPLITS else table.text(split)
+
+
+def shared_speaker_cautions(table: Table, split: str) -> list[str]:
     """A caution if the split that was asked for puts a speaker on both sides."""
-    side, speaker = sides(table, split), table.text("speaker")
-    if side is None:
+    sides = split_sides(table, split)
+    if sides is None:
         return []
-    spread = zip(speaker.names, speaker.kinds_of(side).tolist(), strict=True)
-    shared = [name for name, count in spread if name and count > 1]
+    speaker = table.text("speaker")
+    sides_per_speaker = zip(speaker.names, speaker.kinds_of(sides).tolist(), strict=True)
+    shared = [name for name, count in sides_per_speaker if name and count > 1]
     if not shared:
         return []
-    asked = "--train and --test put" if "_tested" in table.columns else f"--split {split} puts"
+    asked = "--train and --test put" if TESTED in table.columns else f"--split {split} puts"
     return [
         f"{asked} {counted(len(shared), 'speaker')} on both sides ({listed(shared, 4)}), so errors are lower "
         "than for new speakers."

@@ -21,11 +21,13 @@ SUFFIXES = (
 )
 """In order of preference, where one recording is there in two formats."""
 HEADERLESS = (".raw", ".pcm", ".ul", ".al", ".ulaw", ".alaw", ".gsm", ".g722", ".vox", ".sln")
+"""Usual for samples with no header."""
 SIGNATURES = re.compile(
     rb"(RIFF|RF64)....(WAVE|AVI )|FORM....AIF|....ftyp(M4A|mp4|iso|qt|3gp)|fLaC|OggS|ID3[\2-\4]|NIST_1A|caff"
     rb"|\.snd|\x1a\x45\xdf\xa3|#!AMR|\xff[\xf1\xf2\xf3\xf9\xfa\xfb\xe2\xe3]|ajkg|DSD |FORMDS16",
     re.DOTALL,
 )
+"""The first bytes of audio and video files."""
 CANCELLING = 0.75
 """Channels are out of phase if their sum has under this share of the power that unrelated ones would give."""
 
@@ -36,7 +38,7 @@ def audio_files(folder: Path) -> list[Path]:
 
 
 def looks_like_audio(path: str) -> bool:
-    """By its first bytes, or by an extension that is usual for samples with no header."""
+    """Whether a file starts as audio does, or has an extension that is usual for samples with no header."""
     try:
         with open(path, "rb") as file:
             return suffix(path) in HEADERLESS or bool(SIGNATURES.match(file.read(16)))
@@ -45,7 +47,7 @@ def looks_like_audio(path: str) -> bool:
 
 
 def header(path: str) -> Header:
-    """A file of no bytes has no samples, and no rate."""
+    """A file's length, rate and channels. One of no bytes has no samples and no rate. Raises `AudioError`."""
     try:
         with opened(path) as decoder:
             return decoder.header()
@@ -58,15 +60,18 @@ def header(path: str) -> Header:
 def decode(path: str, first: int = 0, last: int = ENDLESS) -> Array:
     """(samples, channels) float32, from the sample `first` up to `last`."""
     with opened(path) as decoder:
-        return joined(list(decoder.blocks(first, last)))
+        return join_blocks(list(decoder.blocks(first, last)))
 
 
-def joined(blocks: list[Array]) -> Array:
-    return blocks[0] if len(blocks) == 1 else np.concatenate(blocks or [np.empty((0, 1), np.float32)])
+def join_blocks(blocks: list[Array]) -> Array:
+    """(samples, channels) blocks as one array. A single block is not copied."""
+    if not blocks:
+        return np.empty((0, 1), np.float32)
+    return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
 
 
 def covariance(samples: Array) -> Array:
-    """Between channels, summed over the samples, so that the blocks of a recording add up."""
+    """(channels, channels) of (samples, channels). It is a sum and not a mean, so that blocks add up."""
     centred = np.ascontiguousarray(samples.T)
     centred = centred - centred.mean(axis=1, keepdims=True)
     products: Array = centred @ centred.T
@@ -75,24 +80,25 @@ def covariance(samples: Array) -> Array:
 
 def channel_to_keep(covariance: Array) -> int | None:
     """The loudest channel, counted from 1, if the channels would cancel in their mean."""
-    return (
-        int(covariance.diagonal().argmax()) + 1
-        if covariance.sum() < CANCELLING * covariance.trace()
-        else None
-    )
+    if covariance.sum() < CANCELLING * covariance.trace():
+        return int(covariance.diagonal().argmax()) + 1
+    return None
 
 
 def mono(samples: Array, channel: int | None) -> Array:
-    """One channel, counted from 1, or the mean of all."""
+    """Float32 from (samples, channels): one channel, counted from 1, or the mean of all."""
     count = samples.shape[1]
     if channel or count == 1:
         return np.ascontiguousarray(samples[:, min(channel or 1, count) - 1], np.float32)
-    mean: Array = sum(samples.T[1:], samples[:, 0]).astype(np.float32) / np.float32(count)
+    total = samples[:, 0]
+    for other in samples.T[1:]:  # much quicker than NumPy's sum along so short an axis
+        total = total + other
+    mean: Array = total.astype(np.float32) / np.float32(count)
     return mean
 
 
 def resample(samples: Array, rate: int, wanted: int) -> Array:
-    """Mono samples at another rate, in time with the input."""
+    """Mono samples at `rate` Hz, brought to `wanted` Hz and still in time with the input."""
     if rate == wanted:
         return samples
     import soxr
@@ -104,16 +110,20 @@ def resample(samples: Array, rate: int, wanted: int) -> Array:
 def read_audio(
     path: str | Path, rate: int, channel: int | None = None, start: float = 0.0, end: float = math.inf
 ) -> Array:
-    """Mono float32 samples at this rate, from `start` to `end` seconds. Raises `InputError`."""
+    """Mono float32 samples at `rate` Hz, from `start` to `end` seconds. Raises `InputError`.
+
+    `channel` counts from 1. Without it they are the channels' mean, or the loudest channel if those cancel.
+    """
     name = os.fspath(path)
-    found = header(name)
-    if channel and channel > found.channels:
+    file_header = header(name)
+    if channel and channel > file_header.channels:
         raise AudioError(name, f"has no channel {channel}")
-    if not found.samples:
+    if not file_header.samples:
         return np.empty(0, np.float32)
-    samples = decode(name, *(round(min(max(time, 0) * found.rate, ENDLESS)) for time in (start, end)))
+    first, last = (round(min(max(time, 0) * file_header.rate, ENDLESS)) for time in (start, end))
+    samples = decode(name, first, last)
     if not np.isfinite(samples).all():
         raise AudioError(name, "has NaN or infinite samples")
     if not channel and samples.shape[1] > 1 and len(samples):
         channel = channel_to_keep(covariance(samples))
-    return resample(mono(samples, channel), found.rate, rate)
+    return resample(mono(samples, channel), file_header.rate, rate)

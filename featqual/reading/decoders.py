@@ -18,17 +18,24 @@ SLACK = 0.05
 BLOCK = 1 << 21
 """Samples of each channel that are decoded at a time."""
 ENDLESS = 1 << 62
+"""As the last sample to decode: up to the end."""
 UNKNOWN_SIZE = 0x7FF00000
 """Programs that write to a pipe declare this many bytes, or more."""
-CUT_OFF = re.compile(r"(?:data|SSND|Data Size|riff|Riff size) *: (\d+) \(should be (\d+)\)")
+WRONG_SIZE = re.compile(
+    r"(?:data|SSND|Data Size|riff|Riff size) *: (?P<declared>\d+) \(should be (?P<actual>\d+)\)"
+)
+"""What libsndfile logs where a header declares more or fewer bytes than there are."""
 LOSSLESS = "lossless"
 ENDS_EARLY = "is shorter than its header says"
 DECLARE_LENGTH = ("mov", "matroska", "flac", "nistsphere")
+"""The containers whose stated length is exact."""
 CONTAINERS = "aac,ac3,aiff,amr,ape,asf,avi,caf,flac,flv,matroska,mov,mp3,mpeg,mpegts,nistsphere,ogg,wav,wv"
 """All that FFmpeg may open. It knows playlists too, which would lead it to other files and to the network."""
 
 
 class Header(NamedTuple):
+    """An audio file's length, its rate in Hz and its number of channels."""
+
     samples: int
     """Per channel."""
     rate: int
@@ -55,16 +62,20 @@ class Decoder(ABC):
 
     @abstractmethod
     def header(self) -> Header:
-        """Refuses a file that can be seen, without decoding, to end early."""
+        """Its length, rate and channels. Refuses a file that can be seen, without decoding, to end early."""
 
     @abstractmethod
     def blocks(self, first: int = 0, last: int = ENDLESS) -> Iterator[Array]:
-        """These samples, as (samples, channels) float32 arrays."""
+        """From the sample `first` up to `last`, as (samples, channels) float32 arrays."""
 
 
 class Libsndfile(Decoder):
+    """Reads an open `soundfile.SoundFile`."""
+
     def __init__(self, path: str, file: Any) -> None:
-        self.path, self.file, self.rate = path, file, file.samplerate
+        self.path = path
+        self.file = file
+        self.rate = file.samplerate
         self.codec = _codec_name(file.subtype)
 
     def header(self) -> Header:
@@ -74,8 +85,8 @@ class Libsndfile(Decoder):
 
     def _is_cut_off(self) -> bool:
         """libsndfile reads what is left of such a file, and says so in its log at most."""
-        if sizes := CUT_OFF.search(self.file.extra_info):
-            return bool(int(sizes[2]) + SLACK * self.rate < int(sizes[1]) < UNKNOWN_SIZE)
+        if sizes := WRONG_SIZE.search(self.file.extra_info):
+            return int(sizes["actual"]) + SLACK * self.rate < int(sizes["declared"]) < UNKNOWN_SIZE
         if self.file.format == "NIST":
             with open(self.path, "rb") as raw:
                 count = re.search(rb"sample_count -i (\d+)", raw.read(1024))
@@ -83,7 +94,8 @@ class Libsndfile(Decoder):
         return self.file.format == "OGG" and _ends_within_a_page(self.path)
 
     def blocks(self, first: int = 0, last: int = ENDLESS) -> Iterator[Array]:
-        last, at = min(last, self.file.frames), 0
+        last = min(last, self.file.frames)
+        at = 0
         if first and self.file.seekable():
             at = self.file.seek(min(first, last))
         while at < last:
@@ -99,48 +111,60 @@ class Libsndfile(Decoder):
 
 
 class FFmpeg(Decoder):
+    """Reads the first audio stream of an open PyAV container."""
+
     def __init__(self, path: str, container: Any) -> None:
-        streams = [each for each in container.streams.audio if each.codec_context and each.rate]
+        streams = [stream for stream in container.streams.audio if stream.codec_context and stream.rate]
         if not streams:
             raise AudioError(path, "holds no audio")
-        self.path, self.container, self.stream = path, container, streams[0]
+        self.path = path
+        self.container = container
+        self.stream = streams[0]
         self.kind = container.format.name.split(",")[0]
         self.rate = self.stream.rate
         self.codec = _codec_name(self.stream.codec_context.codec.canonical_name)
         # An MP3 file has a start time only if it declares its length. Other formats have only estimates.
         declares = self.kind in DECLARE_LENGTH or (self.kind == "mp3" and self.stream.start_time)
         self.declared_seconds = (container.duration or 0) / 1e6 if declares else 0
-        self.declared = self._samples_in(self.stream.duration or 0) if declares else 0
-        """Samples of this stream; 0 if the file does not say."""
+        """Of its longest stream; 0 if the file does not say."""
+        self.declared_samples = self._samples_in(self.stream.duration or 0) if declares else 0
+        """Of this stream; 0 if the file does not say."""
 
     def _samples_in(self, ticks: int) -> int:
         return round(float(ticks * self.stream.time_base * self.rate))
 
     def header(self) -> Header:
         if self.kind == "nistsphere":  # whose compressed packets have no times
-            return Header(self.declared, self.rate, self.stream.channels)
-        ends: dict[int, int] = {}
+            return Header(self.declared_samples, self.rate, self.stream.channels)
+        ends = self._stream_ends()
+        seconds = max(
+            (end * self.container.streams[index].time_base for index, end in ends.items()), default=0
+        )
+        if seconds < self.declared_seconds - 2 * SLACK:
+            raise AudioError(self.path, ENDS_EARLY)
+        if self.kind == "ogg" and _ends_within_a_page(self.path):
+            raise AudioError(self.path, ENDS_EARLY)
+        samples = max(self._samples_in(ends.get(self.stream.index, 0) - (self.stream.start_time or 0)), 0)
+        if self.declared_samples and 0 < samples - self.declared_samples < 4 * SLACK * self.rate:
+            samples = self.declared_samples  # without what fills the last frame
+        return Header(samples, self.rate, self.stream.channels)
+
+    def _stream_ends(self) -> dict[int, int]:
+        """Where each stream's last packet ends, in that stream's ticks. Nothing is decoded."""
+        ends = {}
         for packet in self.container.demux():
             # A WAV file that declares no length always ends in a short packet.
             if packet.is_corrupt and self.kind != "wav":
                 raise AudioError(self.path, ENDS_EARLY)
             if packet.pts is not None:
                 ends[packet.stream.index] = packet.pts + (packet.duration or 0)
-        reached = max((end * self.container.streams[each].time_base for each, end in ends.items()), default=0)
-        if reached < self.declared_seconds - 2 * SLACK or (
-            self.kind == "ogg" and _ends_within_a_page(self.path)
-        ):
-            raise AudioError(self.path, ENDS_EARLY)
-        samples = max(self._samples_in(ends.get(self.stream.index, 0) - (self.stream.start_time or 0)), 0)
-        if self.declared and 0 < samples - self.declared < 4 * SLACK * self.rate:
-            samples = self.declared  # without what fills the last frame
-        return Header(samples, self.rate, self.stream.channels)
+        return ends
 
     def blocks(self, first: int = 0, last: int = ENDLESS) -> Iterator[Array]:
         import av
 
-        if self.kind == "mov":  # FFmpeg leaves in what fills the last frame
-            last = min(last, self.declared or last)
+        if self.kind == "mov" and self.declared_samples:  # FFmpeg leaves in what fills the last frame
+            last = min(last, self.declared_samples)
         at, frames = self._seek(first)
         convert = av.AudioResampler("flt", self.stream.layout, self.rate)
         queue = av.AudioFifo()
@@ -156,12 +180,14 @@ class FFmpeg(Decoder):
                     yield block[max(first - at, 0) :]
                 at += len(block)
         # An MP4 file's length may take in gaps between its packets.
-        if self.kind != "mov" and at + queue.samples < min(last, self.declared) - 2 * SLACK * self.rate:
+        expected = min(last, self.declared_samples)
+        if self.kind != "mov" and at + queue.samples < expected - 2 * SLACK * self.rate:
             raise AudioError(self.path, ENDS_EARLY)
         if queue.samples:
             yield _samples(queue.read())[max(first - at, 0) : last - at]
 
     def frames(self) -> Iterator[Any]:
+        """PyAV's decoded frames, from where the container now stands."""
         import av
 
         for packet in self.container.demux(self.stream):
@@ -172,18 +198,20 @@ class FFmpeg(Decoder):
                     raise
 
     def _seek(self, first: int) -> tuple[int, Iterator[Any]]:
-        """The frames from some sample at least a second before this one, for the decoder to settle."""
+        """A sample at least a second before `first`, for the decoder to settle, and the frames from there."""
         if first < max(BLOCK, 2 * self.rate):
             return 0, self.frames()
         status = os.stat(self.path)
         stamps, starts = _frame_index(self.path, status.st_size, status.st_mtime_ns)
-        wanted = int(starts.searchsorted(first - self.rate, "right")) - 1
+        target = int(starts.searchsorted(first - self.rate, "right")) - 1
         if (np.diff(stamps) > 0).all():
-            self.container.seek(int(stamps[max(wanted - 8, 0)]), stream=self.stream)  # it may land late
+            self.container.seek(int(stamps[max(target - 8, 0)]), stream=self.stream)  # it may land late
             frames = self.frames()
-            reached = next((each for each in frames if each.pts is None or each.pts >= stamps[wanted]), None)
-            if reached is not None and reached.pts == stamps[wanted]:
-                return int(starts[wanted]) + reached.samples, frames
+            frame = next(
+                (frame for frame in frames if frame.pts is None or frame.pts >= stamps[target]), None
+            )
+            if frame is not None and frame.pts == stamps[target]:
+                return int(starts[target]) + frame.samples, frames
         return 0, _all_frames(self.path)
 
 
@@ -194,9 +222,13 @@ def _all_frames(path: str) -> Iterator[Any]:
 
 @lru_cache(maxsize=4)
 def _frame_index(path: str, *version: int) -> tuple[Array, Array]:
-    """Each frame's time stamp and first sample. Stamps alone are rounded, and may have gaps."""
+    """Each frame's time stamp and first sample. Stamps alone are rounded, and may have gaps.
+
+    `version` only keeps a changed file from being answered from the cache.
+    """
     pairs = np.fromiter(((frame.pts or 0, frame.samples) for frame in _all_frames(path)), (np.int64, 2))
-    return pairs[:, 0], np.cumsum(pairs[:, 1]) - pairs[:, 1]
+    stamps, lengths = pairs[:, 0], pairs[:, 1]
+    return stamps, np.cumsum(lengths) - lengths
 
 
 def _samples(frame: Any) -> Array:
@@ -207,17 +239,22 @@ def _samples(frame: Any) -> Array:
 def _ends_within_a_page(path: str) -> bool:
     """Ogg declares no length, but each page does (RFC 3533)."""
     with open(path, "rb") as raw:
-        raw.seek(max(os.path.getsize(path) - 66_000, 0))
+        raw.seek(max(os.path.getsize(path) - 66_000, 0))  # more than the longest page
         tail = raw.read()
     page = tail[tail.rfind(b"OggS\0") :]
-    return len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
+    # A page has a header of 27 bytes, which ends in the number of its segments, and then each one's size.
+    if len(page) < 27:
+        return True
+    segments = page[26]
+    return len(page) < 27 + segments + sum(page[27 : 27 + segments])
 
 
 def _codec_name(name: str) -> str:
     """The same whichever decoder names it."""
     name = name.lower().removeprefix("pcm_").replace("mulaw", "ulaw")
-    lossless = re.fullmatch(r"(?:[suf]?(?:16|24|32|64).*|float|double|flac|alac.*|wavpack|ape|shorten)", name)
-    return LOSSLESS if lossless else "8-bit" if name in ("u8", "s8") else name
+    if re.fullmatch(r"[suf]?(?:16|24|32|64).*|float|double|flac|alac.*|wavpack|ape|shorten", name):
+        return LOSSLESS
+    return "8-bit" if name in ("u8", "s8") else name
 
 
 @contextmanager

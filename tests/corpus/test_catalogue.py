@@ -198,3 +198,14 @@ def test_the_demo_is_the_same_each_time_and_touches_no_disk(monkeypatch):
     assert len(set(texts(first, "speaker"))) == 8 and first.available == 400
     assert all(np.abs(recording.audio).max() < 1 for recording in first.recordings.values())
     assert not list(Path().iterdir())
+
+
+def test_a_download_shows_its_progress_on_a_terminal_only(offer, monkeypatch):
+    offer(zip_of("a"), "quiet")
+    assert "%" not in cli("corpus", "fetch", "quiet").err
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    offer(archive := zip_of("a"), "shown")
+    outcome = cli("corpus", "fetch", "shown")
+    assert outcome.status == 0 and "100%" in outcome.err and f"/{len(archive)} bytes" in outcome.err

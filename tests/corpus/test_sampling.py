@@ -10,7 +10,7 @@ from featqual.components.table import Column, Table
 from featqual.corpus.draw import draw, every_recording, sample_rows
 from featqual.corpus.find import find_corpus
 from featqual.corpus.options import CorpusOptions
-from featqual.corpus.sampling import deal, queues
+from featqual.corpus.sampling import class_queues, divide_into_sets
 from featqual.execution.workers import threads
 from tests.corpus.helpers import (
     inventory,
@@ -36,12 +36,12 @@ def ids(found, label=None):
 def test_a_sample_is_as_even_over_speakers_as_the_corpus_allows(sizes, quota, seed):
     speaker = Column.of(f"s{who}" for who, size in enumerate(sizes) for _ in range(size))
     table = Table({"speaker": speaker, "label": speaker.renamed(lambda name: "x")})
-    (queue,) = queues(table, seed)
+    (queue,) = class_queues(table, seed)
     assert sorted(queue) == list(range(sum(sizes)))
     taken = Counter(speaker[queue[:quota]].texts())
     for who, size in enumerate(sizes):
         assert taken[f"s{who}"] == size or taken[f"s{who}"] >= max(taken.values()) - 1
-    first, second = (Counter(speaker[rows].texts()) for rows in deal(table, queue[:quota], 2))
+    first, second = (Counter(speaker[rows].texts()) for rows in divide_into_sets(table, queue[:quota], 2))
     assert first + second == taken and abs(first.total() - second.total()) <= 1
     assert all(abs(first[who] - second[who]) <= 1 for who in taken)
 

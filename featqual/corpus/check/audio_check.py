@@ -1,7 +1,9 @@
 """Decodes the recordings that a sample needs, and remembers what they show of the table's rows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +13,9 @@ from featqual.components.errors import InputError
 from featqual.components.recording import Recording
 from featqual.components.table import Column, Table
 from featqual.components.wording import counted, listed
-from featqual.corpus.check.confounds import confounds
+from featqual.corpus.check.confounds import confound_cautions
 from featqual.corpus.check.copies import Copies, find_copies
-from featqual.corpus.check.examination import Examined, Sound, examine
+from featqual.corpus.check.examination import Examined, Sound, Span, examine
 from featqual.corpus.check.origins import surplus_windows, with_origins
 from featqual.corpus.check.scan import Scan
 from featqual.corpus.check.track import Track
@@ -23,13 +25,16 @@ from featqual.reading.reader import CorpusReader
 MOST_HELD = 32_000_000
 """Samples kept in memory for the feature stage, at four bytes each."""
 BATCH_SAMPLES = 500_000
-MOST_FOLLOWED = 10
+"""About how many samples one task decodes."""
+MOST_SEARCHED = 10
 """How many times the sample's size may be decoded, in search of the originals of a speaker's copies."""
 TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True)
 class Checked:
+    """The checked rows of a sample, with their recordings and those recordings' hashes by id."""
+
     instances: Table
     """With `start` and `end` inside the unpadded audio, and with `origin` where some share their sound."""
     recordings: dict[str, Recording]
@@ -39,8 +44,9 @@ class Checked:
 
 
 class AudioCheck:
-    """`table` holds every candidate instance, and `speech` every label but silence, by recording and time.
+    """Checks rows as they are asked for, so that only the audio which a sample needs is decoded.
 
+    `table` holds every candidate instance, and `speech` every label but silence, by recording and time.
     `keep_all` keeps copies and overlaps. `as_published` leaves the instances exactly as they are.
     """
 
@@ -56,20 +62,32 @@ class AudioCheck:
         as_published: bool = False,
         min_duration: float = 0.0,
     ) -> None:
-        self.table, self.speech, self.reader, self.workers, self.rate = table, speech, reader, workers, rate
-        self.keep_all, self.as_published = keep_all or as_published, as_published
+        self.table = table
+        self.speech = speech
+        self.reader = reader
+        self.workers = workers
+        self.rate = rate
+        self.keep_all = keep_all or as_published
+        self.as_published = as_published
         self.min_duration = -np.inf if as_published else min_duration
         self.bad_files: dict[str, InputError] = {}
-        surplus = () if self.keep_all else surplus_windows(table)
-        self._unusable = dict.fromkeys(surplus, "overlaps the window before it")
-        self._seen = np.zeros(len(table), bool)
-        self._seen[list(self._unusable)] = True
-        self._times = np.c_[table.numbers("start"), table.numbers("end")]
+        """By path: why it cannot be decoded."""
+
+        self._unusable: dict[int, str] = {}
+        """By row: why it is left out."""
+        if not self.keep_all:
+            self._unusable = dict.fromkeys(surplus_windows(table), "overlaps the window before it")
+        self._is_checked = np.zeros(len(table), bool)
+        self._is_checked[list(self._unusable)] = True
+        self._times = np.column_stack([table.numbers("start"), table.numbers("end")])
+        """Each row's start and end, which lose any padding once the row is checked."""
         self._examined: dict[str, Examined] = {}
+        """By recording."""
         self._sounds: dict[int, Sound] = {}
+        """By row, for those that passed."""
         self._copies = Copies()
-        self._asked = 0
-        self._decoded = 0.0
+        self._rows_asked = 0
+        self._samples_decoded = 0.0
 
     @property
     def faults(self) -> dict[int, tuple[str, int | None]]:
@@ -78,75 +96,91 @@ class AudioCheck:
         return {**{row: (reason, None) for row, reason in self._unusable.items()}, **copies}
 
     def usable(self, rows: Array) -> Array:
-        """Check these rows too. Gives a mask of all that are sound so far, which a later call may shrink."""
-        self._asked += len(rows)
-        while len(rows := rows[~self._seen[rows]]):
-            self._decode(rows)
-            if not self.keep_all:
-                self._copies = find_copies(self.table, self._sounds)
-                rows = self._rows_of_copied_speakers()
+        """Check these rows too. Returns a mask of all that pass so far, which a later call may shrink."""
+        self._rows_asked += len(rows)
+        unchecked = rows[~self._is_checked[rows]]
+        while len(unchecked):
+            self._check_rows(unchecked)
+            if self.keep_all:
+                break
+            self._copies = find_copies(self.table, self._sounds)
+            unchecked = self._unchecked_rows_of_copied_speakers()
         usable = np.zeros(len(self.table), bool)
         usable[list(self._sounds)] = True
         usable[list(self._copies.originals)] = False
         return usable
 
     def finish(self, rows: Array, sides: Column | None) -> Checked:
-        """These usable rows, in order. `sides` is each one's side of a split that the user chose."""
+        """What is known of these usable rows, which rise. `sides` is each one's side of the user's split."""
         table = self.table[rows].with_columns(start=self._times[rows, 0], end=self._times[rows, 1])
-        names, codes = table.text("recording").known()
-        scans = [self._examined[name].scan for name in names]
         if not self.as_published:
-            table = with_origins(table, self._related(rows))
-        speech = np.c_[self.speech.numbers("start"), self.speech.numbers("end")]
-        spoken = self.speech.text("recording").groups()
-        described = [each.traits for each in scans]
-        cautions = [
-            *self._shared_speakers(table),
-            *confounds(described, codes, table.text("label"), "The recordings of the class {}"),
-            *(confounds(described, codes, sides, "The recordings on the split's '{}' side") if sides else ()),
-        ]
-        return Checked(
-            table,
-            {name: _recording(name, self._examined[name], speech[spoken.get(name, [])]) for name in names},
-            {
-                name: f"{each.digest.hex()}-{each.track.file_rate}"
-                for name, each in zip(names, scans, strict=True)
-            },
-            cautions,
-            self._notes(table, self.table[rows], scans),
-        )
+            table = with_origins(table, self._pairs_sharing_audio(rows))
+        names, recording_of_row = table.text("recording").known()
+        scans = [self._examined[name].scan for name in names]
 
-    def _decode(self, rows: Array) -> None:
-        self._seen[rows] = True
+        cautions = self._shared_speaker_cautions(table)
+        confounds = partial(confound_cautions, [scan.traits for scan in scans], recording_of_row)
+        cautions += confounds(table.text("label"), "The recordings of the class {}")
+        if sides:
+            cautions += confounds(sides, "The recordings on the split's '{}' side")
+
+        speech = np.column_stack([self.speech.numbers("start"), self.speech.numbers("end")])
+        speech_rows = self.speech.text("recording").groups()
+        recordings, digests = {}, {}
+        for name, scan in zip(names, scans, strict=True):
+            recordings[name] = _recording(name, self._examined[name], speech[speech_rows.get(name, [])])
+            digests[name] = f"{scan.digest.hex()}-{scan.track.file_rate}"
+        return Checked(table, recordings, digests, cautions, _notes(table, self.table[rows], scans))
+
+    def _check_rows(self, rows: Array) -> None:
+        """Decode the recordings of these rows, and record what each row holds."""
+        self._is_checked[rows] = True
         table = self.table[rows]
-        groups = table.text("recording").groups()
-        files = table[np.array([own[0] for own in groups.values()])]
-        rates, durations = files.numbers("file_rate"), files.numbers("file_duration")
-        self._decoded += durations.sum() * self.rate
-        hold = self.workers.local and self._decoded <= MOST_HELD
+        places_by_recording = table.text("recording").groups()
+        files = table[table.text("recording").firsts()]
         # A header's length may be a little short of the audio, so an end there means the audio's own.
         spans = self._times[rows]
         spans[spans[:, 1] >= table.numbers("file_duration") - TOLERANCE, 1] = np.inf
-        sources = files.text("audio").texts(), files.numbers("channel").tolist(), rates.tolist()
         tasks = [
-            (Track(self.reader, path, channel or None, rate, self.rate), spans[own].tolist())
-            for path, channel, rate, own in zip(*sources, groups.values(), strict=True)
+            (track, spans[places].tolist())
+            for track, places in zip(self._tracks(files), places_by_recording.values(), strict=True)
         ]
-        firsts = np.flatnonzero(np.diff(np.cumsum(durations * rates) // BATCH_SAMPLES, prepend=-1))
-        batches = [tasks[first:last] for first, last in zip(firsts, [*firsts[1:], None], strict=True)]
-        task = partial(examine, hold=hold, as_published=self.as_published)
-        answers = self.workers.map(task, batches, total=len(batches), description="Decoding")
-        flat = (answer for batch in answers for answer in batch)
-        for (name, own), (track, times), found in zip(groups.items(), tasks, flat, strict=True):
-            if isinstance(found, InputError):
-                self.bad_files[track.path] = found
+        answers = self._examine(tasks, files)
+        for name, (track, times), examined in zip(places_by_recording, tasks, answers, strict=True):
+            if isinstance(examined, InputError):
+                self.bad_files[track.path] = examined
                 continue
-            self._examined.setdefault(name, found)
-            first, last = (each / track.file_rate for each in (found.scan.track.first, found.scan.track.last))
-            for row, (start, end), sound in zip(rows[own].tolist(), times, found.sounds, strict=True):
-                self._remember(row, max(start, first), min(end, last), sound)
+            self._examined.setdefault(name, examined)
+            audio_start = examined.scan.track.first / track.file_rate
+            audio_end = examined.scan.track.last / track.file_rate
+            recording_rows = rows[places_by_recording[name]].tolist()
+            for row, (start, end), sound in zip(recording_rows, times, examined.sounds, strict=True):
+                self._record_row(row, max(start, audio_start), min(end, audio_end), sound)
 
-    def _remember(self, row: int, start: float, end: float, sound: Sound | None) -> None:
+    def _tracks(self, files: Table) -> list[Track]:
+        paths = files.text("audio").texts()
+        channels = files.numbers("channel").tolist()
+        file_rates = files.numbers("file_rate").tolist()
+        return [
+            Track(self.reader, path, channel or None, file_rate, self.rate)
+            for path, channel, file_rate in zip(paths, channels, file_rates, strict=True)
+        ]
+
+    def _examine(
+        self, tasks: list[tuple[Track, list[Span]]], files: Table
+    ) -> Iterator[Examined | InputError]:
+        """`examine` on the workers, in batches. `files` has a row for each task."""
+        durations = files.numbers("file_duration")
+        self._samples_decoded += durations.sum() * self.rate
+        hold = self.workers.local and self._samples_decoded <= MOST_HELD
+        batch_numbers = np.cumsum(durations * files.numbers("file_rate")) // BATCH_SAMPLES
+        batch_starts = np.flatnonzero(np.diff(batch_numbers, prepend=-1)).tolist()
+        batches = [tasks[first:last] for first, last in pairwise([*batch_starts, len(tasks)])]
+        examine_batch = partial(examine, hold=hold, as_published=self.as_published)
+        answers = self.workers.map(examine_batch, batches, total=len(batches), description="Decoding")
+        return chain.from_iterable(answers)
+
+    def _record_row(self, row: int, start: float, end: float, sound: Sound | None) -> None:
         self._times[row] = start, end
         if sound is None:
             self._unusable[row] = "all-zero audio"
@@ -155,13 +189,15 @@ class AudioCheck:
         else:
             self._sounds[row] = sound
 
-    def _rows_of_copied_speakers(self) -> Array:
+    def _unchecked_rows_of_copied_speakers(self) -> Array:
         """Where one speaker's audio is another's, more of it may be, with originals that were not drawn."""
         copied = [original for original, _ in self._copies.between_speakers(self.table)]
-        rows = np.flatnonzero(np.isin(self.table.text("speaker").codes, copied) & ~self._seen)
-        return rows if self._seen.sum() + len(rows) <= MOST_FOLLOWED * self._asked else rows[:0]
+        rows = np.flatnonzero(np.isin(self.table.text("speaker").codes, copied) & ~self._is_checked)
+        if self._is_checked.sum() + len(rows) > MOST_SEARCHED * self._rows_asked:
+            return rows[:0]
+        return rows
 
-    def _shared_speakers(self, table: Table) -> list[str]:
+    def _shared_speaker_cautions(self, table: Table) -> list[str]:
         speaker = table.text("speaker")
         present = set(speaker.codes.tolist())
         pairs = [
@@ -172,36 +208,45 @@ class AudioCheck:
         advice = "If they are one person, errors are too low: give them one name, or use --exclude-speakers."
         return [f"Some speakers share audio: {listed(pairs, 4)}. {advice}"] if pairs else []
 
-    def _related(self, rows: Array) -> list[tuple[int, int]]:
+    def _pairs_sharing_audio(self, rows: Array) -> list[tuple[int, int]]:
         """Pairs of places among these rows that share audio, if only with the same row outside them."""
-        place = {row: index for index, row in enumerate(rows.tolist())}
+        place_of_row = {row: place for place, row in enumerate(rows.tolist())}
         pairs = []
         for one, other in self._copies.related:
-            if known := [place[row] for row in (one, other) if row in place]:
-                pairs.append((place.setdefault(one, known[0]), place.setdefault(other, known[0])))
+            # A row outside them takes the place of its partner, and so links that one to its next partner.
+            if one in place_of_row:
+                pairs.append((place_of_row[one], place_of_row.setdefault(other, place_of_row[one])))
+            elif other in place_of_row:
+                place_of_row[one] = place_of_row[other]
+                pairs.append((place_of_row[one], place_of_row[other]))
         return pairs
 
-    def _notes(self, table: Table, before: Table, scans: list[Scan]) -> list[str]:
-        padded = sum(each.traits.padding > 0 for each in scans)
-        cancelling = sum(each.cancels for each in scans)
-        linked = int(table.text("origin").where(bool).sum() - before.text("origin").where(bool).sum())
-        notes = {
-            f"Digital silence was cut from the edges of {counted(padded, 'recording')}.": padded,
-            f"One channel is used of {counted(cancelling, 'recording')} whose channels cancel.": cancelling,
-            f"{linked:,} instances share audio with others, and are not tested against those.": linked,
-        }
-        return [note for note, count in notes.items() if count]
+
+def _notes(checked: Table, unchecked: Table, scans: list[Scan]) -> list[str]:
+    """Sentences for the report on what the check changed."""
+    padded = [scan for scan in scans if scan.traits.padding > 0]
+    cancelling = [scan for scan in scans if scan.cancels]
+    linked = int(checked.text("origin").where(bool).sum() - unchecked.text("origin").where(bool).sum())
+    notes = []
+    if padded:
+        notes.append(f"Digital silence was cut from the edges of {counted(len(padded), 'recording')}.")
+    if cancelling:
+        notes.append(f"One channel is used of {counted(len(cancelling), 'recording')} whose channels cancel.")
+    if linked:
+        notes.append(f"{linked:,} instances share audio with others, and are not tested against those.")
+    return notes
 
 
-def _recording(name: str, found: Examined, speech: Array) -> Recording:
-    track, duration = found.scan.track, found.scan.length / found.scan.track.file_rate
+def _recording(name: str, examined: Examined, speech: Array) -> Recording:
+    track = examined.scan.track
+    duration = examined.scan.length / track.file_rate
     return Recording(
         name,
         Path(track.path),
         track.rate,
         duration,
         track.load,
-        found.samples,
+        examined.samples,
         start=track.first / track.file_rate,
         stop=track.last / track.file_rate,
         speech=np.minimum(speech, duration),

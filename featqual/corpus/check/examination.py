@@ -10,14 +10,16 @@ import numpy as np
 from featqual.components.arrays import Array
 from featqual.components.errors import InputError
 from featqual.corpus.check.fingerprints import CONTEXT, Fingerprints
-from featqual.corpus.check.scan import ZERO, Scan, scan
+from featqual.corpus.check.scan import ZERO, Scan, scan_track
 from featqual.corpus.check.track import Track
 from featqual.reading.audio import resample
 from featqual.reading.decoders import LOSSLESS
 
 EXCERPT_SECONDS = 30.0
+"""Of a recording too long to keep, instances that start within so many seconds are decoded together."""
 
 Span = tuple[float, float]
+"""A start and an end, in seconds."""
 
 
 class Sound(NamedTuple):
@@ -29,6 +31,8 @@ class Sound(NamedTuple):
 
 
 class Examined(NamedTuple):
+    """One recording, with a sound for each span that was asked for; None where that is all zeros."""
+
     scan: Scan
     sounds: list[Sound | None]
     samples: Array | None
@@ -38,16 +42,24 @@ class Examined(NamedTuple):
 def examine(
     tasks: list[tuple[Track, list[Span]]], hold: bool, as_published: bool
 ) -> list[Examined | InputError]:
+    """For each track and its instances' spans: what they hold, or why the track cannot be decoded.
+
+    `hold` returns the samples too. `as_published` cuts no padding and judges no instance.
+    """
     answers: list[Examined | InputError] = []
     fingerprints = Fingerprints()
     for track, spans in tasks:
         try:
-            found, whole = scan(track, cut_padding=not as_published)
-            sounds = [Sound(b"")] * len(spans) if as_published else _sounds(found, whole, spans, fingerprints)
+            scan, samples = scan_track(track, cut_padding=not as_published)
+            sounds: list[Sound | None]
+            if as_published:
+                sounds = [Sound(b"")] * len(spans)
+            else:
+                sounds = list(_sounds(scan, samples, spans, fingerprints))
             held = None
-            if hold and whole is not None:
-                held = resample(whole[found.track.first : found.track.last], track.file_rate, track.rate)
-            answers.append(Examined(found, list(sounds), held))
+            if hold and samples is not None:
+                held = resample(samples[scan.track.first : scan.track.last], track.file_rate, track.rate)
+            answers.append(Examined(scan, sounds, held))
         except InputError as error:
             answers.append(error.with_traceback(None))
     fingerprints.finish()
@@ -55,21 +67,36 @@ def examine(
 
 
 def _sounds(
-    found: Scan, whole: Array | None, spans: list[Span], fingerprints: Fingerprints
+    scan: Scan, samples: Array | None, spans: list[Span], fingerprints: Fingerprints
 ) -> Iterator[Sound | None]:
     """Instances are judged at the file's rate, since resampling would ring into digital silence."""
-    track, rate, lossy = found.track, found.track.file_rate, found.traits.codec != LOSSLESS
-    context = round(CONTEXT * rate)
+    track = scan.track
+    lossy = scan.traits.codec != LOSSLESS
+    context = round(CONTEXT * track.file_rate)
+
+    def sample_at(time: float) -> int:
+        return round(min(max(time * track.file_rate, track.first), track.last))
+
     for _, nearby in groupby(spans, lambda span: span[0] // EXCERPT_SECONDS):
-        cuts = [[round(min(max(time * rate, track.first), track.last)) for time in span] for span in nearby]
+        cuts = [(sample_at(start), sample_at(end)) for start, end in nearby]
         first = max(cuts[0][0] - context, track.first)
         last = min(max(end for _, end in cuts) + context, track.last)
-        excerpt = track.read(first, last) if whole is None else whole[first:last]
+        excerpt = track.read(first, last) if samples is None else samples[first:last]
         for start, end in cuts:
-            own, margin = excerpt[start - first : end - first], max(context - (end - start), 0) // 2
-            if len(own) and (abs(own[len(own) // 2]) > ZERO or np.abs(own).max() > ZERO):
-                digest = found.digest if len(own) == found.length else hashlib.sha256(own.data).digest()[:16]
-                around = excerpt[max(start - first - margin, 0) : end - first + margin]
-                yield Sound(digest, fingerprints.add(around, rate), lossy)
-            else:
+            instance = excerpt[start - first : end - first]
+            if not _has_sound(instance):
                 yield None
+                continue
+            digest = (
+                scan.digest if len(instance) == scan.length else hashlib.sha256(instance.data).digest()[:16]
+            )
+            margin = max(context - (end - start), 0) // 2
+            widened = excerpt[max(start - first - margin, 0) : end - first + margin]
+            yield Sound(digest, fingerprints.add(widened, track.file_rate), lossy)
+
+
+def _has_sound(samples: Array) -> bool:
+    if not len(samples):
+        return False
+    # The middle sample nearly always answers, which saves a pass over the rest.
+    return bool(abs(samples[len(samples) // 2]) > ZERO or np.abs(samples).max() > ZERO)

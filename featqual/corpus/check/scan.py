@@ -14,6 +14,7 @@ from featqual.reading.decoders import LOSSLESS, AudioError, opened
 LEAST_PADDING = 0.05
 """Seconds of digital silence at a recording's edge that are cut."""
 NEAR_PEAK = 0.999
+"""A sample counts as clipped from this share of the peak."""
 MOST_KEPT = 1 << 24
 """A recording of up to this many samples is decoded only once."""
 ZERO = 1e-10
@@ -23,7 +24,7 @@ CODED_ZERO = 1.5 / 32768
 
 
 class Traits(NamedTuple):
-    """Of a recording and not of an instance, since level is a real cue between phones."""
+    """How a recording was made. They are not measured on instances, since level is a real cue to a phone."""
 
     codec: str
     rate: int
@@ -34,12 +35,16 @@ class Traits(NamedTuple):
     clipping: float
     """The percentage of samples at the peak."""
     padding: float
+    """Seconds of digital silence that were cut."""
 
 
 class Scan(NamedTuple):
+    """What one pass over a recording found."""
+
     track: Track
     """Without its padding, and with one channel chosen if the channels cancel."""
     cancels: bool
+    """Whether its channels would cancel in their mean."""
     length: int
     """The file's, in samples."""
     traits: Traits
@@ -47,76 +52,118 @@ class Scan(NamedTuple):
     """Of all its samples, at the file's rate."""
 
 
-def scan(track: Track, cut_padding: bool) -> tuple[Scan, Array | None]:
-    """Also gives what `read(0, length)` would, unless that is too long to keep."""
+def scan_track(track: Track, cut_padding: bool) -> tuple[Scan, Array | None]:
+    """The scan, and all the mono samples at the file's rate, unless they are too many to keep."""
     if track.in_a_file:
         with opened(track.path) as decoder:
-            tally = _Tally(track, decoder.codec)
+            totals = _Totals(track, decoder.codec)
             for block in decoder.blocks():
-                tally.add(block)
+                totals.add(block)
     else:
-        tally = _Tally(track, LOSSLESS)
-        tally.add(track.reader.decode(track.path))
-    first, last = tally.without_padding() if cut_padding else (0, tally.length)
-    alone = audio.channel_to_keep(np.sum(tally.covariances, axis=0)) if tally.covariances else None
-    track = track._replace(channel=track.channel or alone, first=first, last=last)
-    found = Scan(track, bool(alone), tally.length, tally.traits(last - first), tally.hash.digest()[:16])
-    return found, audio.mono(audio.joined(tally.blocks), alone) if tally.blocks else None
+        totals = _Totals(track, LOSSLESS)
+        totals.add(track.reader.decode(track.path))
+    first, last = totals.unpadded_range() if cut_padding else (0, totals.length)
+    lone_channel = audio.channel_to_keep(np.sum(totals.covariances, axis=0)) if totals.covariances else None
+    scan = Scan(
+        track=track._replace(channel=track.channel or lone_channel, first=first, last=last),
+        cancels=lone_channel is not None,
+        length=totals.length,
+        traits=totals.traits(last - first),
+        digest=totals.hash.digest()[:16],
+    )
+    samples = audio.mono(audio.join_blocks(totals.blocks), lone_channel) if totals.blocks else None
+    return scan, samples
 
 
-class _Tally:
+class _Totals:
     """What the blocks so far add up to. Sums are averaged over the channels."""
 
     def __init__(self, track: Track, codec: str) -> None:
-        self.track, self.codec, self.hash = track, codec, hashlib.sha256()
-        self.length = self.first_sound = self.after_sound = self.at_peak = 0
-        self.sum = self.energy = self.peak = 0.0
+        self.track = track
+        self.codec = codec
+        self.hash = hashlib.sha256()
+        self.length = 0
+        self.sound_start = 0
+        self.sound_end = 0
+        """0 until a block has held some sound."""
+        self.sum = 0.0
+        self.energy = 0.0
+        self.peak = 0.0
+        self.samples_at_peak = 0
         self.covariances: list[Array] = []
         self.blocks: list[Array] = []
+        """All of them, or none once they are too many to keep."""
 
     def add(self, block: Array) -> None:
+        """Take in the next (samples, channels) block."""
         if self.track.channel:
             block = audio.mono(block, self.track.channel)[:, None]
-        samples, channels = np.ascontiguousarray(block, np.float32).ravel(), block.shape[1]
+        channels = block.shape[1]
+        samples = np.ascontiguousarray(block, np.float32).ravel()
         if not len(samples):
             return
-        sizes = np.abs(samples)
-        if not math.isfinite(peak := float(sizes.max())):
-            raise AudioError(self.track.path, "has NaN or infinite samples")
+        magnitudes = np.abs(samples)
+        self._update_peak(magnitudes, channels)
         self.hash.update(samples.data)
         self.sum += float(samples.sum()) / channels
         self.energy += float(samples @ samples) / channels
-        if peak > self.peak:
-            self.peak, self.at_peak = peak, self.at_peak * (self.peak >= NEAR_PEAK * peak)
-        if peak:
-            self.at_peak += int(np.count_nonzero(sizes >= NEAR_PEAK * self.peak)) // channels
         if channels > 1:
             self.covariances.append(audio.covariance(block))
         if self.codec == LOSSLESS:
-            self._find_sound(sizes, ZERO, channels)
+            self._update_sound_range(magnitudes, ZERO, channels)
         else:  # A codec's filters ring on smoothly into silence, so it is the changes that must stop.
-            self._find_sound(np.abs(np.diff(block, axis=0, prepend=block[:1])).ravel(), CODED_ZERO, channels)
-        keep = not self.length or (self.length + len(block)) * channels <= MOST_KEPT
-        self.blocks = [*self.blocks, block] if keep else []
+            changes = np.abs(np.diff(block, axis=0, prepend=block[:1])).ravel()
+            self._update_sound_range(changes, CODED_ZERO, channels)
+        if self.length == 0 or (self.length + len(block)) * channels <= MOST_KEPT:
+            self.blocks.append(block)
+        else:
+            self.blocks = []
         self.length += len(block)
 
-    def _find_sound(self, sizes: Array, zero: float, channels: int) -> None:
-        if sizes[0] > zero or sizes.max() > zero:
-            before, after = (
-                0 if each[0] > zero else int((each > zero).argmax()) for each in (sizes, sizes[::-1])
-            )
-            if not self.after_sound:
-                self.first_sound = self.length + before // channels
-            self.after_sound = self.length + len(sizes) // channels - after // channels
+    def _update_peak(self, magnitudes: Array, channels: int) -> None:
+        peak = float(magnitudes.max())
+        if not math.isfinite(peak):
+            raise AudioError(self.track.path, "has NaN or infinite samples")
+        if self.peak < NEAR_PEAK * peak:  # what was counted so far is no longer at the peak
+            self.samples_at_peak = 0
+        self.peak = max(self.peak, peak)
+        if peak:
+            self.samples_at_peak += int(np.count_nonzero(magnitudes >= NEAR_PEAK * self.peak)) // channels
 
-    def without_padding(self) -> tuple[int, int]:
+    def _update_sound_range(self, magnitudes: Array, zero: float, channels: int) -> None:
+        leading = _leading_silence(magnitudes, zero)
+        if leading == len(magnitudes):
+            return
+        trailing = _leading_silence(magnitudes[::-1], zero)
+        if not self.sound_end:
+            self.sound_start = self.length + leading // channels
+        self.sound_end = self.length + len(magnitudes) // channels - trailing // channels
+
+    def unpadded_range(self) -> tuple[int, int]:
+        """The first sample and the one after the last, without digital silence of `LEAST_PADDING` or more."""
         least = round(LEAST_PADDING * self.track.file_rate)
-        first = self.first_sound if self.first_sound >= least else 0
-        return first, self.after_sound if 0 < self.after_sound <= self.length - least else self.length
+        first = self.sound_start if self.sound_start >= least else 0
+        last = self.sound_end if 0 < self.sound_end <= self.length - least else self.length
+        return first, last
 
-    def traits(self, unpadded: int) -> Traits:
-        rate, count = self.track.file_rate, max(unpadded, 1)
+    def traits(self, unpadded_length: int) -> Traits:
+        """Levels are taken over `unpadded_length` samples."""
+        count = max(unpadded_length, 1)
         mean = self.sum / count
         rms = math.sqrt(max(self.energy / count - mean**2, ZERO**2))
-        clipping, padding = 100 * max(self.at_peak - 1, 0) / count, (self.length - unpadded) / rate
-        return Traits(self.codec, rate, 20 * math.log10(rms), mean / rms, clipping, padding)
+        return Traits(
+            codec=self.codec,
+            rate=self.track.file_rate,
+            level=20 * math.log10(rms),
+            offset=mean / rms,
+            clipping=100 * max(self.samples_at_peak - 1, 0) / count,  # one sample is always at the peak
+            padding=(self.length - unpadded_length) / self.track.file_rate,
+        )
+
+
+def _leading_silence(magnitudes: Array, zero: float) -> int:
+    """How many come before the first that is over `zero`."""
+    if magnitudes[0] > zero:  # the usual case, which needs no pass over the rest
+        return 0
+    is_sound = magnitudes > zero
+    return int(is_sound.argmax()) if is_sound.any() else len(magnitudes)

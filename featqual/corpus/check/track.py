@@ -9,6 +9,7 @@ from featqual.reading.decoders import ENDLESS
 from featqual.reading.reader import CorpusReader
 
 RESAMPLING_MARGIN = 0.1
+"""Seconds decoded either side of a part, for the resampler to settle."""
 
 
 class Track(NamedTuple):
@@ -28,21 +29,25 @@ class Track(NamedTuple):
         return type(self.reader).decode is CorpusReader.decode
 
     def read(self, first: int, last: int) -> Array:
-        """Mono samples at the file's rate."""
+        """Mono samples at the file's rate, from its sample `first` up to `last`."""
         if self.in_a_file:
             return audio.mono(audio.decode(self.path, first, last), self.channel)
         return audio.mono(self.reader.decode(self.path)[first:last], self.channel)
 
     def load(self) -> Array:
+        """Mono samples at the run's rate, without the padding."""
         return audio.resample(self.read(self.first, self.last), self.file_rate, self.rate)
 
     def load_part(self, first: int, last: int) -> Array:
         """`load()[first:last]`. Resampling starts where the two rates share a sample, so that it agrees."""
-        shared = math.gcd(self.rate, self.file_rate)
-        step, file_step = self.rate // shared, self.file_rate // shared
-        margin = round(RESAMPLING_MARGIN * self.rate) * (self.rate != self.file_rate)
-        before, after = max(first - margin, 0) // step, -(-(last + margin) // step)
-        samples = self.read(self.first + before * file_step, min(self.first + after * file_step, self.last))
-        return audio.resample(samples, self.file_rate, self.rate)[
-            first - before * step : last - before * step
-        ]
+        # `step` samples at the run's rate last as long as `file_step` samples of the file.
+        common = math.gcd(self.rate, self.file_rate)
+        step, file_step = self.rate // common, self.file_rate // common
+        margin = 0 if self.rate == self.file_rate else round(RESAMPLING_MARGIN * self.rate)
+        first_step = max(first - margin, 0) // step
+        last_step = math.ceil((last + margin) / step)
+        file_first = self.first + first_step * file_step
+        file_last = min(self.first + last_step * file_step, self.last)
+        resampled = audio.resample(self.read(file_first, file_last), self.file_rate, self.rate)
+        skipped = first_step * step
+        return resampled[first - skipped : last - skipped]

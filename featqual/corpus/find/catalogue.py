@@ -13,9 +13,19 @@ from featqual.reading.textfile import TextFile
 
 FILE_NAME = "corpora.toml"
 PATH_OPTIONS = ("path", "audio", "annotations", "metadata", "map", "noise")
+"""The keys whose values may be paths."""
+TABLE_OPTIONS = ("map", "columns", "where", "train", "test")
+"""The keys whose values may be TOML tables."""
 DESCRIPTIVE = ("path", "about", "licence", "url", "sha256")
-SPELLINGS = {"license": "licence", "normalizers": "normalisers", "normalizer": "normalisers"} | {
-    flag: f"{flag}s" for flag in ("metric", "classifier", "normaliser", "condition")
+"""The keys that describe a corpus, and are no options of a run."""
+SPELLINGS = {
+    "license": "licence",
+    "metric": "metrics",
+    "classifier": "classifiers",
+    "condition": "conditions",
+    "normaliser": "normalisers",
+    "normalizer": "normalisers",
+    "normalizers": "normalisers",
 }
 """Other ways to write a key, such as a flag's singular."""
 
@@ -31,9 +41,11 @@ def data_folder() -> Path:
 
 @dataclass(frozen=True)
 class Entry:
+    """One named corpus: where it is, how to get it, and the defaults that it gives to a run."""
+
     name: str
     file: Path
-    """The corpora.toml that last spoke of it."""
+    """The corpora.toml that last named it."""
     options: dict[str, Any] = field(default_factory=dict)
     path: str = ""
     about: str = ""
@@ -43,6 +55,7 @@ class Entry:
 
     @property
     def location(self) -> Path:
+        """Its own `path`, or else its name in the data folder."""
         return Path(self.path) if self.path else data_folder() / self.name
 
     @property
@@ -52,20 +65,26 @@ class Entry:
 
     @property
     def present(self) -> bool:
+        """Whether it can be used on this machine as it is."""
         return self.built_in or os.path.exists(self.location)
 
     @property
     def status(self) -> str:
-        return (
-            "built in" if self.built_in else "here" if self.present else "fetchable" if self.url else "absent"
-        )
+        """What `corpus list` shows: built in, here, fetchable or absent."""
+        if self.built_in:
+            return "built in"
+        if self.present:
+            return "here"
+        return "fetchable" if self.url else "absent"
 
     def document(self) -> dict[str, str | None]:
+        """Its object in `corpus list --format json`."""
         described = {key: getattr(self, key) or None for key in DESCRIPTIVE}
         place = None if self.built_in else str(self.location)
         return {"name": self.name, "status": self.status, **described, "path": place}
 
-    def absence(self) -> InputError:
+    def missing_error(self) -> InputError:
+        """The refusal of a corpus that is not present, which says how to get it."""
         if self.url:
             way_out = f"Download it with `featqual corpus fetch {self.name}`."
         elif self.path:
@@ -82,20 +101,24 @@ class Entry:
 
 @dataclass
 class Catalogue:
+    """The named corpora, and the name of the one that a run uses if it is given none."""
+
     entries: dict[str, Entry] = field(default_factory=dict)
     default: str = "demo"
 
     @classmethod
     def load(cls) -> Self:
+        """The shipped entries, amended by those of `./corpora.toml`."""
         catalogue = cls()
         packaged = Path(__file__).parents[1] / FILE_NAME
-        catalogue._add(packaged if packaged.exists() else Path(__file__).parents[3] / FILE_NAME)
+        in_checkout = Path(__file__).parents[3] / FILE_NAME
+        catalogue._add(packaged if packaged.exists() else in_checkout)
         if Path(FILE_NAME).is_file():
             catalogue._add(Path(FILE_NAME).absolute())
         return catalogue
 
     def find(self, name: str) -> Entry | None:
-        """Names ignore letter case, unless two differ by nothing else."""
+        """The entry of this name, if any. Names ignore letter case, unless two differ by nothing else."""
         alike = (entry for known, entry in self.entries.items() if known.lower() == name.lower())
         return self.entries.get(name) or next(alike, None)
 
@@ -123,15 +146,16 @@ class Catalogue:
         """An entry amends an earlier one of its name."""
         values = {}
         for written, value in table.items():
-            key = SPELLINGS.get(key := written.lower().replace("-", "_"), key)
+            key = written.lower().replace("-", "_")
+            key = SPELLINGS.get(key, key)
             called = f"{file}: {key} of [{name}]"
-            if isinstance(value, dict) and key not in ("map", "columns", "where", "train", "test"):
+            if isinstance(value, dict) and key not in TABLE_OPTIONS:
                 raise InputError(
                     f'{called} is no option. If [{name}.{key}] is a name, write ["{name}.{key}"].'
                 )
             if key in DESCRIPTIVE and not isinstance(value, str):
                 raise InputError(f"{called} must be text. Put it in quotes.")
-            values[key] = _beside(file, value, called) if key in PATH_OPTIONS else value
+            values[key] = _resolve_path(file, value, called) if key in PATH_OPTIONS else value
         earlier = self.entries.get(name)
         if earlier is None or (earlier.built_in and "path" in values):
             earlier = Entry(name, file)
@@ -139,10 +163,10 @@ class Catalogue:
         return Entry(name, file, earlier.options | values, **described)
 
 
-def _beside(file: Path, value: Any, called: str) -> Any:
-    """Paths in a catalogue are relative to it."""
+def _resolve_path(file: Path, value: Any, called: str) -> Any:
+    """Paths in a catalogue are relative to it. Names that stand in a path's place are left alone."""
     if isinstance(value, list):
-        return [_beside(file, each, called) for each in value]
+        return [_resolve_path(file, path, called) for path in value]
     if not isinstance(value, str) or value.lower() in (*BUILT_IN_MAPS, "white"):
         return value
     if not value.isprintable():

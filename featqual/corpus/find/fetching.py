@@ -5,41 +5,40 @@ import sys
 import tarfile
 import tempfile
 import zipfile
-from collections.abc import Callable
-from contextlib import ExitStack, closing
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath, PureWindowsPath
+
+from rich.console import Console
+from rich.progress import DownloadColumn, Progress, TaskID
 
 from featqual.components.errors import InputError
 from featqual.components.wording import visible
 from featqual.corpus.find.catalogue import Entry
-from featqual.execution.progress import Display
 
 TIMEOUT = 60
+"""Seconds to wait for the server."""
 
 
-class _Bar:
-    """What pooch expects of a progress bar. It sets `total` once the server has answered."""
+@dataclass
+class _PoochProgress:
+    """A task of rich's, with the methods that pooch calls. It sets `total` once the server answers."""
 
-    def __init__(self, display: Display, description: str) -> None:
-        self.total = 0
-        self._open = partial(display.bar, description)
-        self._stack = ExitStack()
-        self._advance: Callable[[float], None] | None = None
+    progress: Progress
+    task: TaskID
+    total: int = 0
 
-    def update(self, amount: int) -> None:
-        if self.total:
-            self._advance = self._advance or self._stack.enter_context(self._open(self.total))
-            self._advance(amount)
+    def update(self, size: int) -> None:
+        self.progress.update(self.task, total=self.total or None, advance=size)
 
     def reset(self) -> None:
-        self.total = 0
+        self.progress.reset(self.task)
 
     def close(self) -> None:
-        self._stack.close()
+        self.progress.stop_task(self.task)
 
 
 def fetch(entry: Entry) -> None:
+    """Download the entry's archive, verify its checksum, and unpack it at `entry.location`."""
     if not entry.url:
         raise InputError(
             f"'{entry.name}' cannot be fetched. {entry.about} `featqual corpus list` shows those that can."
@@ -60,7 +59,8 @@ def fetch(entry: Entry) -> None:
     with scratch as folder:
         archive = _download(entry, Path(folder))
         print("Checksum verified. Unpacking…", file=sys.stderr)
-        _unpack(archive, unpacked := Path(folder, "corpus"), entry.url)
+        unpacked = Path(folder, "corpus")
+        _unpack(archive, unpacked, entry.url)
         unpacked.rename(target)
 
 
@@ -68,7 +68,10 @@ def _download(entry: Entry, folder: Path) -> Path:
     import pooch
 
     pooch.get_logger().setLevel("ERROR")
-    with closing(Display()) as display, closing(_Bar(display, f"Downloading {entry.name}")) as bar:
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), DownloadColumn())
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+        bar = _PoochProgress(progress, progress.add_task("Downloading", total=None))
         downloader = pooch.HTTPDownloader(progressbar=bar, chunk_size=2**16, timeout=TIMEOUT)
         try:
             pooch.retrieve(entry.url, f"sha256:{entry.sha256}", "archive", folder, downloader=downloader)
@@ -86,23 +89,23 @@ def _download(entry: Entry, folder: Path) -> Path:
 def _unpack(archive: Path, folder: Path, url: str) -> None:
     """pooch's own unpackers let a member leave the folder, or move it in silence."""
 
-    def inside(name: str) -> None:
+    def require_inside(name: str) -> None:
         if any(path.anchor or ".." in path.parts for path in (PurePosixPath(name), PureWindowsPath(name))):
             raise tarfile.TarError(f"'{name}' leaves its folder")
 
-    def checked(member: tarfile.TarInfo, destination: str) -> tarfile.TarInfo | None:
-        inside(member.name)
+    def check_member(member: tarfile.TarInfo, destination: str) -> tarfile.TarInfo | None:
+        require_inside(member.name)
         return tarfile.data_filter(member, destination)
 
     folder.mkdir()
     try:
         if tarfile.is_tarfile(archive):
             with tarfile.open(archive) as tar:
-                tar.extractall(folder, filter=checked)
+                tar.extractall(folder, filter=check_member)
         else:
             with zipfile.ZipFile(archive) as zipped:
                 for name in zipped.namelist():
-                    inside(name)
+                    require_inside(name)
                 zipped.extractall(folder)
     except (tarfile.TarError, zipfile.BadZipFile, EOFError) as error:
         raise InputError(

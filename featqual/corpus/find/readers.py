@@ -1,7 +1,7 @@
 """Which reader a corpus needs."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import cast
 
 from featqual.components.errors import InputError
@@ -11,43 +11,51 @@ from featqual.corpus.pattern import Pattern
 from featqual.reading import CorpusReader, Source
 from featqual.registry import Registry, create
 
-PLAIN = "folder"
+DEFAULT_READER = "folder"
 """The reader of audio that has no annotations."""
 
 
 def choose_reader(options: CorpusOptions, source: Source, registry: Registry) -> CorpusReader:
+    """The one that `--reader` names, or else the only one that recognises the source, or else `folder`."""
     labelled_by_path = options.pattern and "label" in Pattern(options.pattern).fields
     needs_annotations = source.is_file or options.annotations
-    if not options.reader and (needs_annotations or not labelled_by_path):
-        found = list(_answering("recognises", source, registry))
-        found = found or list(_answering("accepts", source, registry))
-        if len(found) > 1:
-            raise InputError(
-                f"{source.path} could be read as {' or '.join(reader.name for reader in found)}. "
-                "Choose with --reader, or name one file or folder of annotations with --annotations."
-            )
-        if found:
-            return found[0]
-        if source.is_file and os.path.getsize(source.path) == 0:
-            raise InputError(f"{source.path} is empty. Export it again.")
-        if needs_annotations:
-            raise InputError(
-                f"No reader recognises {source.path}. For a table, say what its columns are, as in "
-                "--columns path=file,label=word. Or name its format with --reader: "
-                f"{', '.join(sorted(registry.components['reader']))}."
-            )
-    return cast(CorpusReader, create("reader", options.reader or PLAIN, registry))
+    if options.reader or (labelled_by_path and not needs_annotations):
+        return cast(CorpusReader, create("reader", options.reader or DEFAULT_READER, registry))
+
+    readers = _readers_that(lambda reader: reader.recognises(source), source, registry)
+    if not readers:
+        readers = _readers_that(lambda reader: reader.accepts(source), source, registry)
+    if len(readers) > 1:
+        raise InputError(
+            f"{source.path} could be read as {' or '.join(reader.name for reader in readers)}. "
+            "Choose with --reader, or name one file or folder of annotations with --annotations."
+        )
+    if readers:
+        return readers[0]
+    if source.is_file and os.path.getsize(source.path) == 0:
+        raise InputError(f"{source.path} is empty. Export it again.")
+    if needs_annotations:
+        raise InputError(
+            f"No reader recognises {source.path}. For a table, say what its columns are, as in "
+            "--columns path=file,label=word. Or name its format with --reader: "
+            f"{', '.join(sorted(registry.components['reader']))}."
+        )
+    return cast(CorpusReader, create("reader", DEFAULT_READER, registry))
 
 
-def _answering(question: str, source: Source, registry: Registry) -> Iterator[CorpusReader]:
-    for name, holder in registry.components["reader"].items():
-        if any(option.default is None for option in describe_options(cast(type, holder)).values()):
+def _readers_that(
+    claims: Callable[[CorpusReader], bool], source: Source, registry: Registry
+) -> list[CorpusReader]:
+    readers = []
+    for name, reader_class in registry.components["reader"].items():
+        if any(option.default is None for option in describe_options(cast(type, reader_class)).values()):
             continue  # it cannot be made until the user gives its options
         try:
-            reader = cast(CorpusReader, holder())
-            if getattr(reader, question)(source):
-                yield reader
+            reader = cast(CorpusReader, reader_class())
+            if claims(reader):
+                readers.append(reader)
         except InputError:
             raise
         except Exception as error:  # one broken plugin must not keep every corpus from being read
             source.notes.append(f"The reader {name} failed, and was passed over: {error!r}.")
+    return readers

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from numbers import Real
 from pathlib import Path
 from typing import Any, cast
@@ -18,7 +19,7 @@ from featqual.reading.audio import AudioError
 
 FOLDER = "(in memory)"
 """Below the working folder, where audio that is in memory is said to lie."""
-PATHS = ("path", "file", "file_name", "filename")
+PATH_COLUMNS = ("path", "file", "file_name", "filename")
 """Beside a column of audio, these say where it once lay."""
 
 
@@ -29,46 +30,55 @@ class AudioInMemory(CorpusReader):
     name = "memory"
     cells: Any
     rows: Mapping[str, int]
-    """By path."""
+    """The index into `cells` of each path whose audio is in memory."""
 
     def read(self, source: Source) -> Iterator[Segment]:
         yield from ()
 
     def header(self, path: str) -> Header:
-        with self._audio(path) as (held, rate):
-            return super().header(held) if isinstance(held, str) else Header(len(held), rate, held.shape[1])
+        cell = self._cell(path)
+        if cell is None:
+            return super().header(path)
+        if cell.get("bytes") is None:
+            samples, rate = _samples(cell, path)
+            return Header(len(samples), rate, samples.shape[1])
+        with _as_file(cell["bytes"]) as file:
+            return super().header(file)
 
     def decode(self, path: str) -> Array:
-        with self._audio(path) as (held, _):
-            return super().decode(held) if isinstance(held, str) else held
-
-    @contextmanager
-    def _audio(self, path: str) -> Iterator[tuple[str | Array, int]]:
-        """A file's path, or else samples and their rate."""
-        cell = _value(self.cells[self.rows[path]]) if path in self.rows else None
+        cell = self._cell(path)
         if cell is None:
-            yield path, 0
-        elif cell.get("bytes") is None:
-            yield _samples(cell, path)
-        else:
-            # As a file, it is read by the same decoders and checks as any other audio.
-            with tempfile.TemporaryDirectory(prefix="featqual-") as folder:
-                (file := Path(folder, "audio")).write_bytes(cell["bytes"])
-                yield str(file), 0
+            return super().decode(path)
+        if cell.get("bytes") is None:
+            samples, _ = _samples(cell, path)
+            return samples
+        with _as_file(cell["bytes"]) as file:
+            return super().decode(file)
+
+    def _cell(self, path: str) -> Mapping[str, Any] | None:
+        return _value(self.cells[self.rows[path]]) if path in self.rows else None
+
+
+@contextmanager
+def _as_file(encoded: bytes) -> Iterator[str]:
+    """As a file, it is read by the same decoders and checks as any other audio."""
+    with tempfile.TemporaryDirectory(prefix="featqual-") as folder:
+        file = Path(folder, "audio")
+        file.write_bytes(encoded)
+        yield str(file)
 
 
 def _samples(cell: Mapping[str, Any], path: str) -> tuple[Array, int]:
-    """(samples, channels), whichever way round they were given."""
+    """(samples, channels) float32, whichever way round they were given, and their rate."""
     given, rate = np.atleast_2d(cell["array"]), cell.get("sampling_rate")
-    if (
-        given.ndim > 2
-        or given.dtype.kind not in "fi"
-        or not (isinstance(rate, Real) and 1 <= float(rate) < 1e9)
-    ):
+    is_audio = given.ndim == 2 and given.dtype.kind in "fi"
+    if not (is_audio and isinstance(rate, Real) and 1 <= float(rate) < 1e9):
         raise AudioError(path, "needs an array of samples and a sampling_rate")
     scale = -np.iinfo(given.dtype).min if given.dtype in (np.int16, np.int32) else 1
     samples = given.astype(np.float32) / np.float32(scale)
-    return samples.T if len(samples) <= samples.shape[1] or not samples.size else samples, round(float(rate))
+    if len(samples) <= samples.shape[1] or not samples.size:
+        samples = samples.T
+    return samples, round(float(rate))
 
 
 def as_manifest(corpus: Any) -> tuple[Any, CorpusReader | None]:
@@ -76,19 +86,19 @@ def as_manifest(corpus: Any) -> tuple[Any, CorpusReader | None]:
     frame, cells = _frame_and_audio(corpus)
     if cells is None:
         return frame, None
-    paths, held = [], []
-    for cell in (_value(each) or {} for each in cells):
-        paths.append(str(cell.get("path") or ""))
-        held.append(cell.get("bytes") is not None or cell.get("array") is not None)
-    distinct = all(paths) and len(set(paths)) == len(paths)
-    rows = {}
-    for row in np.flatnonzero(held).tolist():
-        name = paths[row] if distinct else f"{row:07d}/{paths[row] or 'audio.wav'}"
+    paths, rows_in_memory = [], []
+    for row, cell in enumerate(cells):
+        fields = _value(cell) or {}
+        paths.append(str(fields.get("path") or ""))
+        if fields.get("bytes") is not None or fields.get("array") is not None:
+            rows_in_memory.append(row)
+    paths_are_unique = all(paths) and len(set(paths)) == len(paths)
+    for row in rows_in_memory:
+        name = paths[row] if paths_are_unique else f"{row:07d}/{paths[row] or 'audio.wav'}"
         parts = (part for part in name.replace("\\", "/").split("/") if part not in ("", ".", ".."))
         paths[row] = os.path.join(os.getcwd(), FOLDER, *parts)
-        rows[paths[row]] = row
-    others = frame.rename(columns=lambda name: f"{name}_2" if str(name).lower() in PATHS else name)
-    return others.assign(path=paths), AudioInMemory(cells, rows)
+    frame = frame.rename(columns=lambda name: f"{name}_2" if str(name).lower() in PATH_COLUMNS else name)
+    return frame.assign(path=paths), AudioInMemory(cells, {paths[row]: row for row in rows_in_memory})
 
 
 def _frame_and_audio(corpus: Any) -> tuple[Any, Any]:
@@ -99,9 +109,10 @@ def _frame_and_audio(corpus: Any) -> tuple[Any, Any]:
         audio = next((name for name, column in corpus.items() if any(map(_is_audio, column[:100]))), None)
         return (corpus, None) if audio is None else (corpus.drop(columns=audio), corpus[audio].tolist())
     if isinstance(corpus, Mapping) and corpus and all(map(_is_dataset, corpus.values())):
+        # A DatasetDict, whose keys become the column `set`.
         frames, cells = zip(*map(_frame_and_audio, corpus.values()), strict=True)
-        frame = pd.concat([each.assign(set=name) for name, each in zip(corpus, frames, strict=True)])
-        return frame, None if cells[0] is None else [cell for each in cells for cell in each]
+        frame = pd.concat([part.assign(set=name) for name, part in zip(corpus, frames, strict=True)])
+        return frame, None if cells[0] is None else list(chain.from_iterable(cells))
     if not _is_dataset(corpus):
         raise InputError(
             "corpus must be a name, a path, a DataFrame or a Hugging Face Dataset that is not streamed, "
@@ -122,8 +133,10 @@ def _is_dataset(corpus: Any) -> bool:
 
 
 def _is_audio(cell: Any) -> bool:
-    return isinstance(value := _value(cell), Mapping) and ("bytes" in value or "array" in value)
+    value = _value(cell)
+    return isinstance(value, Mapping) and ("bytes" in value or "array" in value)
 
 
 def _value(cell: Any) -> Mapping[str, Any]:
+    """A cell of pandas or of Arrow, as Python's own value."""
     return cast(Mapping[str, Any], cell.as_py() if hasattr(cell, "as_py") else cell)
