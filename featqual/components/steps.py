@@ -18,15 +18,16 @@ class Steps:
     """
 
     def __init__(self, sequences: Sequences, counts: int | Array, members: Array | None = None) -> None:
-        chosen = slice(None) if members is None else members
-        firsts = np.array(sequences.offsets[:-1][chosen], np.int64)
-        self._lengths = np.array(sequences.lengths[chosen], np.int64)
+        selection = slice(None) if members is None else members
+        firsts = np.array(sequences.offsets[:-1][selection], np.int64)
+        self._lengths = np.array(sequences.lengths[selection], np.int64)
         self._counts = np.full(len(firsts), counts, np.int64)
         if not self._lengths.all():
             raise InputError("A sequence has no frames. Leave it out.")
         if (self._counts < 1).any():
             raise ValueError("every sequence needs at least one step")
         self._frame_count = len(sequences.values)
+        # Every end of a frame or of a step ends an overlap, and the two coincide gcd times.
         overlaps = int((self._lengths + self._counts - np.gcd(self._lengths, self._counts)).sum())
         self.frames = np.empty(overlaps, np.int64)
         """Each overlap's frame, as a row of `sequences.values`."""
@@ -38,7 +39,7 @@ class Steps:
 
     @property
     def shares(self) -> Array:
-        """The share of its step that each overlap covers."""
+        """(overlaps,): the share of its step that each overlap covers."""
         overlaps = np.diff(self.offsets[offsets_of(self._counts)])
         shares: Array = self._ticks / self._lengths.repeat(overlaps)
         return shares
@@ -54,11 +55,14 @@ class Steps:
         # numba compiles writable and read-only arrays apart; this way it meets one kind.
         values = values.view()
         values.flags.writeable = False
+        # A sequence of n frames has at most 2n − 1 different steps: within a frame, or across two.
         most = int(np.minimum(2 * self._lengths - 1, self._counts).sum())
         means = np.empty((most + 1, values.shape[1]), dtype or values.dtype)
-        rows, room = np.empty(len(self.offsets) - 1, np.int64), np.zeros(values.shape[1])
-        overlaps = self.offsets, self.frames, self._ticks
-        used = _average(values, self._lengths, self._counts, *overlaps, room, means, rows)
+        rows = np.empty(len(self.offsets) - 1, np.int64)
+        total = np.zeros(values.shape[1])
+        used = _average(
+            values, self._lengths, self._counts, self.offsets, self.frames, self._ticks, total, means, rows
+        )
         return means[:used], rows
 
 
@@ -66,16 +70,19 @@ class Steps:
 def _find_overlaps(
     firsts: Array, lengths: Array, counts: Array, offsets: Array, frames: Array, ticks: Array
 ) -> None:
-    step, overlap = 0, 0
-    for index in range(len(lengths)):
-        now, frame = 0, 0
-        for place in range(counts[index]):
-            step_end = (place + 1) * lengths[index]
+    """Fill `offsets`, `frames` and `ticks`, from each sequence's first frame, length and count of steps."""
+    step = overlap = 0
+    for sequence in range(len(lengths)):
+        now = frame = 0
+        for place in range(counts[sequence]):
+            step_end = (place + 1) * lengths[sequence]
             while now < step_end:
-                frame_end = (frame + 1) * counts[index]
+                frame_end = (frame + 1) * counts[sequence]
                 end = min(step_end, frame_end)
-                frames[overlap], ticks[overlap] = firsts[index] + frame, end - now
-                overlap, now = overlap + 1, end
+                frames[overlap] = firsts[sequence] + frame
+                ticks[overlap] = end - now
+                overlap += 1
+                now = end
                 if end == frame_end:
                     frame += 1
             step += 1
@@ -94,24 +101,31 @@ def _average(
     means: Array,
     rows: Array,
 ) -> int:
-    """Fill `means` and `rows`, and return how many means there are. `total` is a frame of zeros, as room."""
-    width, step, used = values.shape[1], 0, 0
-    for index in range(len(lengths)):
-        for place in range(counts[index]):
+    """Fill `means` and `rows`, and return how many means there are. `total` is scratch memory, all zero."""
+    width = values.shape[1]
+    step = used = 0
+    for sequence in range(len(lengths)):
+        step_ticks = np.float64(lengths[sequence])
+        for place in range(counts[sequence]):
             # Summing differences from the first frame makes the mean of equal frames exact.
             first = values[frames[offsets[step]]]
             for overlap in range(offsets[step] + 1, offsets[step + 1]):
-                frame, weight = values[frames[overlap]], np.float64(ticks[overlap])
+                frame = values[frames[overlap]]
+                weight = np.float64(ticks[overlap])
                 for column in range(width):
                     total[column] += weight * (np.float64(frame[column]) - first[column])
             # The mean goes in the next free row, which is taken only if it differs from the last.
-            mean, length = means[used], np.float64(lengths[index])
+            mean = means[used]
             for column in range(width):
-                mean[column], total[column] = first[column] + total[column] / length, 0.0
-            same = 0
-            while place and same < width and mean[same] == means[used - 1, same]:
-                same += 1
-            if not place or same < width:
+                mean[column] = first[column] + total[column] / step_ticks
+                total[column] = 0.0
+            equal_columns = 0
+            while (
+                place > 0 and equal_columns < width and mean[equal_columns] == means[used - 1, equal_columns]
+            ):
+                equal_columns += 1
+            if place == 0 or equal_columns < width:
                 used += 1
-            rows[step], step = used - 1, step + 1
+            rows[step] = used - 1
+            step += 1
     return used

@@ -12,11 +12,12 @@ from featqual import Array, FeatureSystem, Frames, InputError, Recording, option
 from featqual_cepstra.plan import Plan, Recipe, fourier_tables
 
 SHORTEST_WINDOW = 8
+"""In samples."""
 WIDEST_HZ = 12_000
 
 
 def samples(seconds: float, rate: int) -> int:
-    """Rounded half up, even where the product falls a rounding error short of the half."""
+    """A time in samples, rounded half up, even where the product falls a rounding error short of the half."""
     return math.floor(seconds * rate + 0.5 + 1e-9)
 
 
@@ -39,14 +40,16 @@ class ShortTime(FeatureSystem):
         """A factor for each value of a frame."""
 
     def least_fft(self, width: int) -> int:
+        """The fewest points that the FFT may have, for a window of `width` samples."""
         return width
 
     def top(self, rate: int) -> float:
-        """The highest frequency that it hears."""
+        """The highest frequency that it uses, in Hz."""
         return rate / 2
 
     def caution(self, rate: int) -> str | None:
-        if (top := self.top(rate)) <= WIDEST_HZ:
+        top = self.top(rate)
+        if top <= WIDEST_HZ:
             return None
         return f"Filter banks spread to {top / 1000:g} kHz, far above speech: --rate 16000 is usual for it."
 
@@ -62,14 +65,18 @@ class ShortTime(FeatureSystem):
         if audio.ndim != 1:
             raise InputError(f"{self.name} takes mono audio, not shape {audio.shape}. Average the channels.")
         count = max(2, 1 + (len(audio) - len(plan.window)) // plan.hop)
-        values, times = np.empty((count, len(plan.gains)), np.float32), np.empty(count)
-        if not _kernel()(audio, int(rate), values, times, np.empty(plan.space), *plan):
+        values = np.empty((count, len(plan.gains)), np.float32)
+        times = np.empty(count)
+        all_finite = _kernel()(audio, int(rate), values, times, np.empty(plan.scratch_size), *plan)
+        if not all_finite:
             raise InputError(f"{self.name} was given audio with NaN or infinite samples. Remove them.")
         return Frames(values, times)
 
 
 @dataclass(frozen=True)
 class Cepstral(ShortTime):
+    """A front end whose values are cepstral coefficients."""
+
     order: int = option(12, "how many coefficients, c0 aside", minimum=1, maximum=256)
     c0: bool = option(False, "put c0, which follows loudness, first")
     lifter: float = option(0.0, "multiply c_n by n to this power", minimum=-4, maximum=4)
@@ -80,6 +87,7 @@ class Cepstral(ShortTime):
         return gains
 
     def limit_order(self, highest: int, reason: str) -> None:
+        """Refuse an order above `highest`, for this reason."""
         if self.order > highest:
             raise InputError(f"order={self.order} is too high: {reason}. Use order={highest} or less.")
 
@@ -87,26 +95,35 @@ class Cepstral(ShortTime):
 @lru_cache(maxsize=1024)
 def _plan(system: ShortTime, rate: int) -> Plan:
     width, hop = samples(system.window, rate), samples(system.hop, rate)
-    for name, count, least in ("window", width, SHORTEST_WINDOW), ("hop", hop, 1):
+    for name, count, least in [("window", width, SHORTEST_WINDOW), ("hop", hop, 1)]:
         if count < least:
             raise InputError(
                 f"{name}={getattr(system, name):g} is {count} samples at {rate} Hz; the least is {least}. "
                 f"Use a longer {name}, in seconds."
             )
-    size = 1 << (system.least_fft(width) - 1).bit_length()
+    fft_size = 1 << (system.least_fft(width) - 1).bit_length()  # the next power of two
+    bins = np.arange(fft_size // 2 + 1) * (rate / fft_size)
     try:
-        recipe = system.recipe(np.arange(size // 2 + 1) * (rate / size), rate)
+        recipe = system.recipe(bins, rate)
     except InputError as error:
         raise InputError(f"{system.name}: {error}") from None
-    height = (
-        size + size // 2 + 1 + len(recipe.bank[0]) + len(recipe.transform[0]) + recipe.bands * recipe.rasta
+    height = fft_size + len(bins) + len(recipe.bank[0]) + len(recipe.transform[0])
+    if recipe.rasta:
+        height += recipe.bands
+    return Plan(
+        window=np.hamming(width) / 2,
+        hop=hop,
+        preemphasis=float(system.preemphasis),
+        fourier=fourier_tables(fft_size),
+        recipe=tuple(recipe),
+        gains=system.gains(),
+        height=height,
     )
-    window, preemphasis = np.hamming(width) / 2, float(system.preemphasis)
-    return Plan(window, hop, preemphasis, fourier_tables(size), tuple(recipe), system.gains(), height)
 
 
 @cache
 def _kernel() -> Callable[..., bool]:
+    """Imported late, since it loads numba, and only once, since recordings can be very short."""
     from featqual_cepstra.kernel import analyse
 
     return analyse

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from featqual import Array, InputError, option
 from featqual_cepstra import banks
 from featqual_cepstra.framing import Cepstral, samples
-from featqual_cepstra.plan import NO_SUMS, Recipe, sums
+from featqual_cepstra.plan import NO_SUMS, Recipe, sparse_sums
 
 LOUDNESS_EXPONENT = 0.33
 
@@ -23,7 +23,7 @@ class Lpcc(Cepstral):
     def recipe(self, bins: Array, rate: int) -> Recipe:
         width = samples(self.window, rate)
         self.limit_order(width - 1, f"window={self.window:g} is {width} samples at {rate} Hz")
-        lags = sums(banks.inverse_fourier(len(bins), self.order))
+        lags = sparse_sums(banks.inverse_fourier(len(bins), self.order))
         return Recipe(NO_SUMS, len(bins), logarithm=False, transform=lags, predict=True)
 
 
@@ -50,8 +50,8 @@ class Plp(Cepstral):
         lags[:, -2] += lags[:, -1]
         lags[:, [0, -1]] = 0
         lags *= banks.equal_loudness(centres) ** LOUDNESS_EXPONENT
-        bank = sums(banks.critical_bands(centres, bins))
-        return Recipe(bank, count, exponent=LOUDNESS_EXPONENT, transform=sums(lags), predict=True)
+        bank = sparse_sums(banks.critical_bands(centres, bins))
+        return Recipe(bank, count, exponent=LOUDNESS_EXPONENT, transform=sparse_sums(lags), predict=True)
 
 
 @dataclass(frozen=True)

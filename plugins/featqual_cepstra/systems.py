@@ -9,7 +9,7 @@ import numpy as np
 from featqual import Array, InputError, option
 from featqual_cepstra import banks
 from featqual_cepstra.framing import Cepstral, ShortTime
-from featqual_cepstra.plan import NO_SUMS, Recipe, sums
+from featqual_cepstra.plan import NO_SUMS, Recipe, sparse_sums
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Fbank(ShortTime):
     high: float | None = option(None, "where the filters end, in Hz; none is half the sample rate", minimum=1)
 
     def filters(self, high: float, count: int, bins: Array) -> Array:
+        """(count, bins) weights of filters that reach up to `high` Hz."""
         return banks.triangles(banks.mel_points(self.low, high, count + 2), bins)
 
     def gains(self) -> Array:
@@ -38,17 +39,18 @@ class Fbank(ShortTime):
                 f"Keep low below high, and high at most {rate / 2:g}."
             )
 
-        def starved(count: int) -> bool:
+        def is_too_many(count: int) -> bool:
+            """Whether some one of so many filters would get no bin."""
             inside = np.count_nonzero((bins > self.low) & (bins < high))
             return bool(count > inside or self.filters(high, count, bins).max(axis=1).min() < 1e-6)
 
-        if starved(self.bands):
-            most = bisect_left(range(1, self.bands), True, key=starved)
+        if is_too_many(self.bands):
+            most = bisect_left(range(1, self.bands), True, key=is_too_many)
             raise InputError(
                 f"bands={self.bands} is more than the FFT can fill: with window={self.window:g} at {rate} Hz "
                 f"it fills at most {most}. Use fewer bands or a longer window."
             )
-        return Recipe(sums(self.filters(high, self.bands, bins)), int(self.bands))
+        return Recipe(sparse_sums(self.filters(high, self.bands, bins)), int(self.bands))
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,9 @@ class Mfcc(Cepstral, Fbank):
         self.limit_order(self.bands - 1, f"it must be below bands={self.bands}")
 
     def recipe(self, bins: Array, rate: int) -> Recipe:
-        return Fbank.recipe(self, bins, rate)._replace(transform=sums(banks.dct(self.bands, self.order)))
+        return Fbank.recipe(self, bins, rate)._replace(
+            transform=sparse_sums(banks.dct(self.bands, self.order))
+        )
 
 
 @dataclass(frozen=True)
@@ -99,4 +103,6 @@ class Cepstrum(Cepstral):
     def recipe(self, bins: Array, rate: int) -> Recipe:
         self.limit_order(len(bins) - 1, f"window={self.window:g} gives {len(bins)} FFT bins at {rate} Hz")
         # Half the log of the power is the log of the magnitude.
-        return Recipe(NO_SUMS, len(bins), transform=sums(banks.inverse_fourier(len(bins), self.order) / 2))
+        return Recipe(
+            NO_SUMS, len(bins), transform=sparse_sums(banks.inverse_fourier(len(bins), self.order) / 2)
+        )

@@ -11,10 +11,11 @@ from featqual import Array, Sequences, Steps
 from featqual_cnn.network import Convolution, Weights
 
 # Wider frames, and units, are first mapped to `NARROW` learnt dimensions, which all the networks share.
-WIDEST, NARROW = 80, 32
+WIDEST = 80
+NARROW = 32
 
 Vectors = Callable[[Array], torch.Tensor]
-"""From (instances, steps) numbers of steps to (instances, steps, channels) input. Step -1 is all zeros."""
+"""From (instances, steps) indices of steps to (instances, steps, channels) input. Step -1 is all zeros."""
 
 
 class RealInput:
@@ -29,24 +30,29 @@ class RealInput:
         means -= self.centre.astype(means.dtype)
         deviation = np.sqrt(np.einsum("r,rp,rp->p", shares, means, means))
         self.scale = np.divide(1, deviation, out=np.zeros_like(deviation), where=deviation > 0)
-        self.width, self.projection = training.width, None
+        self.width = training.width
+        self.projection = None
         if training.width > WIDEST:
             self.width = NARROW
             self.projection = Convolution(training.width, NARROW, 1, 1, weights)
 
     def vectors(self, sequences: Sequences, counts: Array) -> Vectors:
+        """The input for these sequences, cut into `counts` steps each and numbered through."""
         if sequences.width != len(self.centre):
             raise ValueError(f"cnn was fitted on {len(self.centre)} dimensions, and given {sequences.width}")
         means, rows = Steps(sequences, counts).means(sequences.values)
         means -= self.centre.astype(means.dtype)
-        values, rows = np.zeros((len(means) + 1, sequences.width), np.float32), np.append(rows, -1)
+        # A last row of zeros is for step -1.
+        values = np.zeros((len(means) + 1, sequences.width), np.float32)
+        rows = np.append(rows, -1)
         np.multiply(means, self.scale, out=values[:-1], casting="same_kind")
 
         def of_steps(steps: Array) -> torch.Tensor:
-            found = torch.from_numpy(values.take(rows[steps], axis=0)).to(self.device)
+            inputs = torch.from_numpy(values.take(rows[steps], axis=0)).to(self.device)
             if self.projection is None:
-                return found
-            return self.projection(found) * torch.tensor(steps[..., None] >= 0, device=self.device)
+                return inputs
+            is_real_step = torch.tensor(steps[..., None] >= 0, device=self.device)
+            return self.projection(inputs) * is_real_step  # the projection's bias must not fill the padding
 
         return of_steps
 
@@ -58,18 +64,22 @@ class UnitInput:
 
     def __init__(self, training: Sequences, weights: Weights) -> None:
         self.device = weights.device
-        self.known, first_seen = np.unique(training.units_across_streams, return_index=True)
+        self.known_units, first_seen = np.unique(training.units_across_streams, return_index=True)
         # Vectors go by the order in which units first occur, so that their numbers change nothing.
-        self.places = first_seen.argsort().argsort()
-        self.table = weights.uniform((len(self.known), NARROW), training.width)
+        self.table_rows = first_seen.argsort().argsort()
+        self.table = weights.uniform((len(self.known_units), NARROW), training.width)
 
     def vectors(self, sequences: Sequences, counts: Array) -> Vectors:
-        cut = Steps(sequences, counts)
-        units = sequences.units_across_streams[cut.frames].ravel()
-        found = self.known.searchsorted(units).clip(max=len(self.known) - 1)
-        weights = np.where(self.known[found] == units, cut.shares.repeat(sequences.width), 0)
-        offsets = np.append(cut.offsets, cut.offsets[-1]) * sequences.width  # with an empty last step
-        shares = csr_array((weights, self.places[found], offsets), (len(offsets) - 1, len(self.known)))
+        """As `RealInput.vectors`."""
+        overlaps = Steps(sequences, counts)
+        units = sequences.units_across_streams[overlaps.frames].ravel()
+        places = self.known_units.searchsorted(units).clip(max=len(self.known_units) - 1)
+        weights = np.where(self.known_units[places] == units, overlaps.shares.repeat(sequences.width), 0)
+        offsets = (
+            np.append(overlaps.offsets, overlaps.offsets[-1]) * sequences.width
+        )  # with an empty last step
+        shape = len(offsets) - 1, len(self.known_units)
+        shares = csr_array((weights, self.table_rows[places], offsets), shape)
         # With one share for each unit of a step, repeated frames do not even change the rounding.
         shares.sum_duplicates()
         shares.eliminate_zeros()

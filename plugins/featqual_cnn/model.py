@@ -19,12 +19,14 @@ LONGEST = 4
 
 
 class Model:
-    """All of its settings come from the `training` side."""
+    """Networks that are yet to be trained, and their input, whose settings come from the `training` side."""
 
     def __init__(
         self, training: Sequences, classes: int, networks: int, steps: int, channels: int, weights: Weights
     ) -> None:
-        self.classes, self.steps, self.weights = classes, steps, weights
+        self.classes = classes
+        self.steps = steps
+        self.weights = weights
         self.median_length = float(np.median(training.lengths))
         self.input: RealInput | UnitInput
         if training.discrete:
@@ -34,19 +36,20 @@ class Model:
         self.networks = Networks(networks, self.input.width, channels, classes, weights)
 
     def step_counts(self, sequences: Sequences) -> Array:
-        """The median instance has `steps`, so a step lasts the same time at any frame rate."""
+        """Each sequence's steps. The median one has `steps`, so a step lasts as long at any frame rate."""
         counts = np.rint(sequences.lengths * self.steps / self.median_length)
         return np.asarray(counts.clip(1, LONGEST * self.steps), np.int64)
 
     def scorer(self, sequences: Sequences, *, training: bool) -> Callable[[Array], torch.Tensor]:
         """A function from the indices of some of these sequences to each network's logits."""
         counts = self.step_counts(sequences)
-        firsts, vectors = counts.cumsum() - counts, self.input.vectors(sequences, counts)
+        first_steps = counts.cumsum() - counts
+        vectors = self.input.vectors(sequences, counts)
 
         def scores(members: Array) -> torch.Tensor:
             places = np.arange(PADDED_TO * math.ceil(counts[members].max() / PADDED_TO))
             inside = places < counts[members, None]
-            steps = vectors(np.where(inside, firsts[members, None] + places, -1))
+            steps = vectors(np.where(inside, first_steps[members, None] + places, -1))
             mask = torch.tensor(inside[..., None], dtype=torch.float32, device=self.weights.device)
             return self.networks.scores(steps, mask, training=training)
 
@@ -57,7 +60,7 @@ class Model:
         costs = np.empty((len(sequences), self.classes))
         with featqual.one_torch_thread(), torch.no_grad():
             for start in range(0, len(sequences), TEST_BATCH):
-                some = sequences[start : start + TEST_BATCH]
-                scores = self.scorer(some, training=False)(np.arange(len(some)))
+                batch = sequences[start : start + TEST_BATCH]
+                scores = self.scorer(batch, training=False)(np.arange(len(batch)))
                 costs[start : start + TEST_BATCH] = -scores.log_softmax(dim=2).mean(dim=0).cpu().numpy()
         return costs

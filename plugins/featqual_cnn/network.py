@@ -12,42 +12,49 @@ DROPOUT = 0.2
 class Weights:
     """Makes the tensors that are trained, and keeps a list of them.
 
-    All chance comes from the NumPy generator, since threads share torch's own.
+    All randomness comes from the NumPy generator, since threads share torch's own.
     """
 
     def __init__(self, random: np.random.Generator, device: str) -> None:
-        self.random, self.device = random, device
+        self.random = random
+        self.device = device
         self.tensors: list[torch.Tensor] = []
 
     def uniform(self, shape: tuple[int, ...], inputs: int) -> torch.Tensor:
-        """Random values that suit a sum of so many `inputs`."""
+        """A new tensor to train, of random values that suit a sum of so many `inputs`."""
         values = self.random.uniform(-1, 1, shape) / np.sqrt(inputs)
         self.tensors.append(torch.tensor(values, dtype=torch.float32, device=self.device, requires_grad=True))
         return self.tensors[-1]
 
 
 class Convolution:
-    """One over time. Each of its `outputs` channels reads a group of `inputs` channels."""
+    """A convolution over time. Each of its `outputs` channels reads a group of `inputs` channels."""
 
     def __init__(self, inputs: int, outputs: int, length: int, stride: int, weights: Weights) -> None:
-        self.stride, self.padding = stride, (length - stride) // 2
+        self.stride = stride
+        self.padding = (length - stride) // 2
         self.kernel = weights.uniform((outputs, 1, length, inputs), length * inputs)
         self.bias = weights.uniform((outputs,), length * inputs)
 
     def __call__(self, values: torch.Tensor) -> torch.Tensor:
         """From (instances, steps, channels) to the same. The input's groups share the outputs equally."""
         # As images of one row, with channels last in memory, torch convolves these without a copy.
-        images, kernel = values[:, None].movedim(3, 1), self.kernel.movedim(3, 1)
+        images = values[:, None].movedim(3, 1)
+        kernel = self.kernel.movedim(3, 1)
         groups = values.shape[2] // self.kernel.shape[3]
-        found = functional.conv2d(images, kernel, self.bias, (1, self.stride), (0, self.padding), 1, groups)
-        return found.movedim(1, 3).squeeze(1)
+        outputs = functional.conv2d(
+            images, kernel, self.bias, stride=(1, self.stride), padding=(0, self.padding), groups=groups
+        )
+        return outputs.movedim(1, 3).squeeze(1)
 
 
 class Networks:
     """Convolutions over time, each channel's mean and maximum, and a linear layer."""
 
     def __init__(self, count: int, width: int, channels: int, classes: int, weights: Weights) -> None:
-        self.count, self.random, self.convolutions = count, weights.random, []
+        self.count = count
+        self.random = weights.random
+        self.convolutions = []
         for length, stride in LAYERS:
             self.convolutions.append(Convolution(width, count * channels, length, stride, weights))
             width = channels
@@ -62,7 +69,8 @@ class Networks:
         for convolution in self.convolutions:
             inside = inside[:, :: convolution.stride]
             hidden = convolution(hidden).relu() * inside
-        means, maxima = hidden.sum(dim=1) / inside.sum(dim=1), hidden.max(dim=1).values
+        means = hidden.sum(dim=1) / inside.sum(dim=1)
+        maxima = hidden.max(dim=1).values
         summary = torch.cat([part.unflatten(1, (self.count, -1)) for part in (means, maxima)], dim=2)
         if training:
             kept = np.where(self.random.random(summary.shape) < DROPOUT, 0, 1 / (1 - DROPOUT))

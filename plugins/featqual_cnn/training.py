@@ -16,7 +16,9 @@ FEWEST_BATCHES = 8
 """In an epoch. A small training side is gone through more than once, or it would hardly be learnt."""
 SORTED_BATCHES = 4
 """So many batches at a time are filled in order of length, which spares padding."""
-PEAK_RATE, WARM_UP = 0.005, 0.2
+PEAK_RATE = 0.005
+WARM_UP = 0.2
+"""The learning rate rises to its peak over this share of the updates, and then falls to 0."""
 
 
 def train(
@@ -31,8 +33,12 @@ def train(
     epochs: int,
     device: str,
 ) -> Model:
-    """`labels` are 0 to C - 1, `progress` is told the share that is done, and the keywords are `Cnn`'s."""
-    sizes, device = np.bincount(labels), featqual.torch_device(device)
+    """A model trained on these sequences, whose `labels` are 0 to C - 1.
+
+    `progress` is told the share that is done, and the keywords are `Cnn`'s options.
+    """
+    sizes = np.bincount(labels)
+    device = featqual.torch_device(device)
     with featqual.one_torch_thread(), torch.inference_mode(False), torch.enable_grad():
         model = Model(sequences, len(sizes), networks, steps, channels, Weights(random, device))
         scores_of = model.scorer(sequences, training=True)
@@ -40,7 +46,8 @@ def train(
         # Every class weighs the same in training, as it does in the errors.
         importance = torch.tensor(sizes.mean() / sizes[labels], dtype=torch.float32, device=device)
         updates = epochs * max(len(labels) // BATCH, FEWEST_BATCHES)
-        for update, members in enumerate(islice(_batches(model.step_counts(sequences), random), updates)):
+        batches = islice(_batches(model.step_counts(sequences), random), updates)
+        for update, members in enumerate(batches):
             done = (update + 0.5) / updates
             optimiser.param_groups[0]["lr"] = PEAK_RATE * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
             losses = -scores_of(members).log_softmax(dim=2)[:, np.arange(len(members)), labels[members]]
@@ -52,9 +59,10 @@ def train(
 
 
 def _batches(lengths: Array, random: np.random.Generator) -> Iterator[Array]:
-    """Without end. All have one size, so a pass leaves out a few instances, and other ones each time."""
+    """Endless batches of indices. All have one size, so a pass leaves out a few, other ones each time."""
     size = min(BATCH, len(lengths))
     while True:
         order = random.permutation(len(lengths))[: len(lengths) - len(lengths) % size]
-        together = np.arange(len(order)) // (SORTED_BATCHES * size)
-        yield from random.permutation(order[np.lexsort((lengths[order], together))].reshape(-1, size))
+        sorted_together = np.arange(len(order)) // (SORTED_BATCHES * size)
+        batches = order[np.lexsort((lengths[order], sorted_together))].reshape(-1, size)
+        yield from random.permutation(batches)

@@ -1,6 +1,7 @@
 """The time normalisers that need no training."""
 
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,28 +16,30 @@ LARGE = 1 << 16
 
 @dataclass(frozen=True)
 class Resampler(featqual.Normaliser):
-    """Runs the kernel that bears the subclass's name. The result is as precise as the input."""
+    """A normaliser that needs no training. The result is as precise as the input."""
 
     points: int = featqual.option(20, "frames to keep, both ends included", minimum=2, maximum=MAX_POINTS)
 
     def transform(self, sequences: Sequence[Array] | Array) -> Array:
         if isinstance(sequences, list) and sequences and np.size(sequences[0]) >= LARGE:
-            return np.concatenate(
-                [self.transform(np.atleast_3d(np.asarray(each)[None])) for each in sequences]
-            )
+            batches_of_one = (np.atleast_3d(np.asarray(sequence)[None]) for sequence in sequences)
+            return np.concatenate([self.transform(batch) for batch in batches_of_one])
         packed = featqual.Sequences.pack(sequences)
         if not packed.lengths.all():
             raise featqual.InputError(f"{self.name} was given a sequence with no frames. Leave it out.")
-        return self._resampled(packed)
+        return self._resample(packed)
 
-    def _resampled(self, packed: featqual.Sequences) -> Array:
-        from featqual_trace import kernels
+    @abstractmethod
+    def _resample(self, packed: featqual.Sequences) -> Array:
+        """(n, points, p), from n sequences of at least one frame."""
 
+    def _run_loop(self, loop: Callable[[Array, Array, Array], None], packed: featqual.Sequences) -> Array:
+        """`_resample` by one of the loops in `kernels`."""
         # numba compiles writable and read-only arrays apart; this way it meets one kind.
         values = packed.values.astype(float) if packed.discrete else packed.values.view()
         values.flags.writeable = False
         out = np.empty((len(packed), self.points, packed.width), values.dtype)
-        getattr(kernels, self.name)(values, np.array(packed.offsets, np.int64), out)
+        loop(values, np.array(packed.offsets, np.int64), out)
         return out
 
 
@@ -52,7 +55,7 @@ class Pool(Resampler):
     fair_to_frame_rates = True
     points: int = featqual.option(8, "spans to average over", minimum=1, maximum=MAX_POINTS)
 
-    def _resampled(self, packed: featqual.Sequences) -> Array:
+    def _resample(self, packed: featqual.Sequences) -> Array:
         if not packed.discrete:
             means, rows = featqual.Steps(packed, self.points).means(packed.values)
             return means.take(rows.reshape(-1, self.points), axis=0)
@@ -66,6 +69,11 @@ class Linear(Resampler):
 
     name = "linear"
 
+    def _resample(self, packed: featqual.Sequences) -> Array:
+        from featqual_trace.kernels import linear
+
+        return self._run_loop(linear, packed)
+
 
 @dataclass(frozen=True)
 class Trace(Resampler):
@@ -73,9 +81,19 @@ class Trace(Resampler):
 
     name = "ts"
 
+    def _resample(self, packed: featqual.Sequences) -> Array:
+        from featqual_trace.kernels import ts
+
+        return self._run_loop(ts, packed)
+
 
 @dataclass(frozen=True)
 class IndividualTrace(Resampler):
     """Individual trace segmentation: `ts` on each coefficient alone."""
 
     name = "its"
+
+    def _resample(self, packed: featqual.Sequences) -> Array:
+        from featqual_trace.kernels import its
+
+        return self._run_loop(its, packed)

@@ -1,6 +1,6 @@
 """Neural network trace segmentation: its options and its training."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -8,11 +8,11 @@ import numpy as np
 
 import featqual
 from featqual import Array, InputError, option
-from featqual_trace.fixed import MAX_POINTS, IndividualTrace, Pool, Trace
+from featqual_trace.fixed import MAX_POINTS, IndividualTrace, Pool, Resampler, Trace
 from featqual_trace.network import Network
 from featqual_trace.targets import class_means, cluster_targets
 
-BASES = {"its": IndividualTrace, "ts": Trace, "pool": Pool}
+BASES: dict[str, Callable[[int], Resampler]] = {"its": IndividualTrace, "ts": Trace, "pool": Pool}
 BATCH = 64
 LEARNING_RATE = 0.003
 # Training holds four float32 numbers for each weight, on every thread.
@@ -21,7 +21,7 @@ MAX_WEIGHTS = 50_000_000
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A trained network, which works on trajectories less `centre`, over `scale`."""
+    """A trained network, which takes and gives (trajectory − centre) / scale."""
 
     network: Network
     weights: Array
@@ -49,10 +49,12 @@ class NeuralTrace(featqual.Normaliser):
     model: Model | None = field(default=None, init=False, repr=False)
 
     def transform(self, sequences: Sequence[Array]) -> Array:
-        if (model := self.model) is None:
+        model = self.model
+        if model is None:
             raise InputError("nnts is trained, so call transform on what fit returns.")
         trajectories = BASES[self.base](self.points).transform(sequences)
-        if len(sequences) and (width := trajectories.shape[2]) != len(model.centre):
+        width = trajectories.shape[2]
+        if len(sequences) and width != len(model.centre):
             raise InputError(f"nnts was fitted on {len(model.centre)} dimensions, but was given {width}.")
         # In float64, so that the batch that a sequence comes in does not show in its result.
         inputs = (trajectories - model.centre) / model.scale
@@ -64,7 +66,8 @@ class NeuralTrace(featqual.Normaliser):
             raise InputError(
                 f"nnts needs a label for each sequence, but got {len(sequences)} and {len(labels)}."
             )
-        network = Network(self.points, np.size(sequences[0][:1]), self.hidden, self.expand)
+        width = np.size(sequences[0][:1])  # 1 for a one-dimensional sequence
+        network = Network(self.points, width, self.hidden, self.expand)
         if network.size > MAX_WEIGHTS:
             raise InputError(
                 f"nnts would need {network.size:,} weights for {network.width} dimensions; the limit is "
@@ -88,12 +91,13 @@ class NeuralTrace(featqual.Normaliser):
         flat = inputs.reshape(len(inputs), -1)
         targets = class_means(flat, labels) if self.targets == "mean" else cluster_targets(flat, labels, rng)
         targets = targets.reshape(-1, *inputs.shape[1:])
-        gradient, moments = np.empty_like(weights), np.zeros((2, network.size), np.float32)
+        gradient = np.empty_like(weights)
+        moments = np.zeros((2, network.size), np.float32)
         for step in range(self.steps):
-            chosen = rng.integers(len(inputs), size=BATCH)
-            batch = inputs[chosen]
+            members = rng.integers(len(inputs), size=BATCH)
+            batch = inputs[members]
             batch += self.noise * rng.standard_normal(batch.shape, np.float32)
-            network.fill_gradient(weights, batch, targets[labels[chosen]], gradient)
+            network.fill_gradient(weights, batch, targets[labels[members]], gradient)
             rate = LEARNING_RATE * (1 - step / self.steps)
             adam_step(weights, gradient, moments, step + 1, rate, float(self.decay))
             context.progress((step + 1) / self.steps)

@@ -8,6 +8,7 @@ RESTARTS = 5
 
 
 def class_means(points: Array, labels: Array) -> Array:
+    """The mean of each class. `labels` are 0 to C - 1."""
     return np.array([points[labels == label].mean(axis=0) for label in range(labels.max() + 1)])
 
 
@@ -23,12 +24,13 @@ def cluster_targets(points: Array, labels: Array, rng: np.random.Generator) -> A
         votes = np.zeros((clusters.max() + 1, len(targets)), np.int64)
         np.add.at(votes, (clusters, labels), 1)
         majorities, strengths = votes.argmax(axis=1), votes.max(axis=1)
-        left = np.ones(len(points), bool)
+        remaining = np.ones(len(points), bool)
         for label in np.unique(majorities[strengths > 0]):
-            members = clusters == np.where(majorities == label, strengths, 0).argmax()
+            strongest_cluster = np.where(majorities == label, strengths, 0).argmax()
+            members = clusters == strongest_cluster
             targets[label] = points[members].mean(axis=0)
-            left &= ~members & (labels != label)
-        points, labels = points[left], labels[left]
+            remaining &= ~members & (labels != label)
+        points, labels = points[remaining], labels[remaining]
     return targets
 
 
@@ -39,5 +41,6 @@ def _k_means(points: Array, count: int, rng: np.random.Generator) -> Array:
     if count == 1:
         return np.zeros(len(points), np.int64)
     runs = [kmeans(points, rng.choice(points, count, replace=False)) for _ in range(RESTARTS)]
-    clusters: Array = vq(points, min(runs, key=lambda run: run[1])[0])[0]
+    centres, _ = min(runs, key=lambda run: run[1])  # a run is its centres and their distortion
+    clusters: Array = vq(points, centres)[0]
     return clusters
