@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from featqual.components.arrays import Array
-from featqual.components.conditions import Condition, ConditionContext
+from featqual.components.conditions import Condition, ConditionContext, checked_audio
 
 
 @dataclass(frozen=True)
@@ -23,12 +21,7 @@ class Chain(Condition):
 
     def apply(self, audio: Array, rate: int, context: ConditionContext) -> Array:
         for step in self.steps:
-            changed = np.asarray(step.apply(audio.copy(), rate, context), np.float32)
-            if changed.shape != audio.shape:
-                raise ValueError(f"{step.name} returned the shape {changed.shape} in place of {audio.shape}")
-            if not np.isfinite(changed).all():
-                raise ValueError(f"{step.name} returned NaN or infinity")
-            audio = changed
+            audio = checked_audio(step.apply(audio.copy(), rate, context), audio, step)
         return audio
 
 

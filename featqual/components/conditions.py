@@ -36,3 +36,13 @@ class Condition(Component, ABC):
     def signal_to_noise(self) -> float | None:
         """The ratio in dB, if all that it does is add noise. Reports then plot error against the ratio."""
         return None
+
+
+def checked_audio(answer: Array, audio: Array, condition: Condition) -> Array:
+    """What `condition` made of `audio`, as float32. ValueError unless it is finite and of the same shape."""
+    answer = np.asarray(answer, np.float32)
+    if answer.shape != audio.shape:
+        raise ValueError(f"{condition.name} returned the shape {answer.shape} in place of {audio.shape}")
+    if not np.isfinite(answer).all():
+        raise ValueError(f"{condition.name} returned NaN or infinity")
+    return answer
