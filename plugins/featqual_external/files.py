@@ -4,14 +4,23 @@ import hashlib
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
-Stamp = tuple[Path, int, int, int]
+
+class Stamp(NamedTuple):
+    """One state of a file: a key under which this process may remember what it read."""
+
+    path: Path
+    size: int
+    modified: int
+    changed: int
+    """A copy can keep a file's mtime, but not its ctime."""
 
 
 def stamp(file: Path) -> Stamp:
-    """A key under which this process may remember what it read. A copy can keep mtime, but not ctime."""
+    """The present state of a file or a folder."""
     status = file.stat()
-    return file.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return Stamp(file.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 def digest(files: Iterable[Path]) -> str:

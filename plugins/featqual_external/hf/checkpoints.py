@@ -14,7 +14,7 @@ from featqual_external.files import Stamp, digest, stamp
 CONVOLUTIONAL = ("wav2vec2", "hubert", "wavlm", "data2vec-audio", "unispeech", "unispeech-sat")
 CODECS = ("encodec", "mimi", "dac")
 FAMILIES = (*CONVOLUTIONAL, "wav2vec2-bert", "whisper", *CODECS)
-PARTS = (".json", ".safetensors", ".bin")
+MODEL_FILES = (".json", ".safetensors", ".bin")
 
 
 class Framing(NamedTuple):
@@ -37,6 +37,7 @@ class Checkpoint:
 
     @property
     def family(self) -> str:
+        """Its `model_type`: one of `FAMILIES`."""
         return str(self.config["model_type"])
 
     @property
@@ -54,10 +55,12 @@ class Checkpoint:
 
     @property
     def width(self) -> int:
+        """The dimensions of a continuous frame."""
         return int(self.config["d_model" if self.family == "whisper" else "hidden_size"])
 
     @property
     def framing(self) -> Framing:
+        """Where its frames lie, in samples at its own rate."""
         if self.family == "whisper":
             return Framing(320, 0)
         if self.family == "wav2vec2-bert":  # two frames of a filter bank, of 400 samples every 160
@@ -72,10 +75,12 @@ class Checkpoint:
 
     @cached_property
     def identity(self) -> str:
+        """What changes whenever the model does: its commit, or a hash of its files."""
         return self.commit or digest(self.files)
 
 
 def locate(model: str, revision: str) -> Checkpoint:
+    """The model in this folder, or else of this name on the Hub. No weights are fetched yet."""
     if not all(map(find_spec, ["torch", "transformers", "huggingface_hub"])):
         raise NotInstalledError(
             "hf needs PyTorch and transformers. Install them with: pip install 'featqual[ssl]'"
@@ -83,9 +88,8 @@ def locate(model: str, revision: str) -> Checkpoint:
     folder = Path(model).expanduser()
     if not folder.is_dir():
         return _on_hub(model, revision)
-    return _in_folder(
-        folder.absolute(), tuple(stamp(f) for f in sorted(folder.iterdir()) if f.suffix in PARTS)
-    )
+    stamps = tuple(stamp(file) for file in sorted(folder.iterdir()) if file.suffix in MODEL_FILES)
+    return _in_folder(folder.absolute(), stamps)
 
 
 @cache
@@ -104,9 +108,8 @@ def _on_hub(model: str, revision: str) -> Checkpoint:
 
 @cache
 def _in_folder(folder: Path, stamps: tuple[Stamp, ...]) -> Checkpoint:
-    return Checkpoint(
-        str(folder), None, tuple(each[0] for each in stamps), _config(folder / "config.json", folder)
-    )
+    files = tuple(file.path for file in stamps)
+    return Checkpoint(str(folder), None, files, _config(folder / "config.json", folder))
 
 
 def _config(file: Path, model: object) -> dict[str, Any]:
@@ -116,7 +119,8 @@ def _config(file: Path, model: object) -> dict[str, Any]:
         raise InputError(
             f"Cannot read {file} ({error}). Name a folder that save_pretrained wrote."
         ) from error
-    if (family := config.get("model_type")) not in FAMILIES:
+    family = config.get("model_type")
+    if family not in FAMILIES:
         raise InputError(f"model={model} is of type {family}. Choose one of type {', '.join(FAMILIES)}.")
     if family in CODECS and (config.get("chunk_length_s") or config.get("audio_channels", 1) != 1):
         raise InputError(f"model={model} codes stereo, or chunks of its own. Choose a plain mono codec.")
@@ -124,4 +128,5 @@ def _config(file: Path, model: object) -> dict[str, Any]:
 
 
 def first_line(error: Exception) -> str:
+    """The start of a library's long message, to quote in one of ours."""
     return str(error).strip().partition("\n")[0].rstrip(".")

@@ -8,11 +8,16 @@ import numpy as np
 from featqual import Array
 from featqual_external.hf.checkpoints import Framing
 
+MARGIN_FRAMES = 3
+"""How many frames are kept on either side of a span."""
+
 
 class Chunk(NamedTuple):
+    """A stretch of audio that the model hears at once."""
+
     audio: Array
-    wanted: Array
-    """The indices of the frames that it supplies."""
+    kept_frames: Array
+    """The indices of the frames that it supplies, counted from its own first."""
 
 
 def chunks(count: int, size: int) -> Iterator[tuple[int, int, int]]:
@@ -20,7 +25,8 @@ def chunks(count: int, size: int) -> Iterator[tuple[int, int, int]]:
 
     A tenth of a chunk at either end is context only, except at the ends of the recording.
     """
-    margin, first = size // 10, 0
+    margin = size // 10
+    first = 0
     while first < count:
         start = max(0, min(first - margin, count - size))
         last = count if start + size >= count else start + size - margin
@@ -29,40 +35,42 @@ def chunks(count: int, size: int) -> Iterator[tuple[int, int, int]]:
 
 
 def frames_near(spans: Array | None, times: Array) -> Array:
-    """The indices of the frames within these spans, and of three on either side. None asks for all."""
+    """The indices of the frames in or near these (n, 2) spans of seconds. No spans ask for all."""
     if spans is None or not len(spans):
         return np.arange(len(times))
-    wanted = np.zeros(len(times), bool)
+    is_near = np.zeros(len(times), bool)
     for first, last in np.searchsorted(times, spans):
-        wanted[max(0, first - 3) : last + 3] = True
-    return np.flatnonzero(wanted)
+        is_near[max(0, first - MARGIN_FRAMES) : last + MARGIN_FRAMES] = True
+    return np.flatnonzero(is_near)
 
 
-def divide(
+def cut_into_chunks(
     audio: Array, rate: int, spans: Array | None, framing: Framing, seconds: float
 ) -> tuple[Array, list[Chunk]]:
-    """The times of the frames that are wanted, and the chunks that supply them, in order."""
+    """The times of the frames near the spans, and the chunks of `seconds` that supply them, in order."""
     stride, centre, field = framing
-    if (lacking := field + stride + 1 - len(audio)) > 0:
-        audio = np.pad(audio, (0, lacking))
-    count, size = 1 + (len(audio) - field) // stride, int(seconds * rate) // stride
-    times = (np.arange(count) * stride + centre) / rate
-    kept, found = frames_near(spans, times), []
-    for start, first, last in chunks(count, size):
+    shortest = field + stride + 1  # enough for two frames
+    if len(audio) < shortest:
+        audio = np.pad(audio, (0, shortest - len(audio)))
+    frame_count = 1 + (len(audio) - field) // stride
+    chunk_frames = int(seconds * rate) // stride
+    times = (np.arange(frame_count) * stride + centre) / rate
+    kept = frames_near(spans, times)
+    needed_chunks = []
+    for start, first, last in chunks(frame_count, chunk_frames):
         low, high = np.searchsorted(kept, [first, last])
         if low < high:
-            found.append(
-                Chunk(audio[start * stride : (start + size) * stride + field - 1], kept[low:high] - start)
-            )
-    return times[kept], found
+            samples = audio[start * stride : (start + chunk_frames) * stride + field - 1]
+            needed_chunks.append(Chunk(samples, kept[low:high] - start))
+    return times[kept], needed_chunks
 
 
-def batches(lengths: Sequence[int], room: float, shortest: float) -> list[list[int]]:
-    """Indices in groups that fit the room once padded, none under the `shortest` share of the longest."""
+def batches(lengths: Sequence[int], capacity: float, least_share: float) -> list[list[int]]:
+    """Indices in groups of up to `capacity` samples once padded, none under `least_share` of its longest."""
     groups: list[list[int]] = []
     longest = np.inf
     for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
-        if lengths[index] < shortest * longest or (len(groups[-1]) + 1) * longest > room:
+        if lengths[index] < least_share * longest or (len(groups[-1]) + 1) * longest > capacity:
             groups.append([])
             longest = lengths[index]
         groups[-1].append(index)

@@ -16,9 +16,10 @@ import transformers
 
 from featqual import Array, InputError, one_torch_thread, torch_device
 from featqual_external.hf.checkpoints import CODECS, Checkpoint, first_line
+from featqual_external.hf.chunks import Chunk
 
 # oneDNN keeps compiled convolutions for each length of audio: most of a gigabyte, and lengths seldom recur.
-# With fewer than this, training a small network afterwards would plan its convolutions again and again.
+# The limit holds for the whole process, so it leaves room for later work that repeats its shapes.
 os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
 # WavLM gives torch two masks of different types in a padded batch, which it handles rightly.
 warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask")
@@ -51,14 +52,19 @@ class Finished(Exception):
 
 
 class Encoder(ABC):
-    """Outputs are taken from the modules by hooks, since what transformers lists varies with its version."""
+    """A loaded model. Hooks take its outputs, since what transformers lists varies with its version."""
 
+    rate: int
+    """The sample rate that the model hears, in Hz."""
     pads = False
     """Whether stretches of different lengths give the same frames in a batch as alone."""
 
     def __init__(self, checkpoint: Checkpoint, device: str) -> None:
-        self.checkpoint, self.device = checkpoint, device
-        self._gpu, self._pass = threading.Lock(), threading.local()
+        self.checkpoint = checkpoint
+        self.device = device
+        self._gpu_lock = threading.Lock()
+        self._pass = threading.local()
+        """Holds `outputs`, by depth, for the pass that this thread is running."""
         try:
             with quietly():
                 model, report = transformers.AutoModel.from_pretrained(
@@ -80,8 +86,6 @@ class Encoder(ABC):
                 "Name a complete model."
             )
 
-    rate: int
-
     @abstractmethod
     def set_up(self, model: Any) -> Any:
         """Set `rate` and the hooks that call `keep`, and return the part of the model that runs."""
@@ -95,35 +99,36 @@ class Encoder(ABC):
         """One pass over a batch, during which `keep` is given each depth's (batch, frames, width)."""
 
     def keep(self, depth: Depth, output: Any) -> None:
-        kept = self._pass.kept
-        if depth in kept:
-            kept[depth] = output
-            if all(each is not None for each in kept.values()):
+        """Store a depth's output if it was asked for, and end the pass once all are stored."""
+        outputs = self._pass.outputs
+        if depth in outputs:
+            outputs[depth] = output
+            if all(stored is not None for stored in outputs.values()):
                 raise Finished
 
-    def encode(self, batch: Sequence[tuple[Array, Array]], depths: Sequence[Depth]) -> list[list[Array]]:
-        """For each stretch of audio and the indices of its wanted frames, those frames at each depth."""
+    def encode(self, batch: Sequence[Chunk], depths: Sequence[Depth]) -> list[list[Array]]:
+        """For each chunk, its kept frames at each depth, as (frames, width) arrays."""
+        counts = [len(chunk.kept_frames) for chunk in batch]
         with one_torch_thread(), torch.inference_mode():
-            inputs = [torch.tensor(self.model_input(audio), device=self.device) for audio, _ in batch]
-            counts = [len(wanted) for _, wanted in batch]
-            frames = np.repeat(np.arange(len(batch)), counts), np.concatenate([each for _, each in batch])
-            rows, columns = (torch.tensor(each, device=self.device) for each in frames)
-            kept: dict[Depth, Any] = dict.fromkeys(depths)
-            self._pass.kept = kept
-            with self._turn(), suppress(Finished):
+            inputs = [torch.tensor(self.model_input(chunk.audio), device=self.device) for chunk in batch]
+            rows = torch.tensor(np.repeat(np.arange(len(batch)), counts), device=self.device)
+            frames = torch.tensor(np.concatenate([chunk.kept_frames for chunk in batch]), device=self.device)
+            outputs: dict[Depth, Any] = dict.fromkeys(depths)
+            self._pass.outputs = outputs
+            with self._device_settings(), suppress(Finished):
                 self.run(inputs, depths)
-            del self._pass.kept
-            outputs = [kept[depth][rows, columns].cpu().numpy() for depth in depths]
-        parts = (np.split(output, np.cumsum(counts)[:-1]) for output in outputs)
-        return [list(each) for each in zip(*parts, strict=True)]
+            del self._pass.outputs
+            kept = [outputs[depth][rows, frames].cpu().numpy() for depth in depths]
+        by_depth = [np.split(values, np.cumsum(counts)[:-1]) for values in kept]
+        return [list(of_chunk) for of_chunk in zip(*by_depth, strict=True)]
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _device_settings(self) -> Iterator[None]:
         """A GPU takes one pass at a time. cuDNN would round to TF32, and plan afresh for every length."""
         if self.device == "cpu":
             yield
         else:
-            with self._gpu, torch.backends.cudnn.flags(enabled=False):
+            with self._gpu_lock, torch.backends.cudnn.flags(enabled=False):
                 yield
 
 
@@ -133,7 +138,8 @@ class Transformer(Encoder):
     preprocessor_class = "Wav2Vec2FeatureExtractor"
 
     def set_up(self, model: Any, **defaults: int) -> Any:
-        checkpoint, kind = self.checkpoint, getattr(transformers, self.preprocessor_class)
+        checkpoint = self.checkpoint
+        kind = getattr(transformers, self.preprocessor_class)
         if checkpoint.commit or any(Path(checkpoint.model).glob("*processor_config.json")):
             self.preprocessor = kind.from_pretrained(checkpoint.model, revision=checkpoint.commit)
         else:
@@ -156,17 +162,21 @@ class Transformer(Encoder):
 
     def run(self, inputs: list[Any], depths: Sequence[Depth]) -> None:
         # One at a time, since the convolutions may normalise over time, padding included.
-        self.run_layers([self.model.feature_extractor(each[None])[0].T for each in inputs])
+        self.run_layers([self.model.feature_extractor(audio[None])[0].T for audio in inputs])
 
     def run_layers(self, features: list[Any]) -> None:
+        """The transformer's pass over a batch of (frames, width) tensors, which may differ in length."""
         pad = partial(torch.nn.utils.rnn.pad_sequence, batch_first=True)
-        uneven = len(set(map(len, features))) > 1
-        mask = pad([each.new_ones(len(each), dtype=torch.bool) for each in features]) if uneven else None
+        mask = None
+        if len(set(map(len, features))) > 1:
+            mask = pad([frames.new_ones(len(frames), dtype=torch.bool) for frames in features])
         projected = _first(self.model.feature_projection(pad(features)))
         self.keep(None, self.model.encoder(projected, attention_mask=mask)[0])
 
 
 class W2vBert(Transformer):
+    """It hears a filter bank, which its preprocessor computes."""
+
     preprocessor_class = "SeamlessM4TFeatureExtractor"
 
     def model_input(self, audio: Array) -> Array:
@@ -178,6 +188,8 @@ class W2vBert(Transformer):
 
 
 class Whisper(Transformer):
+    """Its encoder alone, which hears every chunk padded to 30 seconds."""
+
     preprocessor_class = "WhisperFeatureExtractor"
 
     def set_up(self, model: Any, **defaults: int) -> Any:
@@ -194,10 +206,12 @@ class Whisper(Transformer):
 
 
 class Codec(Encoder):
+    """EnCodec, Mimi or DAC: the latents before quantisation, or the codes."""
+
     def set_up(self, model: Any) -> Any:
         self.rate = int(model.config.sampling_rate)
         # Mimi's latents come from its last module, wherever this version of transformers holds that.
-        last = next((each for name, each in model.named_modules() if name.endswith("downsample")), None)
+        last = next((module for name, module in model.named_modules() if name.endswith("downsample")), None)
         (last or model.encoder).register_forward_hook(lambda _, inputs, output: self.keep(None, output.mT))
         return model
 
@@ -206,15 +220,16 @@ class Codec(Encoder):
         return np.pad(audio, (0, lacking))[None]  # as DAC's preprocessor does; the others pad themselves
 
     def run(self, inputs: list[Any], depths: Sequence[Depth]) -> None:
-        config, most = self.model.config, max(depth or 1 for depth in depths)
+        config = self.model.config
+        codebooks = max(depth or 1 for depth in depths)
         match self.checkpoint.family:
             case "encodec":
                 codes = self.model.encode(torch.stack(inputs), bandwidth=config.target_bandwidths[-1])[0][0]
             case "mimi":
-                most = max(most, config.num_semantic_quantizers)
-                codes = self.model.encode(torch.stack(inputs), num_quantizers=most).audio_codes
+                codebooks = max(codebooks, config.num_semantic_quantizers)
+                codes = self.model.encode(torch.stack(inputs), num_quantizers=codebooks).audio_codes
             case _:
-                codes = self.model.encode(torch.stack(inputs), n_quantizers=most).audio_codes
+                codes = self.model.encode(torch.stack(inputs), n_quantizers=codebooks).audio_codes
         for depth in filter(None, depths):
             self.keep(depth, codes[:, :depth].mT.int())
 
@@ -223,7 +238,7 @@ def _first(output: Any) -> Any:
     return output[0] if isinstance(output, tuple) else output
 
 
-KINDS: dict[str, type[Encoder]] = {
+ENCODERS: dict[str, type[Encoder]] = {
     "wav2vec2-bert": W2vBert,
     "whisper": Whisper,
     **dict.fromkeys(CODECS, Codec),
@@ -232,10 +247,10 @@ KINDS: dict[str, type[Encoder]] = {
 
 @cache
 def _load(checkpoint: Checkpoint, device: str) -> Encoder:
-    return KINDS.get(checkpoint.family, Transformer)(checkpoint, device)
+    return ENCODERS.get(checkpoint.family, Transformer)(checkpoint, device)
 
 
 def load(checkpoint: Checkpoint, device: str) -> Encoder:
-    """Each model is loaded once in a process, however many threads ask."""
+    """The model on this device. Each is loaded once in a process, however many threads ask."""
     with LOADING:
         return _load(checkpoint, torch_device(device))

@@ -4,15 +4,18 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
-from itertools import islice
 from pathlib import Path
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 
 from featqual import Array, FeatureSystem, Frames, InputError, Recording, option
+from featqual.reading import resample
 from featqual_external.hf.checkpoints import CODECS, Checkpoint, locate
-from featqual_external.hf.chunks import batches, divide
+from featqual_external.hf.chunks import Chunk, batches, cut_into_chunks
+
+if TYPE_CHECKING:
+    from featqual_external.hf.encoder import Encoder
 
 WHISPER_SECONDS = 30
 USUAL_RATE = 16000
@@ -64,28 +67,37 @@ class HuggingFace(FeatureSystem):
 
     @classmethod
     def extract_batch(cls, systems: Sequence[Self], recordings: Sequence[Recording]) -> list[list[Frames]]:
+        # Systems that differ only in depth share one pass of the model.
         sweeps = defaultdict(list)
         for system in systems:
             sweeps[replace(system, layer=None, codebooks=None)].append(system)
-        heard = [(r.audio, r.rate, None if r.spans is None else r.spans - r.start) for r in recordings]
-        found: list[dict[Self, Frames]] = [{} for _ in recordings]
+        inputs = []
+        for recording in recordings:
+            spans = None if recording.spans is None else recording.spans - recording.start
+            inputs.append((recording.audio, recording.rate, spans))
+        by_recording: list[dict[Self, Frames]] = [{} for _ in recordings]
         for model, sweep in sweeps.items():
-            encoded = model._encode(heard, [system._depth() for system in sweep])
-            for by_system, frames in zip(found, encoded, strict=True):
+            encoded = model._encode(inputs, [system._depth() for system in sweep])
+            for by_system, frames in zip(by_recording, encoded, strict=True):
                 by_system.update(zip(sweep, frames, strict=True))
-        return [[by_system[system] for system in systems] for by_system in found]
+        return [[by_system[system] for system in systems] for by_system in by_recording]
 
     def _depth(self) -> int | None:
         return self.codebooks or self.layer
 
     def _checkpoint(self) -> Checkpoint:
+        """The model, if it can meet these options."""
         checkpoint = locate(self.model, self.revision)
-        own, other = ("codebooks", "layer") if checkpoint.family in CODECS else ("layer", "codebooks")
-        choices = f"{own}={int(own == 'codebooks')}..{checkpoint.depth}"
-        if getattr(self, other) is not None:
-            raise InputError(f"{self.model} takes no {other}. Choose from {choices}, or give neither.")
+        if checkpoint.family in CODECS:
+            noun, choices = "codebook", f"codebooks=1..{checkpoint.depth}"
+            wrong_option = "layer"
+        else:
+            noun, choices = "layer", f"layer=0..{checkpoint.depth}"
+            wrong_option = "codebooks"
+        if getattr(self, wrong_option) is not None:
+            raise InputError(f"{self.model} takes no {wrong_option}. Choose from {choices}, or give neither.")
         if not 0 <= (self._depth() or 0) <= checkpoint.depth:
-            raise InputError(f"{self.model} has no {own.rstrip('s')} {self._depth()}. Choose from {choices}.")
+            raise InputError(f"{self.model} has no {noun} {self._depth()}. Choose from {choices}.")
         if checkpoint.family == "whisper" and self.chunk > WHISPER_SECONDS:
             raise InputError(
                 f"Whisper cannot hear chunk={self.chunk:g} seconds. Use {WHISPER_SECONDS} or less."
@@ -93,31 +105,43 @@ class HuggingFace(FeatureSystem):
         return checkpoint
 
     def _encode(
-        self, heard: Sequence[tuple[Array, int, Array | None]], depths: list[int | None]
+        self, inputs: Sequence[tuple[Array, int, Array | None]], depths: list[int | None]
     ) -> list[list[Frames]]:
         """For each audio, rate and spans, the frames at each depth."""
         checkpoint = self._checkpoint()
-        import soxr
-
         from featqual_external.hf.encoder import load
 
-        encoder, divided = load(checkpoint, self.device), []
-        for audio, rate, spans in heard:
+        encoder = load(checkpoint, self.device)
+        cuts = []
+        for audio, rate, spans in inputs:
             audio = np.asarray(audio, np.float32)
             if audio.ndim != 1:
                 raise InputError(f"hf takes mono audio, not shape {audio.shape}. Average the channels.")
-            audio = audio if rate == encoder.rate else soxr.resample(audio, rate, encoder.rate)
-            divided.append(divide(audio, encoder.rate, spans, checkpoint.framing, self.chunk))
-        chunks = [chunk for _, own in divided for chunk in own]
-        padded = WHISPER_SECONDS * encoder.rate if checkpoint.family == "whisper" else 0
+            audio = resample(audio, rate, encoder.rate)
+            cuts.append(cut_into_chunks(audio, encoder.rate, spans, checkpoint.framing, self.chunk))
+        outputs = self._encode_chunks(encoder, [chunk for _, chunks in cuts for chunk in chunks], depths)
+        frames = []
+        first = 0
+        for times, chunks in cuts:
+            # Popping frees each chunk's output once it has been joined to the others.
+            by_chunk = [outputs.pop(index) for index in range(first, first + len(chunks))]
+            frames.append([Frames(np.concatenate(parts), times) for parts in zip(*by_chunk, strict=True)])
+            first += len(chunks)
+        return frames
+
+    def _encode_chunks(
+        self, encoder: "Encoder", chunks: list[Chunk], depths: list[int | None]
+    ) -> dict[int, list[Array]]:
+        """By each chunk's index, its frames at each depth. Chunks of like lengths share a batch."""
+        if encoder.checkpoint.family == "whisper":
+            lengths = [WHISPER_SECONDS * encoder.rate] * len(chunks)
+        else:
+            lengths = [len(chunk.audio) for chunk in chunks]
         # Padding costs a CPU as much as speech does, and a GPU next to nothing.
-        seconds, shortest = (self.chunk, 0.9) if encoder.device == "cpu" else (GPU_BATCH_SECONDS, 0.5)
-        lengths = [padded or len(chunk.audio) for chunk in chunks]
+        seconds, least_share = (self.chunk, 0.9) if encoder.device == "cpu" else (GPU_BATCH_SECONDS, 0.5)
         outputs: dict[int, list[Array]] = {}
-        for batch in batches(lengths, seconds * encoder.rate, shortest if encoder.pads else 1):
-            outputs.update(zip(batch, encoder.encode([chunks[each] for each in batch], depths), strict=True))
-        in_order = map(outputs.pop, range(len(chunks)))
-        return [
-            [Frames(np.concatenate(parts), times) for parts in zip(*islice(in_order, len(own)), strict=True)]
-            for times, own in divided
-        ]
+        for batch in batches(lengths, seconds * encoder.rate, least_share if encoder.pads else 1):
+            outputs.update(
+                zip(batch, encoder.encode([chunks[index] for index in batch], depths), strict=True)
+            )
+        return outputs

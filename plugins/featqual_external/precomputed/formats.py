@@ -15,7 +15,7 @@ import numpy as np
 from featqual import InputError, listed
 from featqual_external.files import Stamp, stamp
 from featqual_external.precomputed.htk import read_parameters
-from featqual_external.precomputed.tables import TABLES, Stored, read_table, untyped
+from featqual_external.precomputed.tables import TABLES, Stored, infer_type, read_table
 
 HDF5 = (".h5", ".hdf5")
 TORCH = (".pt", ".pth")
@@ -27,23 +27,21 @@ BINARY = (".npz", ".npy", *HDF5, ".ark", *TORCH, ".mat", *HTK)
 
 @contextmanager
 def reading(file: Path) -> Iterator[None]:
+    """Turns a failure in the block into an `InputError` that names the file."""
     try:
         yield
     except (InputError, MemoryError):
         raise
     except Exception as error:  # each format's library raises its own
         # The libraries' own messages advise unpickling.
-        pickled = (
-            isinstance(error, pickle.UnpicklingError) or "pickle" in str(error) or "objects" in str(error)
-        )
-        reason = (
-            "it is damaged, or needs unpickling, which can run code" if pickled else str(error).rstrip(".")
-        )
+        reason = str(error).rstrip(".")
+        if isinstance(error, pickle.UnpicklingError) or "pickle" in reason or "objects" in reason:
+            reason = "it is damaged, or needs unpickling, which can run code"
         raise InputError(f"Cannot read {file}: {reason}. Save plain arrays of numbers instead.") from error
 
 
 def read(file: Path, member: str | None, key: str | None) -> Stored:
-    """The features in a file, or in this member of a container."""
+    """The features in a file, or in this member of a container. `key` chooses among several arrays."""
     suffix = file.suffix.lower()
     if suffix in TABLES:
         return read_table(file)
@@ -52,8 +50,9 @@ def read(file: Path, member: str | None, key: str | None) -> Stored:
         return Stored(values, hop=hop)
     if suffix == ".npy":
         return Stored(np.load(file, allow_pickle=False))
-    with opened(file) as root:
-        stored, times = root if member is None else root[member], None
+    with _opened(file) as root:
+        stored = root if member is None else root[member]
+        times = None
         if isinstance(stored, Mapping):
             names = [name for name in stored if name != "times"]
             key = key or _only_array(stored, names) or "values"
@@ -63,12 +62,27 @@ def read(file: Path, member: str | None, key: str | None) -> Stored:
                     f"{file} has no array called {key}; it holds {held}. Name one with :key=NAME."
                 )
             stored, times = stored[key], stored.get("times")
-        values, times = _array(stored), None if times is None else _array(times).ravel()
-        return Stored(untyped(values) if suffix == ".mat" else values, times)
+        values = _array(stored)
+        if times is not None:
+            times = _array(times).ravel()
+        return Stored(infer_type(values) if suffix == ".mat" else values, times)
+
+
+def member_names(file: Path) -> list[str]:
+    """The name of each array in a container; of HDF5, the path of each group too."""
+    with _opened(file) as root:
+        names: list[str] = []
+        if file.suffix.lower() in HDF5:
+            root.visit(names.append)
+        elif isinstance(root, Mapping):
+            names += root
+        else:
+            raise InputError(f"{file} holds one array. Name the folder that holds every recording's.")
+        return names
 
 
 def _only_array(stored: Mapping[str, Any], names: list[str]) -> str | None:
-    """Single values, such as a rate or a label, may lie beside it."""
+    """The name of the only array, if there is one. Single values, such as a rate, may lie beside it."""
     if len(names) > 1 and "values" not in names:
         names = [name for name in names if math.prod(getattr(stored[name], "shape", ())) > 1]
     return names[0] if len(names) == 1 else None
@@ -78,11 +92,12 @@ def _array(stored: Any) -> Any:
     if hasattr(stored, "detach"):  # a tensor, of a type that NumPy may lack
         return (stored.float() if stored.is_floating_point() else stored).detach().numpy()
     array = np.asarray(stored)
+    # MATLAB writes HDF5 with the axes reversed.
     return array.T if "MATLAB_class" in getattr(stored, "attrs", ()) else array
 
 
 @contextmanager
-def opened(file: Path) -> Iterator[Any]:
+def _opened(file: Path) -> Iterator[Any]:
     """A container's arrays by name, or its one tensor."""
     import h5py
 
@@ -90,13 +105,13 @@ def opened(file: Path) -> Iterator[Any]:
         with h5py.File(file, "r", locking=False) as root:
             yield root
     else:
-        yield load(stamp(file))
+        yield _load(stamp(file))
 
 
 @lru_cache(maxsize=2)
-def load(stamped: Stamp) -> Any:
+def _load(stamped: Stamp) -> Any:
     """Remembered, since one file may hold every recording."""
-    file = stamped[0]
+    file = stamped.path
     if file.suffix.lower() == ".mat":
         from scipy.io import loadmat
 

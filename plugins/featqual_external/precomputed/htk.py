@@ -6,24 +6,33 @@ import numpy as np
 
 from featqual import Array
 
-BASE, COMPRESSED, CHECKSUM = 0o77, 0o2000, 0o10000
-"""Bits of the parameter kind."""
-WAVEFORM, IREFC, DISCRETE = 0, 5, 10
-"""The base kinds that are stored as 16-bit integers."""
+HEADER_SIZE = 12
+
+# Bits of the parameter kind.
+BASE = 0o77
+COMPRESSED = 0o2000
+CHECKSUM = 0o10000
+
+# The base kinds that are stored as 16-bit integers.
+WAVEFORM = 0
+IREFC = 5
+DISCRETE = 10
 
 
 def read_parameters(data: bytes) -> tuple[Array, float]:
-    """The frames, and the seconds between them. The byte order is the one in which the header is true."""
-    for order in "><":
-        count, period, size, kind = struct.unpack(order + "iihH", data[:12].ljust(12, b"\0"))
-        if min(count, period, size) > 0 and len(data) - 12 - count * size in (0, 2 * bool(kind & CHECKSUM)):
+    """A file's (frames, dimensions), and the seconds between frames."""
+    header, body = data[:HEADER_SIZE].ljust(HEADER_SIZE, b"\0"), data[HEADER_SIZE:]
+    for order in "><":  # the byte order is the one in which the header fits the body
+        count, period, size, kind = struct.unpack(order + "iihH", header)
+        checksum_size = 2 if kind & CHECKSUM else 0
+        if min(count, period, size) > 0 and len(body) - count * size in (0, checksum_size):
             break
     else:
         raise ValueError("it is cut short, or is no HTK parameter file")
     if kind & BASE == WAVEFORM:
         raise ValueError("it holds audio")
-    short = kind & COMPRESSED or kind & BASE in (IREFC, DISCRETE)
-    values = np.frombuffer(data[12 : 12 + count * size], order + ("i2" if short else "f4")).reshape(count, -1)
+    dtype = "i2" if kind & COMPRESSED or (kind & BASE) in (IREFC, DISCRETE) else "f4"
+    values = np.frombuffer(body[: count * size], order + dtype).reshape(count, -1)
     if kind & COMPRESSED:  # the first four frames' bytes hold each column's scale and bias
         scale, bias = values[:4].ravel().view(order + "f4").reshape(2, -1)
         values = (values[4:] + bias) / scale

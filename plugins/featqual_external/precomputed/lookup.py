@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from featqual import InputError, Recording, listed
-from featqual_external.precomputed.sources import Source, deeper, named
+from featqual_external.precomputed.sources import Location, find_by_name, find_in_subfolders
 
 MOST_LISTED = 5
 EXTENSION = re.compile(r"\.[a-z]\w{1,3}$", re.I)
@@ -15,68 +15,83 @@ EXTENSION = re.compile(r"\.[a-z]\w{1,3}$", re.I)
 
 
 class Stretch(NamedTuple):
-    """A recording, or one of its utterances, with its features."""
+    """A recording, or one of its utterances, with where its features are. Times are in seconds."""
 
-    source: Source
+    location: Location
     name: str
     start: float
     end: float
     """Infinite where there is no audio to tell."""
-    bare: bool = False
-    """Whether it was found by the audio file's name alone."""
+    by_bare_name: bool = False
+    """Whether it was found by the audio file's name alone, without its folders."""
+
+    @property
+    def seconds(self) -> float:
+        """How long it lasts."""
+        return self.end - self.start
 
 
-def stretches(root: Path, recording: Recording) -> list[Stretch]:
+def find_stretches(root: Path, recording: Recording) -> list[Stretch]:
     """The features of the whole recording, or else of each utterance, in order. Empty if there are none."""
-    own = [
-        Stretch(source, name, start, min(end, recording.duration))
-        for name, start, end in recording.names
-        if (source := _only(named(root, name), name))
-    ]
+    return _by_corpus_names(root, recording) or _by_path(root, recording)
+
+
+def _by_corpus_names(root: Path, recording: Recording) -> list[Stretch]:
+    """Under the names that the corpus gives the recording and its utterances, as Kaldi does."""
+    stretches = []
+    for name, start, end in recording.names:
+        if location := _only(find_by_name(root, name), name):
+            stretches.append(Stretch(location, name, start, min(end, recording.duration)))
+    if not stretches:
+        return []
     utterances = {name for name, start, end in recording.names if start > 0 or end < recording.duration}
-    if whole := [each for each in own if each.name not in utterances]:
+    if whole := [stretch for stretch in stretches if stretch.name not in utterances]:
         return whole[:1]
-    if own:
-        if missing := utterances - {each.name for each in own}:
-            raise InputError(
-                f"{root} has no features for the utterances {listed(sorted(missing), MOST_LISTED)}. "
-                "Make them, or run utils/fix_data_dir.sh."
-            )
-        return sorted(own, key=lambda each: (each.start, each.end))
-    path = recording.relative_path
-    paths = [str(path), EXTENSION.sub("", str(path))]
-    names = dict.fromkeys([*paths, *(PurePosixPath(each).name for each in paths)])
-    for find, name in [*((named, name) for name in names), *((deeper, name) for name in paths)]:
-        if source := _only(find(root, name), recording.id):
-            return [Stretch(source, recording.id, 0.0, recording.duration, name not in paths)]
+    if missing := utterances - {stretch.name for stretch in stretches}:
+        raise InputError(
+            f"{root} has no features for the utterances {listed(sorted(missing), MOST_LISTED)}. "
+            "Make them, or run utils/fix_data_dir.sh."
+        )
+    return sorted(stretches, key=lambda stretch: (stretch.start, stretch.end))
+
+
+def _by_path(root: Path, recording: Recording) -> list[Stretch]:
+    """Under the recording's path, or else its bare name, or else its path in some subfolder."""
+    paths = [str(recording.relative_path), EXTENSION.sub("", str(recording.relative_path))]
+    bare_names = [PurePosixPath(path).name for path in paths]
+    for find, names in ((find_by_name, paths + bare_names), (find_in_subfolders, paths)):
+        for name in dict.fromkeys(names):
+            if location := _only(find(root, name), recording.id):
+                return [Stretch(location, recording.id, 0.0, recording.duration, name not in paths)]
     return []
 
 
-def _only(found: list[Source], owner: str) -> Source | None:
-    if len(found) > 1:
-        raise InputError(f"Both {found[0]} and {found[1]} could belong to {owner}. Keep one.")
-    return found[0] if found else None
+def _only(locations: list[Location], owner: str) -> Location | None:
+    if len(locations) > 1:
+        raise InputError(f"Both {locations[0]} and {locations[1]} could belong to {owner}. Keep one.")
+    return locations[0] if locations else None
 
 
-def all_stretches(root: Path, recordings: Sequence[Recording]) -> list[Stretch]:
-    """Refuses a recording that has no features, and features that two recordings could claim."""
-    namesakes = Counter(PurePosixPath(recording.id).stem for recording in recordings)
-    found: dict[Source, Stretch] = {}
+def find_all_stretches(root: Path, recordings: Sequence[Recording]) -> list[Stretch]:
+    """Those of every recording. Refuses one that has no features, and features that two could claim."""
+    stem_counts = Counter(PurePosixPath(recording.id).stem for recording in recordings)
+    claimed: dict[Location, Stretch] = {}
     missing = []
     for recording in recordings:
-        own = stretches(root, recording)
-        if not own:
+        stretches = find_stretches(root, recording)
+        if not stretches:
             missing.append(recording.id)
-        for each in own:
-            if each.source in found or (each.bare and namesakes[PurePosixPath(recording.id).stem] > 1):
+        shares_its_name = stem_counts[PurePosixPath(recording.id).stem] > 1
+        for stretch in stretches:
+            if stretch.location in claimed or (stretch.by_bare_name and shares_its_name):
                 raise InputError(
-                    f"{each.source} could belong to {recording.id} or to another recording of that name. "
-                    f"Store each one's features under its whole path, as in {recording.id}.npy."
+                    f"{stretch.location} could belong to {recording.id} or to another recording of that "
+                    f"name. Store each one's features under its whole path, as in {recording.id}.npy."
                 )
-            found[each.source] = each
+            claimed[stretch.location] = stretch
     if missing:
         raise InputError(
             f"{root} has no features for {listed(missing, MOST_LISTED + 1)}. Store each under its "
             "recording's path or bare name, as .npy, .npz, .pt, .mat, .htk, .h5 or .csv, or in an archive."
         )
-    return list(found.values())
+    return list(claimed.values())

@@ -3,16 +3,15 @@
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
-from featqual import InputError
-from featqual.reading import walk
+from featqual.reading import PathIndex, walk
 from featqual_external.files import Stamp, stamp
 from featqual_external.precomputed import formats, kaldi
-from featqual_external.precomputed.formats import BINARY, CONTAINERS, HDF5, reading
+from featqual_external.precomputed.formats import BINARY, CONTAINERS, reading
 from featqual_external.precomputed.tables import TABLES, Stored, read_tables
 
 COLLECTIONS = (".ark", ".scp", *CONTAINERS, *TABLES)
@@ -21,12 +20,14 @@ KALDI_SCRIPTS = ("feats.scp", "xvector.scp", "ivector.scp")
 
 
 @dataclass(frozen=True)
-class Source:
+class Location:
+    """Where the features of one recording or utterance are stored."""
+
     file: Path
     member: str | None = None
     """Its name in a file that holds several."""
-    place: tuple[int, str] | None = None
-    """Where a Kaldi matrix starts, and which part of it is meant."""
+    kaldi_entry: tuple[int, str] | None = None
+    """The byte at which a Kaldi matrix starts, and which part of it is meant."""
     stored: Stored | None = field(default=None, compare=False)
     """Its features, if the whole file had to be read to find it."""
 
@@ -34,81 +35,91 @@ class Source:
         return f"{self.file}:{self.member}" if self.member else str(self.file)
 
     def read(self, key: str | None) -> Stored:
+        """The features. `key` chooses the array, where there are several."""
         with reading(self.file):
-            if self.place:
-                return Stored(kaldi.read_entry(self.file, *self.place))
+            if self.kaldi_entry:
+                return Stored(kaldi.read_entry(self.file, *self.kaldi_entry))
             return self.stored or formats.read(self.file, self.member, key)
 
 
-def named(root: Path, name: str) -> list[Source]:
+def find_by_name(root: Path, name: str) -> list[Location]:
     """What is stored under this name, which lacks the extension of the features' own file."""
     if root.is_dir():
         folder, _, stem = name.rpartition("/")
-        inside = (root / folder).is_dir() and ".." not in folder.split("/") and not os.path.isabs(name)
-        files = _listing(stamp(root / folder)).get(stem, []) if inside else []
-        if found := _features_among(files, name):
-            return found
-    return _index(stamp(root)).get(name, [])
+        is_inside = ".." not in folder.split("/") and not os.path.isabs(name)
+        if is_inside and (root / folder).is_dir():
+            files = _files_by_stem(stamp(root / folder)).get(stem, [])
+            if locations := _features_among(files, name):
+                return locations
+    elif root.suffix.lower() in TABLES:  # its paths may start anywhere above the corpus
+        return _table_index(stamp(root)).ending_with(name)
+    return _all_members(stamp(root)).get(name, [])
 
 
-def deeper(root: Path, name: str) -> list[Source]:
-    """The same in any folder below the root."""
-    files = _tree(stamp(root)).get(name.rpartition("/")[2], []) if root.is_dir() else []
-    return _features_among(
-        [file for file in files if file.with_suffix("").as_posix().endswith(f"/{name}")], name
-    )
+def find_in_subfolders(root: Path, name: str) -> list[Location]:
+    """The files anywhere below the root whose paths end in this name, and then an extension."""
+    if not root.is_dir():
+        return []
+    return _features_among(_folder_index(stamp(root)).ending_with(name), name)
 
 
-def _features_among(files: list[Path], name: str) -> list[Source]:
+def _features_among(files: list[Path], name: str) -> list[Location]:
     # Tables go second, since a transcript may lie beside the features.
     for suffixes in BINARY, TABLES:
-        if found := [file for file in files if file.suffix.lower() in suffixes]:
-            return [source for file in found for source in _only_entry(file, name)]
+        fitting = [file for file in files if file.suffix.lower() in suffixes]
+        if fitting:
+            return [location for file in fitting for location in _locations_in(file, name)]
     return []
 
 
+def _locations_in(file: Path, name: str) -> list[Location]:
+    """The file itself; or of an archive, the entry of this name, or else all its entries."""
+    if file.suffix.lower() != ".ark":
+        return [Location(file)]
+    members = _members(stamp(file))
+    return members.get(name) or list(chain.from_iterable(members.values()))
+
+
 def forget() -> None:
-    """A folder's stamp does not cover the files in it, so each run starts afresh."""
-    for remembered in _listing, _tree, _index:
-        remembered.cache_clear()
+    """Forget the folders' contents. A folder's stamp does not cover its files, so each run starts afresh."""
+    for cached in _files_by_stem, _folder_index, _all_members:
+        cached.cache_clear()
 
 
 def all_files(root: Path) -> list[Path]:
-    """Every file that `named` could lead to."""
-    found = map(Path, walk(root)) if root.is_dir() else [root]
-    files = {file for file in found if file.suffix.lower() in (*BINARY, *COLLECTIONS)}
-    for script in _collections(root):
-        if script.suffix.lower() == ".scp":
-            files.update(source.file for each in _contents(stamp(script)).values() for source in each)
+    """Every file that features could be read from, sorted."""
+    below = map(Path, walk(root)) if root.is_dir() else [root]
+    files = {file for file in below if file.suffix.lower() in (*BINARY, *COLLECTIONS)}
+    for collection in _collections(root):
+        if collection.suffix.lower() == ".scp":  # its archives may lie anywhere
+            for locations in _members(stamp(collection)).values():
+                files.update(location.file for location in locations)
     return sorted(filter(Path.is_file, files))
 
 
 @lru_cache(maxsize=1024)
-def _listing(folder: Stamp) -> dict[str, list[Path]]:
-    with reading(folder[0]):
-        return _by_stem(sorted(folder[0].iterdir()))
+def _files_by_stem(folder: Stamp) -> dict[str, list[Path]]:
+    files = defaultdict(list)
+    with reading(folder.path):
+        for file in sorted(folder.path.iterdir()):
+            files[unicodedata.normalize("NFC", file.stem)].append(file)
+    return dict(files)
 
 
 @lru_cache(maxsize=16)
-def _tree(root: Stamp) -> dict[str, list[Path]]:
-    return _by_stem(map(Path, walk(root[0])))
+def _folder_index(folder: Stamp) -> PathIndex[Path]:
+    return PathIndex((file.with_suffix("").as_posix(), file) for file in map(Path, walk(folder.path)))
 
 
-def _by_stem(files: Iterable[Path]) -> dict[str, list[Path]]:
-    found = defaultdict(list)
-    for file in files:
-        found[unicodedata.normalize("NFC", file.stem)].append(file)
-    return dict(found)
-
-
-def _only_entry(file: Path, name: str) -> list[Source]:
-    if file.suffix.lower() != ".ark":
-        return [Source(file)]
-    contents = _contents(stamp(file))
-    return contents.get(name) or [source for each in contents.values() for source in each]
+@lru_cache(maxsize=16)
+def _table_index(table: Stamp) -> PathIndex[Location]:
+    with reading(table.path):
+        recordings = read_tables(table.path)
+    return PathIndex((path, Location(table.path, path, stored=stored)) for path, stored in recordings.items())
 
 
 def _collections(root: Path) -> list[Path]:
+    """The files that hold many recordings: the root, or a folder's Kaldi script or else its archives."""
     if not root.is_dir():
         return [root]
     scripts = [root / name for name in KALDI_SCRIPTS if (root / name).is_file()]
@@ -116,35 +127,23 @@ def _collections(root: Path) -> list[Path]:
 
 
 @lru_cache(maxsize=16)
-def _index(root: Stamp) -> dict[str, list[Source]]:
-    index = defaultdict[str, list[Source]](list)
-    for file in _collections(root[0]):
-        for name, sources in _contents(stamp(file)).items():
-            index[name] += sources
-    return dict(index)
+def _all_members(root: Stamp) -> dict[str, list[Location]]:
+    members: dict[str, list[Location]] = defaultdict(list)
+    for file in _collections(root.path):
+        for name, locations in _members(stamp(file)).items():
+            members[name] += locations
+    return dict(members)
 
 
 @lru_cache(maxsize=256)
-def _contents(stamped: Stamp) -> dict[str, list[Source]]:
-    file, contents = stamped[0], defaultdict(list)
-    suffix = file.suffix.lower()
+def _members(collection: Stamp) -> dict[str, list[Location]]:
+    """What a container, a Kaldi archive or a Kaldi script holds, by name. Kaldi's names may repeat."""
+    file = collection.path
+    members = defaultdict(list)
     with reading(file):
-        if suffix in TABLES:
-            for path, stored in read_tables(file).items():
-                # The table's paths may start anywhere above the corpus.
-                for first in range(len(parts := path.split("/"))):
-                    contents["/".join(parts[first:])].append(Source(file, path, stored=stored))
-        elif suffix in CONTAINERS:
-            with formats.opened(file) as root:
-                if not isinstance(root, Mapping):
-                    raise InputError(f"{file} holds one array. Name the folder that holds every recording's.")
-                names: list[str] = [] if suffix in HDF5 else list(root)
-                if suffix in HDF5:
-                    root.visit(names.append)  # type: ignore[attr-defined]
-                for name in names:
-                    contents[name].append(Source(file, name))
-        else:
-            entries = kaldi.script_entries if suffix == ".scp" else kaldi.archive_entries
-            for name, archive, offset, ranges in entries(file):
-                contents[name].append(Source(archive, name, (offset, ranges)))
-    return dict(contents)
+        if file.suffix.lower() in CONTAINERS:
+            return {name: [Location(file, name)] for name in formats.member_names(file)}
+        entries = kaldi.script_entries if file.suffix.lower() == ".scp" else kaldi.archive_entries
+        for name, archive, offset, ranges in entries(file):
+            members[name].append(Location(archive, name, (offset, ranges)))
+    return dict(members)

@@ -13,7 +13,7 @@ from featqual import Array, InputError
 from featqual.reading import TableFile, TextFile, plain_name
 
 TABLES = (".csv", ".tsv", ".txt", ".arff", ".xlsx", ".parquet")
-ROLES = {
+NOT_FEATURES = {
     "name": re.compile(r"(file|audio|wav)(name|path|id)?|name|path|id|utt(erance)?(id)?|recording|key"),
     "start": re.compile(r"frametime|(start|begin|onset)(time)?s?|tmin"),
     "end": re.compile(r"(end|offset)(time)?s?|tmax"),
@@ -24,17 +24,20 @@ ROLES = {
         r"|fold|take)(id|idx|index|code|number|no)?"
     ),
 }
-"""The columns that are not features, by their plain names."""
+"""The plain names of the columns that are not features, by role."""
 NUMBER = re.compile(
     r"[-+−]?([\d.,]+(e[-+−]?\d+)?|nan|inf(inity)?)|n/?a|--undefined--|#[\w/]+[!?]|#n/a|", re.I
 )
-"""Also what stands for a number that is missing."""
+"""A number, or what stands for one that is missing."""
 
 
-class Columns(NamedTuple):
+class FeatureTable(NamedTuple):
+    """A table's columns, sorted into features, times and recordings' names."""
+
     values: Array
+    """(rows, dimensions)."""
     clock: dict[str, Array]
-    """The columns of times, by role."""
+    """The columns of times in seconds, by role: start, end or time."""
     recordings: Sequence[str] = ()
     """Each row's, if a column names it."""
     headings: tuple[str, ...] = ()
@@ -47,42 +50,46 @@ class Stored(NamedTuple):
     times: Array | None = None
     """Each frame's centre."""
     hop: float | None = None
+    """Seconds between frames, if the file says."""
     headings: tuple[str, ...] = ()
+    """The features' names, if it is a table with a header."""
 
 
 def read_table(path: Path) -> Stored:
-    """A table about one recording."""
+    """The features in a table about one recording."""
     values, clock, names, headings = _bare_numbers(path) or _columns(path)
     if 1 < len(set(names)) < len(names):
         raise InputError(f"{path} is about several recordings. Name the file itself as path=.")
-    # pandas calls its columns 0, 1, 2. Above whole numbers, so few may as well be a frame of units.
-    count = values.shape[1]
-    if not clock and len(values) > 1 and (values[0] == np.arange(count)).all():
-        values = values[int(count > (3 if is_whole(values) else 1)) :]
+    # pandas calls its columns 0, 1, 2. Above whole numbers, so short a row could be a frame of units.
+    width = values.shape[1]
+    if not clock and len(values) > 1 and (values[0] == np.arange(width)).all():
+        narrowest_header = 4 if is_whole(values) else 2
+        if width >= narrowest_header:
+            values = values[1:]
     return _frames(values, clock)._replace(headings=headings)
 
 
 def read_tables(path: Path) -> dict[str, Stored]:
-    """A table about many recordings, by the column that names each row's."""
+    """The features in a table about many recordings, by the name or path that its rows give."""
     values, clock, names, _ = _columns(path)
     if not len(names):
         raise InputError(f"{path} has no column that names each row's recording. Add one called file.")
-    rows: dict[str, list[int]] = {}
+    rows_by_name: dict[str, list[int]] = {}
     for row, name in enumerate(names):
-        rows.setdefault(name.strip("'").replace("\\", "/"), []).append(row)
+        rows_by_name.setdefault(name.strip("'").replace("\\", "/"), []).append(row)
     return {
-        name: _frames(values[own], {role: times[own] for role, times in clock.items()})
-        for name, own in rows.items()
+        name: _frames(values[rows], {role: times[rows] for role, times in clock.items()})
+        for name, rows in rows_by_name.items()
     }
 
 
-def _bare_numbers(path: Path) -> Columns | None:
-    """NumPy reads what NumPy wrote, and ten times as fast as a table of any shape can be read."""
+def _bare_numbers(path: Path) -> FeatureTable | None:
+    """A fast path for a file of nothing but numbers, which NumPy reads ten times as fast as `TableFile`."""
     if path.suffix.lower() in (".csv", ".tsv", ".txt"):
         lines = [line for _, line in TextFile(path).lines() if not line.startswith("# ")]
         with suppress(ValueError, IndexError):
             values = np.loadtxt(lines, delimiter="," if "," in lines[0] else None, comments=None, ndmin=2)
-            return Columns(values, {}) if np.isfinite(values).all() else None
+            return FeatureTable(values, {}) if np.isfinite(values).all() else None
     return None
 
 
@@ -96,42 +103,50 @@ def _open(path: Path) -> TableFile:
     reached_frames = False
 
     def header(cells: list[str]) -> int:
+        """How much a row looks like the header: its filled cells, or 0 from the first frame on."""
         nonlocal reached_frames
         if cells[0].startswith("# ") or cells[0] == "#":
             return 0
-        numbers = [cell for cell in cells if cell and NUMBER.fullmatch(cell)]
-        named = len(numbers) < sum(map(bool, cells)) or not cells[0]
-        reached_frames |= not (named and numbers == list(map(str, range(len(numbers)))))  # pandas' names
-        return 0 if reached_frames else sum(map(bool, cells))
+        filled = [cell for cell in cells if cell]
+        numbers = [cell for cell in filled if NUMBER.fullmatch(cell)]
+        has_names = len(numbers) < len(filled) or not cells[0]
+        numbers_count_columns = numbers == [str(place) for place in range(len(numbers))]  # pandas' names
+        if not (has_names and numbers_count_columns):
+            reached_frames = True
+        return 0 if reached_frames else len(filled)
 
     return TableFile(path, header=header)
 
 
-def _columns(path: Path) -> Columns:
+def _columns(path: Path) -> FeatureTable:
     table = _open(path)
     if not len(table):
         raise ValueError("it is empty")
     names: list[str] = []
-    features, clock = [], {}
+    features = []
+    clock = {}
     for place, name in enumerate(map(plain_name, table.names)):
-        role = next((role for role, pattern in ROLES.items() if pattern.fullmatch(name)), None)
+        role = next((role for role, pattern in NOT_FEATURES.items() if pattern.fullmatch(name)), None)
         cells = table.cells(place)
-        words = not any(NUMBER.fullmatch(cell.strip()) for cell in cells)
-        unnamed = not (name and table.has_header)
+        is_text = not any(NUMBER.fullmatch(cell.strip()) for cell in cells)
+        has_heading = bool(name) and table.has_header
+        is_index_or_empty = not name and (place == 0 or not any(cells))
         if role in ("start", "end", "time"):
             clock[role] = _seconds(table, place) / (1000 if name.endswith(("ms", "ms)")) else 1)
-        elif role == "name" or (words and unnamed and not place):
+        elif role == "name" or (place == 0 and is_text and not has_heading):
             names = names or table.text(place).texts()
-        elif not (role or words or (not name and not (place and any(cells)))):  # an index has no name
+        elif not (role or is_text or is_index_or_empty):
             features.append(place)
     if not features:
         raise ValueError("it has no column of numbers")
     values = np.column_stack([table.numbers(place) for place in features])
     table.require(np.isfinite(values).all(axis=1), "a cell is empty, NaN or infinite. Store finite numbers.")
-    return Columns(values, clock, names, tuple(table.names[place] for place in features if table.has_header))
+    headings = tuple(table.names[place] for place in features) if table.has_header else ()
+    return FeatureTable(values, clock, names, headings)
 
 
 def _seconds(table: TableFile, place: int) -> Array:
+    """A column of numbers, or of pandas' timedeltas such as `0 days 00:00:00.01`."""
     if "day" not in table.cells(place)[0]:
         return table.numbers(place)
     import pandas as pd
@@ -140,22 +155,22 @@ def _seconds(table: TableFile, place: int) -> Array:
 
 
 def is_whole(values: Array) -> bool:
+    """Whether every value is a whole number, whatever its type."""
     return bool((values == np.rint(values)).all())
 
 
-def untyped(values: Array) -> Array:
-    """From a format that tells neither integers from floats nor a vector from a column."""
+def infer_type(values: Array) -> Array:
+    """Whole numbers as integers and one column as a vector, for formats that do not tell these apart."""
     if values.dtype.kind == "f" and is_whole(values) and np.abs(values).max(initial=0) < 2**31:
         values = values.astype(np.int32)
     return values[:, 0] if values.shape[1:] == (1,) else values
 
 
 def _frames(values: Array, clock: dict[str, Array]) -> Stored:
-    if len(values) >= 3 and not (even := _rise_evenly(values)).all():
-        if not clock and (timers := even & (values[1] - values[0] < 1)).any():
-            clock = {"time": values[:, timers].mean(axis=1)}  # of a start and an end, the middle
-        values = values[:, ~even]
-    values, times = untyped(values), clock.get("time", clock.get("start"))
+    """One recording's rows as frames, with their centres if the table's times tell them."""
+    values, clock = _without_counters(values, clock)
+    values = infer_type(values)
+    times = clock.get("time", clock.get("start"))
     if times is None or len(times) < 2:
         return Stored(values)
     step = np.median(np.diff(times))
@@ -165,11 +180,24 @@ def _frames(values: Array, clock: dict[str, Array]) -> Stored:
         return Stored(values, times if "time" in clock else times + step / 2)
     middles = (times + clock["end"]) / 2
     if np.median(clock["end"] - times) > 0.05 and (clock["end"][:-1] <= times[1:] + 1e-6).all():
-        return Stored(values.repeat(2, axis=0), around(middles))  # a summary of each labelled stretch
+        return Stored(values.repeat(2, axis=0), times_around(middles))  # a summary of each labelled stretch
     return Stored(values, middles)
 
 
-def around(middles: Array) -> Array:
+def _without_counters(values: Array, clock: dict[str, Array]) -> tuple[Array, dict[str, Array]]:
+    """Without columns that rise evenly. Those in steps under 1 are seconds, and can be the clock."""
+    if len(values) < 3:
+        return values, clock
+    is_counter = _rise_evenly(values)
+    if is_counter.all():
+        return values, clock
+    is_time = is_counter & (values[1] - values[0] < 1)
+    if not clock and is_time.any():
+        clock = {"time": values[:, is_time].mean(axis=1)}  # of a start and an end, the middle
+    return values[:, ~is_counter], clock
+
+
+def times_around(middles: Array) -> Array:
     """Two times for each, so close that an instance about that middle gets these frames and no neighbour."""
     return np.add.outer(middles, [-1e-4, 1e-4]).ravel()
 
@@ -177,5 +205,7 @@ def around(middles: Array) -> Array:
 def _rise_evenly(values: Array) -> Array:
     """Which columns are a count or a clock, whatever they are called. A long clock may be rounded."""
     steps = np.diff(values, axis=0)
-    evenly = np.ptp(steps, axis=0) < steps.min(axis=0) * (0.2 if len(steps) >= 8 else 1e-5)
-    return np.asarray(evenly & (values[0] >= 0) & (values[0] <= np.maximum(1, 4 * steps[0])))
+    tolerance = 0.2 if len(steps) >= 8 else 1e-5
+    has_even_steps = np.ptp(steps, axis=0) < steps.min(axis=0) * tolerance
+    starts_near_zero = (values[0] >= 0) & (values[0] <= np.maximum(1, 4 * steps[0]))
+    return np.asarray(has_even_steps & starts_near_zero)
