@@ -9,4 +9,5 @@ from featqual_conditions.telephone import Telephone
 
 @featqual.hookimpl
 def featqual_conditions() -> list[type[featqual.Condition]]:
+    """The conditions of this plugin."""
     return [Noise, Telephone, Reverb, Codec]

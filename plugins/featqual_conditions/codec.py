@@ -12,6 +12,8 @@ from featqual_conditions.signals import transmit
 
 
 class Format(NamedTuple):
+    """A codec, by FFmpeg's names for its encoder and its container."""
+
     encoder: str
     container: str
     """One that records the encoder's delay, which FFmpeg then removes."""
@@ -52,6 +54,7 @@ class Codec(Condition):
             raise InputError(f"codec: kbps must be {limits} for {self.format}, not {self.kbps:g}.")
 
     def _rates(self) -> list[int]:
+        """The sample rates at which the encoder offers this bit rate, rising."""
         return [rate for rate, (low, high) in FORMATS[self.format].kbps.items() if low <= self.kbps <= high]
 
     def fingerprint(self) -> str:
@@ -61,22 +64,26 @@ class Codec(Condition):
 
     def apply(self, audio: Array, rate: int, context: ConditionContext) -> Array:
         rates = self._rates()
-        coded_rate = next((each for each in rates if each >= rate), rates[-1])
+        coded_rate = next((offered for offered in rates if offered >= rate), rates[-1])
         return transmit(audio, rate, context.speech, coded_rate, partial(self._round_trip, coded_rate))
 
     def encode(self, samples: Array, rate: int) -> bytes:
+        """Mono float32 samples as an encoded file. `rate` must be one that the codec offers."""
         import av
 
-        chosen, file = FORMATS[self.format], io.BytesIO()
-        # MP3 reaches a bit rate that is not in its table as an average.
-        average = self.format == "mp3" and self.kbps not in MP3_BIT_RATES
-        options = {"abr": "1"} if average else {"vbr": "constrained"} if self.format == "opus" else {}
-        with av.open(file, "w", format=chosen.container) as container:
-            stream = container.add_stream(chosen.encoder, rate, options, layout="mono")
+        options = {}
+        if self.format == "opus":
+            options["vbr"] = "constrained"
+        elif self.format == "mp3" and self.kbps not in MP3_BIT_RATES:  # it reaches others only as an average
+            options["abr"] = "1"
+        file = io.BytesIO()
+        with av.open(file, "w", format=FORMATS[self.format].container) as container:
+            stream = container.add_stream(FORMATS[self.format].encoder, rate, options, layout="mono")
             assert isinstance(stream, av.AudioStream)
             stream.bit_rate = round(1000 * self.kbps)
             frame = av.AudioFrame.from_ndarray(samples[None], format="flt", layout="mono")
-            frame.sample_rate, frame.pts = rate, 0
+            frame.sample_rate = rate
+            frame.pts = 0
             container.mux([*stream.encode(frame), *stream.encode(None)])
         return file.getvalue()
 
@@ -84,7 +91,8 @@ class Codec(Condition):
         import av
 
         # FFmpeg cannot open a file of under a few frames.
-        file = io.BytesIO(self.encode(np.pad(samples, (0, max(2048 - len(samples), 0))), rate))
+        padded = np.pad(samples, (0, max(2048 - len(samples), 0)))
+        file = io.BytesIO(self.encode(padded, rate))
         with av.open(file, "r", format=FORMATS[self.format].container) as container:
             frames = list(container.decode(audio=0))
             return np.concatenate([frame.to_ndarray()[0] for frame in frames]), frames[0].sample_rate

@@ -13,15 +13,20 @@ from featqual.reading import audio_files, read_audio
 
 @dataclass(frozen=True)
 class FileCondition(Condition):
-    """A subclass names a file or folder with `use`, and then draws from it."""
+    """A subclass names a file or folder with `find_files`, and then draws from it."""
 
     files: tuple[Path, ...] = field(default=(), init=False, repr=False, compare=False)
 
-    def use(self, path: Path | str | None) -> None:
+    def find_files(self, path: Path | str | None) -> None:
+        """Set `files` to this audio file, or to those below this folder. None leaves it empty."""
         if path is None:
             return
         path = Path(path).expanduser().absolute()
-        files = audio_files(path) if path.is_dir() else [path] if path.is_file() else []
+        files = []
+        if path.is_dir():
+            files = audio_files(path)
+        elif path.is_file():
+            files = [path]
         if not files:
             raise InputError(
                 f"{self.name}: there is no audio at {path}. Give an audio file or a folder of them."
@@ -36,7 +41,7 @@ class FileCondition(Condition):
         return digest.hexdigest()
 
     def draw(self, rng: np.random.Generator, rate: int, channel: int | None = None) -> Array:
-        """The samples of one of the files. They are shared, so leave them as they are."""
+        """The mono samples of a random file, at `rate` Hz. They are cached, so do not change them."""
         path = self.files[rng.integers(len(self.files))]
         status = path.stat()
         samples = _samples(path, rate, channel, status.st_size, status.st_ctime_ns)
@@ -47,4 +52,5 @@ class FileCondition(Condition):
 
 @lru_cache(maxsize=8)
 def _samples(path: Path, rate: int, channel: int | None, *version: int) -> Array:
+    """`version` only keeps a changed file from being answered from the cache."""
     return read_audio(path, rate, channel)

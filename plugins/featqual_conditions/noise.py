@@ -9,7 +9,8 @@ from featqual import Array, ConditionContext, InputError, option
 from featqual_conditions.files import FileCondition
 from featqual_conditions.signals import rms, speech_level
 
-TRIES = 100
+MOST_TRIES = 100
+"""How many stretches are drawn in search of one that is not digital silence."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Noise(FileCondition):
     path: Path | None = option(None, "a recording of noise, or a folder of them; white noise without it")
 
     def __post_init__(self) -> None:
-        self.use(self.path)
+        self.find_files(self.path)
 
     def signal_to_noise(self) -> float:
         return self.snr
@@ -37,12 +38,12 @@ class Noise(FileCondition):
     def _noise(self, rng: np.random.Generator, length: int, rate: int) -> Array:
         if not self.files:
             return rng.standard_normal(length, np.float32)
-        for _ in range(TRIES):
+        for _ in range(MOST_TRIES):
             source = self.draw(rng, rate)
             start = rng.integers(len(source))
-            stretch = np.resize(
-                np.concatenate([source[start : start + length], source[:start][:length]]), length
-            )
+            # From `start` on, and round to the beginning. Only what is needed of a long file is copied.
+            rotated = np.concatenate([source[start : start + length], source[: min(start, length)]])
+            stretch = np.resize(rotated, length)
             if stretch.any():
                 return stretch
         raise InputError(f"noise: {self.path} is almost all digital silence. Give a recording of noise.")

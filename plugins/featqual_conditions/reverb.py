@@ -10,10 +10,12 @@ from featqual import Array, ConditionContext, InputError, option
 from featqual_conditions.files import FileCondition
 from featqual_conditions.signals import convolve, rms, speech_level
 
-USUAL_RT60, USUAL_DISTANCE = 0.5, 0.5
+USUAL_RT60 = 0.5
+USUAL_DISTANCE = 0.5
 VOLUME = 100
 """The synthetic room's, in cubic metres."""
 FIRST_REFLECTION = 0.003
+"""Seconds after the direct sound."""
 
 
 @dataclass(frozen=True)
@@ -32,27 +34,35 @@ class Reverb(FileCondition):
     def __post_init__(self) -> None:
         if self.path is not None and (self.rt60, self.distance) != (USUAL_RT60, USUAL_DISTANCE):
             raise InputError("reverb: measured responses have their own rt60 and distance. Give path alone.")
-        self.use(self.path)
+        self.find_files(self.path)
 
     def apply(self, audio: Array, rate: int, context: ConditionContext) -> Array:
         if self.files:
             response = self.draw(context.rng, rate, channel=1)
-            # The direct sound comes first, but a reflection may be louder.
-            delay = int((np.abs(response) >= np.abs(response).max() / 2).argmax())
-            delay += int(np.abs(response[delay : delay + 1 + rate // 2000]).argmax())
+            delay = _direct_sound(response, rate)
         else:
-            response, delay = self._synthetic(context.rng, rate), 0
+            response = self._synthetic(context.rng, rate)
+            delay = 0
         heard = convolve(audio, response[: delay + len(audio) + 1], delay)
-        before, after = (speech_level(each, rate, context.speech) for each in (audio, heard))
-        return heard * np.float32(before / (after or 1))
+        level_before = speech_level(audio, rate, context.speech)
+        level_after = speech_level(heard, rate, context.speech)
+        return heard * np.float32(level_before / (level_after or 1))
 
     def _synthetic(self, rng: np.random.Generator, rate: int) -> Array:
         """The direct sound, and then noise that decays exponentially."""
         times = np.arange(round((FIRST_REFLECTION + self.rt60) * rate)) / rate
         response: Array = rng.standard_normal(len(times)) * np.exp(-math.log(1000) * times / self.rt60)
         response[times < FIRST_REFLECTION] = 0
-        # By Sabine's formula, the two have equal energy at this distance.
-        critical = 0.057 * math.sqrt(VOLUME / self.rt60)
-        response *= self.distance / critical / (rms(response) * math.sqrt(len(response)))
+        # By Sabine's formula, the direct sound and the rest have equal energy at this distance.
+        critical_distance = 0.057 * math.sqrt(VOLUME / self.rt60)
+        response *= self.distance / critical_distance / (rms(response) * math.sqrt(len(response)))
         response[0] = 1
         return response
+
+
+def _direct_sound(response: Array, rate: int) -> int:
+    """The sample of the first strong peak. It need not be the highest: a reflection may be louder."""
+    magnitudes = np.abs(response)
+    onset = int((magnitudes >= magnitudes.max() / 2).argmax())
+    half_a_millisecond = rate // 2000
+    return onset + int(magnitudes[onset : onset + 1 + half_a_millisecond].argmax())

@@ -10,15 +10,18 @@ import numpy as np
 from featqual import Array, Condition, ConditionContext, option
 from featqual_conditions.signals import convolve, transmit
 
-RATE, LOW, HIGH = 8000, 300, 3400
-REACH = 80
+RATE = 8000
+LOW_HZ = 300
+HIGH_HZ = 3400
+HALF_LENGTH = 80
 """Taps either side of the filter's centre. It is 60 dB down within 100 Hz of each edge."""
 
 
 @cache
 def _band_pass() -> Array:
-    taps = np.arange(-REACH, REACH + 1)
-    high, low = (2 * edge / RATE * np.sinc(2 * edge / RATE * taps) for edge in (HIGH, LOW))
+    taps = np.arange(-HALF_LENGTH, HALF_LENGTH + 1)
+    # The difference of two low-pass filters.
+    high, low = (2 * edge / RATE * np.sinc(2 * edge / RATE * taps) for edge in (HIGH_HZ, LOW_HZ))
     response: Array = (high - low) * np.kaiser(len(taps), 6)
     return response
 
@@ -37,7 +40,7 @@ class Telephone(Condition):
         import soundfile
 
         file = io.BytesIO()
-        filtered = convolve(samples, _band_pass(), REACH).clip(-0.999, 0.999)
+        filtered = convolve(samples, _band_pass(), HALF_LENGTH).clip(-0.999, 0.999)
         soundfile.write(file, filtered, RATE, {"mu": "ULAW", "a": "ALAW"}[self.law], format="AU")
         file.seek(0)
         return soundfile.read(file, dtype="float32")[0], RATE

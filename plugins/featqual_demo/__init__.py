@@ -25,13 +25,13 @@ class Demo(CorpusReader):
                     yield Segment(path, vowel, speaker=voice)
 
     def header(self, path: str) -> Header:
-        return Header(length(*_identity(path)), RATE)
+        return Header(length(*_voice_vowel_take(path)), RATE)
 
     def decode(self, path: str) -> featqual.Array:
-        return utterance(*_identity(path))[:, None]
+        return utterance(*_voice_vowel_take(path))[:, None]
 
 
-def _identity(path: str) -> tuple[str, str, int]:
+def _voice_vowel_take(path: str) -> tuple[str, str, int]:
     *_, voice, name = path.split(os.sep)
     vowel, take = name.removesuffix(".wav").split("_")
     return voice, vowel, int(take)
@@ -39,4 +39,5 @@ def _identity(path: str) -> tuple[str, str, int]:
 
 @featqual.hookimpl
 def featqual_corpus_readers() -> list[type[CorpusReader]]:
+    """The reader of this plugin."""
     return [Demo]

@@ -11,8 +11,9 @@ RATE = 16_000
 TAKES = 5
 SNR = (5, 20)
 """In dB. Each take has its own, from this range."""
-TREBLE = (2500, 4000), (0, 12)
-"""From the first frequency to the second, in Hz, the microphone's unevenness grows to so many dB."""
+TREBLE_HZ = (2500, 4000)
+TREBLE_DB = (0, 12)
+"""The microphone's unevenness at those two frequencies. It is constant below and above them."""
 HOP = 256
 """The filter changes this often, in samples; frames of twice this length overlap by half."""
 
@@ -35,7 +36,10 @@ BANDWIDTHS = np.array([70, 100, 150, 220, 300, 400, 500], np.float32)
 
 
 class Voice(NamedTuple):
+    """One synthetic speaker."""
+
     pitch: float
+    """In Hz."""
     scale: float
     """Formants rise by this factor as the vocal tract gets shorter."""
     corner: float
@@ -55,14 +59,16 @@ VOICES = {
 
 
 def length(voice: str, vowel: str, take: int) -> int:
-    """In samples: 0.16 to 0.32 s."""
+    """How many samples an utterance has: 0.16 to 0.32 s."""
     return HOP * int(10 + 11 * random.Random(f"{voice} {vowel} {take} length").random())
 
 
 def utterance(voice: str, vowel: str, take: int) -> Array:
-    """The same float32 samples at every call."""
-    speaker, size = VOICES[voice], length(voice, vowel, take)
+    """Mono float32 samples at `RATE`, the same at every call."""
+    speaker = VOICES[voice]
+    size = length(voice, vowel, take)
     generator = np.random.default_rng(list(f"{voice} {vowel} {take}".encode()))
+    # A voice has its own way with each vowel, and each take strays from that.
     accent = np.exp(0.02 * np.random.default_rng(list(f"{voice} {vowel}".encode())).standard_normal(3))
     start, end = np.array(VOWELS[vowel]) * accent * np.exp(0.04 * generator.standard_normal((2, 3)))
     frames = size // HOP + 1
@@ -71,10 +77,11 @@ def utterance(voice: str, vowel: str, take: int) -> Array:
     # Each take has its own melody and jitter, or two of one vowel could be the very same wave.
     melody = np.interp(np.arange(size), np.linspace(0, size, 4), generator.uniform(0.85, 1.15, 4))
     jitter = np.repeat(1 + 0.02 * generator.standard_normal(size // 64), 64)
-    voiced = _filtered(
-        _pulses(speaker.pitch * melody * jitter), _response(speaker.scale * formants, speaker.corner)
-    )
-    voiced *= np.minimum(1, np.minimum(np.arange(size), np.arange(size)[::-1]) / HOP) / voiced.std()
+    pulses = _pulses(speaker.pitch * melody * jitter)
+    voiced = _filtered(pulses, _response(speaker.scale * formants, speaker.corner))
+    samples_from_edge = np.minimum(np.arange(size), np.arange(size)[::-1])
+    fade = np.minimum(1, samples_from_edge / HOP)
+    voiced *= fade / voiced.std()
     noise = 10 ** (-generator.uniform(*SNR) / 20) * generator.standard_normal(size, np.float32)
     heard = _through_microphone(voiced + noise, generator)
     samples: Array = (0.08 * heard / heard.std()).astype(np.float32)
@@ -84,7 +91,7 @@ def utterance(voice: str, vowel: str, take: int) -> Array:
 def _through_microphone(signal: Array, generator: np.random.Generator) -> Array:
     """Each take has its own peaks and dips in the treble, which says nothing about the vowel."""
     hertz = np.linspace(0, RATE / 2, 17)
-    decibels = np.interp(hertz, *TREBLE) * generator.standard_normal(len(hertz))
+    decibels = np.interp(hertz, TREBLE_HZ, TREBLE_DB) * generator.standard_normal(len(hertz))
     gain = 10 ** (np.interp(np.fft.rfftfreq(len(signal), 1 / RATE), hertz, decibels) / 20)
     return np.fft.irfft(np.fft.rfft(signal) * gain)
 
@@ -95,7 +102,8 @@ def _pulses(pitch: Array) -> Array:
     before = np.flatnonzero(np.diff(np.floor(cycles)))
     share = (np.ceil(cycles[before]) - cycles[before]) * RATE / pitch[before]
     pulses = np.zeros(len(pitch), np.float32)
-    pulses[before], pulses[before + 1] = 1 - share, share
+    pulses[before] = 1 - share
+    pulses[before + 1] = share
     return pulses
 
 
@@ -113,6 +121,7 @@ def _filtered(signal: Array, response: Array) -> Array:
     blocks = np.zeros((len(response) + 1, HOP), np.float32)
     blocks[1:-1] = signal.reshape(-1, HOP)
     window = np.sin(np.pi * (np.arange(2 * HOP, dtype=np.float32) + 0.5) / (2 * HOP))
-    frames = np.fft.irfft(np.fft.rfft(np.hstack([blocks[:-1], blocks[1:]]) * window) * response) * window
+    spectra = np.fft.rfft(np.hstack([blocks[:-1], blocks[1:]]) * window)
+    frames = np.fft.irfft(spectra * response) * window
     joined: Array = (frames[:-1, HOP:] + frames[1:, :HOP]).ravel()
     return joined

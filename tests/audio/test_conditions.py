@@ -117,3 +117,46 @@ def test_a_codec_keeps_to_its_bit_rate_and_more_bits_are_better(format):
 def test_options_that_cannot_be_met_are_refused():
     assert "from 8 to 320 for mp3" in refusal(Codec, "mp3", 4)
     assert "path alone" in refusal(Reverb, rt60=1, path=Path("room.wav"))
+
+
+@pytest.mark.parametrize("kind", ["white noise", "recorded noise", "room"])
+def test_what_is_random_follows_the_seed(kind):
+    wav("street", noise(1, 2))
+    condition = {"white noise": Noise(), "recorded noise": Noise(path=Path("street.wav")), "room": Reverb()}[
+        kind
+    ]
+    first, again, other = (apply(condition, word("a"), 8000, seed=seed) for seed in (1, 1, 2))
+    assert np.array_equal(first, again) and not np.allclose(first, other, atol=1e-3)
+
+
+def test_every_file_of_a_folder_is_drawn():
+    for hertz in (500, 1000, 2000):
+        wav(f"noise/{hertz}", 0.1 * np.sin(2 * np.pi * hertz * np.arange(800) / 8000))
+    condition, audio = Noise(path=Path("noise")), word("a", 1)
+    added = (apply(condition, audio, 8000, seed=seed) - audio for seed in range(20))
+    assert {np.abs(np.fft.rfft(hum)).argmax() for hum in added} == {500, 1000, 2000}
+
+
+@pytest.mark.parametrize("law", ["mu", "a"])
+def test_speech_enters_the_line_at_minus_26_db_and_leaves_on_the_levels_of_its_law(law):
+    odd = 2 * np.arange(16) + 1
+    levels = {  # G.711's, in 16 bits
+        "mu": [4 * (((odd + 32) << segment) - 33) for segment in range(8)],
+        "a": [8 * odd, *(8 * ((odd + 32) << segment) for segment in range(7))],
+    }
+    audio = word("a")
+    heard = apply(Telephone(law=law), audio, 8000)
+    on_the_line = 32768 * np.abs(heard) * 10 ** (-26 / 20) / np.sqrt(np.mean(audio**2))
+    assert np.abs(on_the_line[:, None] - np.ravel(levels[law])).min(axis=1).max() < 0.1
+
+
+@pytest.mark.parametrize(("distance", "expected"), [(0.5, 4.1), (1.0, -1.9), (2.0, -7.9)])
+def test_the_direct_sound_falls_by_6_db_as_the_distance_doubles(distance, expected):
+    response = apply(Reverb(distance=distance), np.eye(1, 8000)[0], 8000).astype(float)
+    assert 10 * np.log10(response[0] ** 2 / np.sum(response[1:] ** 2)) == pytest.approx(expected, abs=0.1)
+
+
+@pytest.mark.parametrize("format", ["opus", "mp3", "aac"])
+def test_a_codec_works_at_the_rate_of_the_run(format):
+    tone = np.sin(2 * np.pi * 6000 * np.arange(16_000) / 16_000)
+    assert abs(decibels(apply(Codec(format, 48), tone, 16_000), tone)) < 1
