@@ -11,6 +11,7 @@ from featqual.components.wording import listed
 from featqual.corpus.find import Settings, settings_of
 from featqual.corpus.options import CorpusOptions
 from featqual.corpus.read import Corpus, corpus_of, read_corpus
+from featqual.corpus.read.labels import keep_large_classes
 from featqual.corpus.rows import LabelledRows
 from featqual.corpus.sample import Sample
 from featqual.corpus.sampler import Sampler, sample_without_audio
@@ -55,9 +56,9 @@ def sample_rows(table: Table, options: CorpusOptions, name: str) -> tuple[Sample
     corpus = LabelledRows(table, settings_of(options, name))
     corpus.apply_filters()
     split = _apply_checked_split(corpus)
-    corpus.drop_classes_of_one()  # the split may have left some
-    quota = None if options.per_class == "all" else options.per_class
+    keep_large_classes(corpus, 2)  # the split may have left a class with one instance
     _require_classes(corpus, corpus.table, 2)
+    quota = None if options.per_class == "all" else options.per_class
     rows = np.sort(np.concatenate([queue[:quota] for queue in class_queues(corpus.table, options.seed)]))
     sampled = corpus.table[rows]
     _refuse_a_speaker_for_each_class(corpus, sampled, split)

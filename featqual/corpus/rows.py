@@ -8,7 +8,7 @@ from featqual.corpus.find import Settings
 from featqual.corpus.read import Corpus
 from featqual.corpus.read.columns import as_numbers
 from featqual.corpus.read.filters import Filter, passing
-from featqual.corpus.read.labels import choose_classes
+from featqual.corpus.read.labels import choose_classes, keep_large_classes
 from featqual.corpus.read.speakers import choose_speakers
 
 ALWAYS_PRESENT = ("id", "label", "speaker", "item", "previous", "next")
@@ -40,17 +40,9 @@ class LabelledRows(Corpus):
 
     def apply_filters(self) -> None:
         """Keep the chosen classes and speakers, and what passes `where`. No label counts as silence."""
-        settings = self.settings
         self.drop(~self.table.text("label").where(bool), "has no label")
         choose_classes(self, np.zeros(len(self.table), bool))
-        self.keep(passing(self, [Filter.parse("--where", text) for text in settings.where]), "filtered out")
+        filters = [Filter.parse("--where", text) for text in self.settings.where]
+        self.keep(passing(self, filters), "filtered out")
         choose_speakers(self)
-        self.drop_classes_of_one()
-        if settings.top:
-            label = self.table.text("label")
-            self.keep(label.among(label.commonest(settings.top)))
-
-    def drop_classes_of_one(self) -> None:
-        """Leave out each instance that is alone in its class, and so has no reference."""
-        classes = self.table.text("label").codes
-        self.drop(np.bincount(classes)[classes] < 2, "its class has fewer than 2 instances")
+        keep_large_classes(self, 2)
