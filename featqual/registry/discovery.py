@@ -77,6 +77,13 @@ def why_unusable(kind: Kind, candidate: object) -> str | None:
     return None
 
 
+def help_of(cls: type[Component]) -> str:
+    """A component's help, which is its docstring. Empty if it has none."""
+    docstring = inspect.cleandoc(cls.__doc__ or "")
+    # A dataclass without a docstring is given its signature as one.
+    return "" if docstring.startswith(f"{cls.__name__}(") else docstring
+
+
 @cache
 def installed_plugins() -> list[tuple[Plugin, Callable[[], object]]]:
     """Every installed plugin, with the function that imports it.

@@ -1,6 +1,6 @@
 """Conformance checks for plugin authors, as a function and as pytest cases."""
 
-from featqual.testing.findings import Finding
+from featqual.testing.outcomes import Finding
 from featqual.testing.runner import check, parametrize_with_checks
 
 __all__ = ["Finding", "check", "parametrize_with_checks"]

@@ -1,4 +1,4 @@
-"""The conformance checks. Each raises `Failure` with what is wrong."""
+"""The conformance checks, in the order in which they run. Each raises `Failure` with what is wrong."""
 
 import dataclasses
 import inspect
@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -17,168 +17,121 @@ from featqual.components.arrays import Array, Sequences
 from featqual.components.base import Context
 from featqual.components.classifiers import Classifier, Split
 from featqual.components.frontend import Processing
-from featqual.components.options import describe_options
+from featqual.components.options import check_option_values, describe_options
+from featqual.extraction.frames import mismatch
 from featqual.reading.audio import SLACK
 from featqual.reading.source import Source
+from featqual.registry.discovery import help_of
 from featqual.testing import samples
-from featqual.testing.findings import Failure, require, require_close
+from featqual.testing.outcomes import Failure, require, require_close, require_equal
+from featqual.testing.samples import LABELS, SPEAKERS
 from featqual.testing.subjects import (
-    Conditioning,
-    Features,
-    Pairs,
-    Reading,
-    Resampling,
+    ClassifierSubject,
+    ConditionSubject,
+    CorpusMetricSubject,
+    FeatureSystemSubject,
+    NormaliserSubject,
+    PairSubject,
+    ReaderSubject,
     Subject,
-    Trained,
-    WholeSample,
+    TrainedSubject,
 )
 
 THREADS = 4
 
 
-class Check(NamedTuple):
-    name: str
-    run: Callable[[Any], None]
-    applies: Callable[[Subject], bool]
-
-
-CHECKS: list[Check] = []
-
-
-def _check(
-    *kinds: type[Subject], where: Callable[[Any], object] = bool
-) -> Callable[[Callable[[Any], None]], None]:
-    """Add a function to the list, under its own name, for these kinds of component or for all."""
-
-    def applies(subject: Subject) -> bool:
-        return isinstance(subject, kinds or Subject) and bool(where(subject))
-
-    return lambda run: CHECKS.append(Check(run.__name__.replace("_", " "), run, applies))
-
-
-@contextmanager
-def _on(name: str) -> Iterator[None]:
-    """Say which input a failure came from."""
-    try:
-        yield
-    except Failure as failure:
-        raise Failure(f"{failure} (on {name})") from None
-
-
-def _copied(subject: Subject) -> list[Array]:
-    return [array.copy() for given in subject.inputs().values() for array in subject.answer(given)]
-
-
-def _require_same(first: list[Array], second: list[Array], otherwise: str) -> None:
-    for one, other in zip(first, second, strict=True):
-        require(np.array_equal(one, other, equal_nan=one.dtype.kind == "f"), otherwise)
-
-
-def _require_finite(subject: Subject, *, awkward: bool) -> None:
-    undefined_allowed = getattr(subject.component, "may_be_undefined", False)
-    for name, given in subject.inputs(awkward=awkward).items():
-        with _on(name):
-            for array in subject.answer(given):
-                require(not np.isinf(array).any(), "it gave an infinite value")
-                missing = np.isnan(array)
-                require(not (missing.all() if undefined_allowed else missing.any()), "it gave NaN")
-
-
-@_check()
 def declaration(subject: Subject) -> None:
-    holder: type = type(subject.component)
-    # A dataclass without a docstring gets its signature for one.
-    doc = holder.__doc__ or ""
-    require(doc and not doc.startswith(f"{holder.__name__}("), "it needs a docstring, which is its help")
+    """It has a docstring, its options are fields with valid values, and its fingerprint is steady text."""
+    component = subject.component
+    cls = type(component)
+    require(help_of(cls), "it needs a docstring, which is its help")
     require(
-        "__dataclass_fields__" in vars(holder) or not inspect.get_annotations(holder),
+        "__dataclass_fields__" in vars(cls) or not inspect.get_annotations(cls),
         "its options are not fields. Decorate it with @dataclass(frozen=True)",
     )
-    for name, value in vars(holder).items():
+    for name, value in vars(cls).items():
         require(not isinstance(value, dataclasses.Field), f"the option {name} needs a type annotation")
-    for option in describe_options(holder).values():
-        option.check(getattr(subject.component, option.name))
-        reserved = isinstance(subject, Features) and option.name.lower() in describe_options(Processing)
-        require(not reserved, f"every front end already has the option {option.name}. Rename its own")
-    fingerprint = subject.component.fingerprint()
+    check_option_values(component)
+    if isinstance(subject, FeatureSystemSubject):
+        for key, option in describe_options(cls).items():
+            if key in describe_options(Processing):
+                raise Failure(f"every front end already has the option {option.name}. Rename its own")
+    fingerprint = component.fingerprint()
     require(isinstance(fingerprint, str | None), f"fingerprint must give text or None, not {fingerprint!r}")
-    require(subject.component.fingerprint() == fingerprint, "its fingerprint changes from call to call")
+    require(component.fingerprint() == fingerprint, "its fingerprint changes from call to call")
 
 
-@_check(Reading)
-def passes_over_other_folders(subject: Reading) -> None:
+def passes_over_other_folders(subject: ReaderSubject) -> None:
+    """A reader does not recognise an empty folder."""
     with TemporaryDirectory() as empty:
         require(not subject.component.recognises(Source(empty)), "it recognises an empty folder")
 
 
-@_check()
 def shapes(subject: Subject) -> None:
-    widths = set()
-    for name, given in subject.inputs().items():
-        with _on(name):
-            first = subject.answer(given)[0]
-        if isinstance(subject, Features):
-            widths.add((given.rate, first.shape[1]))
-    require(len(dict(widths)) == len(widths), "the number of dimensions differs between recordings")
+    """What it returns has the right type and shape. A front end's width is fixed for each sample rate."""
+    first_at_rate: dict[int, Array] = {}
+    for description, given in subject.inputs().items():
+        with _naming_input(description):
+            arrays = subject.call(given)
+            if isinstance(subject, FeatureSystemSubject):
+                values = arrays[0]
+                if flaw := mismatch(values, first_at_rate.setdefault(given.rate, values)):
+                    raise Failure(f"it returned {flaw.removesuffix(',')}")
 
 
-@_check(Features, Conditioning, Pairs, WholeSample, Trained)
 def finite(subject: Subject) -> None:
+    """It gives no NaN or infinity on ordinary input."""
     _require_finite(subject, awkward=False)
 
 
-@_check(Features, Conditioning, Pairs, WholeSample, Trained)
 def awkward_input(subject: Subject) -> None:
+    """It gives no NaN or infinity on silence, clipping, or very short or constant input."""
     _require_finite(subject, awkward=True)
 
 
-@_check(Features, Conditioning, Pairs, WholeSample, Trained)
 def inputs_unchanged(subject: Subject) -> None:
+    """It leaves the arrays that it is given as they were."""
     for given in subject.inputs().values():
-        data = given.values if isinstance(given, Sequences) else given.audio
-        before = data.copy()
-        subject.answer(given)
-        if isinstance(subject, Features) and subject.component.reads_audio:
-            subject.component.extract(data, given.rate)
-        require(np.array_equal(before, data), "it changed its input, which other components use too")
+        array = given.values if isinstance(given, Sequences) else given.audio
+        before = array.copy()
+        subject.call(given)
+        # `extract_all` may hand `extract` a copy, which would hide the change.
+        if isinstance(subject, FeatureSystemSubject) and subject.component.reads_audio:
+            subject.component.extract(array, given.rate)
+        require(np.array_equal(before, array), "it changed its input, which other components use too")
 
 
-@_check()
 def deterministic(subject: Subject) -> None:
-    first = _copied(subject)
-    _require_same(first, _copied(subject), "the same input gave another answer. Seed any randomness")
-    kept = [array for given in subject.inputs().values() for array in subject.answer(given)]
-    _require_same(first, kept, "a later call changed an earlier answer. Return a new array each time")
+    """The same input gives the same answer, and a later call leaves an earlier answer alone."""
+    first = _answers(subject)
+    require_equal(first, _answers(subject), "the same input gave another answer. Seed any randomness")
+    not_copied = [array for given in subject.inputs().values() for array in subject.call(given)]
+    require_equal(first, not_copied, "a later call changed an earlier answer. Return a new array each time")
 
 
-@_check()
 def threads(subject: Subject) -> None:
+    """It gives the same answers when several threads call it at once."""
     inputs = [given for _ in range(THREADS) for given in subject.inputs().values()]
     with ThreadPoolExecutor(THREADS) as pool:
-        together = list(chain.from_iterable(pool.map(subject.answer, inputs)))
-    alone = _copied(subject) * THREADS
-    _require_same(alone, together, "calls from several threads disturb each other. Share no scratch space")
+        together = list(chain.from_iterable(pool.map(subject.call, inputs)))
+    alone = _answers(subject) * THREADS
+    require_equal(alone, together, "calls from several threads disturb each other. Share no scratch space")
 
 
-@_check()
 def picklable(subject: Subject) -> None:
-    def round_trip(held: object) -> Any:
-        try:
-            return pickle.loads(pickle.dumps(held))
-        except Exception as error:
-            raise Failure(f"a cluster needs to pickle it, which fails: {error}") from error
-
-    copy = dataclasses.replace(subject, component=round_trip(subject.component))
-    _require_same(_copied(subject), _copied(copy), "a pickled copy gives another answer")
-    if isinstance(subject, Resampling):
-        round_trip(subject.fitted(next(iter(subject.inputs().values()))))
+    """A pickled copy gives the same answers, and a fitted normaliser can be pickled too."""
+    copy = dataclasses.replace(subject, component=_pickled_copy(subject.component))
+    require_equal(_answers(subject), _answers(copy), "a pickled copy gives another answer")
+    if isinstance(subject, NormaliserSubject):
+        sequences = next(iter(subject.inputs().values()))
+        _pickled_copy(subject.train(sequences))
 
 
-@_check(Features)
-def frame_times(subject: Features) -> None:
-    for name, recording in subject.inputs().items():
-        times = subject.answer(recording)[1]
-        with _on(name):
+def frame_times(subject: FeatureSystemSubject) -> None:
+    """The frames' times increase, and span the recording in seconds."""
+    for description, recording in subject.inputs().items():
+        _, times = subject.call(recording)
+        with _naming_input(description):
             require((np.diff(times) > 0).all(), "times must increase")
             require(
                 times[0] >= -SLACK and recording.duration / 2 <= times[-1] <= recording.duration + SLACK,
@@ -186,15 +139,15 @@ def frame_times(subject: Features) -> None:
             )
 
 
-@_check(Features)
-def extract_all_matches_extract(subject: Features) -> None:
+def extract_all_matches_extract(subject: FeatureSystemSubject) -> None:
+    """`extract_all` and `extract_batch` give the frames that `extract` does."""
     system = subject.component
     for recording in subject.inputs().values():
         if system.reads_audio:
             alone = system.extract(recording.audio, recording.rate)
             values, times = alone.values, alone.times
         else:
-            values, times = subject.answer(recording)
+            values, times = subject.call(recording)
         together = type(system).extract_all([system, system], recording)
         require(len(together) == 2, f"extract_all gave {len(together)} results for 2 systems")
         batch = list(type(system).extract_batch([system], [recording, recording]))
@@ -204,91 +157,183 @@ def extract_all_matches_extract(subject: Features) -> None:
             require_close(times, frames.times, "the times of extract and its batch forms differ")
 
 
-@_check(Conditioning)
-def in_time(subject: Conditioning) -> None:
-    recording = samples.burst()
-    before, after = recording.audio, subject.answer(recording)[0]
-    match = np.abs(np.fft.irfft(np.fft.rfft(after) * np.fft.rfft(before).conj(), len(before)))
-    # A room's later echoes may add up to more than its direct sound, so the first strong match counts.
-    lags = np.flatnonzero(np.fft.fftshift(match) >= match.max() / 2) - len(before) // 2
-    if match.max() > 0.1 * np.linalg.norm(before) * np.linalg.norm(after):
-        delay = 1000 * lags[0] / recording.rate
+def in_time(subject: ConditionSubject) -> None:
+    """A condition moves the audio by at most 1 ms."""
+    recording = samples.noise_burst()
+    before = recording.audio
+    [after] = subject.call(recording)
+    # The size of the cross-correlation at each lag, with no lag in the middle.
+    correlation = np.fft.irfft(np.fft.rfft(after) * np.fft.rfft(before).conj(), len(before))
+    correlation = np.fft.fftshift(np.abs(correlation))
+    # Where the result hardly resembles the input, a delay cannot be measured.
+    if correlation.max() > 0.1 * np.linalg.norm(before) * np.linalg.norm(after):
+        # A room's later echoes may add up to more than its direct sound, so the first strong peak counts.
+        lag = np.flatnonzero(correlation >= correlation.max() / 2)[0] - len(before) // 2
+        delay = 1000 * lag / recording.rate
         require(abs(delay) <= 1, f"it moves the audio by {delay:.1f} ms, so labels no longer hold")
 
 
-@_check(Pairs, WholeSample, Trained, where=lambda subject: not subject.component.objection(True))
 def units_are_categories(subject: Subject) -> None:
+    """Renumbering discrete units changes no result, except that a normaliser's units are renumbered alike."""
+
     def renumber(units: Array) -> Array:
         return np.asarray((units * 7 + 3) % 101)
 
-    for given in subject.inputs().values():
-        if given.discrete:
-            renumbered = Sequences(renumber(given.values), given.offsets)
-            for first, second in zip(subject.answer(given), subject.answer(renumbered), strict=True):
-                expected = renumber(first) if isinstance(subject, Resampling) else first
-                require_close(expected, second, "renumbering the units changes the result")
+    for sequences in subject.inputs().values():
+        if sequences.discrete:
+            renumbered = Sequences(renumber(sequences.values), sequences.offsets)
+            for before, after in zip(subject.call(sequences), subject.call(renumbered), strict=True):
+                expected = renumber(before) if isinstance(subject, NormaliserSubject) else before
+                require_close(expected, after, "renumbering the units changes the result")
 
 
-@_check(Pairs)
-def pairwise_matches_pairs(subject: Pairs) -> None:
-    for given in subject.inputs().values():
-        one_by_one, matrix = subject.answer(given)
-        require_close(one_by_one[:-1], matrix, "one pair alone and pairwise differ")
+def pairwise_matches_pairs(subject: PairSubject) -> None:
+    """`pairwise` gives what `score` or `distance` does."""
+    for sequences in subject.inputs().values():
+        one_by_one, pairwise = subject.call(sequences)
+        require_close(one_by_one[:-1], pairwise, "one pair alone and pairwise differ")
 
 
-@_check(Pairs)
-def symmetry(subject: Pairs) -> None:
-    for given in subject.inputs().values() if subject.component.symmetric else ():
-        values = subject.answer(given)[0]
-        require_close(values, values.T, "it says symmetric = True, but swapping a pair changes the value")
+def symmetry(subject: PairSubject) -> None:
+    """If it says `symmetric = True`, swapping a pair changes nothing."""
+    if subject.component.symmetric:
+        for sequences in subject.inputs().values():
+            values, _ = subject.call(sequences)
+            require_close(values, values.T, "it says symmetric = True, but swapping a pair changes the value")
 
 
-@_check(WholeSample)
-def estimate_matches_score(subject: WholeSample) -> None:
-    for given in subject.inputs().values():
-        trial = samples.trial(given)
-        trials = [trial, *map(trial.without, range(trial.unit_count))]
-        scores = np.array([subject.component.score(each) for each in trials])
-        require_close(scores, np.hstack(subject.answer(given)), "score and estimate differ")
+def estimate_matches_score(subject: CorpusMetricSubject) -> None:
+    """`estimate` gives what `score` does, for the value and for every replicate."""
+    for sequences in subject.inputs().values():
+        trial = samples.trial(sequences)
+        scores = [subject.component.score(trial)]
+        scores += [subject.component.score(trial.without(group)) for group in range(trial.unit_count)]
+        require_close(np.array(scores), np.hstack(subject.call(sequences)), "score and estimate differ")
 
 
-@_check(WholeSample)
-def members_only(subject: WholeSample) -> None:
-    for given in subject.inputs().values():
-        before = subject.component.score(samples.trial(given).without(0))
-        for index in np.flatnonzero(samples.VOICES == 0).tolist():
-            given[index][:] = np.abs(7 - 3 * given[index])
-        after = subject.component.score(samples.trial(given).without(0))
+def members_only(subject: CorpusMetricSubject) -> None:
+    """Changing the frames of a speaker who is left out of the trial does not change the score."""
+    left_out = 0
+    for sequences in subject.inputs().values():
+        before = subject.component.score(samples.trial(sequences).without(left_out))
+        for index in np.flatnonzero(left_out == SPEAKERS).tolist():
+            sequences[index][:] = np.abs(7 - 3 * sequences[index])  # other values, and still valid as units
+        after = subject.component.score(samples.trial(sequences).without(left_out))
         require_close(
             before, after, "instances outside trial.members change the score, so intervals are wrong"
         )
 
 
-@_check(Trained)
-def independent_of_the_batch(subject: Trained) -> None:
-    for given in subject.inputs().values():
-        apply = subject.fitted(given)
-        alone = [apply([frames])[0] for frames in given]
+def independent_of_the_batch(subject: TrainedSubject) -> None:
+    """The result for a sequence does not depend on the others that are passed with it."""
+    for sequences in subject.inputs().values():
+        apply = subject.train(sequences)
+        alone = [apply([frames])[0] for frames in sequences]
         require(len(set(map(np.shape, alone))) == 1, "the shape of a result depends on the sequence")
-        require_close(apply(given), np.array(alone), "a result depends on the other sequences, which leaks")
+        together = apply(sequences)
+        require_close(together, np.array(alone), "a result depends on the other sequences, which leaks")
 
 
-@_check(Trained, where=lambda subject: not isinstance(subject, Resampling))
-def cross_validate_matches_fit(subject: Trained) -> None:
-    labels, voices = samples.LABELS, samples.VOICES
-    splits = [Split(np.flatnonzero(voices == each), np.flatnonzero(voices != each)) for each in (0, 1)]
-    for given in subject.inputs().values():
-        arguments = given, labels.copy(), splits, Context(voices.copy())
+def cross_validate_matches_fit(subject: ClassifierSubject) -> None:
+    """A classifier's own `cross_validate` gives the costs that one `fit` for each fold does."""
+    splits = [
+        Split(tests=np.flatnonzero(speaker == SPEAKERS), training=np.flatnonzero(speaker != SPEAKERS))
+        for speaker in (0, 1)
+    ]
+    for sequences in subject.inputs().values():
+        arguments = sequences, LABELS.copy(), splits, Context(SPEAKERS.copy())
         by_fit = Classifier.cross_validate(subject.component, *arguments)
-        for shared, alone in zip(subject.component.cross_validate(*arguments), by_fit, strict=True):
-            require_close(alone, shared, "cross_validate and fit differ, so a fold may have seen its tests")
+        for costs, expected in zip(subject.component.cross_validate(*arguments), by_fit, strict=True):
+            require_close(expected, costs, "cross_validate and fit differ, so a fold may have seen its tests")
 
 
-@_check(Reading)
-def audio_is_there(subject: Reading) -> None:
+def audio_is_there(subject: ReaderSubject) -> None:
+    """A reader's first segment names audio that decodes."""
     reader = subject.component
     for path in subject.inputs().values():
         audio = subject.segments(path)[0].audio
         require(Path(audio).is_absolute(), f"a segment's audio must be an absolute path, not {audio!r}")
-        shape, channels = np.shape(reader.decode(audio)), reader.header(audio).channels
+        shape = np.shape(reader.decode(audio))
+        channels = reader.header(audio).channels
         require(shape[1:] == (channels,), f"decode must return (samples, {channels}), not {shape}")
+
+
+@dataclasses.dataclass(frozen=True)
+class Check:
+    """One of the functions above, with the kinds of subject that it is for."""
+
+    function: Callable[[Any], None]
+    kinds: tuple[type[Subject], ...] = (Subject,)
+    needs_units: bool = False
+    """True if it is only for components that take discrete units."""
+
+    @property
+    def name(self) -> str:
+        """As findings and the manual call it."""
+        return self.function.__name__.replace("_", " ")
+
+    def applies_to(self, subject: Subject) -> bool:
+        """Whether this subject is to be checked by it."""
+        if not isinstance(subject, self.kinds):
+            return False
+        return subject.takes(discrete=True) if self.needs_units else True
+
+
+_GIVEN_FRAMES = (PairSubject, CorpusMetricSubject, TrainedSubject)
+_GIVEN_ARRAYS = (FeatureSystemSubject, ConditionSubject, *_GIVEN_FRAMES)
+
+CHECKS = [
+    Check(declaration),
+    Check(passes_over_other_folders, (ReaderSubject,)),
+    Check(shapes),
+    Check(finite, _GIVEN_ARRAYS),
+    Check(awkward_input, _GIVEN_ARRAYS),
+    Check(inputs_unchanged, _GIVEN_ARRAYS),
+    Check(deterministic),
+    Check(threads),
+    Check(picklable),
+    Check(frame_times, (FeatureSystemSubject,)),
+    Check(extract_all_matches_extract, (FeatureSystemSubject,)),
+    Check(in_time, (ConditionSubject,)),
+    Check(units_are_categories, _GIVEN_FRAMES, needs_units=True),
+    Check(pairwise_matches_pairs, (PairSubject,)),
+    Check(symmetry, (PairSubject,)),
+    Check(estimate_matches_score, (CorpusMetricSubject,)),
+    Check(members_only, (CorpusMetricSubject,)),
+    Check(independent_of_the_batch, (TrainedSubject,)),
+    Check(cross_validate_matches_fit, (ClassifierSubject,)),
+    Check(audio_is_there, (ReaderSubject,)),
+]
+
+
+@contextmanager
+def _naming_input(description: str) -> Iterator[None]:
+    """Add to a failure inside which input it came from."""
+    try:
+        yield
+    except Failure as failure:
+        raise Failure(f"{failure} (on {description})") from None
+
+
+def _answers(subject: Subject) -> list[Array]:
+    """All that it returns for its ordinary inputs, copied at once in case it uses an array again."""
+    return [array.copy() for given in subject.inputs().values() for array in subject.call(given)]
+
+
+def _require_finite(subject: Subject, *, awkward: bool) -> None:
+    """With `may_be_undefined`, some values may be NaN, but not all."""
+    may_be_undefined = getattr(subject.component, "may_be_undefined", False)
+    for description, given in subject.inputs(awkward=awkward).items():
+        with _naming_input(description):
+            for array in subject.call(given):
+                require(not np.isinf(array).any(), "it gave an infinite value")
+                is_nan = np.isnan(array)
+                too_many = is_nan.all() if may_be_undefined else is_nan.any()
+                require(not too_many, "it gave NaN")
+
+
+def _pickled_copy(value: object) -> Any:
+    try:
+        return pickle.loads(pickle.dumps(value))
+    except Exception as error:
+        raise Failure(f"a cluster needs to pickle it, which fails: {error}") from error

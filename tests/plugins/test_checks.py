@@ -64,6 +64,13 @@ class Undecorated(Energy):
 
 
 @dataclass(frozen=True)
+class FractionalUnits(Energy):
+    """Says that its values are units, which a run refuses."""
+
+    discrete = True
+
+
+@dataclass(frozen=True)
 class OwnDeltas(Energy):
     """The core would take this option."""
 
@@ -290,19 +297,20 @@ class Peeking(featqual.Classifier):
 
 BROKEN = [
     (Delay(0.002), "in time", "2.0 ms"),
-    (Delay(0.002, keeps_length=False), "shapes", "(16000,), not (16032,)"),
+    (Delay(0.002, keeps_length=False), "shapes", "(16032,) in place of (16000,)"),
     (Numerate(), "units are categories", "renumbering"),
     (Peeking(), "cross validate matches fit", "differ"),
     (Undocumented(), "declaration", "docstring"),
     (Undecorated(), "declaration", "@dataclass"),
     (OwnDeltas(), "declaration", "already has the option deltas"),
     (Restless(), "declaration", "fingerprint changes"),
-    (Energy("tuple"), "shapes", "must return Frames, not tuple"),
-    (Energy("flat"), "shapes", "(frames, dimensions), not (100,)"),
-    (Energy("transposed"), "shapes", "times must have the shape (1,)"),
-    (Energy("no frame"), "shapes", "at least one frame"),
+    (Energy("tuple"), "shapes", "must return featqual.Frames, not tuple"),
+    (Energy("flat"), "shapes", "values (100,) and times (100,) in place of (T, p)"),
+    (Energy("transposed"), "shapes", "values (1, 100) and times (100,) in place of (T, p) and (T,)"),
+    (Energy("no frame"), "shapes", "returned no frame"),
     (Energy("complex"), "shapes", "real numbers"),
-    (Energy("varying width"), "shapes", "number of dimensions differs"),
+    (Energy("varying width"), "shapes", "63 dimensions, after 100 for other recordings"),
+    (FractionalUnits(), "shapes", "units must be whole numbers"),
     (Energy("nan"), "finite", "NaN"),
     (Energy("no floor"), "awkward input", "infinite value (on sound amid digital silence)"),
     (Energy("in place"), "inputs unchanged", "changed its input"),
@@ -313,7 +321,7 @@ BROKEN = [
     (Shortcut(), "extract all matches extract", "values"),
     (Locked(), "picklable", "lock"),
     (Swapped(), "pairwise matches pairs", "differ"),
-    (Sideways(), "shapes", "(5, 6), not (6, 5)"),
+    (Sideways(), "shapes", "(6, 5) in place of (5, 6)"),
     (Boastful(), "symmetry", "swapping"),
     (Unreduced(), "shapes", "score must return a float"),
     (NeverDefined(), "finite", "NaN"),
@@ -322,9 +330,9 @@ BROKEN = [
     (Nosy(), "members only", "outside trial.members"),
     (Hasty(), "estimate matches score", "differ"),
     (Dangling(), "shapes", "no classifier called 'absent'"),
-    (OneCost(), "shapes", "(24, 3), not (24,)"),
+    (OneCost(), "shapes", "(24,) in place of (24, 3)"),
     (Leaky(), "independent of the batch", "leaks"),
-    (Flat(), "shapes", "(n, points, p)"),
+    (Flat(), "shapes", "(24, 5) in place of (24, points, p)"),
     (Forgetful(), "shapes", "fit must return a Normaliser"),
     (Recycler(), "deterministic", "changed an earlier answer"),
     (Greedy(), "passes over other folders", "empty folder"),
