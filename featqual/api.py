@@ -22,12 +22,27 @@ if TYPE_CHECKING:
 
 RUN_OPTIONS = [
     name
-    for holder in (CorpusOptions, ExperimentOptions, WorkOptions, OutputOptions)
-    for name in describe_options(holder)
+    for group in (CorpusOptions, ExperimentOptions, WorkOptions, OutputOptions)
+    for name in describe_options(group)
 ]
 SCORE_OPTIONS = (
-    *("metrics", "classifiers", "normalisers", "by", "split", "folds", "train", "test", "where"),
-    *("classes", "top", "per_class", "seed", "plugins", "jobs", "scheduler", "progress"),
+    "metrics",
+    "classifiers",
+    "normalisers",
+    "by",
+    "split",
+    "folds",
+    "train",
+    "test",
+    "where",
+    "classes",
+    "top",
+    "per_class",
+    "seed",
+    "plugins",
+    "jobs",
+    "scheduler",
+    "progress",
 )
 ALIASES = {"normalizers": "normalisers", "plugin": "plugins", "condition": "conditions"}
 
@@ -81,11 +96,11 @@ def run(
         InputError: For bad input.
         PluginError: If a component breaks its contract.
     """
-    from featqual.procedures.runner import Runner
+    from featqual.procedures import stages
 
-    options |= {"features": features, "metrics": metrics, "classifiers": classifiers}
-    given = _given({"corpus": corpus, "normalisers": normalisers, **options}, RUN_OPTIONS)
-    return Experiment(**vars(Runner(given, "run").run()))
+    components = {"features": features, "metrics": metrics, "classifiers": classifiers}
+    given = _given({"corpus": corpus, "normalisers": normalisers, **options, **components}, RUN_OPTIONS)
+    return _as_experiment(stages.run(given))
 
 
 def score(
@@ -106,13 +121,16 @@ def score(
         speakers: Each instance's speaker. Without them, a voice can be its own reference.
         items: What was said. An instance is never tested against its own item.
         metadata: More columns by name, for `split`, `where`, `train`, `test` and `report(per=…)`.
+            Its `speaker` and `item` are used where those arguments are not given.
         **options: Those of `run` that need no audio. `per_class` defaults to all, `progress` to False.
     """
-    from featqual.procedures.arrays import ArrayRunner
+    from featqual.procedures import arrays
 
-    columns = {**({} if metadata is None else metadata), "label": labels, "speaker": speakers, "item": items}
+    columns = {} if metadata is None else {**metadata}
+    arguments = {"label": labels, "speaker": speakers, "item": items}
+    columns |= {name: values for name, values in arguments.items() if values is not None}
     with in_memory():
-        return Experiment(**vars(ArrayRunner(features, columns, _given(options, SCORE_OPTIONS)).run()))
+        return _as_experiment(arrays.score(features, columns, _given(options, SCORE_OPTIONS)))
 
 
 def wrap(
@@ -147,13 +165,19 @@ def wrap(
 def study(
     corpus: Any = None, *, paper: Literal["lileikyte", "cabral"] = "lileikyte", **options: Any
 ) -> Experiment:
-    """Repeat a paper's experiment on a corpus, and store it. It takes the options of `run`."""
+    """Repeat a paper's experiment on a corpus, and store it. The paper's tables are `experiment.study`.
+
+    Args:
+        paper: `lileikyte` for Q1 to Q5 beside DTW, or `cabral` for the time normalisers.
+        **options: Those of `run`.
+    """
     from featqual.procedures import metric_study, trace_study
 
     papers = {"lileikyte": metric_study.study, "cabral": trace_study.study}
     if paper not in papers:
         raise InputError(f"There is no study of the paper '{paper}'. {suggest(paper, papers)}")
-    return Experiment(**vars(papers[paper](_given({"corpus": corpus, **options}, RUN_OPTIONS))))
+    given = _given({"corpus": corpus, **options}, RUN_OPTIONS)
+    return _as_experiment(papers[paper](given))
 
 
 def tune(
@@ -178,13 +202,19 @@ def tune(
     given = _given(
         {"corpus": corpus, "features": features, "trials": trials, **options}, [*RUN_OPTIONS, "trials"]
     )
-    return Experiment(**vars(tuning.tune(given)))
+    return _as_experiment(tuning.tune(given))
 
 
 def extract(
     corpus: Any = None, *, features: Choices, out: str | Path, force: bool = False, **options: Any
 ) -> list[Path]:
-    """Write one front end's frames, as an .npz of `values` and `times` for each recording, below `out`."""
+    """Write one front end's frames, as an .npz of `values` and `times` for each recording. Returns the paths.
+
+    Args:
+        out: The folder to write below.
+        force: Replace files that exist.
+        **options: Those of `run` that choose the recordings, and `plugins`, `jobs`, `scheduler`, `progress`.
+    """
     from featqual.procedures.export import export
 
     known = ["features", *describe_options(CorpusOptions), *describe_options(WorkOptions)]
@@ -196,13 +226,22 @@ def load(path: str | os.PathLike[str]) -> Experiment:
     """Open a stored experiment, of this release or an earlier one. Nothing but the file is needed."""
     from featqual.record import hdf5
 
-    return Experiment(**vars(hdf5.load(path)))
+    return _as_experiment(hdf5.load(path))
+
+
+def _as_experiment(record: Record) -> Experiment:
+    return Experiment(**vars(record))
 
 
 def _given(options: Given, known: Sequence[str]) -> Given:
-    """The keywords that have a value."""
-    given = {ALIASES.get(name, name): value for name, value in options.items() if value is not None}
-    if unknown := [name for name in options if ALIASES.get(name, name) not in known]:
-        raise InputError(f"There is no option '{unknown[0]}'. {suggest(unknown[0], known)}")
-    # A generator of components would be spent by its first reader.
-    return {name: list(value) if isinstance(value, Iterator) else value for name, value in given.items()}
+    """The keywords that have a value, under their main names. An unknown one is refused."""
+    given = {}
+    for keyword, value in options.items():
+        name = ALIASES.get(keyword, keyword)
+        if name not in known:
+            raise InputError(f"There is no option '{keyword}'. {suggest(keyword, known)}")
+        if isinstance(value, Iterator):
+            given[name] = list(value)  # a generator of components would be spent by its first reader
+        elif value is not None:
+            given[name] = value
+    return given

@@ -1,6 +1,7 @@
 """The built-ins have no privilege, and start-up stays light. import-linter holds the layers."""
 
 import ast
+import re
 import subprocess
 import sys
 from importlib import import_module
@@ -8,6 +9,7 @@ from importlib import import_module
 import pytest
 
 import featqual
+from featqual.registry import Registry
 from tests.support import ROOT
 
 PUBLIC = {
@@ -34,6 +36,22 @@ def test_the_core_imports_no_plugin():
         for name in imports(path)
         if name.startswith("featqual_")
     ]
+
+
+def test_the_core_names_built_in_components_only_as_defaults():
+    registry = Registry()
+    kinds = ("features", "condition", "metric", "classifier", "normaliser")
+    # These are also two columns, a library, and the option --noise.
+    other_meanings = {"duration", "codec", "librosa", "noise"}
+    built_ins = {name for kind in kinds for name in registry.components[kind]} - other_meanings
+    naming = {
+        path.name
+        for path in (ROOT / "featqual").rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.Constant) and re.split("[:,+]", str(node.value))[0] in built_ins
+    }
+    # Old files name the components of their day.
+    assert naming == {"defaults.py", "migration.py"}
 
 
 def test_plugins_import_only_public_names():

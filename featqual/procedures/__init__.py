@@ -1,1 +1,1 @@
-"""What is done with the stages: the plan and its refusals, a run, the studies, tune and extract."""
+"""What is done with the stages: a run, the studies, `tune` and `extract`. Start at `stages.py`."""

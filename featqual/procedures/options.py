@@ -4,25 +4,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from featqual.components.measures import ERROR_NAMES, ErrorKind
 from featqual.components.options import Flag, option
 from featqual.execution.workers import MOST_JOBS
+from featqual.procedures import defaults
 from featqual.registry import Kind, Registry
-
-DEFAULT_FEATURES = "plp,mfcc,lfcc"
-DEFAULT_METRICS = "q3,n3"
-UNIT_METRICS = "pnmi,purity,bitrate"
-"""What a front end of discrete units gets besides, by default."""
-DEFAULT_CLASSIFIERS = "hmm,dtw"
-DEFAULT_NORMALISER = "pool"
-"""What a classifier that needs a fixed length gets, if no normaliser is chosen."""
 
 Components = tuple[Any, ...] | None
 """Notation, objects or classes. `None` is the default; `"none"` or nothing switches that kind off."""
 
 
 def components_flag(kind: Kind, default: str, *names: str) -> Flag:
-    none = {"features": [], "condition": ["clean"]}.get(kind, ["none"])
-    return Flag("NAME[:KEY=VALUE]", default, names, lambda: [*Registry().components[kind], *none])
+    """The flag, with these `names`, that chooses components of a kind. The shell completes their names."""
+    words_for_none = {"features": [], "condition": ["clean"]}.get(kind, ["none"])
+    return Flag("NAME[:KEY=VALUE]", default, names, lambda: [*Registry().components[kind], *words_for_none])
 
 
 @dataclass(frozen=True)
@@ -32,15 +27,15 @@ class ExperimentOptions:
     features: Components = option(
         None,
         "Front ends, as in mfcc:order=8..13,plp:deltas=2,mfcc+pitch. `featqual plugins` lists them.",
-        components_flag("features", DEFAULT_FEATURES),
+        components_flag("features", defaults.FEATURES),
     )
     metrics: Components = option(
-        None, "Metrics, or none.", components_flag("metric", DEFAULT_METRICS, "--metric")
+        None, "Metrics, or none.", components_flag("metric", defaults.METRICS, "--metric")
     )
     classifiers: Components = option(
         None,
         "Classifiers, or none. The verdict rests on the first.",
-        components_flag("classifier", DEFAULT_CLASSIFIERS, "--classifier"),
+        components_flag("classifier", defaults.CLASSIFIERS, "--classifier"),
     )
     normalisers: Components = option(
         None, "Time normalisers.", components_flag("normaliser", "none", "--normaliser", "--normalizer")
@@ -53,14 +48,16 @@ class ExperimentOptions:
     matched: bool = option(False, "Put each condition on the training side too.", Flag())
     snr: tuple[str, ...] | None = option(None, "Short for the conditions noise:snr=DB.", Flag("clean,20,10"))
     noise: str = option("white", "The noise of --snr: a recording, or a folder of them.", Flag("white|PATH"))
-    by: Literal["pair", "multiclass"] | None = option(
-        None, "Which error the verdict rests on.", Flag("pair|multiclass", "the classifier's own")
+    by: ErrorKind | None = option(
+        None, "Which error the verdict rests on.", Flag("|".join(ERROR_NAMES), "the classifier's own")
     )
     folds: int = option(10, "The most folds to use.", Flag("N"), minimum=2)
 
 
 @dataclass(frozen=True)
 class TuneOptions:
+    """What `tune` takes besides the options of a run."""
+
     trials: int = option(60, "How many front ends to try.", Flag("N"), minimum=1, maximum=10_000)
 
 
@@ -82,6 +79,8 @@ class WorkOptions:
 
 @dataclass(frozen=True)
 class OutputOptions:
+    """What a run writes: the experiment file and the cache."""
+
     out: Literal[False] | Path | None = option(
         None, "The experiment file to write.", Flag("FILE.h5", "a new one under ./featqual-runs")
     )

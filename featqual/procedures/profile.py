@@ -1,4 +1,7 @@
-"""A look at a front end's instances, for the report's scatter plot and its notes on the frames."""
+"""A look at each features' frames: their kind, and what the scatter plot and the notes need."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -6,53 +9,99 @@ from featqual.cache.spool import batches
 from featqual.components.arrays import Array, SequenceSource
 from featqual.components.cmvn import moments, pooled
 from featqual.components.normalisers import Normaliser
+from featqual.procedures.frames import FrameSet, FrameSource, profile_keys
+from featqual.procedures.setup import Setup
+from featqual.procedures.workspace import Arrays, Workspace
 
 MOST_SHOWN = 500
-MOST_SPANS, WIDEST_SPANS = 1024, 256
-"""How many of the pooled frames are kept, and up to what width."""
+"""Instances in the scatter plot."""
+MOST_PROBES = 1024
+WIDEST_PROBE = 256
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What is known of one features' clean frames. For discrete units, the arrays are NaN or empty."""
+
+    discrete: bool
+    longest: int
+    """The most frames that an instance has."""
+    points: Array
+    """(shown instances, 2): on the first two principal components."""
+    variances: Array
+    """(width,): of each dimension."""
+    probes: Array
+    """(up to MOST_PROBES, width): frames after time normalisation, from the same places for all features.
+
+    Empty above a width of WIDEST_PROBE.
+    """
 
 
 def shown_instances(count: int, seed: int) -> Array:
+    """The indices of the instances that the scatter plot shows, sorted."""
     return np.sort(np.random.default_rng(seed).permutation(count)[:MOST_SHOWN])
 
 
-def profile(source: SequenceSource, shown: Array, normaliser: Normaliser) -> dict[str, Array]:
-    """`points` are the shown instances on two principal components, and `variances` the dimensions'.
+def profile_frames(frames: FrameSource, setup: Setup, workspace: Workspace) -> dict[str, Profile]:
+    """Each features' profile by label, from the cache where it has it."""
+    shown = shown_instances(setup.design.size, setup.design.seed)
+    normaliser = setup.plan.implied_normaliser.component
 
-    `longest` is the most frames that an instance has. `spans` are some of the instances' pooled frames, at
-    the same places for every front end.
-    """
-    if source.discrete:
-        return {
-            "longest": np.array(source.lengths.max()),
-            "spans": np.empty((0, 0)),
-            "discrete": np.array(True),
-            "streams": np.array(source.width),
-            "points": np.full((len(shown), 2), np.nan, np.float32),
-            "variances": np.empty(0),
-        }
-    vectors, each_batch = [], []
-    for run in batches(source, shown):
-        sequences = source.take(run)
-        vectors.append(normaliser.transform(sequences).reshape(len(run), -1))
-        each_batch.append(moments(sequences.values))
-    flat = np.concatenate(vectors)
-    spans = flat.reshape(-1, source.width)
-    kept = np.unique(np.linspace(0, len(spans) - 1, MOST_SPANS).astype(int))
+    def compute(missing: list[str]) -> Iterator[tuple[str, Arrays]]:
+        frames.load(FrameSet(features) for features in missing)
+        for features in missing:
+            _, source = frames.get(FrameSet(features))
+            yield features, vars(_profile(source, shown, normaliser))
+
+    stored = workspace.get_or_compute(profile_keys(frames, setup, workspace), compute)
     return {
-        "longest": np.array(source.lengths.max()),
-        "spans": spans[kept] if source.width <= WIDEST_SPANS else np.empty((0, 0)),
-        "discrete": np.array(False),
-        "points": _principal_plane(flat.astype(np.float64)),
-        "variances": pooled(np.array(each_batch))[1],
+        features: Profile(
+            discrete=bool(arrays["discrete"]),
+            longest=int(arrays["longest"]),
+            points=arrays["points"],
+            variances=arrays["variances"],
+            probes=arrays["probes"],
+        )
+        for features, arrays in stored.items()
     }
 
 
+def _profile(source: SequenceSource, shown: Array, normaliser: Normaliser) -> Profile:
+    longest = int(source.lengths.max())
+    no_probes = np.empty((0, 0))
+    if source.discrete:
+        no_points = np.full((len(shown), 2), np.nan, np.float32)
+        return Profile(True, longest, no_points, variances=np.empty(0), probes=no_probes)
+
+    vectors_by_batch = []
+    moments_by_batch = []
+    for indices in batches(source, shown):
+        sequences = source.take(indices)
+        vectors_by_batch.append(normaliser.transform(sequences).reshape(len(indices), -1))
+        moments_by_batch.append(moments(sequences.values))
+    vectors = np.concatenate(vectors_by_batch)
+    normalised_frames = vectors.reshape(-1, source.width)
+    places = np.unique(np.linspace(0, len(normalised_frames) - 1, MOST_PROBES).astype(int))
+    return Profile(
+        discrete=False,
+        longest=longest,
+        points=_principal_plane(vectors.astype(np.float64)),
+        variances=pooled(np.array(moments_by_batch))[1],
+        probes=normalised_frames[places] if source.width <= WIDEST_PROBE else no_probes,
+    )
+
+
 def _principal_plane(vectors: Array) -> Array:
+    """(n, p) -> (n, 2): the vectors on their first two principal components."""
     centred = vectors - vectors.mean(axis=0)
-    wide = centred.shape[1] > len(centred)
-    spreads, axes = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
-    leading = axes[:, :-3:-1]
-    points = leading * np.sqrt(spreads[:-3:-1].clip(0)) if wide else centred @ leading
+    count, width = centred.shape
+    # Decompose the smaller of the two products. eigh gives the largest eigenvalues last.
+    if width > count:
+        eigenvalues, eigenvectors = np.linalg.eigh(centred @ centred.T)
+        points = eigenvectors[:, ::-1][:, :2] * np.sqrt(eigenvalues[::-1][:2].clip(0))
+    else:
+        _, eigenvectors = np.linalg.eigh(centred.T @ centred)
+        points = centred @ eigenvectors[:, ::-1][:, :2]
     points *= np.where(points[0] < 0, -1, 1)  # an axis's sign is arbitrary
-    return np.pad(points, ((0, 0), (0, 2 - points.shape[1]))).astype(np.float32)
+    missing_axes = 2 - points.shape[1]
+    return np.pad(points, ((0, 0), (0, missing_axes))).astype(np.float32)

@@ -2,123 +2,149 @@
 
 import platform
 import shlex
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
-from importlib.metadata import distributions
-from itertools import islice
+from importlib import metadata
 from os import PathLike
 from typing import Any
 
-from featqual.components.base import Component
-from featqual.components.options import Given, describe_options, option_values, validate_options
+from featqual.components.options import Given, describe_options, validate_options
 from featqual.corpus.options import CorpusOptions
 from featqual.procedures.options import ExperimentOptions, WorkOptions
 from featqual.procedures.plan import Plan
-from featqual.record.results import Provenance, as_json
+from featqual.procedures.request import Request
+from featqual.procedures.setup import Setup
+from featqual.record.results import Provenance
 from featqual.registry import Registry
-from featqual.registry.syntax import Spec
-from featqual.statistics.values import ComponentInfo
 from featqual.version import __version__
 
 LIBRARIES = (
-    *("numpy", "scipy", "numba", "llvmlite", "librosa", "kaldi-native-fbank", "soundfile", "soxr", "av"),
-    *("h5py", "pandas", "torch", "transformers", "optuna"),
+    "numpy",
+    "scipy",
+    "numba",
+    "llvmlite",
+    "librosa",
+    "kaldi-native-fbank",
+    "soundfile",
+    "soxr",
+    "av",
+    "h5py",
+    "pandas",
+    "torch",
+    "transformers",
+    "optuna",
 )
+"""Those that can affect a figure."""
 
 
-def parts_of(specs: Sequence[Spec], options: Iterable[Mapping[str, Any]]) -> list[ComponentInfo]:
-    """Each part as it was typed, with every option in force."""
-    return [
-        ComponentInfo(spec.name, {key.lower(): text for key, text in spec.options.items()}, dict(values))
-        for spec, values in zip(specs, options, strict=False)
-    ]
-
-
-def options_of(component: Component) -> dict[str, Any]:
-    """Less what its notation leaves out, such as a wrapped function."""
-    notation = component.notation()
-    values = {key: value for key, value in option_values(component).items() if f":{key}=" in notation}
-    return dict(as_json(values))  # as the file will give them back
-
-
-def describe(command: list[str], plan: Plan, given: Given, in_force: Mapping[str, object]) -> Provenance:
-    """`in_force` has the sample's and the design's options. `versions` is filled in once the work is done."""
-    normalisers = [plan.normaliser_for(system, each) for system in plan.systems for each in system.measures]
-    components = {
-        "features": {label: each.notation() for label, each in plan.front_ends.items()},
-        "normaliser": {each.label: each.component.notation() for each in normalisers if each.component},
-        "condition": {
-            each.label: each.component.notation() for each in plan.conditions if each.component.steps
-        },
-        **{
-            kind: {each.label: each.typed.notation() for each in plan.measures if each.kind == kind}
-            for kind in ("metric", "classifier")
-        },
+def describe_provenance(request: Request, setup: Setup) -> Provenance:
+    """The provenance of a run that is ending now."""
+    plan, options = setup.plan, request.options
+    in_force = setup.sample.options | {
+        "split": setup.design.split,
+        "folds": options.folds,
+        "noise": options.noise,
+        "matched": options.matched,
     }
-    grid = {
-        "features": list(components["features"]),
-        "metrics": list(components["metric"]),
-        "classifiers": list(components["classifier"]),
-        "normalisers": list(dict.fromkeys(system.normaliser.label for system in plan.systems)),
-        "conditions": [each.label for each in plan.conditions],
-    }
-    plugins = list(validate_options(WorkOptions, given).get("plugins", ()))
-    # What was left to a default or to corpora.toml is left so again, but for the corpus itself.
-    typed = {
-        "corpus": in_force["corpus"],
-        **{key: in_force[key] for key in describe_options(CorpusOptions) if given.get(key) is not None},
-        **validate_options(ExperimentOptions, given),
-    }
-    typed |= {name: _as_typed(typed[name], labels) for name, labels in grid.items() if name in typed}
-    words = _flags(typed | {"plugins": plugins})
+    labels = _labels(plan)
+    typed = _typed_options(request, in_force, labels)
+    command = shlex.join(["featqual", *request.command, *_flags(typed)]) if request.command else ""
     return Provenance(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
-        command="" if command == ["score"] else shlex.join(["featqual", *command, *words]),
+        command=command,
         options={
             **in_force,
-            **grid,
+            **labels,
             "snr": list(typed.get("snr", ["clean"])),
             "by": plan.by,
-            "plugins": plugins,
+            "plugins": list(request.work.plugins),
         },
-        components=components,
-        versions={},
+        components=_full_notations(plan),
+        versions=_versions(plan, request.registry),
     )
 
 
-def versions(plan: Plan, registry: Registry) -> dict[str, str]:
-    """Of Python, the plugins in use, and the libraries that can affect a figure."""
-    plugins = filter(None, (registry.plugins.get(type(each)) for each in plan.components))
+def _labels(plan: Plan) -> dict[str, list[str]]:
+    """The labels of the plan's components, under the option that chooses each kind."""
     return {
-        "featqual": __version__,
-        "python": platform.python_version(),
-        **_installed(),
-        **{plugin.package: plugin.version for plugin in plugins if plugin.version},
+        "features": plan.features,
+        "metrics": [measure.label for measure in plan.measures if not measure.is_classifier],
+        "classifiers": [measure.label for measure in plan.measures if measure.is_classifier],
+        "normalisers": list(dict.fromkeys(system.normaliser.label for system in plan.systems)),
+        "conditions": [condition.label for condition in plan.conditions],
     }
 
 
-@cache
-def _installed() -> dict[str, str]:
-    """Loaded or not, since the cache or a cluster may have stood in for them."""
-    return {name: each.version for name in LIBRARIES for each in islice(distributions(name=name), 1)}
+def _full_notations(plan: Plan) -> dict[str, dict[str, str]]:
+    """`Provenance.components`."""
+    kinds = ("features", "normaliser", "condition", "metric", "classifier")
+    notations: dict[str, dict[str, str]] = {kind: {} for kind in kinds}
+    for label, front_end in plan.front_ends.items():
+        notations["features"][label] = front_end.component.notation()
+    for system in plan.systems:
+        for measure in system.measures:
+            normaliser = plan.normaliser_for(system, measure)
+            if normaliser.component:
+                notations["normaliser"][normaliser.label] = normaliser.component.notation()
+    for condition in plan.conditions:
+        if condition.component.steps:
+            notations["condition"][condition.label] = condition.component.notation()
+    for measure in plan.measures:
+        notations[measure.kind][measure.label] = measure.typed.notation()
+    return notations
 
 
-def _as_typed(value: object, labels: list[str]) -> list[str]:
-    """Text keeps its ranges; objects go by their labels."""
-    items = list(value) if isinstance(value, list | tuple) else [value]
-    texts = [each for each in items if isinstance(each, str)]
-    return [",".join(texts if items and len(texts) == len(items) else labels) or "none"]
+def _typed_options(request: Request, in_force: Given, labels: dict[str, list[str]]) -> dict[str, Any]:
+    """The options that the repeating command spells out: the corpus, and those that the user gave."""
+    typed = {"corpus": in_force["corpus"]}
+    for name in describe_options(CorpusOptions):
+        if request.given.get(name) is not None:
+            typed[name] = in_force[name]
+    typed |= validate_options(ExperimentOptions, request.given)
+    for name in labels.keys() & typed.keys():
+        # Text keeps its ranges. Objects given in Python go by their labels.
+        choices = typed[name]
+        is_text = bool(choices) and all(isinstance(choice, str) for choice in choices)
+        typed[name] = ",".join(choices if is_text else labels[name]) or "none"
+    typed["plugins"] = request.work.plugins
+    return typed
 
 
 def _flags(values: Given) -> Iterator[str]:
-    holders = CorpusOptions, ExperimentOptions, WorkOptions
-    options = {name: option for holder in holders for name, option in describe_options(holder).items()}
+    """The words of a command line that give these options."""
+    options = (
+        describe_options(CorpusOptions) | describe_options(ExperimentOptions) | describe_options(WorkOptions)
+    )
     for name, value in values.items():
         flag = options[name].spellings[0]
         if isinstance(value, bool):
-            yield from [flag] * (value != (options[name].default == "true"))
-        else:
-            for each in value if isinstance(value, tuple | list) else [value]:
-                # A mapping or a table given in Python is among the options in force.
-                yield from (flag, str(each) if isinstance(each, str | int | float | PathLike) else "FILE")
+            default = options[name].default == "true"
+            if value != default:
+                yield flag
+            continue
+        for item in value if isinstance(value, tuple | list) else [value]:
+            yield flag
+            # A mapping or a table given in Python has no spelling. It is among the options in force.
+            yield str(item) if isinstance(item, str | int | float | PathLike) else "FILE"
+
+
+def _versions(plan: Plan, registry: Registry) -> dict[str, str]:
+    """Of featqual, Python, the installed `LIBRARIES` and the plugins in use."""
+    versions = {"featqual": __version__, "python": platform.python_version(), **_library_versions()}
+    for component in plan.components:
+        plugin = registry.plugins.get(type(component))
+        if plugin and plugin.version:
+            versions[plugin.package] = plugin.version
+    return versions
+
+
+@cache
+def _library_versions() -> dict[str, str]:
+    """Loaded or not, since the cache or a cluster may have stood in for them."""
+    versions = {}
+    for name in LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions

@@ -1,102 +1,130 @@
 """The front ends that `tune` may try: the ranges and lists of `--features`."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+
+from optuna import Trial
 
 from featqual.components.errors import InputError
 from featqual.components.frontend import Processing
 from featqual.components.options import Option, describe_options
+from featqual.procedures import defaults
 from featqual.registry import Registry
 from featqual.registry.resolution import prefix_errors
-from featqual.registry.syntax import Spec, split
+from featqual.registry.syntax import Spec, range_ends, split, unquote
 
-_SHARED = "order=6..20:c0=true|false:window=0.015..0.04:deltas=0..2:cmvn=none|recording|speaker"
-CEPSTRAL = f"mfcc:{_SHARED}:bands=22..40", f"plp:{_SHARED}", f"lfcc:{_SHARED}:bands=22..40"
-"""What is searched unless `--features` says otherwise."""
-CHOICE = "front end"
-RANGE = re.compile(r"([-\d./e]*\d)\.\.([-\d./e]*\d)")
+FAMILY_PARAMETER = "front end"
+"""Optuna's name for the choice among several families."""
 
 
 @dataclass(frozen=True)
 class Range:
+    """An option that is searched between two ends, which are included."""
+
     low: float
     high: float
     whole: bool
+    """True if it takes whole numbers only."""
 
-    def suggest(self, trial: Any, name: str) -> str:
+    def suggest(self, trial: Trial, parameter: str) -> str:
+        """The trial's value, as it would be typed."""
         if self.whole:
-            return str(trial.suggest_int(name, self.low, self.high))
-        wide = self.low > 0 and self.high >= 10 * self.low
-        # Three digits are enough to tell, and short enough to paste.
-        rounded = float(f"{trial.suggest_float(name, self.low, self.high, log=wide):.3g}")
+            return str(trial.suggest_int(parameter, int(self.low), int(self.high)))
+        spans_a_decade = self.low > 0 and self.high >= 10 * self.low
+        value = trial.suggest_float(parameter, self.low, self.high, log=spans_a_decade)
+        # Three digits tell trials apart, and are short enough to paste.
+        rounded = float(f"{value:.3g}")
         return f"{min(max(rounded, self.low), self.high):g}"
 
 
 @dataclass(frozen=True)
-class Listed:
+class Alternatives:
+    """An option that is searched among listed values."""
+
     values: list[str]
 
-    def suggest(self, trial: Any, name: str) -> str:
-        return str(trial.suggest_categorical(name, self.values))
+    def suggest(self, trial: Trial, parameter: str) -> str:
+        """The trial's value, as it would be typed."""
+        return str(trial.suggest_categorical(parameter, self.values))
+
+
+Searched = dict[str, Range | Alternatives]
+"""What is searched of one feature system, by option."""
 
 
 @dataclass(frozen=True)
 class Family:
-    """One entry of `--features`."""
+    """One entry of `--features`, such as `mfcc:order=8..20+pitch`."""
 
     name: str
     specs: list[Spec]
-    searched: list[dict[str, Range | Listed]]
-    """For each part of a join, by option."""
+    """One for each part of a join."""
+    searched: list[Searched]
+    """One for each part of a join."""
     defaults: str
     """Its notation with the searched options at their defaults."""
 
-    def suggest(self, trial: Any) -> str:
+    def suggest(self, trial: Trial) -> str:
+        """The notation of the trial's front end."""
         parts = []
         for number, (spec, searched) in enumerate(zip(self.specs, self.searched, strict=True), 1):
             prefix = self.name if len(self.specs) == 1 else f"{self.name}:{number}"
-            values = {key: each.suggest(trial, f"{prefix}:{key}") for key, each in searched.items()}
+            values = {key: choices.suggest(trial, f"{prefix}:{key}") for key, choices in searched.items()}
             parts.append(Spec(spec.name, spec.options | values))
         return "+".join(map(str, parts))
 
 
-def families(features: tuple[Any, ...] | None, registry: Registry) -> list[Family]:
-    if not all(isinstance(each, str) for each in features or ()):
+def suggest_front_end(families: Sequence[Family], trial: Trial) -> str:
+    """Let the trial choose a family and then its options. Returns the notation."""
+    if len(families) == 1:
+        return families[0].suggest(trial)
+    by_name = {family.name: family for family in families}
+    return by_name[trial.suggest_categorical(FAMILY_PARAMETER, list(by_name))].suggest(trial)
+
+
+def parse_families(features: tuple[Any, ...] | None, registry: Registry) -> list[Family]:
+    """One family for each entry of `--features`, or of the default search if that is empty."""
+    texts = features or defaults.SEARCHED_FEATURES
+    if not all(isinstance(text, str) for text in texts):
         raise InputError("tune searches notation, such as mfcc:order=8..20, and cannot vary an object.")
-    found: dict[str, Family] = {}
-    for text in dict.fromkeys(
-        filter(None, (text for each in features or CEPSTRAL for text in split(each, ",")))
-    ):
-        specs = [Spec.parse(part) for part in split(text, "+")]
+    entries = [entry for text in texts for entry in split(text, ",") if entry]
+    families: dict[str, Family] = {}
+    for entry in dict.fromkeys(entries):
+        specs = [Spec.parse(part) for part in split(entry, "+")]
         name = "+".join(spec.name for spec in specs)
-        name = f"{name} #{len(found) + 1}" if name in found else name
-        searched, defaults = zip(*(_searched(spec, registry) for spec in specs), strict=True)
-        found[name] = Family(name, specs, list(searched), "+".join(map(str, defaults)))
-    if len(found) < 2 and not any(any(each.searched) for each in found.values()):
+        if name in families:
+            name = f"{name} #{len(families) + 1}"
+        searched, fixed = zip(*(_divide_options(spec, registry) for spec in specs), strict=True)
+        families[name] = Family(name, specs, list(searched), "+".join(map(str, fixed)))
+    searches_options = any(searched for family in families.values() for searched in family.searched)
+    if len(families) < 2 and not searches_options:
         raise InputError(
             "--features leaves nothing to search. Give ranges or lists, as in mfcc:order=8..20:deltas=0|2."
         )
-    return list(found.values())
+    return list(families.values())
 
 
-def _searched(spec: Spec, registry: Registry) -> tuple[dict[str, Range | Listed], Spec]:
+def _divide_options(spec: Spec, registry: Registry) -> tuple[Searched, Spec]:
+    """The options to search, and the spec without them. One with no default stays, at its first value."""
     options = describe_options(registry.lookup("features", spec.name)) | describe_options(Processing)
-    searched: dict[str, Range | Listed] = {}
+    searched: Searched = {}
     fixed = {}
     for key, text in spec.options.items():
         # A system may take further options, whose types only their values show.
         option = options.get(key.lower(), Option(key, (int, float, str), ""))
+        ends = range_ends(text)
         with prefix_errors(spec):
-            bounds = RANGE.fullmatch(text)
-            values = [bounds[1], bounds[2]] if bounds and float in option.kinds else spec.values(key)
-            checked = [option.convert(each.replace('"', "")) for each in values]
-            if bounds and checked[0] > checked[-1]:
-                raise InputError(f"the range of {key} is empty. Write {bounds[2]}..{bounds[1]}.")
-        if len(values) > 1:
-            ends = checked[0], checked[-1]
-            whole = all(isinstance(each, int) for each in ends)
-            searched[key] = Range(*ends, whole) if bounds else Listed(values)
-        if len(values) == 1 or option.default is None:
-            fixed[key] = values[0]
+            # A range of real numbers cannot be listed, so only its ends are checked.
+            texts = list(ends) if ends and float in option.kinds else spec.values(key)
+            values = [option.convert(unquote(text)) for text in texts]
+            if ends and values[0] > values[-1]:
+                raise InputError(f"the range of {key} is empty. Write {ends[1]}..{ends[0]}.")
+        if len(texts) > 1 and ends:
+            low, high = values[0], values[-1]
+            searched[key] = Range(low, high, whole=isinstance(low, int) and isinstance(high, int))
+        elif len(texts) > 1:
+            searched[key] = Alternatives(texts)
+        if key not in searched or option.default is None:
+            fixed[key] = texts[0]
     return searched, Spec(spec.name, fixed)

@@ -13,6 +13,7 @@ LARGEST_HASHED = 2**26
 
 
 def audio_files(recordings: Mapping[str, Recording]) -> dict[str, AudioFile]:
+    """What a record keeps of each recording, by id."""
     files = {}
     for name, recording in recordings.items():
         digest = _digest(recording.path)
@@ -22,13 +23,16 @@ def audio_files(recordings: Mapping[str, Recording]) -> dict[str, AudioFile]:
 
 
 def require_unchanged(file: AudioFile) -> None:
-    if not (now := _digest(Path(file.path))):
+    """Raise `InputError` unless the recording is where and what it was in the run."""
+    digest = _digest(Path(file.path))
+    if not digest:
         raise InputError("this recording has moved, or is missing, since the run.")
-    if now != file.digest:
+    if digest != file.digest:
         raise InputError("this recording has changed since the run.")
 
 
 def _digest(path: Path) -> str:
+    """Empty if there is no such file."""
     try:
         status = path.stat()
         if status.st_size > LARGEST_HASHED or not path.is_file():

@@ -21,9 +21,15 @@ from featqual.record.results import FORMAT_VERSION, Record
 
 Saved = TypeVar("Saved", bound=Record)
 
+FILTERS = {"fletcher32": True, "compression": "gzip", "compression_opts": 1}
+"""A checksum, and light compression."""
+
 
 def save(record: Saved, *, force: bool) -> Saved:
-    """Write it whole or not at all. Without `force`, a name that is taken gets a number."""
+    """Write the record to its path, whole or not at all, and return it with the path that was used.
+
+    Without `force`, a name that is taken gets a number.
+    """
     if record.path is None:
         raise InputError("This experiment has no path to be saved at.")
     # Built in memory, because HDF5 crashes on a full disk where a plain write raises.
@@ -32,13 +38,15 @@ def save(record: Saved, *, force: bool) -> Saved:
         file.attrs.update(format="featqual", format_version=FORMAT_VERSION)
         for name, values in datasets_of(record).items():
             _write(file, name, values)
-    path, numbers = record.path, itertools.count(2)
+    path = record.path
+    numbers = itertools.count(2)
     while True:
         try:
             write_atomically(path, buffer.getbuffer(), force=force)
             return replace(record, path=path)
         except OSError as error:
-            if force or not (isinstance(error, FileExistsError) and os.path.lexists(path)):
+            is_taken = isinstance(error, FileExistsError) and os.path.lexists(path)
+            if force or not is_taken:
                 raise OSError(f"Cannot write {path}: {error.strerror}. Choose another --out.") from error
             path = record.path.with_stem(f"{record.path.stem}-{next(numbers)}")
 
@@ -58,7 +66,8 @@ def load(path: str | os.PathLike[str]) -> Record:
         )
     try:
         with h5py.File(path, "r", locking=False) as file:
-            version, stored = _format_version(path, file.attrs), dict(_read(file, GROUPS))
+            version = _format_version(path, file.attrs)
+            stored = dict(_read(file, GROUPS))
         stored["about"] = json.loads(stored["about"][0])
         return record_of(path, migration.migrate(stored, version), version)
     except InputError:
@@ -71,7 +80,8 @@ def load(path: str | os.PathLike[str]) -> Record:
 def _format_version(path: Path, attributes: Any) -> int:
     if str(attributes.get("format")) != "featqual":
         raise InputError(f"{path} is another program's HDF5 file, not a featqual experiment.")
-    if (version := int(attributes["format_version"])) > FORMAT_VERSION:
+    version = int(attributes["format_version"])
+    if version > FORMAT_VERSION:
         raise InputError(
             f"{path} has the newer format {version}; this featqual reads up to {FORMAT_VERSION}. "
             "Upgrade featqual."
@@ -80,37 +90,46 @@ def _format_version(path: Path, attributes: Any) -> int:
 
 
 def _write(file: Any, name: str, values: Any) -> None:
-    filters = {"fletcher32": True, "compression": "gzip", "compression_opts": 1} if len(values) else {}
     if isinstance(values, list) and values and np.size(values[0]) > SMALL_MATRIX:
-        # One at a time, since a stack of them would double the run's memory.
-        shape = values[0].shape
-        chunks = 1, SMALL_MATRIX // math.prod(shape[1:]), *shape[1:]
-        dataset = file.create_dataset(
-            name, (len(values), *shape), np.result_type(*values), chunks=chunks, **filters
-        )
-        for row, matrix in enumerate(values):
-            dataset[row] = (
-                np.where(np.tri(len(matrix), k=-1, dtype=bool), np.nan, matrix)
-                if name == "results/pairs"
-                else matrix
-            )
+        _write_large_matrices(file, name, values)
         return
-    if isinstance(values, list) and all(isinstance(each, str) for each in values):
+    if isinstance(values, list) and all(isinstance(value, str) for value in values):
         values = _fixed_length(values)
-    file.create_dataset(name, data=values, **filters if np.size(values) else {})
+    # HDF5 takes no filter on an empty dataset.
+    filters = FILTERS if np.size(values) else {}
+    file.create_dataset(name, data=values, **filters)
+
+
+def _write_large_matrices(file: Any, name: str, matrices: list[Any]) -> None:
+    """One at a time, since a stack of them would double the run's memory."""
+    shape = matrices[0].shape
+    chunks = (1, SMALL_MATRIX // math.prod(shape[1:]), *shape[1:])
+    dtype = np.result_type(*matrices)
+    dataset = file.create_dataset(name, (len(matrices), *shape), dtype, chunks=chunks, **FILTERS)
+    for row, matrix in enumerate(matrices):
+        if name == "results/pairs":
+            # It is symmetric, and a half of NaN compresses to nothing.
+            dataset[row] = np.where(np.tri(len(matrix), k=-1, dtype=bool), np.nan, matrix)
+        else:
+            dataset[row] = matrix
 
 
 def _fixed_length(texts: Iterable[str]) -> Any:
     """Unlike HDF5's other kind of text, this is covered by the checksum."""
-    encoded = [each.encode(errors="surrogateescape") for each in texts]
+    encoded = [text.encode(errors="surrogateescape") for text in texts]
     return np.array(encoded, h5py.string_dtype("utf-8", max([1, *map(len, encoded)])))
 
 
 def _read(group: Any, names: Iterable[str]) -> Iterator[tuple[str, Any]]:
-    for member in (group[name] for name in names if name in group):
+    """The path and values of every dataset that is at or below one of these names."""
+    for name in names:
+        if name not in group:
+            continue
+        member = group[name]
+        path = member.name.removeprefix("/")
         if isinstance(member, h5py.Group):
-            yield from _read(member, member)
+            yield from _read(member, member.keys())
         elif member.dtype.kind == "S":
-            yield member.name[1:], [each.decode(errors="surrogateescape") for each in member[()].tolist()]
+            yield path, [text.decode(errors="surrogateescape") for text in member[()].tolist()]
         else:
-            yield member.name[1:], member[()]
+            yield path, member[()]

@@ -3,13 +3,14 @@
 import json
 import math
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from featqual.components.measures import ERROR_NAMES
+from featqual.components.arrays import Array
+from featqual.components.measures import ERROR_NAMES, ErrorKind
 from featqual.components.table import Column, Table
 from featqual.corpus.sample import Dropped
 from featqual.record.results import (
@@ -25,20 +26,40 @@ from featqual.record.results import (
     View,
     as_json,
 )
-from featqual.statistics.instances import InstanceScores
+from featqual.scoring.outcome import InstanceScores
 from featqual.statistics.values import Agreement, ComponentInfo, Estimate, Result, Verdict
 
 Datasets = dict[str, Any]
 """By path in the file. Text is a list of strings; a list of arrays is one array, row by row."""
 
 RESULT_SCALARS = (
-    *("features", "normaliser", "condition", "kind", "measure", "system", "higher_is_better"),
-    *("left_out", "implied", "discrete", "shuffled", "is_error", "snr"),
+    "features",
+    "normaliser",
+    "condition",
+    "kind",
+    "measure",
+    "system",
+    "higher_is_better",
+    "left_out",
+    "implied",
+    "discrete",
+    "shuffled",
+    "is_error",
+    "snr",
 )
+"""The fields of `Result` that are stored as they are, each as one dataset."""
 OTHER_ERRORS = [kind for kind in ERROR_NAMES if kind != "pair"]
+"""Each has a group of its own."""
 GROUPS = (
-    *("about", "corpus", "instances", "columns", "recordings"),
-    *("results", *OTHER_ERRORS, "classified", "view"),
+    "about",
+    "corpus",
+    "instances",
+    "columns",
+    "recordings",
+    "results",
+    "classified",
+    "view",
+    *OTHER_ERRORS,
 )
 """Whatever else a user has put in the file is not read."""
 STUDIES = {"lileikyte": MetricStudy, "cabral": TraceStudy}
@@ -49,118 +70,172 @@ SMALL_MATRIX = 500_000
 
 
 def datasets_of(record: Record) -> Datasets:
-    corpus, results, instances = record.corpus, record.results, record.instances
-    lists = ("classes", "speakers", "dropped")
-    about = {
-        "corpus": {name: value for name, value in vars(corpus).items() if name not in lists},
-        **{name: getattr(record, name) for name in ("verdict", "verdicts", "agreement", "study", "tune")},
-        **{name: getattr(record, name) for name in ("provenance", "notes", "cautions")},
-    }
-    further = [name for name in instances.table if name not in STANDARD_COLUMNS]
-    columns = [instances.table.columns[name] for name in further]
-    datasets: Datasets = {
-        "about": [json.dumps(as_json(about))],
+    """All that the file holds of a record."""
+    corpus = record.corpus
+    return {
+        "about": [json.dumps(_about(record))],
         "corpus/classes": corpus.classes,
         "corpus/speakers": corpus.speakers,
         **_as_columns("corpus/dropped", Dropped, corpus.dropped),
-        **{f"instances/{name}": getattr(instances, name) for name in (*STANDARD_COLUMNS, "fold", "unit")},
-        "columns/names": further,
-        **{
-            f"columns/{place}": each.texts() if isinstance(each, Column) else each
-            for place, each in enumerate(columns)
-        },
+        **_instance_datasets(record.instances),
         "recordings/id": list(record.recordings),
         **_as_columns("recordings", AudioFile, list(record.recordings.values())),
         **{f"view/{name}": values for name, values in vars(record.view).items()},
-        **{f"results/{name}": [getattr(each, name) for each in results] for name in RESULT_SCALARS},
-        **_as_columns("results", Estimate, [each.estimate for each in results]),
-        "results/components": [json.dumps(as_json(each.components)) for each in results],
-        "results/pairs": [each.pairs for each in results],
+        **_result_datasets(record.results),
     }
-    if classified := {row: each for row, each in enumerate(results) if each.scores}:
-        datasets["classified/result"] = list(classified)
-        datasets["classified/confusion"] = [each.confusion for each in classified.values()]
-        datasets |= _as_columns("classified", InstanceScores, [each.scores for each in classified.values()])
-        costs = [each.costs for each in classified.values()]
-        if all(each is not None and each.size <= SMALL_MATRIX for each in costs):
-            datasets["classified/costs"] = costs
-    for kind in OTHER_ERRORS:
-        if estimates := {
-            row: each.other_errors[kind] for row, each in enumerate(results) if kind in each.other_errors
-        }:
-            datasets[f"{kind}/result"] = list(estimates)
-            datasets |= _as_columns(kind, Estimate, list(estimates.values()))
-    return datasets
 
 
 def record_of(path: Path, stored: Datasets, version: int) -> Record:
-    about, classes, speakers = stored["about"], stored["corpus/classes"], stored["corpus/speakers"]
-    columns = {name: stored[f"instances/{name}"] for name in STANDARD_COLUMNS}
-    columns |= {name: stored[f"columns/{place}"] for place, name in enumerate(stored["columns/names"])}
-    columns = {name: Column.of(each) if isinstance(each, list) else each for name, each in columns.items()}
-    columns["label"] = Column.of(classes, columns["label"])
-    columns["speaker"] = Column.of([*speakers, ""], columns["speaker"])
-    study, tune = about["study"], about["tune"]
+    """The inverse of `datasets_of`, but that `about` is parsed already. `version` is the file's format."""
+    about = stored["about"]
+    study = about["study"]
     return Record(
         path=path,
         corpus=CorpusInfo(
-            classes=classes,
-            speakers=speakers,
+            classes=stored["corpus/classes"],
+            speakers=stored["corpus/speakers"],
             dropped=_as_rows("corpus/dropped", Dropped, stored),
             **about["corpus"],
         ),
-        instances=Instances(Table(columns), stored["instances/fold"], stored["instances/unit"]),
-        results=_results(stored),
-        verdicts=[Verdict(**each) for each in about["verdicts"]],
-        agreement=[Agreement(**_nan_for_null(each)) for each in about["agreement"]],
-        view=View(*(stored[f"view/{field.name}"] for field in fields(View))),
+        instances=_read_instances(stored),
+        results=_read_results(stored),
+        verdicts=[Verdict(**verdict) for verdict in about["verdicts"]],
+        agreement=[Agreement(**_nan_for_null(agreement)) for agreement in about["agreement"]],
+        view=View(stored["view/features"], stored["view/instances"], stored["view/points"]),
         provenance=Provenance(**about["provenance"]),
         notes=about["notes"],
         cautions=about["cautions"],
         recordings=dict(zip(stored["recordings/id"], _as_rows("recordings", AudioFile, stored), strict=True)),
-        study=study and STUDIES[study["paper"]](**study),
-        tune=tune and Tune(**tune | {"trials": [TunedTrial(**_nan_for_null(t)) for t in tune["trials"]]}),
+        study=STUDIES[study["paper"]](**study) if study else None,
+        tune=_read_tune(about["tune"]) if about["tune"] else None,
         format_version=version,
     )
 
 
-def _results(stored: Datasets) -> list[Result]:
-    columns = {name: _plain(stored[f"results/{name}"]) for name in (*RESULT_SCALARS, "pairs")}
-    columns["estimate"] = _as_rows("results", Estimate, stored)
-    columns["components"] = [
-        {role: [ComponentInfo(**part) for part in parts] for role, parts in json.loads(text).items()}
-        for text in stored["results/components"]
-    ]
-    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-    for pairs in columns["pairs"]:
-        if pairs.size > SMALL_MATRIX:
-            np.copyto(pairs, pairs.T, where=np.tri(len(pairs), k=-1, dtype=bool))
-    if "classified/result" in stored:
-        for row, scores in zip(
-            stored["classified/result"], _as_rows("classified", InstanceScores, stored), strict=True
-        ):
-            rows[row]["scores"] = scores
+def _about(record: Record) -> Any:
+    """What is small and not a table, as JSON values."""
+    own_datasets = ("classes", "speakers", "dropped")
+    about = {
+        "corpus": {name: value for name, value in vars(record.corpus).items() if name not in own_datasets},
+        "verdict": record.verdict,
+        "verdicts": record.verdicts,
+        "agreement": record.agreement,
+        "study": record.study,
+        "tune": record.tune,
+        "provenance": record.provenance,
+        "notes": record.notes,
+        "cautions": record.cautions,
+    }
+    return as_json(about)
+
+
+def _read_tune(tune: dict[str, Any]) -> Tune:
+    trials = [TunedTrial(**_nan_for_null(trial)) for trial in tune["trials"]]
+    return replace(Tune(**tune), trials=trials)
+
+
+def _instance_datasets(instances: Instances) -> Datasets:
+    standard_names = [name for name in STANDARD_COLUMNS if name in instances.table.columns]
+    datasets = {f"instances/{name}": getattr(instances, name) for name in (*standard_names, "fold", "unit")}
+    other_names = [name for name in instances.table if name not in STANDARD_COLUMNS]
+    datasets["columns/names"] = other_names
+    for place, name in enumerate(other_names):
+        column = instances.table.columns[name]
+        datasets[f"columns/{place}"] = column.texts() if isinstance(column, Column) else column
+    return datasets
+
+
+def _read_instances(stored: Datasets) -> Instances:
+    columns = {
+        name: stored[f"instances/{name}"] for name in STANDARD_COLUMNS if f"instances/{name}" in stored
+    }
+    columns |= {name: stored[f"columns/{place}"] for place, name in enumerate(stored["columns/names"])}
+    for name, values in columns.items():
+        if isinstance(values, list):
+            columns[name] = Column.of(values)
+    # These two are stored as indices. An unknown speaker's -1 picks the empty name.
+    columns["label"] = Column.of(stored["corpus/classes"], columns["label"])
+    columns["speaker"] = Column.of([*stored["corpus/speakers"], ""], columns["speaker"])
+    return Instances(Table(columns), stored["instances/fold"], stored["instances/unit"])
+
+
+def _result_datasets(results: Sequence[Result]) -> Datasets:
+    datasets = {f"results/{name}": [getattr(result, name) for result in results] for name in RESULT_SCALARS}
+    datasets |= _as_columns("results", Estimate, [result.estimate for result in results])
+    datasets["results/components"] = [json.dumps(as_json(result.components)) for result in results]
+    datasets["results/pairs"] = [result.pairs for result in results]
+
+    # What only some results have goes in a group whose dataset `result` lists their rows.
+    if rows := [row for row, result in enumerate(results) if result.scores]:
+        datasets["classified/result"] = rows
+        datasets["classified/confusion"] = [results[row].confusion for row in rows]
+        datasets |= _as_columns("classified", InstanceScores, [results[row].scores for row in rows])
+        all_costs = [results[row].costs for row in rows]
+        if all(costs is not None and costs.size <= SMALL_MATRIX for costs in all_costs):
+            datasets["classified/costs"] = all_costs
     for kind in OTHER_ERRORS:
-        if f"{kind}/result" in stored:
-            for row, estimate in zip(stored[f"{kind}/result"], _as_rows(kind, Estimate, stored), strict=True):
-                rows[row].setdefault("other_errors", {})[kind] = estimate
-    for name in ("confusion", "costs"):
-        for place, matrix in enumerate(stored.get(f"classified/{name}", ())):
-            rows[stored["classified/result"][place]][name] = matrix
-    return [Result(**row) for row in rows]
+        if rows := [row for row, result in enumerate(results) if kind in result.other_errors]:
+            datasets[f"{kind}/result"] = rows
+            datasets |= _as_columns(kind, Estimate, [results[row].other_errors[kind] for row in rows])
+    return datasets
 
 
-def _as_columns(group: str, holder: Any, rows: Sequence[Any]) -> Datasets:
-    return {f"{group}/{field.name}": [getattr(each, field.name) for each in rows] for field in fields(holder)}
+def _read_results(stored: Datasets) -> list[Result]:
+    scalars = {name: _as_list(stored[f"results/{name}"]) for name in RESULT_SCALARS}
+    classified = stored.get("classified/result", [])
+    scores = _by_row("classified", InstanceScores, stored)
+    confusions = dict(zip(classified, stored.get("classified/confusion", []), strict=True))
+    costs = dict(zip(classified, stored.get("classified/costs", []), strict=False))
+    errors: dict[ErrorKind, dict[int, Estimate]] = {
+        kind: _by_row(kind, Estimate, stored) for kind in OTHER_ERRORS
+    }
+    return [
+        Result(
+            **{name: values[row] for name, values in scalars.items()},
+            estimate=estimate,
+            pairs=_whole_matrix(stored["results/pairs"][row]),
+            components=_read_components(stored["results/components"][row]),
+            other_errors={kind: by_row[row] for kind, by_row in errors.items() if row in by_row},
+            confusion=confusions.get(row),
+            costs=costs.get(row),
+            scores=scores.get(row),
+        )
+        for row, estimate in enumerate(_as_rows("results", Estimate, stored))
+    ]
 
 
-def _as_rows(group: str, holder: Any, stored: Datasets) -> list[Any]:
-    return list(map(holder, *(_plain(stored[f"{group}/{field.name}"]) for field in fields(holder))))
+def _read_components(text: str) -> dict[str, list[ComponentInfo]]:
+    return {role: [ComponentInfo(**part) for part in parts] for role, parts in json.loads(text).items()}
 
 
-def _plain(column: Any) -> list[Any]:
+def _whole_matrix(pairs: Array) -> Array:
+    """Fills, in place, the half below the diagonal that the file leaves out of a large matrix."""
+    if pairs.size > SMALL_MATRIX:
+        np.copyto(pairs, pairs.T, where=np.tri(len(pairs), k=-1, dtype=bool))
+    return pairs
+
+
+def _as_columns(group: str, row_type: Any, rows: Sequence[Any]) -> Datasets:
+    """One dataset for each field of these dataclass objects."""
+    return {f"{group}/{field.name}": [getattr(row, field.name) for row in rows] for field in fields(row_type)}
+
+
+def _as_rows(group: str, row_type: Any, stored: Datasets) -> list[Any]:
+    """The inverse of `_as_columns`."""
+    columns = [_as_list(stored[f"{group}/{field.name}"]) for field in fields(row_type)]
+    return [row_type(*values) for values in zip(*columns, strict=True)]
+
+
+def _by_row(group: str, row_type: Any, stored: Datasets) -> dict[int, Any]:
+    """A group that only some results have, by the result's row. Empty if it is absent."""
+    if f"{group}/result" not in stored:
+        return {}
+    return dict(zip(stored[f"{group}/result"], _as_rows(group, row_type, stored), strict=True))
+
+
+def _as_list(dataset: Any) -> list[Any]:
     """Its rows, with single values as Python's own."""
-    return column.tolist() if isinstance(column, np.ndarray) and column.ndim == 1 else list(column)
+    return dataset.tolist() if isinstance(dataset, np.ndarray) and dataset.ndim == 1 else list(dataset)
 
 
 def _nan_for_null(values: dict[str, Any]) -> dict[str, Any]:

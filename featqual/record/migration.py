@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from featqual.statistics.instances import InstanceScores
+from featqual.scoring.outcome import InstanceScores
 
 # Format 1's notation, fixed here so that today's is free to change.
 _PART = re.compile(r'(?:"[^"]*"|[^+])+')
@@ -16,8 +16,10 @@ _SETTING = re.compile(r':([^:=]+)=((?:"[^"]*"|[^:])*)')
 
 def migrate(stored: dict[str, Any], version: int) -> dict[str, Any]:
     """The datasets of a file of this format, as today's format would hold them."""
-    for step in (_from_format_1, _from_format_2)[version - 1 :]:
-        stored = step(stored)
+    if version < 2:
+        stored = _from_format_1(stored)
+    if version < 3:
+        stored = _from_format_2(stored)
     return stored
 
 
@@ -26,9 +28,9 @@ def _from_format_2(stored: dict[str, Any]) -> dict[str, Any]:
     values = stored["results/value"]
     # ABX was told by its chance level and direction.
     is_error = (stored["results/chance"] == 0.5) & ~stored["results/higher_is_better"]
-    if ((values[is_error] < 0) | (values[is_error] > 1)).any():
-        measures = np.array(stored["results/measure"])
-        is_error &= ~np.isin(measures, measures[(values < 0) | (values > 1)])
+    measures = np.array(stored["results/measure"])
+    beyond_a_share = measures[(values < 0) | (values > 1)]
+    is_error &= ~np.isin(measures, beyond_a_share)
     is_error[list(stored.get("classified/result", ()))] = True
 
     ratios = []
@@ -41,58 +43,80 @@ def _from_format_2(stored: dict[str, Any]) -> dict[str, Any]:
 
 def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
     """Format 1 knew components by their labels alone, and kept every instance's cost for every class."""
-    about, count = stored["about"], len(stored["results/value"])
-    about |= {"verdicts": [about["verdict"] | {"condition": stored["results/condition"][0]}]}
-    about |= {"cautions": [], "tune": None}
-    empty = ("columns/names", "recordings/id", "recordings/path", "recordings/channel", "recordings/digest")
-    added: dict[str, Any] = {name: [] for name in empty}
-    added |= {f"results/{name}": np.zeros(count, bool) for name in ("discrete", "shuffled", "implied")}
-    classified = list(stored.get("classified/result", ()))
-    scores = [
-        InstanceScores.of(each, stored["instances/label"]) for each in stored.get("classified/costs", ())
-    ]
-    added |= {
-        f"classified/{f.name}": [getattr(each, f.name) for each in scores] for f in fields(InstanceScores)
+    about = stored["about"]
+    verdict = about["verdict"] | {"condition": stored["results/condition"][0]}
+    count = len(stored["results/value"])
+    return stored | {
+        "about": about | {"verdicts": [verdict], "cautions": [], "tune": None},
+        "columns/names": [],
+        "recordings/id": [],
+        "recordings/path": [],
+        "recordings/channel": [],
+        "recordings/digest": [],
+        "results/discrete": np.zeros(count, bool),
+        "results/shuffled": np.zeros(count, bool),
+        **_derive_scores(stored),
+        **_derive_components(stored),
     }
-    confusions = [
-        stored["classified/confusion"][classified.index(row)] for row in stored.get("multiclass/result", ())
-    ]
-    added["multiclass/chance"] = [
-        1 - 1 / max(int(np.count_nonzero(each.sum(axis=1))), 2) for each in confusions
-    ]
 
-    spelt, chosen = about["provenance"]["components"], about["provenance"]["options"]["normalisers"]
-    names = "features", "normaliser", "condition", "kind", "measure", "system"
+
+def _derive_scores(stored: dict[str, Any]) -> dict[str, Any]:
+    """Each instance's scores from its costs, and the multi-class chance from the confusions."""
+    labels = stored["instances/label"]
+    all_scores = [InstanceScores.of(costs, labels) for costs in stored.get("classified/costs", ())]
+    derived = {
+        f"classified/{field.name}": [getattr(scores, field.name) for scores in all_scores]
+        for field in fields(InstanceScores)
+    }
+    classified = list(stored.get("classified/result", ()))
+    derived["multiclass/chance"] = []
+    for row in stored.get("multiclass/result", ()):
+        confusion = stored["classified/confusion"][classified.index(row)]
+        tested_classes = int(np.count_nonzero(confusion.sum(axis=1)))
+        derived["multiclass/chance"].append(1 - 1 / max(tested_classes, 2))
+    return derived
+
+
+def _derive_components(stored: dict[str, Any]) -> dict[str, Any]:
+    """Each result's components, and whether its normaliser was implied, from its labels."""
+    notations = stored["about"]["provenance"]["components"]
+    options = stored["about"]["provenance"]["options"]
+    classified = set(stored.get("classified/result", ()))
+    names = ("features", "normaliser", "condition", "kind", "measure", "system")
     rows = list(zip(*(stored[f"results/{name}"] for name in names), strict=True))
-    plain = {system for _, normaliser, *_, system in rows if normaliser == "none"}
-    added["results/components"] = []
+    systems_without_normaliser = {system for _, normaliser, *_, system in rows if normaliser == "none"}
+    implied = []
+    components = []
     for row, (features, normaliser, condition, kind, measure, system) in enumerate(rows):
-        if kind == "metric" and row in classified and normaliser == "none" and "pool" in spelt["normaliser"]:
-            normaliser = "pool"  # which n3 was given, though its row does not say so
-        added["results/implied"][row] = normaliser != "none" and (normaliser not in chosen or system in plain)
-        components = {
-            "features": _parts(features, spelt["features"]),
-            "normaliser": _parts(normaliser, spelt["normaliser"]),
-            "condition": _noise(condition, about["provenance"]["options"].get("noise")),
-            "measure": _parts(measure, spelt[kind]),
+        is_error_metric = kind == "metric" and row in classified
+        if is_error_metric and normaliser == "none" and "pool" in notations["normaliser"]:
+            normaliser = "pool"  # n3 was given it, though its row does not say so
+        was_chosen = normaliser in options["normalisers"] and system not in systems_without_normaliser
+        implied.append(normaliser != "none" and not was_chosen)
+        parts = {
+            "features": _parts(features, notations["features"]),
+            "normaliser": _parts(normaliser, notations["normaliser"]),
+            "condition": _noise(condition, options.get("noise")),
+            "measure": _parts(measure, notations[kind]),
         }
-        added["results/components"].append(json.dumps(components))
-    return stored | added
+        components.append(json.dumps(parts))
+    return {"results/implied": implied, "results/components": components}
 
 
-def _parts(label: str, spelt: dict[str, str]) -> list[dict[str, Any]]:
-    """`spelt` gives each label with all its options."""
-    return [
-        {
-            "name": full.partition(":")[0],
-            "typed": dict(_SETTING.findall(typed)),
-            "options": {key: text if key == "cmvn" else _value(text) for key, text in _SETTING.findall(full)},
-        }
-        for typed, full in zip(_PART.findall(label), _PART.findall(spelt.get(label, "")), strict=False)
-    ]
+def _parts(label: str, notations: dict[str, str]) -> list[dict[str, Any]]:
+    """The components that a label joins. `notations` gives each label with all its options."""
+    parts = []
+    for typed, full in zip(_PART.findall(label), _PART.findall(notations.get(label, "")), strict=False):
+        # cmvn=none is a scope's name, and no missing value.
+        options = {key: text if key == "cmvn" else _value(text) for key, text in _SETTING.findall(full)}
+        parts.append(
+            {"name": full.partition(":")[0], "typed": dict(_SETTING.findall(typed)), "options": options}
+        )
+    return parts
 
 
 def _value(text: str) -> Any:
+    """An option's value as JSON, from its notation."""
     try:
         return None if text == "none" else json.loads(text)
     except ValueError:
@@ -100,6 +124,7 @@ def _value(text: str) -> Any:
 
 
 def _noise(condition: str, path: str | None) -> list[dict[str, Any]]:
+    """A condition of format 1 was clean, or a signal-to-noise ratio."""
     if condition == "clean":
         return []
     options = {"snr": float(condition), "path": None if path == "white" else path}

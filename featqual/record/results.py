@@ -16,9 +16,12 @@ FORMAT_VERSION = 3
 
 @dataclass(frozen=True)
 class CorpusInfo:
+    """The corpus, and how the sample was drawn from it and dealt into folds."""
+
     name: str
     synthetic: bool
     rate: int
+    """In Hz; 0 where there is no audio."""
     classes: list[str]
     speakers: list[str]
     available: int
@@ -27,6 +30,7 @@ class CorpusInfo:
     left_out: dict[str, int]
     """Counts by reason."""
     speaker_source: str
+    """Where the speakers' names came from, such as "the pattern"; empty without speakers."""
     tier: str
     split: str
     """What the folds keep apart: `speaker`, `instance` or a column."""
@@ -48,6 +52,7 @@ class Instances:
 
     table: Table
     fold: Array
+    """Each one's fold; -1 if it is only trained on."""
     unit: Array
     """Each one's jackknife group."""
 
@@ -62,11 +67,13 @@ class Instances:
         return self.table.text("speaker").known()[1]
 
     def __getattr__(self, name: str) -> Any:
+        # While it is being unpickled or copied, it has no table yet.
         if name == "table" or name not in self.table.columns:
             raise AttributeError(f"The instances have no column '{name}'.")
         column = self.table.columns[name]
-        vars(self)[name] = column.texts() if isinstance(column, Column) else column
-        return vars(self)[name]
+        values = column.texts() if isinstance(column, Column) else column
+        vars(self)[name] = values  # so that the next use does not come here
+        return values
 
 
 @dataclass(frozen=True)
@@ -109,6 +116,8 @@ class TraceStudy:
 
 @dataclass(frozen=True)
 class TunedTrial:
+    """One front end that `tune` tried."""
+
     features: str
     """As it would be typed."""
     options: dict[str, Any]
@@ -142,6 +151,8 @@ class View:
 
 @dataclass(frozen=True)
 class Provenance:
+    """What it takes to repeat the experiment."""
+
     created: str
     """ISO 8601, UTC."""
     command: str
@@ -149,8 +160,9 @@ class Provenance:
     options: dict[str, Any]
     """Every option of the run in force, as JSON values."""
     components: dict[str, dict[str, str]]
-    """By kind (features, normaliser, metric, classifier): from each as typed to it with every option."""
+    """By kind, such as `features` or `metric`: from each label to the notation with every option."""
     versions: dict[str, str]
+    """Of featqual, Python, the plugins in use, and the libraries that can affect a figure."""
 
 
 @dataclass(frozen=True, repr=False)

@@ -16,6 +16,7 @@ def default_path(corpus: str) -> Path:
 
 
 def newest_run() -> Path:
+    """The experiment that was written last in the default folder."""
     runs = [path for path in RUNS.glob("[!.]*.h5") if path.is_file()]
     if not runs:
         raise InputError(f"There is no experiment in ./{RUNS}. Name a file, or make one with `featqual run`.")

@@ -1,6 +1,7 @@
 """How far the measures agree on the order of the systems, in the first condition."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -12,17 +13,23 @@ from featqual.statistics.values import ROUNDING, Agreement, Estimate, Result, Ve
 from featqual.statistics.verdict import rank
 
 FEWEST_SYSTEMS = 3
+"""With fewer, a rank correlation can only be 1 or -1."""
 LEAST_AGREEMENT = 0.7
+"""A metric whose rank correlation with the verdict's classifier is lower gets a note."""
 
 Losses = dict[int, float]
 """One measure's values by system, turned so that lower is better."""
 
 
 def spearman(first: Array, second: Array) -> float:
-    """Rank correlation, with mean ranks for ties; NaN if either side is constant."""
-    ranks = [np.sign(values[:, None] - values).sum(axis=1) for values in (first, second)]
-    spread = math.sqrt((ranks[0] @ ranks[0]) * (ranks[1] @ ranks[1]))
-    return float(ranks[0] @ ranks[1] / spread) if spread else math.nan
+    """The rank correlation of two (n,) arrays, with mean ranks for ties. NaN if either is constant.
+
+    SciPy has it, but importing `scipy.stats` would add half a second to every run.
+    """
+    x = _centred_ranks(first)
+    y = _centred_ranks(second)
+    spread = math.sqrt((x @ x) * (y @ y))
+    return float(x @ y / spread) if spread else math.nan
 
 
 def agreements(results: Sequence[Result], verdict: Verdict) -> list[Agreement]:
@@ -30,88 +37,123 @@ def agreements(results: Sequence[Result], verdict: Verdict) -> list[Agreement]:
     classifiers = _losses(results, "classifier", "pair")
     if verdict.by in classifiers:
         classifiers[verdict.by] = _losses(results, "classifier", verdict.error)[verdict.by]
+    metrics = _losses(results, "metric", "pair")
     return [
-        Agreement(metric, classifier, _correlation(scores, errors))
+        Agreement(metric, classifier, _correlation(metric_losses, errors))
         for classifier, errors in classifiers.items()
-        for metric, scores in _losses(results, "metric", "pair").items()
-        if len(scores.keys() & errors.keys()) >= FEWEST_SYSTEMS
+        for metric, metric_losses in metrics.items()
+        if len(metric_losses.keys() & errors.keys()) >= FEWEST_SYSTEMS
     ]
 
 
-def dissent(
+def disagreement_notes(
     results: Sequence[Result],
     verdict: Verdict,
     names: Sequence[str],
     over_speakers: Mapping[int, Estimate] | None = None,
-) -> Iterator[str]:
+) -> list[str]:
     """Sentences on the measures that order the systems otherwise than the verdict's classifier does.
 
-    `over_speakers` is that of `verdicts`, and covers every classifier.
+    `names` and `over_speakers` are those of `decide_verdicts`; the latter covers every classifier.
     """
-    classifiers = _losses(results, "classifier", verdict.error)
-    errors = classifiers.get(verdict.by, {})
-    contenders = {results[index].system for index in verdict.best}
-    for classifier, others in classifiers.items():
-        if (
-            contenders
-            and errors
-            and errors.keys() <= others.keys()
-            and not _favourites(errors) & _favourites(others)
-        ):
-            leader, rival = min(_favourites(errors)), min(_favourites(others))
-            estimates = {
-                index: results[index].estimate_of(verdict.error)
-                for index in _columns(results, "classifier")[classifier]
-            }
-            best = rank(estimates, over_speakers, higher_is_better=False)[1]
-            if close := [results[index].system for index in best]:
-                clear = rival not in contenders or leader not in close
-                ending = "it depends on the recogniser" if clear else "neither can tell the two apart"
-                yield (
-                    f"The classifiers disagree about the winner: {verdict.by} puts {names[leader]} first, "
-                    f"and {classifier} puts {names[rival]} first; {ending}."
-                )
-    ways: dict[str, list[str]] = {}
-    for metric, scores in _losses(results, "metric", "pair").items():
-        if len(scores.keys() & errors.keys()) < 2:
+    judged = _losses(results, "classifier", verdict.error).get(verdict.by)
+    if not judged:
+        return []
+    return [
+        *_classifier_notes(results, verdict, judged, names, over_speakers),
+        *_metric_notes(results, verdict, judged, names),
+    ]
+
+
+def _classifier_notes(
+    results: Sequence[Result],
+    verdict: Verdict,
+    judged: Losses,
+    names: Sequence[str],
+    over_speakers: Mapping[int, Estimate] | None,
+) -> Iterator[str]:
+    """A note for each classifier that has a leader, and puts another system first than `judged` does."""
+    best_systems = {results[index].system for index in verdict.best}
+    if not best_systems:
+        return
+    indices = _indices_by_measure(results, "classifier")
+    for classifier, errors in _losses(results, "classifier", verdict.error).items():
+        scores_every_system = judged.keys() <= errors.keys()
+        if not scores_every_system or _first_placed(judged) & _first_placed(errors):
             continue
-        favourites = _favourites(scores)
-        if (contenders and not contenders & favourites) or _correlation(scores, errors) < LEAST_AGREEMENT:
-            same_leader = favourites & _favourites(errors)
-            how = (
-                "on the order below the leader"
-                if same_leader
-                else f"by putting {names[min(favourites)]} first"
-            )
-            ways.setdefault(how, []).append(metric)
-    for how, metrics in ways.items():
-        yield f"{listed(metrics)} disagree{'s' * (len(metrics) == 1)} with {verdict.by} {how}."
+        estimates = {index: results[index].estimate_of(verdict.error) for index in indices[classifier]}
+        _, its_best = rank(estimates, over_speakers, higher_is_better=False)
+        if not its_best:
+            continue
+        leader = min(_first_placed(judged))
+        rival = min(_first_placed(errors))
+        if rival in best_systems and leader in {results[index].system for index in its_best}:
+            ending = "neither can tell the two apart"
+        else:
+            ending = "it depends on the recogniser"
+        yield (
+            f"The classifiers disagree about the winner: {verdict.by} puts {names[leader]} first, "
+            f"and {classifier} puts {names[rival]} first; {ending}."
+        )
 
 
-def _columns(results: Sequence[Result], kind: str) -> dict[str, list[int]]:
-    """The indices of each measure's results that have a value."""
-    columns: dict[str, list[int]] = {}
+def _metric_notes(
+    results: Sequence[Result], verdict: Verdict, judged: Losses, names: Sequence[str]
+) -> Iterator[str]:
+    """A note for each way in which metrics disagree with `judged`."""
+    best_systems = {results[index].system for index in verdict.best}
+    metrics_by_way = defaultdict[str, list[str]](list)
+    for metric, losses in _losses(results, "metric", "pair").items():
+        if len(losses.keys() & judged.keys()) < 2:
+            continue
+        first_placed = _first_placed(losses)
+        misses_the_best = bool(best_systems) and best_systems.isdisjoint(first_placed)
+        if misses_the_best or _correlation(losses, judged) < LEAST_AGREEMENT:
+            if first_placed & _first_placed(judged):
+                metrics_by_way["on the order below the leader"].append(metric)
+            else:
+                metrics_by_way[f"by putting {names[min(first_placed)]} first"].append(metric)
+    for way, metrics in metrics_by_way.items():
+        verb = "disagrees" if len(metrics) == 1 else "disagree"
+        yield f"{listed(metrics)} {verb} with {verdict.by} {way}."
+
+
+def _indices_by_measure(results: Sequence[Result], kind: str) -> dict[str, list[int]]:
+    """For each metric, or each classifier: its results that are in the first condition and have a value."""
+    indices = defaultdict[str, list[int]](list)
     for index, result in enumerate(results):
-        wanted = result.kind == kind and result.condition == results[0].condition
-        if wanted and not math.isnan(result.estimate.value):
-            columns.setdefault(result.measure, []).append(index)
-    return columns
+        is_wanted = result.kind == kind and result.condition == results[0].condition
+        if is_wanted and not math.isnan(result.estimate.value):
+            indices[result.measure].append(index)
+    return indices
 
 
 def _losses(results: Sequence[Result], kind: str, error: ErrorKind) -> dict[str, Losses]:
-    return {
-        measure: {
-            result.system: result.estimate_of(error).value * (-1 if result.higher_is_better else 1)
-            for result in (results[index] for index in column)
-        }
-        for measure, column in _columns(results, kind).items()
-    }
+    """The losses of each metric, or of each classifier."""
+    losses = defaultdict[str, Losses](dict)
+    for measure, indices in _indices_by_measure(results, kind).items():
+        for index in indices:
+            result = results[index]
+            value = result.estimate_of(error).value
+            losses[measure][result.system] = -value if result.higher_is_better else value
+    return dict(losses)
 
 
-def _favourites(losses: Losses) -> set[int]:
+def _first_placed(losses: Losses) -> set[int]:
+    """The systems that share the lowest loss."""
     least = min(losses.values())
     return {system for system, loss in losses.items() if loss <= least + ROUNDING * abs(least)}
 
 
 def _correlation(first: Losses, second: Losses) -> float:
-    return spearman(*np.array([(first[each], second[each]) for each in first.keys() & second.keys()]).T)
+    """Over the systems that both have."""
+    systems = sorted(first.keys() & second.keys())
+    return spearman(
+        np.array([first[system] for system in systems]), np.array([second[system] for system in systems])
+    )
+
+
+def _centred_ranks(values: Array) -> Array:
+    """For each value, how many are below it less how many are above: twice its rank, centred on zero."""
+    ranks: Array = np.sign(values[:, np.newaxis] - values).sum(axis=1)
+    return ranks

@@ -74,6 +74,31 @@ def test_score_takes_one_vector_an_instance_and_further_columns():
     assert 0 < values(flat)[0] < 0.4
 
 
+def test_score_keeps_the_users_columns_and_invents_none():
+    sequences, labels, speakers = made()
+    plain = featqual.score({"x": sequences}, labels, speakers)
+    assert not {"recording", "start", "end", "duration"} & set(plain.instances.table)
+    assert plain.results[0].components["features"] == []
+
+    names = ("id", "recording", "start", "end", "duration")
+    metadata = {name: [f"{name}{row % 6}" for row in range(len(labels))] for name in names}
+    scored = featqual.score({"x": sequences}, labels, speakers, metadata=metadata)
+    assert {name: getattr(scored.instances, name) for name in names} == metadata
+    assert values(scored) == values(plain)
+    assert "duration5" in scored.report(per="duration")
+    assert all(scored.report(format, suspects=3) for format in ("table", "html", "latex", "json", "markdown"))
+    by_recording = featqual.score({"x": sequences}, labels, metadata=metadata, split="recording", folds=6)
+    assert len(set(zip(by_recording.instances.recording, by_recording.instances.fold, strict=True))) == 6
+
+
+def test_score_takes_speakers_from_the_metadata_unless_they_are_given():
+    sequences, labels, speakers = made()
+    given = featqual.score({"x": sequences}, labels, speakers)
+    assert values(featqual.score({"x": sequences}, labels, metadata={"speaker": speakers})) == values(given)
+    both = featqual.score({"x": sequences}, labels, speakers, metadata={"speaker": speakers % 2})
+    assert values(both) == values(given)
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [

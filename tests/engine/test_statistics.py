@@ -8,13 +8,13 @@ from scipy import stats
 
 import featqual
 from benchmarks.simulation import Simulated, called_worse, estimates, judged, mean_over_speakers
-from featqual.statistics.agreement import agreements, dissent, spearman
+from featqual.statistics.agreement import agreements, disagreement_notes, spearman
 from featqual.statistics.comparison import beats_chance, difference, speakers_needed, too_close
 from featqual.statistics.instances import PART_FACTOR, InstanceScores, by_group, suspects
 from featqual.statistics.intervals import with_interval
 from featqual.statistics.quantiles import level_for_each_pair, student, student_tails
 from featqual.statistics.values import Result
-from featqual.statistics.verdict import reach, verdicts
+from featqual.statistics.verdict import decide_verdicts, describe_scope
 
 KNN = featqual.create("classifier", "knn")
 WAVE = np.array([1, -1] * 5) * 3
@@ -159,7 +159,7 @@ def test_the_margin_over_chance_grows_with_the_number_of_systems():
 
 def test_a_leader_must_itself_beat_chance():
     results = [result(0, 90 + 10 * WAVE), result(1, 95 + WAVE)]
-    (verdict,) = verdicts(results, [0, 1], "ab", "pair", "here")
+    (verdict,) = decide_verdicts(results, [0, 1], "ab", "pair", "here")
     assert (verdict.ranking, verdict.best) == ([0, 1], [])
     assert "no leader" in verdict.sentence
 
@@ -171,7 +171,7 @@ def test_each_condition_has_a_verdict_and_so_has_their_mean():
         for condition, each in levels.items()
         for system, level in enumerate(each)
     ]
-    found = verdicts(results, range(6), "abc", "pair", "here")
+    found = decide_verdicts(results, range(6), "abc", "pair", "here")
     assert [(each.condition, each.best) for each in found] == [
         ("clean", [0, 2]),
         ("noisy", [4]),
@@ -185,9 +185,12 @@ def test_a_verdict_follows_the_error_asked_for_and_the_way_a_metric_points():
     results = [result(0, 10 + WAVE), result(1, 20 + WAVE)]
     results[0].other_errors["multiclass"] = mean(40 + WAVE, 100)
     results[1].other_errors["multiclass"] = mean(30 + WAVE, 100)
-    assert [verdicts(results, [0, 1], "ab", by, "")[0].best for by in ("pair", "multiclass")] == [[0], [1]]
+    assert [decide_verdicts(results, [0, 1], "ab", by, "")[0].best for by in ("pair", "multiclass")] == [
+        [0],
+        [1],
+    ]
     shares = [result(each, 10 * each + WAVE, kind="metric", higher=True, chance=np.nan) for each in (0, 1)]
-    assert verdicts(shares, [0, 1], "ab", "pair", "")[0].best == [1]
+    assert decide_verdicts(shares, [0, 1], "ab", "pair", "")[0].best == [1]
 
 
 @pytest.mark.parametrize(
@@ -199,7 +202,7 @@ def test_a_verdict_follows_the_error_asked_for_and_the_way_a_metric_points():
     ],
 )
 def test_a_verdict_says_what_it_holds_for(design, words):
-    assert reach(*design, synthetic=False).startswith(words)
+    assert describe_scope(*design, synthetic=False).startswith(words)
 
 
 @pytest.mark.parametrize(
@@ -217,7 +220,7 @@ def test_classifiers_that_disagree_about_the_winner_are_named(second, ending):
         for measure in levels
         for system, level in enumerate(levels[measure])
     ]
-    notes = list(dissent(results, verdicts(results, [0, 1], "ab", "pair", "")[0], "ab"))
+    notes = list(disagreement_notes(results, decide_verdicts(results, [0, 1], "ab", "pair", "")[0], "ab"))
     start = "The classifiers disagree about the winner: hmm puts a first, and dtw puts b first; "
     assert notes == ([start + ending] if ending else [])
 
@@ -228,9 +231,11 @@ def test_agreement_is_oriented_and_dissent_is_reported():
         for measure, kind in [("dtw", "classifier"), ("narrow", "metric"), ("wide", "metric")]
         for system in range(3)
     ]
-    (verdict,) = verdicts(results, range(3), "abc", "pair", "")
+    (verdict,) = decide_verdicts(results, range(3), "abc", "pair", "")
     assert [each.spearman for each in agreements(results, verdict)] == [1, -1]
-    assert list(dissent(results, verdict, "abc")) == ["wide disagrees with dtw by putting c first."]
+    assert list(disagreement_notes(results, verdict, "abc")) == [
+        "wide disagrees with dtw by putting c first."
+    ]
     for each in results[:3]:
         each.other_errors["multiclass"] = mean(50 - 10 * each.system + WAVE)
     assert [each.spearman for each in agreements(results, replace(verdict, error="multiclass"))] == [-1, 1]

@@ -136,3 +136,31 @@ def test_a_folds_units_owe_nothing_to_its_test_speaker(tones):
         noise = np.random.default_rng(take).uniform(-0.9, 0.9, 4000).cumsum() / 99
         soundfile.write(f"tones/c0_s0_{take}.wav", noise, 8000)
     np.testing.assert_allclose(costs(), before, rtol=1e-5)
+
+
+def test_units_are_fitted_on_frames_from_the_whole_of_a_long_recording():
+    """With 30,000 frames only some are fitted on, and the second half has values of its own."""
+    ramp = featqual.wrap(lambda audio: audio[:, None], hop=1 / 8000)
+    units = featqual.FrontEnd.of(ramp, kmeans=4).extract(np.linspace(0, 1, 30_000), 8000).values
+    assert np.bincount(units[:, 0]).max() < 0.35 * 30_000
+
+
+def test_the_seed_starts_kmeans(tones):
+    def units(seed):
+        return np.vstack(frames_seen("mfcc:kmeans=8", seed=seed, per_class="all", cache=False, **tones)[1])
+
+    assert np.array_equal(units(0), units(0))
+    assert not np.array_equal(units(0), units(1))
+
+
+def test_the_bit_rate_is_not_held_against_the_verdict(tones):
+    experiment = featqual.run(features="mfcc:kmeans=2|6|24", **tones)
+    assert {each.metric for each in experiment.agreement} == {"n3", "pnmi", "purity"}
+    assert not [note for note in experiment.notes if "bitrate" in note]
+
+
+def test_a_classifier_is_tested_on_the_units_of_the_noisy_audio(tones):
+    clean, noisy = values(
+        featqual.run(features="mfcc:kmeans=8", metrics=[], classifiers="dtw", snr="clean,-30", **tones)
+    )
+    assert clean < 0.25 < 0.4 < noisy

@@ -1,0 +1,58 @@
+"""What the user asked for, checked before any work is done."""
+
+from functools import cached_property
+from pathlib import Path
+
+from featqual.cache.atomic import check_destination
+from featqual.components.options import Given, describe_options, validate_options
+from featqual.corpus.find import Settings, find_corpus
+from featqual.procedures.options import ExperimentOptions, OutputOptions, WorkOptions
+from featqual.record.runs import default_path
+from featqual.registry import Registry
+
+
+class Request:
+    """A command's options, checked and with their defaults filled in. Bad ones raise `InputError`.
+
+    Args:
+        given: The options as the user gave them.
+        command: The words after `featqual` in the shell command that repeats it. Empty if there is none.
+        defaults: This command's own defaults. Those of the corpus win over them, and the user's over both.
+        has_corpus: False for `score`, which is given its instances.
+    """
+
+    def __init__(
+        self, given: Given, command: list[str], *, defaults: Given | None = None, has_corpus: bool = True
+    ) -> None:
+        self.given = given
+        self.command = command
+        self.work = WorkOptions(**validate_options(WorkOptions, given))
+        # out=False also turns the cache off, unless cache=True is given.
+        writes_file = given.get("out") is not False
+        self.output = OutputOptions(**validate_options(OutputOptions, {"cache": writes_file, **given}))
+        self.registry = Registry(self.work.plugins).require_files()
+
+        options = validate_options(ExperimentOptions, defaults or {})
+        if has_corpus:
+            self.corpus.require_known(describe_options(ExperimentOptions))
+            options |= validate_options(ExperimentOptions, self.corpus.defaults, self.corpus.defaults_called)
+        options |= validate_options(ExperimentOptions, given)
+        self.options = ExperimentOptions(**options)
+        self.folds_given = "folds" in options
+
+        if destination := self.destination(corpus_name=""):
+            # A default name that is taken gets a number, so only a name that was given can be in the way.
+            check_destination(destination, force=self.output.force or self.output.out is None)
+
+    @cached_property
+    def corpus(self) -> Settings:
+        """The corpus that was named, with its reader and its options."""
+        return find_corpus(self.given, self.registry)
+
+    def destination(self, corpus_name: str) -> Path | None:
+        """Where the experiment file goes; None with `out=False`."""
+        if self.output.out is None:
+            return default_path(corpus_name)
+        if self.output.out is False:
+            return None
+        return self.output.out.expanduser()
