@@ -1,4 +1,4 @@
-"""Files that are whole or absent, whenever the process dies."""
+"""Writes files so that each is whole or absent, whenever the process dies."""
 
 import os
 import secrets
@@ -13,7 +13,8 @@ PARTIAL_SUFFIX = ".partial"
 def check_destination(path: Path, *, force: bool) -> None:
     """Refuse, before any work, a path that `write_atomically` could not write. Creates nothing."""
     try:
-        is_folder, exists = path.is_dir(), path.exists()
+        is_folder = path.is_dir()
+        exists = path.exists()
         folder = next(parent for parent in path.absolute().parents if parent.exists())
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another --out.") from error
@@ -49,7 +50,7 @@ def write_atomically(
         if force:
             partial.replace(path)
         else:
-            _publish(partial, path)
+            _rename_unless_taken(partial, path)
     finally:
         partial.unlink(missing_ok=True)
 
@@ -58,7 +59,7 @@ def _partial_in(folder: Path) -> Path:
     return folder / f".featqual-{secrets.token_hex(8)}{PARTIAL_SUFFIX}"
 
 
-def _publish(partial: Path, path: Path) -> None:
+def _rename_unless_taken(partial: Path, path: Path) -> None:
     try:
         os.link(partial, path)  # fails if the name was taken meanwhile, where a rename would overwrite
     except OSError:

@@ -3,16 +3,16 @@
 No locks are needed: a file appears whole or not at all, and two runs that write one name write the same.
 """
 
-import hashlib
 import io
 import os
 import re
 import time
-from collections.abc import Mapping
+import zipfile
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -23,73 +23,94 @@ from featqual.components.errors import InputError
 DEFAULT_LIMIT_GB = 10.0
 ABANDONED_SECONDS = 3600
 OWN_FILE = re.compile(rf"[0-9a-f]{{64}}\.entry|\.featqual-[0-9a-f]+{re.escape(PARTIAL_SUFFIX)}")
-DIGEST_BYTES = 32
+COUNT_NAME = "array count"
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
 class Entry:
+    """A file of the cache: when it was last used, as a Unix time, and its size in bytes."""
+
     used: float
     size: int
     path: Path
 
 
 class Cache:
-    """A key of `None` stands for what cannot be fingerprinted: it is never found and never kept."""
+    """Named arrays on disk, under keys. A key of `None` is never found and never kept."""
 
     def __init__(self) -> None:
         from platformdirs import user_cache_path
 
         self.root = Path(os.environ.get("FEATQUAL_CACHE") or user_cache_path("featqual")).expanduser()
         self.folder = self.root / "entries"
-        self.limit = _limit()
-        self._written = 0
+        self.limit = _limit_in_bytes()
+        self._bytes_since_trim = 0
 
     def get(self, key: str | None) -> dict[str, Array] | None:
         """The arrays under this key, unless they are absent or damaged."""
         if key is None:
             return None
         try:
-            data = self._path(key).read_bytes()
-        except OSError:
-            return None
-        payload = data[DIGEST_BYTES:]
-        if data[:DIGEST_BYTES] != _checksum(key, payload):
+            arrays = _read_entry(self._path(key))
+        except Exception:  # zipfile raises many kinds of error for a damaged file
             return None
         with suppress(OSError):
-            os.utime(self._path(key))
-        with np.load(io.BytesIO(payload), allow_pickle=False) as archive:
-            return dict(archive)
+            os.utime(self._path(key))  # marks it as recently used
+        return arrays
 
     def put(self, key: str | None, arrays: Mapping[str, Any]) -> None:
-        """A run does without a cache that is full or read-only."""
+        """Keep the arrays under this key, unless the cache is full or read-only."""
         if key is None:
             return
         buffer = io.BytesIO()
-        np.savez(buffer, **arrays)
-        payload = buffer.getvalue()
-        if len(payload) > self.limit:
+        contents: dict[str, Any] = {**arrays, COUNT_NAME: len(arrays)}
+        np.savez(buffer, **contents)
+        data = buffer.getvalue()
+        if len(data) > self.limit:
             return
         with suppress(OSError):
-            write_atomically(self._path(key), _checksum(key, payload) + payload, force=True, durable=False)
-            self._written += len(payload)
-        if self._written > self.limit / 20:
+            write_atomically(self._path(key), data, force=True, durable=False)
+            self._bytes_since_trim += len(data)
+        if self._bytes_since_trim > self.limit / 20:
             self.trim()
+
+    def get_or_compute(
+        self,
+        keys: Mapping[Item, str | None],
+        compute: Callable[[list[Item]], Iterable[tuple[Item, dict[str, Any]]]],
+    ) -> dict[Item, dict[str, Any]]:
+        """Each item's arrays, in the order of `keys`.
+
+        `compute` is called once, with the items that the cache lacks, and yields each with its arrays.
+        They are kept as they come, so an interrupted run loses none.
+        """
+        arrays_by_item = {}
+        for item, key in keys.items():
+            arrays = self.get(key)
+            if arrays is not None:
+                arrays_by_item[item] = arrays
+        for item, arrays in compute([item for item in keys if item not in arrays_by_item]):
+            arrays_by_item[item] = arrays
+            self.put(keys[item], arrays)
+        return {item: arrays_by_item[item] for item in keys}
 
     def entries(self) -> list[Entry]:
         """The cache's own files, least recently used first. Anything else in the folder is not ours."""
-        found = []
+        entries = []
         with suppress(OSError), os.scandir(self.folder) as files:
             for file in files:
                 with suppress(OSError):  # another run may have just removed it
                     if OWN_FILE.fullmatch(file.name):
-                        found.append(Entry(file.stat().st_mtime, file.stat().st_size, Path(file)))
-        return sorted(found, key=lambda entry: entry.used)
+                        entries.append(Entry(file.stat().st_mtime, file.stat().st_size, Path(file)))
+        return sorted(entries, key=lambda entry: entry.used)
 
     def trim(self) -> None:
         """After writing, remove the least recently used beyond the limit, and what killed runs left."""
-        if not self._written:
+        if not self._bytes_since_trim:
             return
-        self._written = 0
+        self._bytes_since_trim = 0
         entries = self.entries()
         excess = sum(entry.size for entry in entries) - self.limit
         for entry in entries:
@@ -100,6 +121,7 @@ class Cache:
                     entry.path.unlink()
 
     def clear(self) -> list[Entry]:
+        """Remove the cache's own files, and return them."""
         entries = self.entries()
         for entry in entries:
             entry.path.unlink(missing_ok=True)
@@ -109,13 +131,22 @@ class Cache:
         return self.folder / f"{key}.entry"
 
 
-def _checksum(key: str, payload: bytes) -> bytes:
-    digest = hashlib.sha256(key.encode())
-    digest.update(payload)
-    return digest.digest()
+def _read_entry(path: Path) -> dict[str, Array]:
+    """The arrays of an npz file. Raises if it is damaged."""
+    arrays = {}
+    with zipfile.ZipFile(path) as archive:
+        for name in archive.namelist():
+            # Only a member that is read to its end is checked, and np.load would trust a damaged shape.
+            data = io.BytesIO(archive.read(name))
+            arrays[name.removesuffix(".npy")] = np.load(data, allow_pickle=False)
+    # The zip's list of members has no checksum, and damage there can hide some.
+    count = arrays.pop(COUNT_NAME)
+    if count != len(arrays):
+        raise zipfile.BadZipFile(f"{path} lacks some arrays")
+    return arrays
 
 
-def _limit() -> float:
+def _limit_in_bytes() -> float:
     text = os.environ.get("FEATQUAL_CACHE_LIMIT") or str(DEFAULT_LIMIT_GB)
     if not re.fullmatch(r"\d+\.?\d*|\.\d+", text):
         raise InputError(f"FEATQUAL_CACHE_LIMIT must be a number of gigabytes, such as 10, not '{text}'.")

@@ -1,5 +1,6 @@
 """Every instance's frames, in a temporary file once they outgrow a little memory."""
 
+import os
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
@@ -30,13 +31,14 @@ class Spool:
     """An append-only file with no name, so that nothing is left behind however the process ends."""
 
     def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(0 if _IN_MEMORY.get() else MEMORY_BYTES)  # noqa: SIM115 (closed by `close`)
+        max_size = 0 if _IN_MEMORY.get() else MEMORY_BYTES  # 0 means no limit
+        self._file = tempfile.SpooledTemporaryFile(max_size)  # noqa: SIM115 (closed by `close`)
         self._lock = threading.Lock()
 
     def append(self, values: Array) -> int:
-        """Returns where the bytes start."""
+        """Write the array's bytes at the end, and return the position at which they start."""
         with self._lock:
-            start = self._file.seek(0, 2)
+            start = self._file.seek(0, os.SEEK_END)
             try:
                 self._file.write(np.ascontiguousarray(values).reshape(-1).data)
                 self._file.flush()
@@ -46,11 +48,13 @@ class Spool:
         return start
 
     def read_into(self, start: int, values: Array) -> None:
+        """Fill the contiguous array with the bytes from position `start` on."""
         with self._lock:
             self._file.seek(start)
             self._file.readinto(values.reshape(-1).view(np.uint8).data)
 
     def close(self) -> None:
+        """Give back the memory or the disk space."""
         try:
             self._file.close()
         except OSError:  # a full disk fails the last flush too, and `append` has said so
@@ -58,7 +62,7 @@ class Spool:
 
 
 class SpooledSequences:
-    """A `SequenceSource` in a spool. The first sequences put in it fix its width and type."""
+    """A `SequenceSource` of `count` sequences in a spool. The first to be put fix its width and type."""
 
     def __init__(self, spool: Spool, count: int) -> None:
         self._spool = spool
@@ -69,25 +73,32 @@ class SpooledSequences:
 
     @property
     def discrete(self) -> bool:
+        """True if the frames are units."""
         return self._dtype.kind == "i"
 
     def put(self, indices: Array, sequences: Sequences) -> None:
+        """Store the sequences at these indices."""
         self.put_runs(indices, sequences.values, sequences.offsets[:-1], sequences.lengths)
 
     def put_runs(self, indices: Array, values: Array, firsts: Array, lengths: Array) -> None:
-        """Each sequence is a run of `values`. They may overlap, as triphones do."""
+        """Store the runs of `values` that `firsts` and `lengths` give. They may overlap, as triphones do."""
         if not self.width:
-            self.width, self._dtype = values.shape[1], values.dtype
+            self.width = values.shape[1]
+            self._dtype = values.dtype
         start = self._spool.append(values.astype(self._dtype, copy=False))
         self._starts[indices] = start + firsts * self._frame_bytes
         self.lengths[indices] = lengths
 
     def take(self, indices: Array) -> Sequences:
-        starts, lengths = self._starts[indices], self.lengths[indices]
+        """The sequences at these indices, read into memory."""
+        starts = self._starts[indices]
+        lengths = self.lengths[indices]
         offsets = offsets_of(lengths)
         values = np.empty((offsets[-1], self.width), self._dtype)
         if len(indices):
-            jumps = np.flatnonzero(starts[1:] != (starts + lengths * self._frame_bytes)[:-1]) + 1
+            # Sequences that lie end to end in the spool are read in one call.
+            ends = starts + lengths * self._frame_bytes
+            jumps = np.flatnonzero(starts[1:] != ends[:-1]) + 1
             for first, last in pairwise([0, *jumps.tolist(), len(indices)]):
                 self._spool.read_into(int(starts[first]), values[offsets[first] : offsets[last]])
         return Sequences(values, offsets)
@@ -103,6 +114,7 @@ class SpooledSequences:
 
 
 def batches(source: SequenceSource, indices: Array, most: int = 2048) -> Iterator[Array]:
-    """The indices in runs whose frames are small enough to hold at once."""
-    sizes = np.maximum(source.lengths[indices] * source.width * 4, BATCH_BYTES // most)
-    yield from np.split(indices, np.flatnonzero(np.diff(offsets_of(sizes)[:-1] // BATCH_BYTES)) + 1)
+    """The indices in batches of about `BATCH_BYTES` of frames, and of about `most` sequences at most."""
+    sizes = np.maximum(source.lengths[indices] * source.width * 4, BATCH_BYTES // most)  # 4 bytes a value
+    batch_numbers = offsets_of(sizes)[:-1] // BATCH_BYTES
+    yield from np.split(indices, np.flatnonzero(np.diff(batch_numbers)) + 1)

@@ -22,6 +22,7 @@ class Component:
         """Text that changes when anything read from outside the options does: files, a model's revision.
 
         `None` says that this cannot be known, and keeps the component's results out of the cache.
+        Code that is not installed, such as a plugin file, is cached only if it defines this method.
         """
         return ""
 

@@ -12,8 +12,6 @@ import soundfile
 
 import featqual
 from featqual.cache.entries import Cache
-from featqual.extraction.shards import ShardTask
-from featqual.scoring.evaluation import Evaluation
 from tests.engine.tones import RATE, figures, flags, tone
 from tests.support import cli, process
 
@@ -26,6 +24,9 @@ import featqual
 class Mine(featqual.FeatureSystem):
     name = "mine"
     weights: str = ""
+
+    def fingerprint(self):
+        return ""
 
     def extract(self, audio, rate):
         from helper import WIDTH
@@ -40,49 +41,120 @@ def featqual_feature_systems():
 """
 
 
+COUNTING = """
+from dataclasses import dataclass
+import featqual
+
+class Logged:
+    def fingerprint(self):
+        return ""
+
+    def log(self):
+        with open("calls.txt", "a") as file:
+            print(self.notation(), file=file)
+
+@dataclass(frozen=True)
+class Front(Logged, featqual.FeatureSystem):
+    name = "front"
+    order: int = 4
+
+    def extract(self, audio, rate):
+        self.log()
+        return featqual.create("features", f"mfcc:order={self.order}").extract(audio, rate)
+
+@dataclass(frozen=True)
+class Gap(Logged, featqual.PairMetric):
+    name = "gap"
+    higher_is_better = True
+    power: int = 1
+
+    def score(self, a, b):
+        self.log()
+        return abs(a.mean() - b.mean()) ** self.power
+
+@dataclass(frozen=True)
+class Near(Logged, featqual.DistanceClassifier):
+    name = "near"
+
+    def distance(self, a, b):
+        self.log()
+        return abs(a.mean() - b.mean())
+
+@featqual.hookimpl
+def featqual_feature_systems():
+    return [Front]
+
+@featqual.hookimpl
+def featqual_metrics():
+    return [Gap]
+
+@featqual.hookimpl
+def featqual_classifiers():
+    return [Near]
+"""
+
+
 @pytest.fixture
-def work(monkeypatch):
-    """The front ends that are extracted, and the measures that are scored."""
-    done = set()
-    extract, evaluate = ShardTask.run, Evaluation.outcomes
+def counted(tones):
+    """Runs components that log their calls. Gives the figures, and those that were called."""
+    Path("counting.py").write_text(COUNTING)
 
-    def extracting(task):
-        done.update(each.notation(defaults=False).split(":")[0] for each in task.front_ends)
-        return extract(task)
+    def run(features="front", metrics="gap"):
+        Path("calls.txt").write_text("")
+        experiment = featqual.run(
+            features=features,
+            metrics=metrics,
+            classifiers="near",
+            plugins="counting.py",
+            per_class=10,
+            **tones,
+        )
+        return figures(experiment), set(Path("calls.txt").read_text().split())
 
-    def evaluating(evaluation, components, *rest):
-        done.update(each.name for each in components)
-        return evaluate(evaluation, components, *rest)
-
-    monkeypatch.setattr(ShardTask, "run", extracting)
-    monkeypatch.setattr(Evaluation, "outcomes", evaluating)
-    return done
-
-
-def test_only_what_is_new_is_computed(tones, work):
-    first = featqual.run(features="plp", **tones)
-    work.clear()
-    assert figures(featqual.run(features="plp", **tones)) == figures(first)
-    assert work == set()
-    featqual.run(features="plp", metrics="q1,q3", **tones)
-    assert work == {"q1"}
-    featqual.run(features="plp,mfcc", metrics="q1", classifiers=[], **tones)
-    assert work == {"q1", "mfcc"}
+    return run
 
 
-def test_a_class_with_no_file_is_not_cached(tones, work):
+def test_only_what_is_new_is_computed(counted):
+    first, calls = counted()
+    assert calls == {"front:order=4", "gap:power=1", "near:k=1:templates=all"}
+    assert counted() == (first, set())
+    assert counted(metrics="gap:power=2,gap")[1] == {"gap:power=2"}
+    assert counted(features="front,front:order=5")[1] == {
+        "front:order=5",
+        "gap:power=1",
+        "near:k=1:templates=all",
+    }
+
+
+def test_a_second_run_of_built_ins_writes_nothing(tones):
+    def files():
+        return {(entry.path, entry.path.stat().st_ino) for entry in Cache().entries()}
+
+    first, written = figures(featqual.run(features="plp", **tones)), files()
+    assert len(written) == 6  # the frames, their profile and four measures
+    assert figures(featqual.run(features="plp", **tones)) == first
+    assert files() == written
+
+
+def test_a_class_made_in_a_function_is_not_cached(tones):
+    calls = []
+
     @dataclass(frozen=True)
     class Typed(featqual.PairMetric):
         name = "typed"
         higher_is_better = True
 
+        def fingerprint(self):
+            return ""
+
         def score(self, a, b):
+            calls.append(1)
             return len(a)
 
     featqual.run(features="plp", metrics=[Typed], **tones)
-    work.clear()
+    calls.clear()
     featqual.run(features="plp", metrics=[Typed], **tones)
-    assert work == {"typed"}
+    assert calls
 
 
 @pytest.mark.parametrize(
@@ -178,13 +250,40 @@ def test_a_changed_input_gives_what_an_empty_cache_gives(tones, arguments, path,
     "damage",
     [lambda data: data[: len(data) // 2], lambda data: b"", lambda data: data[:300] + b"\x7f" + data[301:]],
 )
-def test_damaged_entries_are_recomputed(tones, work, damage):
-    first = featqual.run(features="plp", **tones)
+def test_damaged_entries_are_recomputed(counted, damage):
+    first = counted()
     for entry in Cache().entries():
         entry.path.write_bytes(damage(entry.path.read_bytes()))
-    work.clear()
-    assert figures(featqual.run(features="plp", **tones)) == figures(first)
-    assert work == {"plp", "q3", "knn", "hmm", "dtw"}
+    assert counted() == first
+    assert counted() == (first[0], set())
+
+
+def test_no_damaged_byte_changes_what_an_entry_gives():
+    cache, key = Cache(), "0" * 64
+    arrays = {"first": np.arange(3.0), "long": np.arange(9000, dtype=np.uint8), "last": np.arange(2)}
+    cache.put(key, arrays)
+    path = cache.entries()[0].path
+    whole = path.read_bytes()
+    np.testing.assert_equal(cache.get(key), arrays)
+    # Flipping bit 3 shortens the long array's shape, and 54 is the length of its line in the zip's list.
+    for place in [*range(500), *range(len(whole) - 800, len(whole))]:
+        for mask in (8, 54):
+            path.write_bytes(whole[:place] + bytes([whole[place] ^ mask]) + whole[place + 1 :])
+            if (found := cache.get(key)) is not None:
+                np.testing.assert_equal(found, arrays)
+
+
+def test_get_or_compute_asks_for_what_is_missing():
+    cache, asked = Cache(), []
+
+    def compute(items):
+        asked.append(items)
+        return ((item, {"value": item}) for item in reversed(items))
+
+    cache.get_or_compute({2: "2" * 64, 3: None}, compute)
+    found = cache.get_or_compute({1: "1" * 64, 2: "2" * 64, 3: None}, compute)
+    assert asked == [[2, 3], [1, 3]]
+    assert list(found.items()) == [(item, {"value": item}) for item in (1, 2, 3)]
 
 
 def test_the_least_recently_used_go_at_the_limit(monkeypatch):
