@@ -40,23 +40,24 @@ CASES = [
     "an4:80",
 ]
 """A corpus, and how many of its speakers each trial tests. Any after a plus are only trained on."""
-SEEDS, SEED_CASES = (
-    8,
-    ["fsdd:6", "an4:82", "arabic-digits:30", "an4:41+41", "arabic-digits:20+10"],
-)
+SEEDS = 8
+SEED_CASES = ["fsdd:6", "an4:82", "arabic-digits:30", "an4:41+41", "arabic-digits:20+10"]
 
 
 def percent(events) -> str:
-    return f"{100 * np.mean([bool(each) for each in events]):.1f} %"
+    """The share of the events that are true, as text."""
+    return f"{100 * np.mean([bool(event) for event in events]):.1f} %"
 
 
 def decisive(name: str, frames, design, workers: Workers) -> Judged:
-    classifier, normaliser = MEASURES[name]
-    measure = featqual.create("classifier", classifier)
-    return judged(measure, frames, design, workers, normaliser and featqual.create("normaliser", normaliser))
+    """What a verdict knows of these frames under one of `MEASURES`."""
+    classifier_name, normaliser_name = MEASURES[name]
+    normaliser = featqual.create("normaliser", normaliser_name) if normaliser_name else None
+    return judged(featqual.create("classifier", classifier_name), frames, design, workers, normaliser)
 
 
 def source(case: str, channel: float = Real.channel) -> Simulated | Real:
+    """The source of corpora for a case, written as in `CASES`."""
     corpus, count = case.split(":")
     if corpus == "simulated":
         return Simulated(int(count), max(60, int(count)))
@@ -70,13 +71,14 @@ def source(case: str, channel: float = Real.channel) -> Simulated | Real:
 
 
 def calls(options: argparse.Namespace, workers: Workers) -> Iterator[list[str]]:
+    """How often any of several equal front ends is ruled out."""
     yield ["speakers", "measure", "false calls among 2", f"among {options.systems}"]
     for name, case in product(options.measures, options.cases):
         trials = [
             [decisive(name, hear(1), design, workers) for _ in range(options.systems)]
             for design, hear in map(source(case, options.channel).corpus, range(1000, 1000 + options.trials))
         ]
-        pairs = (pair for each in trials for pair in combinations(each[:10], 2))
+        pairs = (pair for systems in trials for pair in combinations(systems[:10], 2))
         yield [case, name, percent(map(called_worse, pairs)), percent(map(called_worse, trials))]
 
 
@@ -106,7 +108,8 @@ def stars(options: argparse.Namespace, workers: Workers) -> Iterator[list[str]]:
             percent(map(called_worse, trials(speakers, np.zeros(systems), deviations)))
             for deviations in (np.ones(systems), np.exp(np.linspace(-1, 1, systems)))
         )
-        gap, hopeless = 1.5 * student(speakers - 1) * (2 / speakers) ** 0.5, np.arange(systems) > 1
+        gap = 1.5 * student(speakers - 1) * (2 / speakers) ** 0.5
+        hopeless = np.arange(systems) > 1
         means = np.where(hopeless, 6 * gap, gap * np.arange(systems))
         drawn = list(trials(speakers, means, np.where(hopeless, 5, 1)))
         alone, joined = (percent(1 in called_worse(rows[:count]) for rows in drawn) for count in (2, systems))
@@ -118,15 +121,15 @@ def seeds(options: argparse.Namespace, workers: Workers) -> Iterator[list[str]]:
     yield ["speakers", "errors", "false calls among 2 seeds", f"among {SEEDS}"]
     network = featqual.create("classifier", "cnn")
     for case in SEED_CASES:
-        pairs, whole, errors = [], [], []
+        pair_calls, calls_among_all, errors = [], [], []
         for design, hear in map(source(case).corpus, range(1000, 1000 + max(1, options.trials // 25))):
-            own = range(SEEDS * design.seed, SEEDS * (design.seed + 1))
-            runs = [judged(network, hear(0), replace(design, seed=seed), workers) for seed in own]
-            pairs += map(called_worse, combinations(runs, 2))
-            whole.append(called_worse(runs))
+            training_seeds = range(SEEDS * design.seed, SEEDS * (design.seed + 1))
+            runs = [judged(network, hear(0), replace(design, seed=seed), workers) for seed in training_seeds]
+            pair_calls += map(called_worse, combinations(runs, 2))
+            calls_among_all.append(called_worse(runs))
             errors.append([100 * run.estimate.value for run in runs])
         spread = f"{np.mean(errors):.1f} ± {np.std(errors, axis=1, ddof=1).mean():.1f} %"
-        yield [case, spread, percent(pairs), percent(whole)]
+        yield [case, spread, percent(pair_calls), percent(calls_among_all)]
 
 
 def per(options: argparse.Namespace, workers: Workers) -> Iterator[list[str]]:
@@ -135,34 +138,36 @@ def per(options: argparse.Namespace, workers: Workers) -> Iterator[list[str]]:
     random = np.random.default_rng(0)
     for corpus, name in product(("an4", "arabic-digits"), ("hmm", "dtw")):
         sequences, labels, speakers = speech(corpus, per_class="all")
-        frames, measure = featqual.Sequences.pack(sequences), featqual.create("classifier", name)
-        (outcome,) = Evaluation(None, design_of(labels, speakers), workers).outcomes(
-            [measure], frames, frames
-        )
-        truth, covered = outcome.multiclass_full[-1], []
+        frames = featqual.Sequences.pack(sequences)
+        evaluation = Evaluation(None, design_of(labels, speakers), workers)
+        (outcome,) = evaluation.outcomes([featqual.create("classifier", name)], frames, frames)
+        truth = outcome.error("multiclass").value
+        speaker_count = speakers.max() + 1
+        covered = []
         for count in (2, 3, 4, 6):
-            total = speakers.max() + 1
-            groups = (random.permutation(total)[speakers] // count for _ in range(options.trials))
-            parts = (by_group(outcome.multiclass_error, labels, speakers, values) for values in groups)
-            covered.append(
-                percent(part.low <= truth <= part.high for its in parts for part in its[: total // count])
-            )
+            full_parts = []
+            for _ in range(options.trials):
+                values = random.permutation(speaker_count)[speakers] // count
+                parts = by_group(outcome.scores.multiclass_error, labels, speakers, values)
+                full_parts += parts[: speaker_count // count]
+            covered.append(percent(part.low <= truth <= part.high for part in full_parts))
         yield [corpus, name, *covered]
 
 
 def power(options: argparse.Namespace, workers: Workers) -> Iterator[list[str]]:
     """MFCC against the same frames after each harm, on real speakers."""
     yield ["corpus", "harm", "found by hmm", "its gap", "found by dtw", "its gap"]
-    for corpus in ("an4", "arabic-digits"):
-        real, found = source(f"{corpus}:{24 if corpus == 'an4' else 8}"), defaultdict(list)
+    for corpus, speaker_count in (("an4", 24), ("arabic-digits", 8)):
+        real = source(f"{corpus}:{speaker_count}")
+        trials = defaultdict(list)
         for seed in range(options.trials):
             random = np.random.default_rng(seed)
             design, hear = real.corpus(seed)
-            clean, speakers = hear(0), design.codes.speaker
-            values, deviation = clean.values, clean.values.std(axis=0)
-            channels = random.standard_normal((len(design.speakers), clean.width))[
-                speakers.repeat(clean.lengths)
-            ]
+            clean = hear(0)
+            values = clean.values
+            deviation = values.std(axis=0)
+            frame_speakers = design.codes.speaker.repeat(clean.lengths)
+            channels = random.standard_normal((len(design.speakers), clean.width))[frame_speakers]
             harms = {
                 "c1 and c2 lost": values[:, 2:],
                 "all but c1 to c3 lost": values[:, :3],
@@ -171,76 +176,81 @@ def power(options: argparse.Namespace, workers: Workers) -> Iterator[list[str]]:
             }
             for name in ("hmm", "dtw"):
                 base = decisive(name, clean, design, workers)
-                for harm, each in harms.items():
-                    frames = featqual.Sequences(np.ascontiguousarray(each, np.float32), clean.offsets)
+                for harm, harmed in harms.items():
+                    frames = featqual.Sequences(np.ascontiguousarray(harmed, np.float32), clean.offsets)
                     worse = decisive(name, frames, design, workers)
-                    found[harm, name].append(
-                        (called_worse([base, worse]) == {1}, worse.estimate.value / base.estimate.value - 1)
-                    )
+                    is_found = called_worse([base, worse]) == {1}
+                    trials[harm, name].append((is_found, worse.estimate.value / base.estimate.value - 1))
         for harm in harms:
-            means = np.mean([found[harm, name] for name in ("hmm", "dtw")], axis=1)
-            yield [corpus, harm, *(f"{100 * each:.0f} %" for each in means.ravel())]
+            means = np.mean([trials[harm, name] for name in ("hmm", "dtw")], axis=1)
+            yield [corpus, harm, *(f"{100 * mean:.0f} %" for mean in means.ravel())]
 
 
 def chance(options: argparse.Namespace, workers: Workers) -> Iterator[list[str]]:
+    """How often a leader is named among front ends that know nothing of the classes."""
     yield ["speakers", "measure", "a leader among 1 that hears only noise", "among 20"]
     for count in (2, 6, 30):
         for name in ("hmm", "dtw"):
             trials = []
             for design, hear in map(Simulated(count, 30, separation=0).corpus, range(options.trials)):
                 trials.append([decisive(name, hear(1), design, workers).estimate for _ in range(20)])
-            ranked = [sorted(each, key=lambda estimate: estimate.value) for each in trials]
+            ranked = [sorted(trial, key=lambda estimate: estimate.value) for trial in trials]
             yield [
                 str(count),
                 name,
-                percent(beats_chance([one], higher_is_better=False)[0] for each in trials for one in each),
-                percent(beats_chance(each, higher_is_better=False)[0] for each in ranked),
+                percent(beats_chance([one], higher_is_better=False)[0] for trial in trials for one in trial),
+                percent(beats_chance(trial, higher_is_better=False)[0] for trial in ranked),
             ]
 
 
 def versus(options: argparse.Namespace, workers: Workers) -> Iterator[list[str]]:
     """The true gap is the mean over many corpora. The last column tries the median advice on new ones."""
     yield ["speakers", "measure", "true gap", "covered", "speakers advised", "found with them"]
-    for count in (6, 12):
-        for name in ("hmm", "dtw"):
 
-            def pairs(source: Simulated, first: int, name: str = name) -> list[tuple[Estimate, ...]]:
-                corpora = map(source.corpus, range(first, first + 5 * options.trials))
-                return [
-                    tuple(decisive(name, hear(harm), design, workers).estimate for harm in (1.2, 1))
-                    for design, hear in corpora
-                ]
+    def pairs(name: str, simulated: Simulated, first_seed: int) -> list[tuple[Estimate, Estimate]]:
+        """For each of many corpora, the estimates of a worse front end and of a better one."""
+        estimates = []
+        for design, hear in map(simulated.corpus, range(first_seed, first_seed + 5 * options.trials)):
+            worse = decisive(name, hear(1.2), design, workers)
+            better = decisive(name, hear(1), design, workers)
+            estimates.append((worse.estimate, better.estimate))
+        return estimates
 
-            source = Simulated(count, 4 * count)
-            found = pairs(source, 0)
-            gaps = [difference(*each) for each in found]
-            gap = np.mean([each.value for each in gaps])
-            advised = int(np.median([speakers_needed(*each, gap) for each in found]))
-            larger = pairs(replace(source, speakers=advised, per_class=4 * advised), 10**6)
-            yield [
-                str(count),
-                name,
-                f"{100 * gap:.1f}",
-                percent(each.low <= gap <= each.high for each in gaps),
-                str(advised),
-                percent(difference(*each).low > 0 for each in larger),
-            ]
+    for count, name in product((6, 12), ("hmm", "dtw")):
+        trials = pairs(name, Simulated(count, 4 * count), 0)
+        gaps = [difference(*pair) for pair in trials]
+        true_gap = np.mean([gap.value for gap in gaps])
+        advised = int(np.median([speakers_needed(*pair, true_gap) for pair in trials]))
+        larger_trials = pairs(name, Simulated(advised, 4 * advised), 10**6)
+        yield [
+            str(count),
+            name,
+            f"{100 * true_gap:.1f}",
+            percent(gap.low <= true_gap <= gap.high for gap in gaps),
+            str(advised),
+            percent(difference(*pair).low > 0 for pair in larger_trials),
+        ]
 
 
 def changed_labels(options: argparse.Namespace, workers: Workers) -> Iterator[list[str]]:
+    """How many labels that were changed on purpose `--suspects` finds, for each of five seeds."""
     yield ["corpus", "of 24 changed labels, among the first 48 suspects"]
     for corpus in ("an4", "arabic-digits"):
-        heard = {name: speech(corpus, name, per_class="all") for name in ("plp", "mfcc", "lfcc")}
-        _, labels, speakers, *_ = heard["mfcc"]
-        frames, classes, found = {name: each[0] for name, each in heard.items()}, labels.max() + 1, []
+        extracted = {name: speech(corpus, name, per_class="all") for name in ("plp", "mfcc", "lfcc")}
+        frames = {name: sample.sequences for name, sample in extracted.items()}
+        _, labels, speakers = extracted["mfcc"]
+        class_count = labels.max() + 1
+        counts = []
         for seed in range(100, 105):
-            random, changed = np.random.default_rng(seed), labels.copy()
-            chosen = random.choice(len(labels), 24, replace=False)
-            changed[chosen] = (labels[chosen] + random.integers(1, classes, 24)) % classes
-            experiment = featqual.score(frames, changed, speakers, metrics="n3")
-            first = suspects([each.scores for each in experiment.results], experiment.instances.label, 48)[0]
-            found.append(np.isin(first, chosen).sum())
-        yield [corpus, ", ".join(map(str, found))]
+            random = np.random.default_rng(seed)
+            changed = random.choice(len(labels), 24, replace=False)
+            new_labels = labels.copy()
+            new_labels[changed] = (labels[changed] + random.integers(1, class_count, 24)) % class_count
+            experiment = featqual.score(frames, new_labels, speakers, metrics="n3")
+            scores = [result.scores for result in experiment.results]
+            suspected, _, _ = suspects(scores, experiment.instances.label, 48)
+            counts.append(np.isin(suspected, changed).sum())
+        yield [corpus, ", ".join(map(str, counts))]
 
 
 TABLES = {
@@ -267,5 +277,7 @@ if __name__ == "__main__":
         one.display.close()
         for table in given.tables:
             for number, row in enumerate(TABLES[table](given, one)):
-                print(f"| {' | '.join(row)} |" + f"\n{'|---' * len(row)}|" * (number == 0), flush=True)
+                print(f"| {' | '.join(row)} |", flush=True)
+                if number == 0:
+                    print("|---" * len(row) + "|")
             print()

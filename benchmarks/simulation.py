@@ -19,22 +19,23 @@ from featqual.statistics.values import Estimate
 CLASSES, FRAMES, WIDTH = 6, 3, 4
 CLASS_MEANS = np.random.default_rng(0).standard_normal((CLASSES, FRAMES, WIDTH))
 
-Hear = Callable[[float], featqual.Sequences]
-"""Draws a new front end's frames of one corpus. Those drawn with the same harm are equally good."""
+DrawFrontEnd = Callable[[float], featqual.Sequences]
+"""Draws a new front end's frames of one corpus. Its argument is the harm: equal harms are equally good."""
 
 
 def design_of(labels, speakers, seed=0, *, split="speaker", tested=None, rotate=False, **columns) -> Design:
-    """Every column holds whole numbers, and -1 where it is unknown."""
+    """A design of up to ten folds. Every column holds whole numbers, and -1 where it is unknown."""
     columns |= {"id": range(len(labels)), "label": labels, "speaker": speakers}
-    texts = {
-        name: Column.of("" if each < 0 else f"{each:05}" for each in its) for name, its in columns.items()
-    }
+    texts = {}
+    for name, numbers in columns.items():
+        texts[name] = Column.of("" if number < 0 else f"{number:05}" for number in numbers)
     return Design.of(Table(texts), split, 10, seed, tested, rotate=rotate)
 
 
 def estimates(
     measure, frames, design: Design, workers: Workers, normaliser=None
 ) -> tuple[Estimate, Estimate | None]:
+    """The measure's value, and a classifier's multi-class error."""
     (outcome,) = Evaluation(normaliser, design, workers).outcomes([measure], frames, frames)
     estimate, other_errors = estimates_of(outcome, is_share=False)
     return estimate, other_errors.get("multiclass")
@@ -52,15 +53,11 @@ def judged(measure, frames, design: Design, workers: Workers, normaliser=None) -
     design = design.with_most_folds(measure.most_folds)
     (outcome,) = Evaluation(normaliser, design, workers).outcomes([measure], frames, frames)
     pair, other_errors = estimates_of(outcome, is_share=False)
-    if measure.verdict_error == "multiclass":
-        estimate, errors = other_errors["multiclass"], outcome.multiclass_error
-    else:
-        estimate, errors = pair, outcome.pair_error
+    estimate = {"pair": pair, **other_errors}[measure.verdict_error]
     if not design.has_few_speakers:
         return Judged(estimate)
-    return Judged(
-        estimate, over_speakers(errors, design.codes.label, design.codes.speaker, measure.instability)
-    )
+    errors, codes = outcome.scores.errors(measure.verdict_error), design.codes
+    return Judged(estimate, over_speakers(errors, codes.label, codes.speaker, measure.instability))
 
 
 def mean_over_speakers(values: np.ndarray) -> Judged:
@@ -72,8 +69,11 @@ def mean_over_speakers(values: np.ndarray) -> Judged:
 def called_worse(systems: list[Judged]) -> set[int]:
     """The systems that the verdict rules out."""
     order = sorted(range(len(systems)), key=lambda index: systems[index].estimate.value)
-    ranked, beyond = zip(*(systems[index] for index in order), strict=True)
-    return set(order) - {order[place] for place in too_close(ranked, beyond if beyond[0] else None)}
+    ranked = [systems[index].estimate for index in order]
+    ranked_over_speakers = None
+    if systems[0].over_speakers is not None:
+        ranked_over_speakers = [systems[index].over_speakers for index in order]
+    return set(order) - {order[place] for place in too_close(ranked, ranked_over_speakers)}
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,8 @@ class Simulated:
     separation: float = 0.85
     """0 leaves nothing that depends on the class."""
 
-    def corpus(self, seed: int) -> tuple[Design, Hear]:
+    def corpus(self, seed: int) -> tuple[Design, DrawFrontEnd]:
+        """A new corpus's design, and the function that draws its front ends."""
         random = np.random.default_rng(seed)
         labels = np.repeat(np.arange(CLASSES), self.per_class)
         speakers = np.arange(len(labels)) % self.speakers
@@ -127,14 +128,17 @@ class Real:
     only_trained: int = 0
     """So many further speakers are the training side of one fold, as with `--test`."""
 
-    def corpus(self, seed: int) -> tuple[Design, Hear]:
-        random, count = np.random.default_rng(seed), self.voices.max() + 1
+    def corpus(self, seed: int) -> tuple[Design, DrawFrontEnd]:
+        """The design of a new draw of speakers, and the function that draws its front ends."""
+        random = np.random.default_rng(seed)
+        count = self.voices.max() + 1
         drawn = random.permutation(count)[: self.speakers + self.only_trained]
         chosen = np.flatnonzero(np.isin(self.voices, drawn))
         tested = np.isin(self.voices[chosen], drawn[: self.speakers]) if self.only_trained else None
         design = design_of(self.labels[chosen], self.voices[chosen], seed, tested=tested)
         clean = self.frames.take(chosen)
-        deviation, voices = clean.values.std(axis=0), np.repeat(self.voices[chosen], clean.lengths)
+        deviation = clean.values.std(axis=0)
+        voices = np.repeat(self.voices[chosen], clean.lengths)
 
         def hear(harm: float) -> featqual.Sequences:
             effects = self.channel * random.standard_normal((count, clean.width + 1))

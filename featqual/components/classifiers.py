@@ -24,7 +24,6 @@ MOST_FOR_TEMPLATES = 5000
 class DistanceClassifier(PairComponent):
     """A class's cost is the mean of its `k` smallest template distances. Write `distance`."""
 
-    scored_as = "distance"
     classifies = True
     is_share = True
     is_error = True
@@ -38,6 +37,10 @@ class DistanceClassifier(PairComponent):
     def __post_init__(self) -> None:
         if self.templates != "all" and self.k > self.templates:
             raise InputError(f"k={self.k} is more than templates={self.templates}. Lower k.")
+
+    @property
+    def is_nearest_neighbour(self) -> bool:
+        return self.k == 1 and self.templates == "all"
 
     def check(self, labels: Array, speakers: Array) -> None:
         if self.templates == "all":
@@ -70,7 +73,6 @@ class Split:
 class Classifier(Measure, ABC):
     """A trained classifier, such as a probe. Write `fit`."""
 
-    scored_as = "fit"
     classifies = True
     is_share = True
     is_error = True

@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from featqual.components.arrays import Array
-from featqual.components.base import Component
+from featqual.components.base import Component, defining_class
 from featqual.components.errors import PluginError
 
 Cover = Literal["sample", "labelled", "recordings"]
@@ -43,8 +43,6 @@ class FrameConsumer(Component):
 class Measure(FrameConsumer):
     """A metric or a classifier."""
 
-    scored_as: ClassVar[Literal["pair metric", "corpus metric", "distance", "fit", "error metric"]]
-    """Set by the base class of each kind."""
     higher_is_better: ClassVar[bool]
     is_share: ClassVar[bool] = False
     """True if it lies in [0, 1], so that its interval does too."""
@@ -77,6 +75,11 @@ class Measure(FrameConsumer):
         """The name of the classifier that is scored in its place, if there is one."""
         return None
 
+    @property
+    def is_nearest_neighbour(self) -> bool:
+        """True if it takes an instance for the class of its nearest reference. Its chance has a formula."""
+        return False
+
     def check(self, labels: Array, speakers: Array) -> None:
         """Raise `InputError`, before any work, if a sample with these codes cannot be scored."""
 
@@ -86,14 +89,15 @@ def overridden_after(component: Component, method: str, *batch_forms: str) -> bo
 
     The batch forms then compute the old method's answer, and must not be called in its place.
     """
-    bodies = [vars(base) for base in type(component).__mro__]
-    with_method = [
-        depth
-        for depth, body in enumerate(bodies)
-        if method in body and not getattr(body[method], "__isabstractmethod__", False)
-    ]
-    with_batch_form = [depth for depth, body in enumerate(bodies) if body.keys() & batch_forms]
-    return len(with_method) > 1 and with_method[0] < min(with_batch_form, default=len(bodies))
+    cls = type(component)
+    method_class = defining_class(cls, method)
+    if method_class is None:
+        return False
+    replaced = getattr(super(method_class, component), method, None)
+    if replaced is None or getattr(replaced, "__isabstractmethod__", False):
+        return False
+    batch_class = defining_class(cls, *batch_forms)
+    return batch_class is None or cls.__mro__.index(method_class) < cls.__mro__.index(batch_class)
 
 
 def check_shape(component: Component, values: Array, expected: tuple[int, ...], where: str) -> None:

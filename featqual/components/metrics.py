@@ -19,8 +19,6 @@ from featqual.components.tiles import Executor, Tile, Tiler
 class PairMetric(PairComponent):
     """A score of two instances of different classes, averaged per class pair. Write `score`."""
 
-    scored_as = "pair metric"
-
     @abstractmethod
     def score(self, a: Array, b: Array) -> float:
         """The value for the frames of two instances, each (T, p)."""
@@ -103,8 +101,6 @@ class Score:
 class CorpusMetric(Measure, ABC):
     """A score of the whole sample. Write `score`."""
 
-    scored_as = "corpus metric"
-
     @abstractmethod
     def score(self, trial: Trial) -> float:
         """The value over `trial.members`, or NaN if they give none."""
@@ -134,7 +130,6 @@ def checked_score(metric: CorpusMetric, score: object, trial: Trial) -> Score:
 class ErrorMetric(Measure):
     """A metric that is the two-class error of a classifier. Name the `classifier`."""
 
-    scored_as = "error metric"
     higher_is_better = False
     classifier: ClassVar[str]
 

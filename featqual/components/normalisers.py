@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from featqual.components.arrays import Array
-from featqual.components.base import Context
+from featqual.components.base import Context, defining_class
 from featqual.components.errors import PluginError
 from featqual.components.measures import FrameConsumer, check_finite
 
@@ -26,7 +26,7 @@ class Normaliser(FrameConsumer, ABC):
 
     @property
     def trained(self) -> bool:
-        return type(self).fit is not Normaliser.fit
+        return defining_class(type(self), "fit") is not Normaliser
 
 
 def checked_normaliser(normaliser: Normaliser, fitted: object) -> Normaliser:

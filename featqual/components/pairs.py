@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from featqual.components.arrays import Array, Sequences
+from featqual.components.base import defining_class
 from featqual.components.errors import PluginError, blame
 from featqual.components.measures import Measure, check_shape, overridden_after
 
@@ -109,7 +110,7 @@ class PairComponent(Measure, ABC):
     @property
     def has_own_pairwise(self) -> bool:
         """True if it overrides `pairwise`, and no subclass has changed `score` or `distance` since."""
-        if type(self).pairwise is PairComponent.pairwise:
+        if defining_class(type(self), "pairwise") is PairComponent:
             return False
         return not any(overridden_after(self, method, "pairwise") for method in ("score", "distance"))
 

@@ -4,51 +4,67 @@ An instance is never its own reference, so its class may have fewer references t
 classes that lifts chance well above one half.
 """
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from featqual.components.arrays import Array, Sequences, SequenceSource
+from featqual.components.measures import ERROR_NAMES, ErrorKind
 from featqual.scoring.design import Design
+from featqual.scoring.normalising import Sources
 from featqual.scoring.outcome import defined_mean, members_of, ratio, sum_and_count
 
+Levels = dict[ErrorKind, float]
+"""The chance level of each kind of error."""
+
 NEGLIGIBLE = 0.01
+"""Where chance is within this of the usual level, the usual level is stated."""
 FEWEST_SHUFFLES, MOST_SHUFFLES = 2, 8
 SHUFFLED_INSTANCES = 8000
 """Shuffles are repeated until they have tested about this many."""
 
 
-def chance_levels(design: Design) -> tuple[Array, Array | None]:
-    """Two-class and multi-class chance: the usual 1/2 and 1 - 1/classes; then the nearest neighbour's.
+def chance_levels(design: Design) -> tuple[Levels, Levels | None]:
+    """The usual levels, 1/2 and 1 - 1/classes; and a nearest neighbour's, or None if they are near the usual.
 
-    That is as likely to be one reference as another. Its levels are None where they are near the usual.
+    By chance, the nearest neighbour is as likely to be one reference as another.
     """
-    codes, classes, testable = design.codes, len(design.classes), design.testable
+    codes, class_count, testable = design.codes, len(design.classes), design.testable
     if not testable.any():
-        return np.full(2, np.nan), None
-    references = np.array(
-        [np.bincount(codes.label[each.training], minlength=classes) for each in design.fold_splits]
+        return dict.fromkeys(ERROR_NAMES, math.nan), None
+    references_by_fold = np.array(
+        [np.bincount(codes.label[split.training], minlength=class_count) for split in design.fold_splits]
     )
-    own, others = design.reference_counts
-    pair, multiclass, usual = np.zeros(2), [], []
-    for label, members in enumerate(members_of(np.where(testable, codes.label, -1), classes)):
+    of_own_class, of_other_classes = design.reference_counts
+    pair_sum_and_count = np.zeros(2)
+    multiclass_levels = []
+    usual_multiclass_levels = []
+    for label, members in enumerate(members_of(np.where(testable, codes.label, -1), class_count)):
         if not len(members):
             continue
-        rivals = references[codes.fold[members]].astype(np.float32)
+        own, others = of_own_class[members], of_other_classes[members]
+        # (members, C): the references of each rival. Those that shared items bar are taken to fall evenly.
+        rivals = references_by_fold[codes.fold[members]].astype(np.float32)
         rivals[:, label] = 0
-        # What shared items bar is taken to fall evenly on the rivals.
-        rivals *= (others[members] / np.maximum(rivals.sum(axis=1), 1))[:, None]
-        rates = ratio((rivals / (rivals + own[members, None])).sum(axis=0), (rivals > 0).sum(axis=0))
-        pair += sum_and_count(rates)
-        multiclass.append(np.mean(others[members] / (own + others)[members]))
-        usual.append(1 - 1 / (1 + np.count_nonzero(rates > 0)))
-    levels = np.array([ratio(*pair), defined_mean(np.array(multiclass))])
-    nominal = np.array([0.5, round(float(np.mean(usual)), 12)])
-    return nominal, levels if (abs(levels - nominal) > NEGLIGIBLE).any() else None
+        rivals *= (others / np.maximum(rivals.sum(axis=1), 1))[:, None]
+        pair_levels = ratio((rivals / (rivals + own[:, None])).sum(axis=0), (rivals > 0).sum(axis=0))
+        pair_sum_and_count += sum_and_count(pair_levels)
+        multiclass_levels.append(np.mean(others / (own + others)))
+        usual_multiclass_levels.append(1 - 1 / (1 + np.count_nonzero(pair_levels > 0)))
+
+    usual: Levels = {"pair": 0.5, "multiclass": round(float(np.mean(usual_multiclass_levels)), 12)}
+    nearest_neighbour: Levels = {
+        "pair": float(ratio(*pair_sum_and_count)),
+        "multiclass": float(defined_mean(np.array(multiclass_levels))),
+    }
+    differs = any(abs(nearest_neighbour[kind] - usual[kind]) > NEGLIGIBLE for kind in usual)
+    return usual, nearest_neighbour if differs else None
 
 
 @dataclass(frozen=True, eq=False)
-class Shuffled:
+class _Shuffled:
     """A `SequenceSource` in which each instance has another's frames."""
 
     source: SequenceSource
@@ -73,7 +89,19 @@ class Shuffled:
 
 def shuffles(design: Design) -> list[Array]:
     """Seeded orders of the instances that keep each in its fold."""
-    random, fold = np.random.default_rng(design.seed), design.codes.fold
-    places = np.argsort(np.argsort(fold, kind="stable"))
-    count = np.clip(SHUFFLED_INSTANCES // design.size, FEWEST_SHUFFLES, MOST_SHUFFLES)
-    return [np.lexsort((random.random(design.size), fold))[places] for _ in range(count)]
+    random = np.random.default_rng(design.seed)
+    fold = design.codes.fold
+    ranks_by_fold = np.argsort(np.argsort(fold, kind="stable"))
+    orders = []
+    for _ in range(np.clip(SHUFFLED_INSTANCES // design.size, FEWEST_SHUFFLES, MOST_SHUFFLES)):
+        by_fold_then_at_random = np.lexsort((random.random(design.size), fold))
+        orders.append(by_fold_then_at_random[ranks_by_fold])
+    return orders
+
+
+def shuffled_sources(sources: Sources, design: Design) -> Iterator[Sources]:
+    """The sources in each of the orders of `shuffles`."""
+    for order in shuffles(design):
+        # Tests and references that were one object stay one.
+        shuffled = {id(source): _Shuffled(source, order) for sides in sources for source in sides}
+        yield [(shuffled[id(tests)], shuffled[id(references)]) for tests, references in sources]

@@ -55,7 +55,7 @@ def _split(distances: Array, centres: Array) -> Array:
     ]
     widest = int(np.argmax(spreads))
     members = clusters[widest]
-    apart = distances[np.ix_(members, members)].astype(np.float64)
-    np.fill_diagonal(apart, -np.inf)
-    ends = members[list(divmod(int(apart.argmax()), len(members)))]
-    return np.sort(np.concatenate([np.delete(centres, widest), ends]))
+    within = distances[np.ix_(members, members)].astype(np.float64)
+    np.fill_diagonal(within, -np.inf)
+    first, second = np.unravel_index(within.argmax(), within.shape)
+    return np.sort(np.concatenate([np.delete(centres, widest), members[[first, second]]]))

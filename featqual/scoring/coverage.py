@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from featqual.components.arrays import Array
 from featqual.components.errors import InputError
 from featqual.components.wording import listed
 from featqual.scoring.design import GIVEN_SPLIT, Design
@@ -13,36 +14,45 @@ def require_references(design: Design) -> None:
     """Refuse if no instance can be tested against both its own class and another."""
     if design.testable.any():
         return
-    codes = design.codes
-    barred = [name for name, column in (("item", codes.item), ("sound", codes.origin)) if column.max() >= 0]
-    way_out = {
+    has_items = design.codes.item.max() >= 0
+    has_origins = design.codes.origin.max() >= 0
+    must_differ = []
+    if has_items:
+        must_differ.append("item")
+    if has_origins:
+        must_differ.append("sound")
+    condition = f" with a different {listed(must_differ)}" if must_differ else ""
+    ways_out = {
         "speaker": "Add speakers, or give --split instance",
-        "instance": "Add recordings" if "sound" in barred else "Add instances",
+        "instance": "Add recordings" if has_origins else "Add instances",
         GIVEN_SPLIT: "Choose --train and --test so that both sides have the same classes",
-    }.get(design.split, "Give another --split")
+    }
+    way_out = ways_out.get(design.split, "Give another --split")
+    if has_items:
+        way_out += ", or leave {item} out of --pattern"
     raise InputError(
-        "No instance has a reference of its own class and of another"
-        f"{' with a different ' + ' and '.join(barred) if barred else ''} outside its fold "
+        f"No instance has a reference of its own class and of another{condition} outside its fold "
         f"({design.size} instances of {len(design.classes)} classes "
-        f"in {design.fold_count} folds by {design.split}). "
-        f"{way_out}{', or leave {item} out of --pattern' if 'item' in barred else ''}."
+        f"in {design.fold_count} folds by {design.split}). {way_out}."
     )
 
 
 def cautions(design: Design) -> Iterator[str]:
-    """Sentences on classes that classifiers hardly test."""
+    """Sentences on classes that classifiers never test, or test for only one speaker."""
     codes, testable = design.codes, design.testable
-    spoken = np.unique([codes.label[testable], codes.speaker[testable]], axis=1)
-    voices = np.bincount(spoken[0], minlength=len(design.classes))
-    if never := [design.classes[each] for each in np.flatnonzero(voices == 0)]:
+    labels, speakers = np.unique([codes.label[testable], codes.speaker[testable]], axis=1)
+    speaker_counts = np.bincount(labels, minlength=len(design.classes))
+    if (speaker_counts == 0).any():
         yield (
-            f"Never tested, so left out of the errors: {_classes(never)}. "
+            f"Never tested, so left out of the errors: {_classes(design, speaker_counts == 0)}. "
             "A class needs instances on both sides of the split."
         )
-    several = len(np.unique(spoken[1])) > 1
-    if several and (alone := [design.classes[each] for each in np.flatnonzero(voices == 1)]):
-        yield f"Tested by only one speaker: {_classes(alone)}. That error may be the voice's own."
+    if len(np.unique(speakers)) > 1 and (speaker_counts == 1).any():
+        classes = _classes(design, speaker_counts == 1)
+        yield f"Tested by only one speaker: {classes}. That error may be the voice's own."
 
 
-def _classes(names: list[str]) -> str:
-    return f"class{'es' * (len(names) > 1)} {listed(names, 6)}"
+def _classes(design: Design, mask: Array) -> str:
+    names = [design.classes[label] for label in np.flatnonzero(mask)]
+    noun = "classes" if len(names) > 1 else "class"
+    return f"{noun} {listed(names, 6)}"

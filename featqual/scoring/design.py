@@ -1,6 +1,6 @@
 """Who is tested against whom: folds, the jackknife's groups, and training splits."""
 
-import operator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,9 +11,13 @@ from featqual.components.classifiers import Split
 from featqual.components.table import Table
 
 FEWEST_GROUPS = 5
+"""Speakers are the jackknife's groups only if at least this many are tested."""
 SEEDED_GROUPS = 10
+"""Otherwise the instances are dealt at random into this many."""
 ITEM_GROUPS = 5
+"""Where items recur across folds, each fold is trained this many times, on different items."""
 GIVEN_SPLIT = "train/test"
+"""`Design.split` where the user chose the test side."""
 
 
 @dataclass(frozen=True)
@@ -36,24 +40,29 @@ class Codes:
     def may_refer_to(self, references: "Codes") -> Array:
         """(these, references): true where the two share no fold, item or origin."""
         allowed: Array = self.fold[:, None] != references.fold
-        for own, others in ((self.item, references.item), (self.origin, references.origin)):
-            exclude_shared(allowed, own, others)
+        exclude_shared(allowed, self.item, references.item)
+        exclude_shared(allowed, self.origin, references.origin)
         return allowed
 
 
 def exclude_shared(mask: Array, rows: Array, columns: Array) -> Array:
-    """Clear the cells whose row and column have the same known code."""
+    """Clear the cells of `mask` whose row and column have the same known code, in place. Returns `mask`."""
     if (rows >= 0).any():
+        # An unknown row becomes -2, so that it matches no unknown column.
         mask &= np.where(rows < 0, -2, rows)[:, None] != columns
     return mask
 
 
 @dataclass(frozen=True)
 class Design:
+    """A sample's instances, each with its fold and its jackknife group."""
+
     instances: Table
     codes: Codes
     classes: list[str]
+    """The name of each label code."""
     speakers: list[str]
+    """The name of each speaker code."""
     split: str
     """What folds keep apart: "speaker", "instance", another column, or `GIVEN_SPLIT`."""
     jackknife: str
@@ -74,51 +83,71 @@ class Design:
         *,
         rotate: bool = False,
     ) -> "Design":
-        """Instances outside the mask `tested` are only trained on.
+        """Deal the instances into at most `folds` folds that keep `split` apart, and into jackknife groups.
 
-        Those inside it are one fold, unless they `rotate`: then they are dealt into folds as usual.
+        Instances outside the mask `tested` are only trained on. Those inside it are one fold, unless they
+        `rotate`: then they are dealt into folds as usual.
         """
         classes, label = instances.text("label").known()
         speakers, speaker = instances.text("speaker").known()
-        origin = instances.text("origin").known()[1]
+        _, item = instances.text("item").known()
+        _, origin = instances.text("origin").known()
         one_fold = tested is not None and not rotate
-        tested = np.ones(len(label), bool) if tested is None else tested
+        if tested is None:
+            tested = np.ones(len(label), bool)
+        # Both are always drawn, so that the groups do not depend on how the folds are made.
         random = np.random.default_rng(seed)
-        dealt = deal(
-            folds, origin[tested], random.permutation(len(label))[tested], speaker[tested], label[tested]
-        )
-        seeded = deal(SEEDED_GROUPS, origin, random.permutation(len(label)), label, speaker, tested)
+        order_for_folds = random.permutation(len(label))
+        order_for_groups = random.permutation(len(label))
 
         if split == "speaker" and len(np.unique(speaker[tested])) < 2:
             split = "instance"
-        value = speaker if split in ("speaker", "instance") else instances.text(split).known()[1]
+        split_codes = speaker if split in ("speaker", "instance") else instances.text(split).known()[1]
         fold = np.full(len(label), -1, np.int32)
         if one_fold:
             fold[tested] = 0
+        elif split == "instance":
+            keys = [label[tested], speaker[tested], order_for_folds[tested]]
+            fold[tested] = round_robin(folds, keys, origin[tested])
         else:
-            fold[tested] = dealt if split == "instance" else _ranks(value[tested]) % folds
+            fold[tested] = _ranks(split_codes[tested]) % folds
 
-        jackknife, group = ("speakers", speaker) if speakers else (split, value)
+        if speakers:
+            jackknife, group = "speakers", speaker
+        else:
+            jackknife, group = split, split_codes
         if len(np.unique(group[tested])) < FEWEST_GROUPS:
-            jackknife, group = "groups", seeded
+            jackknife = "groups"
+            group = round_robin(SEEDED_GROUPS, [tested, speaker, label, order_for_groups], origin)
+
         ids = np.array(instances.text("id").texts(), object)
-        codes = Codes(ids, label, speaker, instances.text("item").known()[1], origin, fold, group)
-        split = GIVEN_SPLIT if one_fold else split
-        return cls(instances, codes, classes, speakers, split, jackknife, int(group.max()) + 1, seed)
+        return cls(
+            instances=instances,
+            codes=Codes(ids, label, speaker, item, origin, fold, group),
+            classes=classes,
+            speakers=speakers,
+            split=GIVEN_SPLIT if one_fold else split,
+            jackknife=jackknife,
+            group_count=int(group.max()) + 1,
+            seed=seed,
+        )
 
     def for_instances(self, instances: Table) -> "Design":
         """The design of another table, in one fold, with the same jackknife groups.
 
         Its instances join the group of their speaker or split value, else of their recording, else none.
         """
-        other = Design.of(instances, "instance", 1, self.seed)
         column = "speaker" if self.jackknife == "speakers" else self.jackknife
-        column = column if column in instances.columns else "recording"
-        own, theirs = self.instances.text(column), instances.text(column)
-        groups = dict(zip(own.texts(), self.codes.group.tolist(), strict=True))
-        group = np.array([groups.get(name, -1) for name in theirs.names], np.int32)[theirs.codes]
-        codes = replace(other.codes, group=group)
-        return replace(other, codes=codes, jackknife=self.jackknife, group_count=self.group_count)
+        if column not in instances.columns:
+            # Rows that came with their frames have no times, and any `recording` column is the user's own.
+            is_cut_from_recordings = isinstance(self.instances.columns.get("start"), np.ndarray)
+            column = "recording" if is_cut_from_recordings else "id"
+        group_by_text = dict(zip(self.instances.text(column).texts(), self.codes.group.tolist(), strict=True))
+        texts = instances.text(column)
+        group = np.array([group_by_text.get(text, -1) for text in texts.names], np.int32)[texts.codes]
+        design = Design.of(instances, "instance", 1, self.seed)
+        codes = replace(design.codes, group=group)
+        return replace(design, codes=codes, jackknife=self.jackknife, group_count=self.group_count)
 
     def folds_for(self, most: int | None) -> int:
         """How many folds a measure gets whose `most_folds` is this."""
@@ -148,96 +177,125 @@ class Design:
 
     @property
     def size(self) -> int:
+        """The number of instances."""
         return len(self.codes.label)
 
     @cached_property
     def fold_count(self) -> int:
+        """The number of folds."""
         return int(self.codes.fold.max()) + 1
 
     @cached_property
     def all_folds(self) -> Split:
         """Whatever is tested in some fold, and whatever is trained on in some."""
-        everyone, tested = np.arange(self.size), self.codes.fold >= 0
-        if tested.all():
+        everyone = np.arange(self.size)
+        is_tested = self.codes.fold >= 0
+        if is_tested.all():
+            # One array for both sides lets a symmetric measure compute each pair once.
             return Split(everyone, everyone)
-        return Split(everyone[tested], everyone if self.fold_count > 1 else everyone[~tested])
+        training = everyone if self.fold_count > 1 else everyone[~is_tested]
+        return Split(everyone[is_tested], training)
 
     @cached_property
     def fold_splits(self) -> list[Split]:
-        """Each fold, and all else that holds none of its sound."""
-        origin, splits = self.codes.origin, []
+        """For each fold: its instances are the tests, and all that share no origin with them the training."""
+        origin = self.codes.origin
+        splits = []
         for fold in range(self.fold_count):
-            inside = self.codes.fold == fold
-            heard = (origin >= 0) & np.isin(origin, origin[inside])
-            splits.append(Split(np.flatnonzero(inside), np.flatnonzero(~inside & ~heard)))
+            in_fold = self.codes.fold == fold
+            shares_origin = (origin >= 0) & np.isin(origin, origin[in_fold])
+            splits.append(Split(np.flatnonzero(in_fold), np.flatnonzero(~in_fold & ~shares_origin)))
         return splits
 
     def by_item(self, split: Split) -> list[Split]:
         """The split, divided where need be so that nothing is trained on an item that it is tested on."""
-        item = self.codes.item
-        shared = np.setdiff1d(np.intersect1d(item[split.tests], item[split.training]), [-1])
-        if not len(shared):
+        shared_items = self._items_on_both_sides(split)
+        if not len(shared_items):
             return [split]
-        part = np.full(item.max() + 2, -1)  # the extra last entry serves the unknown item
-        part[shared] = np.arange(len(shared)) % ITEM_GROUPS
-        tested, trained = np.maximum(part[item[split.tests]], 0), part[item[split.training]]
+        item = self.codes.item
+        part_of_item = np.full(item.max() + 2, -1)  # the extra last entry serves the unknown item
+        part_of_item[shared_items] = np.arange(len(shared_items)) % ITEM_GROUPS
+        test_parts = np.maximum(part_of_item[item[split.tests]], 0)  # other items are tested with part 0
+        training_parts = part_of_item[item[split.training]]
         return [
-            Split(split.tests[tested == each], split.training[trained != each]) for each in np.unique(tested)
+            Split(split.tests[test_parts == part], split.training[training_parts != part])
+            for part in np.unique(test_parts)
         ]
+
+    def _items_on_both_sides(self, split: Split) -> Array:
+        item = self.codes.item
+        return np.setdiff1d(np.intersect1d(item[split.tests], item[split.training]), [-1])
+
+    @cached_property
+    def items_recur(self) -> bool:
+        """True if some fold tests an item that is also on its training side."""
+        return any(len(self._items_on_both_sides(split)) for split in self.fold_splits)
 
     @cached_property
     def item_splits(self) -> list[Split]:
         """Every fold's splits `by_item`; `fold_splits` itself where no item recurs."""
-        splits = [each for split in self.fold_splits for each in self.by_item(split)]
-        return self.fold_splits if all(map(operator.is_, splits, self.fold_splits)) else splits
+        if not self.items_recur:
+            return self.fold_splits
+        return [item_split for split in self.fold_splits for item_split in self.by_item(split)]
+
+    def trainable(self, splits: Iterable[Split]) -> list[Split]:
+        """Those of the splits that have something to test, and two classes to learn from."""
+        label = self.codes.label
+        return [split for split in splits if len(split.tests) and len(np.unique(label[split.training])) > 1]
 
     @cached_property
     def reference_counts(self) -> tuple[Array, Array]:
-        """For each instance: how many references it has of its own class, and of the others."""
+        """Two (n,) arrays: how many references each instance has of its own class, and of the others."""
         codes = self.codes
-        barring = [
-            codes.fold + 1,
-            *(_own_codes(each) for each in (codes.item, codes.origin) if each.max() >= 0),
-        ]
-        own, every = (
-            _unshared(alike, barring) * (codes.fold >= 0) for alike in (codes.label, 0 * codes.label)
-        )
-        return own, every - own
+        must_differ = [codes.fold + 1]
+        for column in (codes.item, codes.origin):
+            if column.max() >= 0:
+                must_differ.append(_with_unknowns_distinct(column))
+        is_tested = codes.fold >= 0
+        of_own_class = np.where(is_tested, _count_matches(codes.label, must_differ), 0)
+        of_any_class = np.where(is_tested, _count_matches(np.zeros_like(codes.label), must_differ), 0)
+        return of_own_class, of_any_class - of_own_class
 
     @property
     def testable(self) -> Array:
         """A mask of the instances that are tested against both their own class and another."""
-        own, others = self.reference_counts
-        mask: Array = (own > 0) & (others > 0)
+        of_own_class, of_other_classes = self.reference_counts
+        mask: Array = (of_own_class > 0) & (of_other_classes > 0)
         return mask
 
 
-def deal(hands: int, origin: Array, *keys: Array) -> Array:
-    """Deal round-robin in sorted order, the last key first, which balances the hands over the keys.
+def round_robin(count: int, keys: Sequence[Array], origin: Array) -> Array:
+    """Each instance's lot, from 0 to `count` - 1. Instances of one known origin get the same lot.
 
-    Instances of one origin go together.
+    They are sorted by the first of the (n,) `keys`, then by the next, and dealt in turn. That balances the
+    lots over the keys.
     """
-    _, first, which = np.unique(_own_codes(origin), return_index=True, return_inverse=True)
-    dealt = np.empty(len(first), np.int32)
-    dealt[np.lexsort([key[first] for key in keys])] = np.arange(len(first)) % hands
-    return dealt[which]
+    _, firsts, origin_of = np.unique(_with_unknowns_distinct(origin), return_index=True, return_inverse=True)
+    order = np.lexsort([key[firsts] for key in reversed(keys)])
+    lots = np.empty(len(firsts), np.int32)
+    lots[order] = np.arange(len(firsts)) % count
+    return lots[origin_of]
 
 
 def _ranks(codes: Array) -> Array:
+    """The codes, renumbered from 0 with no gaps."""
     return np.unique(codes, return_inverse=True)[1]
 
 
-def _own_codes(codes: Array) -> Array:
+def _with_unknowns_distinct(codes: Array) -> Array:
     """The same codes, with a new one for each instance whose code is unknown."""
     return np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes)
 
 
-def _unshared(alike: Array, barring: list[Array]) -> Array:
-    """For each instance, how many have its code in `alike` and in none of the `barring` columns."""
-    if not barring:
-        counts: Array = np.bincount(alike)[alike]
+def _count_matches(same: Array, must_differ: list[Array]) -> Array:
+    """For each instance, how many have its code in `same`, and another code in every column of `must_differ`.
+
+    Inclusion and exclusion gives this without visiting the pairs.
+    """
+    if not must_differ:
+        counts: Array = np.bincount(same)[same]
         return counts
-    first, *rest = barring
-    both = _ranks(alike.astype(np.int64) * (first.max() + 1) + first)
-    unshared: Array = _unshared(alike, rest) - _unshared(both, rest)
-    return unshared
+    first, *rest = must_differ
+    same_in_both = _ranks(same.astype(np.int64) * (first.max() + 1) + first)
+    matches: Array = _count_matches(same, rest) - _count_matches(same_in_both, rest)
+    return matches

@@ -1,11 +1,17 @@
 """What scoring gives for one measure, in a form that the cache can keep. Undefined is NaN."""
 
-from dataclasses import dataclass, field, fields
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Self
 
 import numpy as np
 
 from featqual.components.arrays import Array
-from featqual.components.measures import ErrorKind
+from featqual.components.measures import ERROR_NAMES, ErrorKind
+
+RARE_TIES = 0.01
+"""A share of the instances."""
 
 
 @dataclass(frozen=True)
@@ -20,83 +26,140 @@ class InstanceScores:
     pair_error: Array
     """The share of the other classes that cost less than its own, ties counting half."""
     multiclass_error: Array
+    """1 if another class costs less than its own; else t / (t + 1), where t others tie with its own."""
+
+    @classmethod
+    def of(cls, costs: Array, labels: Array) -> "InstanceScores":
+        """From the (n, C) costs, which are infinite for a class with no reference, and the (n,) labels."""
+        rows = np.arange(len(labels))
+        own_costs = costs[rows, labels]
+        rival_costs = costs.copy()
+        rival_costs[rows, labels] = np.inf
+        best_rivals = rival_costs.argmin(axis=1)
+        rival_counts = np.isfinite(rival_costs).sum(axis=1)
+        cheaper = (rival_costs < own_costs[:, None]).sum(axis=1)
+        tied = (rival_costs == own_costs[:, None]).sum(axis=1)
+        is_tested = np.isfinite(own_costs) & (rival_counts > 0)
+        return cls(
+            own=own_costs.astype(np.float32),
+            rival=np.where(rival_counts > 0, best_rivals, -1).astype(np.int32),
+            rival_cost=rival_costs[rows, best_rivals].astype(np.float32),
+            pair_error=np.where(is_tested, ratio(cheaper + tied / 2, rival_counts), np.nan),
+            multiclass_error=np.where(is_tested, np.where(cheaper > 0, 1, tied / (tied + 1)), np.nan),
+        )
+
+    @property
+    def is_tested(self) -> Array:
+        """(n,): true for an instance that had references of its own class and of another."""
+        return ~np.isnan(self.pair_error)
 
     def errors(self, kind: ErrorKind) -> Array:
         """(n,): each instance's error of this kind."""
         by_kind = {"pair": self.pair_error, "multiclass": self.multiclass_error}
         return by_kind[kind]
 
-    @classmethod
-    def of(cls, costs: Array, labels: Array) -> "InstanceScores":
-        """From the (n, C) costs."""
-        rows = np.arange(len(labels))
-        own, others = costs[rows, labels], costs.copy()
-        others[rows, labels] = np.inf
-        rival = others.argmin(axis=1)
-        rivals = np.isfinite(others).sum(axis=1)
-        lower, tied = (others < own[:, None]).sum(axis=1), (others == own[:, None]).sum(axis=1)
-        tested = np.isfinite(own) & (rivals > 0)
-        return cls(
-            own=own.astype(np.float32),
-            rival=np.where(rivals > 0, rival, -1).astype(np.int32),
-            rival_cost=others[rows, rival].astype(np.float32),
-            pair_error=ratio(lower + tied / 2, rivals * tested),
-            multiclass_error=ratio(np.where(lower > 0, tied + 1, tied), (tied + 1) * tested),
-        )
-
-
-def _empty() -> Array:
-    return np.empty(0)
-
 
 @dataclass(frozen=True)
-class Outcome:
-    """`full` and `tested` are (G + 1,): the value with each jackknife group dropped, then with none.
-
-    `full` drops the group altogether; where that would need retraining, its changes are widened instead.
-    `tested` drops it from the test side alone, and is NaN for a group that is never tested. The fields from
-    `multiclass_full` on are empty for metrics that classify nothing.
-    """
+class Jackknife:
+    """One figure. Both arrays are (G + 1,): its value with each jackknife group dropped, then with none."""
 
     full: Array
+    """The group is dropped altogether. Where that would need retraining, the changes are widened instead."""
     tested: Array
+    """The group is dropped from the test side alone; NaN for a group that is never tested."""
+    chance: float = math.nan
+    """The value of features that know nothing of the classes."""
+
+    @property
+    def value(self) -> float:
+        """With no group dropped."""
+        return float(self.full[-1])
+
+    def widened(self, factor: float, is_tested: Array) -> Self:
+        """With `factor` times the standard error, and NaN in `tested` outside the (G,) mask `is_tested`."""
+        full = self.full + (factor - 1) * (self.full - self.value)
+        return replace(self, full=full, tested=np.where(np.append(is_tested, True), self.tested, np.nan))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome(Jackknife):
+    """All that one measure found.
+
+    As a `Jackknife` it is the main figure: a metric's value, or a classifier's two-class error.
+    """
+
+    other_errors: dict[ErrorKind, Jackknife] = field(default_factory=dict)
+    """A classifier's other kinds of error. Empty for a metric."""
     pairs: Array
-    left_out: Array
-    chance: Array = field(default_factory=lambda: np.full(2, np.nan))
-    """Of the value, and of the multi-class error."""
-    multiclass_full: Array = field(default_factory=_empty)
-    multiclass_tested: Array = field(default_factory=_empty)
-    confusion: Array = field(default_factory=_empty)
-    costs: Array = field(default_factory=_empty)
-    """(n, C); also empty where that would be large."""
-    own: Array = field(default_factory=_empty)
-    rival: Array = field(default_factory=_empty)
-    rival_cost: Array = field(default_factory=_empty)
-    pair_error: Array = field(default_factory=_empty)
-    multiclass_error: Array = field(default_factory=_empty)
+    """(C, C), symmetric: the main figure for each class pair."""
+    left_out: int = 0
+    """How many instances a classifier could not test, or how many pairs a pair metric left undefined."""
+    confusion: Array = field(default_factory=lambda: np.empty(0))
+    """(C, C): how many instances of each row's class were taken for each column's. Empty for a metric."""
+    costs: Array = field(default_factory=lambda: np.empty(0))
+    """(n, C): each instance's cost for each class. Empty for a metric, and where it would be large."""
+    scores: InstanceScores | None = None
+    """None for a metric."""
+
+    def error(self, kind: ErrorKind) -> Jackknife:
+        """A classifier's error of this kind."""
+        return self if kind == "pair" else self.other_errors[kind]
+
+    @property
+    def has_few_ties(self) -> bool:
+        """True for a classifier under which an instance's own class hardly ever ties with its best rival."""
+        if self.scores is None:
+            return False
+        is_tied = (self.scores.own == self.scores.rival_cost) & np.isfinite(self.scores.own)
+        return bool(np.mean(is_tied) < RARE_TIES)
+
+    def with_chance(self, levels: Mapping[ErrorKind, float]) -> "Outcome":
+        """A classifier's outcome with the chance level of each of its errors."""
+        other_errors = {
+            kind: replace(error, chance=levels[kind]) for kind, error in self.other_errors.items()
+        }
+        return replace(self, chance=levels["pair"], other_errors=other_errors)
 
     def to_arrays(self) -> dict[str, Array]:
         """All that it holds, by name, for the cache."""
-        return vars(self)
+        arrays = {"pairs": self.pairs, "confusion": self.confusion, "costs": self.costs}
+        arrays["left_out"] = np.array(self.left_out)
+        for name, figure in [("main", self), *self.other_errors.items()]:
+            arrays[f"{name}_full"] = figure.full
+            arrays[f"{name}_tested"] = figure.tested
+            arrays[f"{name}_chance"] = np.array(figure.chance)
+        if self.scores is not None:
+            arrays.update(vars(self.scores))
+        return arrays
 
     @classmethod
-    def from_arrays(cls, arrays: dict[str, Array]) -> "Outcome":
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> "Outcome":
         """The inverse of `to_arrays`."""
-        return cls(**arrays)
 
-    @property
-    def scores(self) -> InstanceScores | None:
-        columns = {each.name: vars(self)[each.name] for each in fields(InstanceScores)}
-        return InstanceScores(**columns) if self.own.size else None
+        def figure(name: str) -> tuple[Array, Array, float]:
+            return arrays[f"{name}_full"], arrays[f"{name}_tested"], float(arrays[f"{name}_chance"])
+
+        scores = None
+        if "rival" in arrays:
+            scores = InstanceScores(**{column.name: arrays[column.name] for column in fields(InstanceScores)})
+        return cls(
+            *figure("main"),
+            other_errors={kind: Jackknife(*figure(kind)) for kind in ERROR_NAMES if f"{kind}_full" in arrays},
+            pairs=arrays["pairs"],
+            left_out=int(arrays["left_out"]),
+            confusion=arrays["confusion"],
+            costs=arrays["costs"],
+            scores=scores,
+        )
 
 
 def matrix_type(classes: int) -> type[np.floating]:
-    """Matrices of class pairs keep all their digits only while they are small."""
+    """The type of a (classes, classes) matrix. It keeps all its digits only while it is small."""
     return np.float64 if classes <= 512 else np.float32
 
 
 def ratio(total: Array, count: Array) -> Array:
-    """NaN where there is nothing to count."""
+    """`total / count` as float64, and NaN where the count is not positive."""
     result: Array = np.divide(total, count, out=np.full(np.shape(total), np.nan), where=count > 0)
     return result
 
@@ -107,12 +170,13 @@ def defined_mean(values: Array, axis: int | None = None) -> Array:
 
 
 def sum_and_count(values: Array) -> Array:
-    """Of those that are defined."""
+    """(2,): the sum of the values that are not NaN, and how many those are."""
     defined = ~np.isnan(values)
     return np.array([values.sum(where=defined), np.count_nonzero(defined)])
 
 
 def members_of(codes: Array, count: int) -> list[Array]:
-    """For each of the codes from 0 to `count` - 1, the indices that have it."""
+    """For each code from 0 to `count` - 1, the sorted indices that have it. Other codes are in none."""
     order = np.argsort(codes, kind="stable")
-    return np.split(order, codes[order].searchsorted(np.arange(count + 1)))[1:-1]
+    starts = codes[order].searchsorted(np.arange(count + 1))
+    return np.split(order, starts)[1:-1]

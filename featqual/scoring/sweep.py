@@ -1,43 +1,62 @@
-"""One pass over the pairs of instances, for all the measures that can share it."""
+"""A sweep is one pass over the pairs of instances, a tile at a time. A tally is what is kept of it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from featqual.components.arrays import Array
+from featqual.components.arrays import Array, SequenceSource
 from featqual.components.pairs import PairComponent
-from featqual.components.tiles import Block, Kernels, Tiler
-from featqual.scoring.design import Codes, exclude_shared
+from featqual.components.tiles import Block, Kernels, Part, Tiler
+from featqual.execution.workers import Workers
+from featqual.scoring.design import Codes, Design, exclude_shared
 
 MOST_BYTES_TO_SHRINK = 4096
-"""For each instance. A larger tally would outweigh its tile, so the tile itself is handed back."""
+"""For each instance. A larger tally would outweigh its tile, so the worker hands back the tile itself."""
+FOLD_WORTH_SKIPPING = 256
+"""Below this many instances a fold, keeping folds apart mixes lengths, which costs more than it saves."""
+
+
+class TileValues(NamedTuple):
+    """One tile, as a tally takes it."""
+
+    matrices: list[Array]
+    """The (rows, columns) values of each of the tally's components."""
+    wanted: Array
+    """The cells that are set."""
+    rows: Array
+    """(3, rows): each row instance's place in the tally, its class and its jackknife group."""
+    columns: Array
+    """The same for the columns."""
+    mirrored: bool
+    """True if each cell also stands for its column against its row."""
 
 
 class Tally(ABC):
     """What is kept of some components' values on the pairs among some instances."""
 
-    def __init__(self, components: Sequence[PairComponent], instances: int, classes: int) -> None:
-        self.components, self.classes = components, classes
+    wants_own_fold: ClassVar[bool] = True
+    """False if `wanted` is never true for two instances of one fold."""
+
+    def __init__(self, components: Sequence[PairComponent], instance_count: int, class_count: int) -> None:
+        self.components = components
+        self.class_count = class_count
 
     @staticmethod
-    def bytes_needed(components: Sequence[Any]) -> int:
-        """For each instance and class."""
+    def bytes_per_cell(components: Sequence[Any]) -> int:
+        """The memory that it takes for each instance and class."""
         return 20
 
     @staticmethod
     def wanted(rows: Codes, columns: Codes) -> Array:
-        """Which pairs it needs: by default, those of different classes that are not the same sound."""
+        """A mask of the pairs that it needs: by default, those of different classes and different sounds."""
         return exclude_shared(rows.label[:, None] != columns.label, rows.origin, columns.origin)
 
     @abstractmethod
-    def take(self, matrices: list[Array], wanted: Array, rows: Array, columns: Array, mirrored: bool) -> None:
-        """Take in a tile. `rows` and `columns` are (3, n): each instance's place here, class and group.
-
-        `mirrored` says that each cell also stands for its column against its row.
-        """
+    def take(self, tile: TileValues) -> None:
+        """Take in a tile."""
 
     @abstractmethod
     def merge(self, other: Self, places: Array) -> None:
@@ -45,72 +64,109 @@ class Tally(ABC):
 
 
 @dataclass(frozen=True)
-class Task:
+class Sweep:
+    """A request to give a tally every row of a part against every column."""
+
+    tally: Tally
+    rows: SequenceSource
+    columns: SequenceSource
+    part: Part
+
+
+def run_sweeps(sweeps: Sequence[Sweep], design: Design, workers: Workers, *, all_folds: bool) -> None:
+    """Fill the tallies. Sweeps over the same pairs go together, so that their components share each tile.
+
+    `all_folds` says that the rows are the tests of every fold, and not those of one split.
+    """
+    tilers: dict[object, tuple[Tiler, Part]] = {}
+    tallies: dict[object, list[Tally]] = {}
+    for sweep in sweeps:
+        tiler = Tiler(sweep.rows, sweep.columns, design.codes.id, workers)
+        row_indices, column_indices = sweep.part
+        sides = id(sweep.rows), id(sweep.columns), id(row_indices), id(column_indices)
+        key = sides, tiler.is_mirrored(sweep.part, sweep.tally.components)
+        tilers[key] = tiler, sweep.part
+        tallies.setdefault(key, []).append(sweep.tally)
+    folds_are_large = all_folds and design.size >= FOLD_WORTH_SKIPPING * design.fold_count
+    for shared, (tiler, part) in tilers.items():
+        # If no block mixes folds, the tiles within a fold drop out.
+        folds_apart = folds_are_large and not any(tally.wants_own_fold for tally in tallies[shared])
+        _fill(tallies[shared], tiler, part, design.codes, folds_apart=folds_apart)
+
+
+def _fill(tallies: Sequence[Tally], tiler: Tiler, part: Part, codes: Codes, *, folds_apart: bool) -> None:
+    components = [component for tally in tallies for component in tally.components]
+    kernels = Kernels(components, tiler.columns)
+    tally_kinds = [(type(tally), tally.components) for tally in tallies]
+    class_count = tallies[0].class_count
+    mirrored = tiler.is_mirrored(part, components)
+    tile_count, block_pairs = tiler.block_pairs([part], components, codes.fold if folds_apart else None)
+    tasks = (
+        _TileTask(
+            kernels,
+            tally_kinds,
+            class_count,
+            mirrored,
+            rows,
+            columns,
+            codes[rows.indices],
+            codes[columns.indices],
+        )
+        for _, rows, columns in block_pairs
+    )
+    done = tiler.executor.map(_TileTask.run, tasks, total=tile_count, description=f"Pairs: {kernels.name}")
+    for instances, answers in done:
+        for tally, answer in zip(tallies, answers, strict=False):  # a tile with no wanted pair has no answers
+            if isinstance(answer, Tally):
+                tally.merge(answer, instances)
+            else:
+                tally.take(answer)
+
+
+@dataclass(frozen=True)
+class _TileTask:
     """All that a worker needs for one tile."""
 
     kernels: Kernels
     tallies: list[tuple[type[Tally], Sequence[PairComponent]]]
-    classes: int
+    """Each tally's class and components."""
+    class_count: int
     mirrored: bool
-    blocks: tuple[Block, Block]
-    codes: tuple[Codes, Codes]
+    rows: Block
+    columns: Block
+    row_codes: Codes
+    column_codes: Codes
 
-    def run(self) -> tuple[Array, list[Tally], list[tuple[list[Array], Array, Array, Array]]]:
-        """The tile's instances, and for each tally either a tally of the tile or the tile itself."""
-        rows, columns = self.blocks
-        masks = [kind.wanted(*self.codes) for kind, _ in self.tallies]
+    def run(self) -> tuple[Array, list[Tally | TileValues]]:
+        """The tile's instances; and for each tally, a tally of just this tile, or else the tile itself."""
+        rows, columns = self.rows, self.columns
+        masks = [tally_class.wanted(self.row_codes, self.column_codes) for tally_class, _ in self.tallies]
         if self.mirrored and rows is columns:
             masks = [np.triu(mask, 1) for mask in masks]
         indices = np.concatenate([rows.indices, columns.indices])
-        distinct, local = np.unique(indices, return_inverse=True)
+        instances, places_in_tile = np.unique(indices, return_inverse=True)
         if not any(mask.any() for mask in masks):
-            return distinct, [], []
-        each_mask = [
-            mask for mask, (_, components) in zip(masks, self.tallies, strict=True) for _ in components
-        ]
-        matrices = iter(self.kernels.matrices(rows, columns, each_mask))
-        shrink = (
-            self.classes * max(kind.bytes_needed(its) for kind, its in self.tallies) <= MOST_BYTES_TO_SHRINK
-        )
-        places = np.split(local if shrink else indices, [len(rows.indices)])
-        down, across = (
-            np.array([at, codes.label, codes.group], np.int64)
-            for at, codes in zip(places, self.codes, strict=True)
-        )
-        tiles = [
-            ([next(matrices) for _ in components], mask, down, across)
-            for mask, (_, components) in zip(masks, self.tallies, strict=True)
-        ]
-        if not shrink:
-            return distinct, [], tiles
-        shrunk = [kind(components, len(distinct), self.classes) for kind, components in self.tallies]
-        for tally, tile in zip(shrunk, tiles, strict=True):
-            tally.take(*tile, self.mirrored)
-        return distinct, shrunk, []
+            return instances, []
 
+        component_masks = []
+        for (_, components), mask in zip(self.tallies, masks, strict=True):
+            component_masks += [mask] * len(components)
+        matrices = iter(self.kernels.matrices(rows, columns, component_masks))
 
-def sweep(
-    tallies: Sequence[Tally], tiler: Tiler, part: tuple[Array, Array], codes: Codes, *, by_fold: bool = False
-) -> None:
-    """Give the tallies every row against every column. `by_fold` keeps folds apart, so tiles drop out."""
-    components = [each for tally in tallies for each in tally.components]
-    kernels, mirrored = Kernels(components, tiler.columns), tiler.is_mirrored(part, components)
-    kinds = [(type(tally), tally.components) for tally in tallies]
-    total, blocks = tiler.block_pairs([part], components, codes.fold if by_fold else None)
-    tasks = (
-        Task(
-            kernels,
-            kinds,
-            tallies[0].classes,
-            mirrored,
-            (rows, columns),
-            (codes[rows.indices], codes[columns.indices]),
-        )
-        for _, rows, columns in blocks
-    )
-    answers = tiler.executor.map(Task.run, tasks, total=total, description=f"Pairs: {kernels.name}")
-    for indices, shrunk, tiles in answers:
-        for tally, other in zip(tallies, shrunk, strict=False):
-            tally.merge(other, indices)
-        for tally, tile in zip(tallies, tiles, strict=False):
-            tally.take(*tile, mirrored)
+        largest_cell = max(tally_class.bytes_per_cell(components) for tally_class, components in self.tallies)
+        shrink = self.class_count * largest_cell <= MOST_BYTES_TO_SHRINK
+        row_places, column_places = np.split(places_in_tile if shrink else indices, [len(rows.indices)])
+        row_table = np.array([row_places, self.row_codes.label, self.row_codes.group], np.int64)
+        column_table = np.array([column_places, self.column_codes.label, self.column_codes.group], np.int64)
+        answers: list[Tally | TileValues] = []
+        for (tally_class, components), mask in zip(self.tallies, masks, strict=True):
+            tile = TileValues(
+                [next(matrices) for _ in components], mask, row_table, column_table, self.mirrored
+            )
+            if shrink:
+                tally = tally_class(components, len(instances), self.class_count)
+                tally.take(tile)
+                answers.append(tally)
+            else:
+                answers.append(tile)
+        return instances, answers

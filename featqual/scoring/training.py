@@ -1,124 +1,122 @@
-"""Hands each split's training side to whatever is trained: a classifier or a normaliser."""
+"""Trains a classifier on each split's training side, and collects its costs for that split's tests."""
 
-import copy
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
 
-from featqual.components.arrays import Array, Sequences, SequenceSource, offsets_of
+from featqual.components.arrays import Array, Sequences, offsets_of
 from featqual.components.base import Context
 from featqual.components.classifiers import Classifier, Split, checked_costs
 from featqual.components.errors import blame
 from featqual.components.measures import overridden_after
-from featqual.components.normalisers import Normaliser, checked_normaliser
 from featqual.execution.workers import Workers
-from featqual.scoring.design import Design
-from featqual.scoring.error_rates import Costs
+from featqual.scoring.error_rates import Costs, classifier_outcome
+from featqual.scoring.outcome import Outcome
+from featqual.scoring.scorer import Scorer, SplitFrames
+from featqual.scoring.sweep import Sweep
 
 Answer = TypeVar("Answer")
 
 
-def trainable(splits: Iterable[Split], design: Design) -> list[Split]:
-    """The splits that have something to test, and two classes to learn from."""
-    return [
-        each for each in splits if len(each.tests) and len(np.unique(design.codes.label[each.training])) > 1
-    ]
+class TrainingScorer(Scorer[Classifier]):
+    """Scores a classifier that has a `fit`."""
+
+    bytes_per_cell = 24
+
+    @cached_property
+    def _costs(self) -> Costs:
+        return Costs.empty(self.design.size, len(self.design.classes), slots=0)
+
+    def add(self, frames: SplitFrames, workers: Workers) -> list[Sweep]:
+        design = self.design
+        splits = design.trainable(
+            design.item_splits if frames.split is None else design.by_item(frames.split)
+        )
+        if not splits:
+            return []
+        sequences, instances = _as_one_list(frames, design.size)
+        first_test = len(instances) - design.size
+        codes = design.codes[instances]
+        sequences.names = codes.id.tolist()
+
+        # A worker gets all its splits at once, so that `cross_validate` can share work between them.
+        trainings = []
+        for numbers in np.array_split(np.arange(len(splits)), min(workers.count, len(splits))):
+            batch = [Split(splits[number].tests + first_test, splits[number].training) for number in numbers]
+            train = partial(_cross_validate, self.measure, sequences, codes.label, batch)
+            trainings.append((train, Context(codes.speaker.copy(), design.seed)))
+        remaining_splits = iter(splits)
+        for batch_costs in run_trainings(self.measure.name, trainings, len(trainings), workers):
+            for costs in batch_costs:
+                self._costs.values[next(remaining_splits).tests, :, 0] = costs
+        return []
+
+    def outcome(self) -> Outcome:
+        return classifier_outcome(self._costs.of, self.design)
+
+    def widening(self, outcome: Outcome) -> float:
+        """Training matters most where there is little of it and the classes are hard.
+
+        The numbers are fitted to the trials of `benchmarks.calibration`.
+        """
+        design = self.design
+        share_in_a_fold = len(design.all_folds.tests) / design.fold_count / design.size
+        hardness = min(1, outcome.error("multiclass").value / (1 - 1 / len(design.classes)))
+        return float(self.measure.instability * (1 + hardness * (0.4 + 7 * share_in_a_fold)) ** 0.5)
 
 
-def fit_normalisers(
-    normaliser: Normaliser, source: SequenceSource, splits: Sequence[Split], design: Design, workers: Workers
-) -> list[Normaliser]:
-    def task(number: int, context: Callable[[Array], Context]) -> partial[Normaliser]:
-        training = splits[number].training
-        labels = np.unique(design.codes.label[training], return_inverse=True)[1]
-        return partial(_fit, normaliser, source.take(training), labels, context(training))
-
-    return list(_train(normaliser.name, task, len(splits), design, workers))
-
-
-def _fit(normaliser: Normaliser, sequences: Sequences, labels: Array, context: Context) -> Normaliser:
-    with blame(normaliser.name, "its training"):
-        # A copy, since a `fit` that keeps what it learns on `self` would leak it between splits.
-        fitted = copy.deepcopy(normaliser).fit(sequences, labels, context)
-        return checked_normaliser(normaliser, fitted)
+def _as_one_list(frames: SplitFrames, count: int) -> tuple[Sequences, Array]:
+    """The references, followed by the tests where those differ; and each sequence's instance."""
+    instances = np.arange(count)
+    references = frames.references.take(instances)
+    if frames.tests is frames.references:
+        return references, instances
+    tests = frames.tests.take(instances)
+    values = np.concatenate([references.values, tests.values])
+    lengths = np.concatenate([references.lengths, tests.lengths])
+    return Sequences(values, offsets_of(lengths)), np.tile(instances, 2)
 
 
-def score_classifier(
-    classifier: Classifier,
-    tests: SequenceSource,
-    references: SequenceSource,
-    splits: Sequence[Split],
-    design: Design,
-    workers: Workers,
-    costs: Costs,
-) -> None:
-    """Fill in the costs of each split's tests."""
-    if not (splits := trainable(splits, design)):
-        return
-    everyone = np.arange(design.size)
-    sequences, shift = references.take(everyone), 0
-    if tests is not references:  # the tests then follow the references
-        heard, shift = tests.take(everyone), design.size
-        lengths = np.concatenate([sequences.lengths, heard.lengths])
-        sequences = Sequences(np.concatenate([sequences.values, heard.values]), offsets_of(lengths))
-        everyone = np.tile(everyone, 2)
-    codes = design.codes[everyone]
-    sequences.names = codes.id.tolist()
-    batches = np.array_split(np.arange(len(splits)), min(workers.count, len(splits)))
-
-    def task(number: int, context: Callable[[Array], Context]) -> partial[list[Array]]:
-        batch = [Split(splits[each].tests + shift, splits[each].training) for each in batches[number]]
-        return partial(_costs, classifier, sequences, codes.label, batch, context(everyone))
-
-    for batch, answers in zip(
-        batches, _train(classifier.name, task, len(batches), design, workers), strict=True
-    ):
-        for number, answer in zip(batch, answers, strict=True):
-            costs.values[splits[number].tests, :, 0] = answer
-
-
-def _costs(
-    classifier: Classifier,
-    sequences: Sequences,
-    labels: Array,
-    splits: list[Split],
-    context: Context,
+def _cross_validate(
+    classifier: Classifier, sequences: Sequences, labels: Array, splits: list[Split], context: Context
 ) -> list[Array]:
+    """On a worker: for each split, the (tests, C) costs."""
     ids = np.array(sequences.names, object)
-    kind = Classifier if overridden_after(classifier, "fit", "cross_validate") else type(classifier)
-    classes, found = labels.max() + 1, []
+    class_count = labels.max() + 1
     with blame(classifier.name, "its training"):
-        answers = iter(kind.cross_validate(classifier, sequences, labels.copy(), splits, context))
+        if overridden_after(classifier, "fit", "cross_validate"):
+            answers = iter(Classifier.cross_validate(classifier, sequences, labels.copy(), splits, context))
+        else:
+            answers = iter(classifier.cross_validate(sequences, labels.copy(), splits, context))
+    costs = []
     for split in splits:
+        is_trained = np.bincount(labels[split.training], minlength=class_count) > 0
         with blame(classifier.name, f"the fold of {ids[split.tests[0]]}"):
-            trained = np.bincount(labels[split.training], minlength=classes) > 0
-            found.append(checked_costs(classifier, next(answers), ids[split.tests], trained))
-    return found
+            costs.append(checked_costs(classifier, next(answers), ids[split.tests], is_trained))
+    return costs
 
 
-def _train(
-    name: str,
-    task: Callable[[int, Callable[[Array], Context]], Callable[[], Answer]],
-    count: int,
-    design: Design,
-    workers: Workers,
+def run_trainings(
+    name: str, trainings: Iterable[tuple[Callable[[Context], Answer], Context]], count: int, workers: Workers
 ) -> Iterator[Answer]:
-    """Run `count` picklable tasks under one bar. `task` gets a number, and the context of any instances."""
-    shares = [0.0] * count
+    """Call each of `count` picklable functions on its context, under one bar. Yields the answers in order."""
+    shares_done = [0.0] * count
 
     def report(number: int, share: float) -> None:
-        advance(share - shares[number])
-        shares[number] = share
+        advance(share - shares_done[number])
+        shares_done[number] = share
 
-    def context(number: int, instances: Array) -> Context:
-        known = design.codes.speaker[instances], design.seed
-        return Context(*known, partial(report, number)) if workers.local else Context(*known)
+    def tasks() -> Iterator[Callable[[], Answer]]:
+        for number, (train, context) in enumerate(trainings):
+            if workers.local:  # a cluster's worker cannot reach the bar
+                context = replace(context, progress=partial(report, number))
+            yield partial(train, context)
 
-    tasks = (task(number, partial(context, number)) for number in range(count))
     with workers.display.bar(f"Training {name}", count) as advance:
-        for number, answer in enumerate(workers.stream(operator.call, tasks, ahead=1)):
+        for number, answer in enumerate(workers.stream(operator.call, tasks(), ahead=1)):
             report(number, 1)
             yield answer

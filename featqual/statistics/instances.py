@@ -6,66 +6,81 @@ from dataclasses import replace
 import numpy as np
 
 from featqual.components.arrays import Array
-from featqual.scoring.design import FEWEST_GROUPS, SEEDED_GROUPS, deal
+from featqual.scoring.design import FEWEST_GROUPS, SEEDED_GROUPS, round_robin
 from featqual.scoring.outcome import InstanceScores, members_of, ratio
-from featqual.statistics.intervals import never_certain, with_interval
+from featqual.statistics.intervals import binomial_if_no_spread, with_interval
 from featqual.statistics.values import Estimate
 
 __all__ = ["InstanceScores", "by_group", "over_speakers", "suspects"]
 
-PART_FACTOR = 1.5
-"""Instances' own errors do not show their part as references or training data, so that error is widened."""
-PAIR_FACTOR = 2
-"""More for a lone pair of speakers: what sets them apart raises the errors of both alike."""
+TEST_SIDE_WIDENING = 1.5
+"""On standard errors, since an instance's own error does not show its part as a reference or in training."""
+TWO_SPEAKER_WIDENING = 2
+"""A further factor for a lone pair of speakers: what sets them apart raises the errors of both alike."""
 
 
 def by_group(errors: Array, labels: Array, jackknife: Array, values: Array) -> list[Estimate]:
-    """For each code in `values` from 0 up: the mean over classes of its instances' `errors`.
+    """For each code in `values` from 0 up: the mean over classes of its instances' `errors`. All are (n,).
 
     Intervals drop the `jackknife` groups from the test side. A value that has under five of them also has
     its instances dealt into ten, and gets the wider bounds: so few groups may agree by luck, or be one.
     """
-    found = []
+    estimates = []
     for members in members_of(np.where(np.isnan(errors), -1, values), int(values.max()) + 1):
-        groups = np.unique(jackknife[members], return_inverse=True)[1]
-        estimate = _of_part(errors[members], labels[members], groups)
-        if len(members) and groups.max() + 1 < FEWEST_GROUPS:
-            dealt = _of_part(errors[members], labels[members], deal(SEEDED_GROUPS, members, labels[members]))
-            low, high = np.fmin(estimate.low, dealt.low), np.fmax(estimate.high, dealt.high)
-            estimate = replace(estimate, low=float(low), high=float(high))
-        found.append(estimate)
-    return found
+        distinct_groups, groups = np.unique(jackknife[members], return_inverse=True)
+        estimate = _estimate_of_part(errors[members], labels[members], groups)
+        if 0 < len(distinct_groups) < FEWEST_GROUPS:
+            tenths = round_robin(SEEDED_GROUPS, [labels[members]], origin=members)
+            by_tenths = _estimate_of_part(errors[members], labels[members], tenths)
+            low = float(np.fmin(estimate.low, by_tenths.low))
+            high = float(np.fmax(estimate.high, by_tenths.high))
+            estimate = replace(estimate, low=low, high=high)
+        estimates.append(estimate)
+    return estimates
 
 
-def _of_part(errors: Array, labels: Array, groups: Array) -> Estimate:
-    tested = _balanced_means(errors, labels, groups, groups.max(initial=0) + 1)
-    widened = tested[-1] + PART_FACTOR * (tested - tested[-1])
-    return never_certain(with_interval(widened, tested, is_share=True), len(errors))
+def _estimate_of_part(errors: Array, labels: Array, groups: Array) -> Estimate:
+    means = _means_over_classes(errors, labels, groups, groups.max(initial=0) + 1)
+    estimate = with_interval(_widened(means, TEST_SIDE_WIDENING), means, is_share=True)
+    return binomial_if_no_spread(estimate, len(errors))
 
 
 def over_speakers(errors: Array, labels: Array, speakers: Array, instability: float) -> Estimate:
     """The mean over classes of a classifier's `errors`, with an interval for speakers like the tested ones.
 
-    `errors` is NaN for an instance that was not tested, and `instability` is the classifier's.
+    The arrays are (n,). `errors` is NaN for an untested instance, and `instability` is the classifier's.
     """
-    count, kept = int(speakers.max()) + 1, ~np.isnan(errors)
-    means = _balanced_means(errors[kept], labels[kept], speakers[kept], count)
-    present = np.append(np.unique(speakers[kept]), count)
-    tested = np.full(count + 1, np.nan)
-    tested[present] = means[present]
-    factor = PART_FACTOR * instability * (PAIR_FACTOR if count == 2 else 1)
-    return with_interval(means[-1] + factor * (means - means[-1]), tested, is_share=True)
+    speaker_count = int(speakers.max()) + 1
+    is_tested = ~np.isnan(errors)
+    means = _means_over_classes(errors[is_tested], labels[is_tested], speakers[is_tested], speaker_count)
+    speaker_is_tested = np.isin(np.arange(speaker_count), speakers[is_tested])
+    test_side = np.where(np.append(speaker_is_tested, True), means, np.nan)
+    factor = TEST_SIDE_WIDENING * instability
+    if speaker_count == 2:
+        factor *= TWO_SPEAKER_WIDENING
+    return with_interval(_widened(means, factor), test_side, is_share=True)
 
 
-def _balanced_means(errors: Array, labels: Array, groups: Array, count: int) -> Array:
-    """The mean over classes of the mean error: without each of `count` groups, then with all."""
-    sums, counts = np.bincount(labels, errors), np.bincount(labels)
-    (group, label), cell = np.unique([groups, labels], axis=1, return_inverse=True)
-    rates = ratio(sums, counts)
-    without = ratio(sums[label] - np.bincount(cell, errors), counts[label] - np.bincount(cell))
-    changes = np.bincount(group, np.nan_to_num(without) - rates[label], count + 1)
-    lost = np.bincount(group, np.isnan(without), count + 1)
-    return ratio(np.nansum(rates) + changes, np.count_nonzero(counts) - lost)
+def _widened(means: Array, factor: float) -> Array:
+    """With each replicate `factor` times as far from the value, which is the last entry."""
+    widened: Array = means[-1] + factor * (means - means[-1])
+    return widened
+
+
+def _means_over_classes(errors: Array, labels: Array, groups: Array, group_count: int) -> Array:
+    """(group_count + 1,): the mean over classes of the mean error, without each group and then with all."""
+    class_sums = np.bincount(labels, errors)
+    class_counts = np.bincount(labels)
+    class_means = ratio(class_sums, class_counts)
+    # A cell is one group's instances of one class. Dropping the group changes only its cells' classes.
+    (cell_groups, cell_labels), cells = np.unique([groups, labels], axis=1, return_inverse=True)
+    means_without_cell = ratio(
+        class_sums[cell_labels] - np.bincount(cells, errors), class_counts[cell_labels] - np.bincount(cells)
+    )
+    cell_changes = np.nan_to_num(means_without_cell) - class_means[cell_labels]
+    changes = np.bincount(cell_groups, cell_changes, group_count + 1)
+    classes_lost = np.bincount(cell_groups, np.isnan(means_without_cell), group_count + 1)
+    return ratio(np.nansum(class_means) + changes, np.count_nonzero(class_counts) - classes_lost)
 
 
 def suspects(scores: Sequence[InstanceScores], labels: Array, count: int) -> tuple[Array, Array, Array]:
@@ -73,17 +88,21 @@ def suspects(scores: Sequence[InstanceScores], labels: Array, count: int) -> tup
 
     Gives their indices, the class that most results take each for, and how many results do.
     """
+    # These arrays are (results, instances). A margin is positive where a rival beats the instance's label.
     with np.errstate(invalid="ignore"):  # an untested instance has infinite costs
         margins = np.array(
-            [np.where(np.isnan(each.pair_error), 0, each.own - each.rival_cost) for each in scores], float
+            [np.where(result.is_tested, result.own - result.rival_cost, 0) for result in scores], float
         )
-    # Each result has its own unit of cost, and none may outvote the rest with one huge margin.
-    sizes = np.median(np.abs(margins), axis=1, keepdims=True)
-    strength = np.tanh(margins / np.maximum(2 * sizes, np.finfo(np.float32).tiny))
-    taken = np.where(margins > 0, [each.rival for each in scores], -1)
-    votes = np.array([(taken == each).sum(axis=0) for each in taken]) * (taken >= 0)
-    most = votes.max(axis=0)
-    order = np.argsort(-(strength.sum(axis=0) + most / 2), kind="stable")
-    chosen = order[most[order] > 0][:count]
-    winner = np.lexsort((strength[:, chosen], votes[:, chosen]), axis=0)[-1]
-    return chosen, taken[winner, chosen], most[chosen]
+    # Each result has its own scale of cost, and none may outvote the rest with one huge margin.
+    typical_margins = np.median(np.abs(margins), axis=1, keepdims=True)
+    strengths = np.tanh(margins / np.maximum(2 * typical_margins, np.finfo(np.float32).tiny))
+    mistaken_for = np.where(margins > 0, [result.rival for result in scores], -1)
+    agreeing = np.array([(mistaken_for == classes).sum(axis=0) for classes in mistaken_for])
+    votes = np.where(mistaken_for >= 0, agreeing, 0)
+
+    most_votes = votes.max(axis=0)
+    order = np.argsort(-(strengths.sum(axis=0) + most_votes / 2), kind="stable")
+    instances = order[most_votes[order] > 0][:count]
+    # The class is that of the result with the most votes, and among those the strongest.
+    deciding_results = np.lexsort((strengths[:, instances], votes[:, instances]), axis=0)[-1]
+    return instances, mistaken_for[deciding_results, instances], most_votes[instances]

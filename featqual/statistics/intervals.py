@@ -8,7 +8,7 @@ import numpy as np
 
 from featqual.components.arrays import Array
 from featqual.components.measures import ErrorKind
-from featqual.scoring.outcome import Outcome
+from featqual.scoring.outcome import Jackknife, Outcome
 from featqual.statistics.quantiles import CONFIDENCE, student
 from featqual.statistics.values import ROUNDING, Estimate
 
@@ -22,16 +22,17 @@ def deviations(estimates: Sequence[Estimate]) -> tuple[Array, int]:
     The length of a row is that estimate's standard error, and so for any weighted sum of rows.
     All are NaN where fewer than two groups were tested.
     """
-    replicates = np.array([each.replicates for each in estimates])
-    test_side = np.array([each.test_replicates for each in estimates])
-    tested = ~np.isnan(test_side).all(axis=0)
-    if tested.sum() < 2:
+    replicates = np.array([estimate.replicates for estimate in estimates])
+    test_replicates = np.array([estimate.test_replicates for estimate in estimates])
+    is_tested = ~np.isnan(test_replicates).all(axis=0)
+    tested_count = int(is_tested.sum())
+    if tested_count < 2:
         return np.full((len(estimates), 1), np.nan), 1
     if np.isnan(replicates).all(axis=1).any():
-        replicates = FORMAT_1_WIDENING * test_side[:, tested]
-    groups = replicates.shape[1]
+        replicates = FORMAT_1_WIDENING * test_replicates[:, is_tested]
+    group_count = replicates.shape[1]
     centred = replicates - replicates.mean(axis=1, keepdims=True)
-    return centred * math.sqrt((groups - 1) / groups), int(tested.sum()) - 1
+    return centred * math.sqrt((group_count - 1) / group_count), tested_count - 1
 
 
 def standard_errors(estimates: Sequence[Estimate], weights: Array) -> tuple[Array, int]:
@@ -44,41 +45,52 @@ def standard_errors(estimates: Sequence[Estimate], weights: Array) -> tuple[Arra
 
 
 def with_interval(full: Array, tested: Array, *, is_share: bool, chance: float = math.nan) -> Estimate:
-    """The estimate from the values with each group dropped, followed by the value with none dropped."""
-    bare = Estimate(float(full[-1]), math.nan, math.nan, full[:-1], tested[:-1], float(chance))
-    (error,), freedom = standard_errors([bare], np.ones((1, 1)))
-    bounds = bare.value + student(freedom) * error * np.array([-1, 1])
-    low, high = (bounds.clip(0, 1) if is_share else bounds).tolist()
-    return replace(bare, low=low, high=high)
+    """The estimate from `full` and `tested`, which are as in `Jackknife`. A share's bounds stay in [0, 1]."""
+    estimate = Estimate(float(full[-1]), math.nan, math.nan, full[:-1], tested[:-1], float(chance))
+    (standard_error,), freedom = standard_errors([estimate], np.ones((1, 1)))
+    margin = student(freedom) * standard_error
+    bounds = np.array([estimate.value - margin, estimate.value + margin])
+    if is_share:
+        bounds = bounds.clip(0, 1)
+    low, high = bounds.tolist()
+    return replace(estimate, low=low, high=high)
 
 
 def estimates_of(outcome: Outcome, *, is_share: bool) -> tuple[Estimate, dict[ErrorKind, Estimate]]:
-    """The value, and by kind the other errors of a measure that classifies."""
-    chance, multiclass_chance = outcome.chance.tolist()
-    value = with_interval(outcome.full, outcome.tested, is_share=is_share, chance=chance)
-    if not outcome.multiclass_full.size:
-        return value, {}
-    values = outcome.multiclass_full, outcome.multiclass_tested
-    multiclass = with_interval(*values, is_share=True, chance=multiclass_chance)
-    tested = int(np.count_nonzero(~np.isnan(outcome.pair_error)))
-    return never_certain(value, tested), {"multiclass": never_certain(multiclass, tested)}
+    """The estimate of the main figure, which `is_share` describes; and of a classifier's other errors."""
+    main = _estimate_of(outcome, is_share=is_share)
+    if outcome.scores is None:
+        return main, {}
+    tested_count = int(np.count_nonzero(outcome.scores.is_tested))
+    other_errors = {}
+    for kind, figure in outcome.other_errors.items():
+        error = _estimate_of(figure, is_share=True)
+        other_errors[kind] = binomial_if_no_spread(error, tested_count)
+    return binomial_if_no_spread(main, tested_count), other_errors
 
 
-def never_certain(error: Estimate, instances: int) -> Estimate:
+def _estimate_of(figure: Jackknife, *, is_share: bool) -> Estimate:
+    return with_interval(figure.full, figure.tested, is_share=is_share, chance=figure.chance)
+
+
+def binomial_if_no_spread(error: Estimate, instance_count: int) -> Estimate:
     """Where every group has the same error, as when there is none, the interval is the exact binomial one."""
-    if not error.high - error.low < ROUNDING:
+    width = error.high - error.low
+    if math.isnan(width) or width >= ROUNDING:
         return error
-    unseen = 1 - ((1 - CONFIDENCE) / 2) ** (1 / instances)  # so many could differ, and none be among these
+    # The largest share of all instances that could behave otherwise, with none of them among those tested.
+    unseen = 1 - ((1 - CONFIDENCE) / 2) ** (1 / instance_count)
     return replace(error, low=error.value * (1 - unseen), high=error.value + unseen * (1 - error.value))
 
 
 def weighted_sum(estimates: Sequence[Estimate], weights: Sequence[float]) -> Estimate:
-    """Its interval is that of the paired replicates."""
-    full = np.array([[*each.replicates, each.value] for each in estimates])
-    tested = np.array([[*each.test_replicates, each.value] for each in estimates])
-    chance = np.dot(weights, [each.chance for each in estimates])
+    """The sum of estimates from the same groups, with the interval of the paired replicates."""
+    full = np.array([[*estimate.replicates, estimate.value] for estimate in estimates])
+    tested = np.array([[*estimate.test_replicates, estimate.value] for estimate in estimates])
+    chance = np.dot(weights, [estimate.chance for estimate in estimates])
     return with_interval(np.dot(weights, full), np.dot(weights, tested), is_share=False, chance=chance)
 
 
 def mean_of(estimates: Sequence[Estimate]) -> Estimate:
+    """The mean of estimates from the same groups, with the interval of the paired replicates."""
     return weighted_sum(estimates, [1 / len(estimates)] * len(estimates))

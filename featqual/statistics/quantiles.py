@@ -19,29 +19,31 @@ def best_of(count: int) -> float:
 
 @cache
 def student(freedom: int, confidence: float = CONFIDENCE) -> float:
-    """The two-sided critical value of Student's t."""
+    """The two-sided critical value of Student's t, with these degrees of freedom."""
     return _bisect(lambda bound: student_tails(bound, freedom) > 1 - confidence, 128.0, halvings=42)
 
 
 def student_tails(bound: float, freedom: float) -> float:
     """The chance that Student's t lies outside ±`bound`."""
-    # The estimate of the deviation has a chi-squared square. This sums over its logarithm.
-    logs = np.linspace(-30, 6, 241) / math.sqrt(freedom)
-    weights = np.exp(freedom * (logs - np.expm1(2 * logs) / 2))
-    return float(2 * _normal(-bound * np.exp(logs)) @ weights / weights.sum())
+    # t is a standard normal over s, where freedom · s² is chi-squared. This integrates over log s.
+    log_s = np.linspace(-30, 6, 241) / math.sqrt(freedom)
+    density = np.exp(freedom * (log_s - np.expm1(2 * log_s) / 2))
+    return float(2 * _normal_cdf(-bound * np.exp(log_s)) @ density / density.sum())
 
 
 @cache
 def level_for_each_pair(count: int) -> float:
     """The two-sided level at which to test each pair of `count` equal means, for 5 % in all (Tukey)."""
-    highest = np.linspace(-8, 8, 161)
-    weights = np.exp(-(highest**2) / 2)
-    below = _normal(highest)
+    highest = np.linspace(-8, 8, 161)  # the highest of `count` standard normals is integrated over
+    density = np.exp(-(highest**2) / 2)
+    below_highest = _normal_cdf(highest)
 
-    def within(span: float) -> float:
-        return float(count * (below - _normal(highest - span)) ** (count - 1) @ weights / weights.sum())
+    def chance_of_range_within(span: float) -> float:
+        others_within = (below_highest - _normal_cdf(highest - span)) ** (count - 1)
+        return float(count * others_within @ density / density.sum())
 
-    return math.erfc(_bisect(lambda span: within(span) < CONFIDENCE, 16.0, halvings=36) / 2)
+    critical_range = _bisect(lambda span: chance_of_range_within(span) < CONFIDENCE, 16.0, halvings=36)
+    return math.erfc(critical_range / 2)
 
 
 def _bisect(too_low: Callable[[float], bool], high: float, *, halvings: int) -> float:
@@ -49,10 +51,13 @@ def _bisect(too_low: Callable[[float], bool], high: float, *, halvings: int) -> 
     low = 0.0
     for _ in range(halvings):
         middle = (low + high) / 2
-        low, high = (middle, high) if too_low(middle) else (low, middle)
+        if too_low(middle):
+            low = middle
+        else:
+            high = middle
     return high
 
 
-def _normal(bounds: Array) -> Array:
+def _normal_cdf(bounds: Array) -> Array:
     """The standard normal distribution function."""
     return np.array([math.erfc(-bound / math.sqrt(2)) / 2 for bound in bounds.tolist()])

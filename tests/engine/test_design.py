@@ -1,6 +1,6 @@
 """Folds, jackknife groups, chance, and the refusals that need no frames."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -79,6 +79,19 @@ def test_another_table_joins_the_groups_of_its_speakers():
     assert (design.codes.group.tolist(), design.group_count) == ([7, 3, -1], 12)
 
 
+def test_with_few_speakers_another_table_joins_the_groups_of_its_recordings():
+    design = design_of(ROWS % 2, UNKNOWN, recording=ROWS + 500)
+    design = replace(design, instances=design.instances.with_columns(start=np.zeros(120)))
+    other = design_of([0, 0, 0], UNKNOWN[:3], recording=[507, 503, 9]).instances
+    assert design.for_instances(other).codes.group.tolist() == [*design.codes.group[[7, 3]], -1]
+
+
+@pytest.mark.parametrize("columns", [{}, {"recording": ROWS // 60, "start": ROWS}])
+def test_rows_without_audio_keep_their_groups_whatever_their_columns_are_called(columns):
+    design = design_of(ROWS % 2, UNKNOWN, **columns)
+    assert design.for_instances(design.instances).codes.group.tolist() == design.codes.group.tolist()
+
+
 def test_classes_that_are_hardly_tested_are_named():
     labels, speakers = ROWS % 2, ROWS // 20
     assert not list(cautions(design_of(labels, speakers)))
@@ -104,10 +117,10 @@ def test_shuffles_keep_each_instance_in_its_fold():
 
 def test_chance_is_the_usual_one_where_references_are_even():
     usual, nearest = chance_levels(design_of(ROWS % 10, ROWS // 20))
-    assert (usual.tolist(), nearest) == ([0.5, 0.9], None)
+    assert (usual, nearest) == ({"pair": 0.5, "multiclass": 0.9}, None)
     # Each class of two has one reference, against two of all rivals but those with one in the same fold.
     _, levels = chance_levels(design_of(ROWS // 2, ROWS % 10))
-    assert levels == pytest.approx([(11 * 1 / 2 + 48 * 2 / 3) / 59, 107 / 108])
+    assert levels == pytest.approx({"pair": (11 * 1 / 2 + 48 * 2 / 3) / 59, "multiclass": 107 / 108})
 
 
 @pytest.mark.parametrize(("name", "above"), [("knn", 0.53), ("knn:k=2", 0.45), ("hmm:states=1", 0.45)])

@@ -1,7 +1,7 @@
 """Tiled scoring and its jackknife, against plain loops that drop each group and start again."""
 
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import combinations, product
 from unittest import mock
 
@@ -16,6 +16,7 @@ from featqual.components import tiles
 from featqual.scoring import error_rates, evaluation, sweep
 from featqual.scoring.correlation import correlations
 from featqual.scoring.evaluation import Evaluation
+from featqual.scoring.outcome import Outcome
 from tests.engine import plain
 
 
@@ -65,6 +66,23 @@ class NearestMean(featqual.Classifier):
         firsts = np.array([each[0, 0] for each in sequences])
         means = np.bincount(labels, firsts) / np.bincount(labels)
         return lambda tests: abs(np.array([each[:1, 0] for each in tests]) - means)
+
+
+@dataclass(frozen=True)
+class Count(featqual.CorpusMetric):
+    name = "count"
+    higher_is_better = True
+
+    def score(self, trial):
+        return len(trial.members)
+
+
+@dataclass(frozen=True)
+class FirstFrame(featqual.Normaliser):
+    name = "first"
+
+    def transform(self, sequences):
+        return np.array([frames[:1] for frames in sequences])
 
 
 @pytest.fixture(autouse=True)
@@ -140,8 +158,9 @@ def test_errors_and_replicates_equal_a_recount(
     tested = where_tested(
         design, [plain.errors({test: costs[test] for test in each}, codes) for each in kept]
     )
-    np.testing.assert_allclose(np.transpose([outcome.full, outcome.multiclass_full]), full, atol=1e-12)
-    np.testing.assert_allclose(np.transpose([outcome.tested, outcome.multiclass_tested]), tested, atol=1e-12)
+    multiclass = outcome.error("multiclass")
+    np.testing.assert_allclose(np.transpose([outcome.full, multiclass.full]), full, atol=1e-12)
+    np.testing.assert_allclose(np.transpose([outcome.tested, multiclass.tested]), tested, atol=1e-12)
     expected = [[costs[test].get(label, np.inf) for label in range(4)] for test in everyone]
     np.testing.assert_allclose(outcome.costs, expected, rtol=1e-6)
     testable = [codes.label[test] in costs[test] and len(costs[test]) > 1 for test in everyone]
@@ -161,6 +180,13 @@ def test_metric_means_and_replicates_equal_a_recount(workers, seed, speakers, ba
         np.testing.assert_allclose(outcome.full, expected, atol=1e-9)
 
 
+@pytest.mark.parametrize("measure", [Product(), Gap()], ids=repr)
+def test_an_outcome_comes_back_whole_from_its_arrays(workers, measure):
+    design, frames, _ = scene(1, 5, ["item"], "rotating")
+    (outcome,) = scored([measure], design, workers, frames)
+    np.testing.assert_equal(asdict(Outcome.from_arrays(outcome.to_arrays())), asdict(outcome))
+
+
 def test_undefined_pairs_are_counted_and_metrics_hear_the_condition_on_both_sides(workers):
     design, clean, heard = scene(1, 5)
     (outcome,) = scored([Product()], design, workers, heard, clean)
@@ -178,7 +204,8 @@ def test_each_instance_keeps_its_own_cost_and_best_rival_where_all_costs_are_too
     assert not large.costs.size
     for test, (label, costs) in enumerate(zip(design.codes.label, whole.costs.tolist(), strict=True)):
         cost, rival = min((cost, other) for other, cost in enumerate(costs) if other != label)
-        assert (large.own[test], large.rival_cost[test], large.rival[test]) == (costs[label], cost, rival)
+        scores = large.scores
+        assert (scores.own[test], scores.rival_cost[test], scores.rival[test]) == (costs[label], cost, rival)
     directed = [
         [np.mean(np.sign(np.diff(whole.costs[design.codes.label == a][:, [b, a]])) + 1) / 2 for b in range(4)]
         for a in range(4)
@@ -312,7 +339,7 @@ def test_a_corpus_metric_gets_each_wanted_pair_of_each_part_once(workers, kind):
                     found.append((tile.part, *(sorted((a, b)) if kind.symmetric else (a, b))))
             return featqual.Score(1, np.ones(trial.unit_count), chance=0.25)
 
-    assert scored([Walker()], design, workers, frames)[0].chance[0] == 0.25
+    assert scored([Walker()], design, workers, frames)[0].chance == 0.25
     within = combinations(first, 2) if kind.symmetric else product(first, first)
     pairs = [*((0, *each) for each in within), *((2, *each) for each in product(first, second))]
     assert sorted(found) == [each for each in pairs if sum(each[1:]) % 3]
@@ -360,6 +387,32 @@ def test_a_subclass_that_overrides_a_whole_method_is_not_answered_by_the_old_bat
     assert size.full.tolist() == [24] * 5 + [30]
     assert batched.full[-1] == 0.5
     assert refitted.full[-1] == mean.full[-1] != 0.5
+
+
+@pytest.mark.parametrize(
+    ("base", "method", "answer", "message"),
+    [
+        (Gap, "distance", np.inf, r"gap returned infinity for \d+ and \d+"),
+        (Gap, "distance", np.nan, r"gap returned NaN for \d+ and \d+"),
+        (Gap, "pairwise", np.zeros((1, 1)), r"wrong shape, \(1, 1\) in place of \(30, 30\)"),
+        (NearestMean, "fit", lambda tests: np.zeros(6), r"wrong shape, \(6,\) in place of \(6, 4\)"),
+        (NearestMean, "fit", lambda tests: np.full((6, 4), np.nan), "NaN or infinity for 00000"),
+        (NearestMean, "cross_validate", [np.zeros((6, 3))], r"\(6, 3\) in place of \(6, 4\)"),
+        (Count, "score", np.inf, "count returned infinity"),
+        (Count, "estimate", 1.0, "must return a Score, not float"),
+        (Count, "estimate", featqual.Score(1, np.ones(4)), r"\(4,\) in place of \(5,\), for its replicates"),
+        (Count, "estimate", featqual.Score(1, np.ones(5), np.ones(4)), "for its class pairs"),
+        (FirstFrame, "fit", None, "must return a Normaliser, not NoneType"),
+        (FirstFrame, "transform", np.zeros((30, 2)), r"\(30, 2\) in place of \(30, points, p\)"),
+        (FirstFrame, "transform", np.full((30, 1, 1), np.nan), "first returned NaN or infinity for 00000"),
+    ],
+)
+def test_a_wrong_answer_is_blamed_on_its_component(workers, base, method, answer, message):
+    broken = type("Broken", (base,), {method: lambda *arguments: answer})()
+    normaliser, measure = (broken, Gap()) if base is FirstFrame else (None, broken)
+    design, frames, _ = scene(6, 5)
+    with pytest.raises(featqual.PluginError, match=message):
+        Evaluation(normaliser, design, workers).outcomes([measure], frames, frames)
 
 
 def test_a_distance_that_works_in_place_spoils_nothing(workers):

@@ -4,14 +4,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import linalg, optimize, stats
 
 import featqual
-from benchmarks.simulation import Simulated, called_worse, estimates, judged, mean_over_speakers
+from benchmarks.simulation import Simulated, called_worse, design_of, estimates, judged, mean_over_speakers
+from featqual.scoring.outcome import InstanceScores
 from featqual.statistics.agreement import agreements, disagreement_notes, spearman
 from featqual.statistics.comparison import beats_chance, difference, speakers_needed, too_close
-from featqual.statistics.instances import PART_FACTOR, InstanceScores, by_group, suspects
-from featqual.statistics.intervals import with_interval
+from featqual.statistics.instances import by_group, over_speakers, suspects
+from featqual.statistics.intervals import mean_of, with_interval
 from featqual.statistics.quantiles import level_for_each_pair, student, student_tails
 from featqual.statistics.values import Result
 from featqual.statistics.verdict import decide_verdicts, describe_scope
@@ -95,6 +96,42 @@ def test_a_difference_is_the_paired_t_interval():
     assert (found.low, found.high) == pytest.approx(stats.ttest_rel(first, second).confidence_interval())
 
 
+def test_a_mean_of_estimates_has_the_t_interval_of_each_speakers_mean():
+    data = np.random.default_rng(0).normal(size=(3, 9)) + np.arange(9)
+    found = mean_of([mean(row, chance) for row, chance in zip(data, (1, 2, 6), strict=True)])
+    expected = stats.ttest_1samp(data.mean(axis=0), 0).confidence_interval()
+    assert (found.low, found.high, found.chance) == pytest.approx((*expected, 3))
+
+
+def least_gap_ruled_out(spreads):
+    """How far the last system must lie behind all others. Their speakers' deviations are uncorrelated.
+
+    Each system has a value for each of eight speakers, and its mean has the standard error in `spreads`.
+    """
+    *others, last = 7**0.5 * np.array(spreads)[:, None] * linalg.hadamard(8)[1 : len(spreads) + 1]
+
+    def is_close(gap):
+        return len(others) in too_close([*map(mean, others), mean(last + gap)])
+
+    return optimize.bisect(lambda gap: is_close(gap) - 0.5, 0, 100, xtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("spreads", "variance", "freedom"),
+    [
+        # Equally steady: as in a two-way analysis of variance, with (8 - 1)(6 - 1) degrees of freedom.
+        ([1] * 6, 2, 35),
+        # About their mean the systems have the variances 14/9, 14/9 and 38/9. These vary by 2.3704, of
+        # which noise explains 1.7072, so w = 0.27976. The gap's own variance is 10, and the field's 22/3.
+        ([1, 1, 3], 8.07937, 12.9838),
+    ],
+)
+def test_the_gap_that_rules_a_system_out_equals_one_worked_out_by_hand(spreads, variance, freedom):
+    level = 2 * stats.norm.sf(stats.studentized_range.ppf(0.95, len(spreads), np.inf) / 2**0.5)
+    expected = stats.t.isf(level / 2, freedom) * variance**0.5
+    assert least_gap_ruled_out(spreads) == pytest.approx(expected, rel=1e-4)
+
+
 def test_a_small_gap_that_every_speaker_shows_is_found():
     assert too_close([mean(50 * WAVE), mean(50 * WAVE + 3 + OTHER_WAVE)]) == [0]
     assert too_close([mean(50 * WAVE), mean(50 * WAVE + 2 + OTHER_WAVE)]) == [0, 1]
@@ -155,6 +192,13 @@ def test_the_margin_over_chance_grows_with_the_number_of_systems():
     assert beats_chance([system], higher_is_better=True) == [False]
     assert beats_chance([system] * 20, higher_is_better=False) == [False] * 20
     assert not beats_chance([mean(WAVE / 10, chance=1), *[system] * 19], higher_is_better=False)[0]
+
+
+@pytest.mark.parametrize(("systems", "margin"), [(1, 2.262), (20, 3.023)])
+def test_the_margin_over_chance_is_that_of_the_printed_tables(systems, margin):
+    """Student's t at 0.975 with nine degrees of freedom, and the normal quantile at 1 - 0.025 / 20."""
+    for distance, beats in ((margin - 0.001, False), (margin + 0.001, True)):
+        assert beats_chance([mean(WAVE, chance=distance)] * systems, higher_is_better=False)[0] == beats
 
 
 def test_a_leader_must_itself_beat_chance():
@@ -262,10 +306,38 @@ def test_errors_of_parts_equal_a_recount():
 
     for value, found in enumerate(by_group(errors, labels, speakers, values)):
         kept = (values == value) & ~np.isnan(errors)
-        error = np.sqrt(5 * np.var([balanced(kept & (speakers != each)) for each in range(6)]))
         assert found.value == pytest.approx(balanced(kept))
-        assert found.high - found.value == pytest.approx(PART_FACTOR * stats.t.ppf(0.975, 5) * error)
+        assert found.test_replicates == pytest.approx(
+            [balanced(kept & (speakers != one)) for one in range(6)]
+        )
     assert all(each.low < each.value < each.high for each in by_group(errors, labels, speakers, speakers))
+
+
+def margin_of_mean(data):
+    """Half the width of Student's interval."""
+    return stats.ttest_1samp(data, 0).confidence_interval().high - np.mean(data)
+
+
+def test_a_class_that_one_speaker_alone_has_drops_out_with_them():
+    errors, labels = np.array([0.1, 0.1, 0.1, 0.1, 0.6, 0.8]), np.array([0, 0, 0, 0, 0, 1])
+    (found,) = by_group(errors, labels, np.arange(6), np.zeros(6, int))
+    assert (found.value, *found.test_replicates[-2:]) == pytest.approx((0.5, 0.45, 0.2))
+
+
+def test_the_interval_of_a_part_is_half_as_wide_again_as_students_for_its_speakers():
+    rates, speakers = np.array([0.31, 0.25, 0.4, 0.28, 0.33, 0.36]), np.arange(24) // 4
+    (found,) = by_group(rates[speakers], np.arange(24) % 2, speakers, np.zeros(24, int))
+    assert found.high - found.value == pytest.approx(1.5 * margin_of_mean(rates))
+
+
+@pytest.mark.parametrize(
+    ("rates", "instability", "factor"),
+    [([0.50, 0.51, 0.53], 1, 1.5), ([0.50, 0.51, 0.53], 1.5, 2.25), ([0.500, 0.502], 1, 3)],
+)
+def test_the_interval_for_speakers_like_a_few_is_students_widened(rates, instability, factor):
+    speakers = np.arange(len(rates)).repeat(4)
+    found = over_speakers(np.array(rates)[speakers], np.arange(len(speakers)) % 2, speakers, instability)
+    assert found.high - found.value == pytest.approx(factor * margin_of_mean(rates))
 
 
 @pytest.mark.parametrize("speakers", [2, 3, 4])
@@ -282,6 +354,12 @@ def test_a_part_with_no_errors_has_the_binomial_interval_and_an_untested_one_has
     untested, flawless = by_group(np.where(rows < 2, np.nan, 0), rows % 2, rows, (rows >= 2).astype(int))
     assert np.isnan(untested.value)
     assert (flawless.low, flawless.high) == pytest.approx(stats.binomtest(0, 10).proportion_ci())
+
+
+def test_a_part_with_nothing_right_has_the_binomial_interval():
+    rows = np.arange(10)
+    (found,) = by_group(np.ones(10), rows % 2, rows, np.zeros(10, int))
+    assert (found.low, found.high) == pytest.approx(stats.binomtest(10, 10).proportion_ci())
 
 
 def test_of_equal_margins_the_suspect_whose_rivals_agree_comes_first():
@@ -364,18 +442,51 @@ def test_what_the_verdict_rests_on(metrics, classifiers, by):
 
 
 @pytest.mark.parametrize("speakers", [2, 6])
-def test_whatever_is_trained_has_a_wider_interval_than_its_replicates_alone_would_give(workers, speakers):
+def test_a_trained_normaliser_widens_the_intervals_by_a_fifth(workers, speakers):
     design, hear = Simulated(speakers, per_class=30).corpus(0)
-    frames, hmm = hear(1), featqual.create("classifier", "hmm")
+    frames = hear(1)
+    plain, learnt = (estimates(KNN, frames, design, workers, normaliser) for normaliser in (None, Learner()))
+    for before, after in zip(plain, learnt, strict=True):
+        assert after.high - after.value == pytest.approx(1.2 * (before.high - before.value))
 
-    def widths(found):
-        return np.array([each.high - each.value for each in found])
 
-    plain, learnt = (estimates(KNN, frames, design, workers, each) for each in (None, Learner()))
-    assert widths(learnt) == pytest.approx(1.2 * widths(plain))
-    found = estimates(hmm, frames, design, workers)
-    tested = [np.append(each.test_replicates, each.value) for each in found]
-    training = found[1].value / (5 / 6) * (0.4 + 7 / speakers)
-    alone = widths(with_interval(each, each, is_share=False) for each in tested)
-    assert widths(found) == pytest.approx(hmm.instability * np.sqrt(1 + training) * alone)
-    assert [each.chance for each in found] == pytest.approx([1 / 2, 5 / 6])
+@dataclass(frozen=True)
+class Told(featqual.Classifier):
+    """Whatever it is trained on, an instance's frame holds its costs."""
+
+    name = "told"
+
+    def fit(self, sequences, labels, context):
+        return lambda tests: np.array([frames[0] for frames in tests])
+
+
+@pytest.mark.parametrize(
+    ("mistakes", "factor"),
+    [
+        # The manual's w · √(1 + e · (0.4 + 7 f)), where w is 1.5 for a plugin.
+        ([1, 2, 3, 4, 2, 3, 2, 3, 1, 4], 1.8675),  # e = 0.25 / 0.5, f = 0.1: 1.5 · √1.55
+        ([1, 0, 2, 1, 1], 1.7493),  # e = 0.1 / 0.5, f = 0.2: 1.5 · √1.36
+        ([6, 7, 6, 5, 7], 2.5100),  # worse than chance, so e = 1, f = 0.2: 1.5 · √2.8
+    ],
+)
+def test_a_trained_classifiers_interval_is_students_times_a_factor_worked_out_by_hand(
+    workers, mistakes, factor
+):
+    """Each speaker has ten instances of each of two classes, and makes so many mistakes in each."""
+    speakers, labels, numbers = np.indices((len(mistakes), 2, 10)).reshape(3, -1)
+    taken_for = np.where(numbers < np.array(mistakes)[speakers], 1 - labels, labels)
+    frames = featqual.Sequences.pack(1 - np.eye(2)[taken_for, None])
+    rates = np.array(mistakes) / 10
+    for found in estimates(Told(), frames, design_of(labels, speakers), workers):
+        assert (found.value, found.chance) == pytest.approx((rates.mean(), 0.5))
+        assert found.high - found.value == pytest.approx(factor * margin_of_mean(rates), rel=1e-4)
+
+
+def test_the_interval_of_a_trained_classifier_covers_the_mean_over_many_corpora(workers):
+    hmm, found = featqual.create("classifier", "hmm"), []
+    for design, hear in map(Simulated(6, per_class=18, separation=0.4).corpus, range(150)):
+        found.append(estimates(hmm, hear(1), design, workers))
+    assert [error.chance for error in found[0]] == pytest.approx([1 / 2, 5 / 6])
+    for errors in zip(*found, strict=True):
+        truth = np.mean([error.value for error in errors])
+        assert 0.93 <= np.mean([error.low <= truth <= error.high for error in errors]) < 1
