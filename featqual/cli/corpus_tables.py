@@ -7,7 +7,7 @@ from typing import Any
 
 from featqual.components.wording import counted, listed
 from featqual.corpus.find.catalogue import Catalogue, data_folder
-from featqual.report.blocks import Block, Facts, Paragraph, Table
+from featqual.report.blocks import Block, Facts, Paragraph, ReportTable
 
 MOST_ROWS = {"class": 70, "speaker": 20}
 MOST_VALUES = 5
@@ -18,7 +18,7 @@ Summary = dict[str, Any]
 def catalogue_blocks(catalogue: Catalogue) -> Iterator[Block]:
     """The table of named corpora, and a paragraph on where they live."""
     rows = ((entry.name, entry.status, entry.about) for entry in catalogue.entries.values())
-    yield Table.of("Named corpora", ("name", "status", "about"), rows)
+    yield ReportTable.of("Named corpora", ("name", "status", "about"), rows)
     yield Paragraph(
         f"The default is {catalogue.default}. Named corpora live in {data_folder()} (FEATQUAL_DATA). "
         "`featqual corpus fetch NAME` downloads one that is fetchable."
@@ -59,7 +59,7 @@ def _overview(summary: Summary) -> Facts:
     return Facts(f"{name}: {size}", [("read as", reader), ("audio", audio), ("speakers", speakers)])
 
 
-def _groups_table(noun: str, counts: list[str], groups: dict[str, Summary]) -> Table:
+def _groups_table(noun: str, counts: list[str], groups: dict[str, Summary]) -> ReportTable:
     """The largest classes or speakers, with these counts, and with durations if all have them."""
     largest = sorted(groups, key=lambda name: -groups[name]["instances"])[: MOST_ROWS[noun]]
     times = ["shortest", "median", "longest"] if all(group["longest"] for group in groups.values()) else []
@@ -70,7 +70,7 @@ def _groups_table(noun: str, counts: list[str], groups: dict[str, Summary]) -> T
         rows.append((name, *count_cells, *time_cells))
     more = len(groups) - len(largest)
     note = f"… and {more:,} more, which --format json lists." if more else ""
-    return Table.of(f"By {noun}", (noun, *counts, *times), rows, range(1, 6), note)
+    return ReportTable.of(f"By {noun}", (noun, *counts, *times), rows, range(1, 6), note)
 
 
 def _column_text(column: Summary) -> str:

@@ -9,6 +9,7 @@ import typer
 from featqual.cli.flags import with_flags
 from featqual.components.options import Given, option
 from featqual.corpus.options import CorpusOptions
+from featqual.procedures.defaults import EXTRACTED_FEATURES
 from featqual.procedures.options import WorkOptions, components_flag
 
 
@@ -16,7 +17,9 @@ from featqual.procedures.options import WorkOptions, components_flag
 class FrontEndOptions:
     """The `--features` of `extract`, which takes no list or range."""
 
-    features: str = option("mfcc", "One front end.", components_flag("features", "mfcc"))
+    features: str = option(
+        EXTRACTED_FEATURES, "One front end.", components_flag("features", EXTRACTED_FEATURES)
+    )
 
 
 @with_flags(FrontEndOptions, CorpusOptions, WorkOptions)

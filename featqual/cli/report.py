@@ -35,8 +35,7 @@ def report(
 ) -> None:
     """Show a stored experiment, or compare several."""
     from featqual.components.wording import visible
-    from featqual.record.hdf5 import load
-    from featqual.record.runs import newest_run
+    from featqual.record.hdf5 import load, newest_run
     from featqual.report import save, show
 
     records = [load(path) for path in files or [newest_run()]]

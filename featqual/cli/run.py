@@ -8,6 +8,7 @@ import featqual
 from featqual.cli.flags import with_flags
 from featqual.components.options import Given
 from featqual.corpus.options import CorpusOptions
+from featqual.procedures.defaults import JUDGE
 from featqual.procedures.options import ExperimentOptions, OutputOptions, TuneOptions, WorkOptions
 
 FormatFlag = Annotated[
@@ -59,7 +60,7 @@ def study(given: Given, paper: PaperFlag = "lileikyte", format: FormatFlag = "ta
     WorkOptions,
     features="the main options of mfcc, plp and lfcc",
     metrics="none",
-    classifiers="hmm",
+    classifiers=JUDGE,
 )
 def tune(given: Given, format: FormatFlag = "table") -> None:
     """Search for the best front end on half of the speakers, and confirm it on the others.

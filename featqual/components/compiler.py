@@ -50,18 +50,18 @@ def _checksum_of_sources(folder: Path) -> int:
 
 
 def _handle_cache_faults(loop: Any) -> None:
-    """Let a loop run on a full disk, and say what to delete if its cache is damaged. numba does neither."""
+    """Let a full disk or a damaged file cost a compilation, and not the run. numba raises for both."""
     compile_or_load = loop.compile
 
-    def compile_or_explain(signature: Any) -> Any:
+    def compile_despite_faults(signature: Any) -> Any:
         try:
             return compile_or_load(signature)
         except OSError:  # saving comes last, so the second call finds the loop compiled
             return compile_or_load(signature)
-        except (EOFError, pickle.UnpicklingError) as error:
-            raise InputError(
-                f"A file of compiled code is damaged. Delete the folder {loop.stats.cache_path} "
-                "and run again."
-            ) from error
+        except (EOFError, pickle.UnpicklingError):
+            # Without its index, numba compiles the loop and writes both files anew.
+            for index in Path(loop.stats.cache_path).glob(f"*.{loop.py_func.__qualname__}-*.nbi"):
+                index.unlink(missing_ok=True)
+            return compile_or_load(signature)
 
-    loop.compile = compile_or_explain
+    loop.compile = compile_despite_faults

@@ -1,7 +1,5 @@
 """From a corpus's settings to a checked sample."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from featqual.components.arrays import Array
@@ -10,7 +8,7 @@ from featqual.components.table import Table
 from featqual.components.wording import listed
 from featqual.corpus.find import Settings, settings_of
 from featqual.corpus.options import CorpusOptions
-from featqual.corpus.read import Corpus, corpus_of, read_corpus
+from featqual.corpus.read import Corpus, read_corpus
 from featqual.corpus.read.labels import keep_large_classes
 from featqual.corpus.rows import LabelledRows
 from featqual.corpus.sample import Sample
@@ -33,19 +31,6 @@ def draw(settings: Settings, workers: Workers, *, sets: int = 1, needs_audio: bo
     corpus.refuse_bad_files()
     divided = [divide_into_sets(corpus.table, rows, sets) for rows in sampler.rows_by_class]
     return [sampler.sample(np.concatenate(rows_by_class)) for rows_by_class in zip(*divided, strict=True)]
-
-
-def sample_of_table(table: Table, options: CorpusOptions, name: str) -> Sample:
-    """From instances that have no audio and no times, each a recording of its own. No label is silence."""
-    corpus = corpus_of(table, settings_of(options, name))
-    split = _apply_checked_split(corpus)
-    sampler = Sampler(corpus, None, split=split, least=2)
-    _require_classes(corpus, corpus.table[sampler.rows], 2)
-    _refuse_a_speaker_for_each_class(corpus, corpus.table[sampler.rows], split)
-    sample = sampler.sample(sampler.rows)
-    times = dict.fromkeys(("start", "end", "duration"), np.zeros(len(sample.instances)))
-    instances = sample.instances.with_columns(**times)
-    return replace(sample, instances=instances, recordings={}, digests={}, make_labelled=None)
 
 
 def sample_rows(table: Table, options: CorpusOptions, name: str) -> tuple[Sample, Array]:

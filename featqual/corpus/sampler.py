@@ -31,7 +31,7 @@ class Sampler:
     def __init__(
         self,
         corpus: Corpus,
-        workers: Workers | None,
+        workers: Workers,
         *,
         split: str = "speaker",
         sets: int = 1,
@@ -132,15 +132,13 @@ def sample_without_audio(corpus: Corpus, rows: Array, instances: Table, split: s
     )
 
 
-def _audio_check(
-    corpus: Corpus, workers: Workers | None, rate: int, keep_all: bool
-) -> AudioCheck | NoAudioCheck:
+def _audio_check(corpus: Corpus, workers: Workers, rate: int, keep_all: bool) -> AudioCheck | NoAudioCheck:
     settings = corpus.settings
     as_published = settings.corpus_reader.as_published
     table = corpus.table.with_columns(end=corpus.ends)
     # Audio that is there is checked even if no front end hears it, so that all get the same sample.
     decodes = corpus.needs_audio or (corpus.has_audio and not as_published)
-    if not (workers and decodes):
+    if not decodes:
         return NoAudioCheck(table, rate, as_published=as_published)
     return AudioCheck(
         table,

@@ -7,7 +7,7 @@ from featqual.cache.atomic import check_destination
 from featqual.components.options import Given, describe_options, validate_options
 from featqual.corpus.find import Settings, find_corpus
 from featqual.procedures.options import ExperimentOptions, OutputOptions, WorkOptions
-from featqual.record.runs import default_path
+from featqual.record.hdf5 import default_path
 from featqual.registry import Registry
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from featqual.components.arrays import Array
-from featqual.components.base import Component
+from featqual.components.base import Component, defining_class
 from featqual.components.table import Table
 from featqual.reading import audio
 from featqual.reading.segments import Contents, Segment, table_of
@@ -61,6 +61,11 @@ class CorpusReader(Component, ABC):
         Features that another program computed may be kept under these names, as Kaldi's are.
         """
         return ()
+
+    @classmethod
+    def decodes_files(cls) -> bool:
+        """True unless `decode` is overridden, so that its paths are audio files that can be read in parts."""
+        return defining_class(cls, "decode") is CorpusReader
 
     def header(self, path: str) -> audio.Header:
         """An audio file's length and rate. Override this and `decode` if the audio is not in files."""

@@ -6,9 +6,10 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Final, Literal, Self
+from typing import Any, Literal, Self
 
 from featqual.components.errors import InputError
 from featqual.components.wording import listed
@@ -25,11 +26,38 @@ RECIPE_DEPTH = 3
 """How far above a table a recipe's folder may be."""
 
 
+@dataclass(frozen=True, init=False, eq=False, repr=False)
 class Source:
     """A corpus on disk. Paths are absolute strings, and folders are listed once, when first needed.
 
-    A reader only reads it, and returns what it finds as `Contents`.
+    A reader cannot change it, and returns what it finds as `Contents`.
     """
+
+    path: str
+    """The folder of annotations, or the one file that the user named."""
+    is_file: bool
+    folder: str
+    audio_folder: str
+    encoding: str | None
+    pattern: str | None
+    columns: Mapping[str, str]
+    """For each role that `--columns` gives, the column's name."""
+    frame: Any
+    """A DataFrame that stands for a manifest in the folder."""
+    ignored: frozenset[str]
+    """Files that other options name, such as `--metadata`, and so are no annotations."""
+    chosen: bool
+    """True once the reader is settled. A file that the user named then counts whatever its suffix."""
+    needs_audio: bool
+    """False if the run takes all its features from files."""
+    unused: dict[str, str]
+    """Audio files that `paired` or `audio_files` passed over, and why, as in "has no annotation"."""
+    _audio_given: bool
+    _only_audio: str | None
+    _listings: dict[str, dict[str, list[str]]]
+    _audio_by_path: dict[tuple[str, str], str]
+    _audio_by_name: dict[str, str]
+    _old_paths: dict[tuple[str, str], str]
 
     def __init__(
         self,
@@ -41,45 +69,42 @@ class Source:
         pattern: str | None = None,
         columns: Mapping[str, str] | None = None,
         frame: Any = None,
+        ignored: Iterable[str] = (),
     ) -> None:
-        self.path: Final = absolute(annotations or path)
-        """The folder of annotations, or the one file that the user named."""
-        self.is_file: Final = os.path.isfile(self.path)
-        self.folder: Final = _folder_of(self.path)
-        self.audio_folder: Final = _folder_of(absolute(audio or path))
-        self.encoding: Final = encoding
-        self.pattern: Final = pattern
-        self.columns: Final[Mapping[str, str]] = dict(columns or {})
-        """For each role that `--columns` gives, the column's name."""
-        self.frame: Final = frame
-        """A DataFrame that stands for a manifest in the folder."""
-        self.ignored: set[str] = set()
-        """Files that other options name, such as `--metadata`, and so are no annotations."""
-        self.chosen = False
-        """True once the reader is settled. A file that the user named then counts whatever its suffix."""
-        self.unused: Final[dict[str, str]] = {}
-        """Audio files that `paired` or `audio_files` passed over, and why, as in "has no annotation"."""
-        self.time_unit: TimeUnit | None = None
-        """Readers written for 0.2 may set this. Give segments the column `TIME_UNIT` instead."""
-        self.notes: Final[list[str]] = []
-        """Readers written for 0.2 may add to these. Return `Contents.notes` instead."""
-        self._needs_audio = True
-        self._audio_given = audio is not None
-        self._only_audio = absolute(audio) if audio and os.path.isfile(audio) else None
-        self._listings: dict[str, dict[str, list[str]]] = {}
-        self._audio_by_path: dict[tuple[str, str], str] = {}
-        self._audio_by_name: dict[str, str] = {}
-        self._old_paths: dict[tuple[str, str], str] = {}
+        annotations = absolute(annotations or path)
+        vars(self).update(
+            path=annotations,
+            is_file=os.path.isfile(annotations),
+            folder=_folder_of(annotations),
+            audio_folder=_folder_of(absolute(audio or path)),
+            encoding=encoding,
+            pattern=pattern,
+            columns=dict(columns or {}),
+            frame=frame,
+            ignored=frozenset(ignored) - {annotations},
+            chosen=False,
+            needs_audio=True,
+            unused={},
+            _audio_given=audio is not None,
+            _only_audio=absolute(audio) if audio and os.path.isfile(audio) else None,
+            _listings={},
+            _audio_by_path={},
+            _audio_by_name={},
+            _old_paths={},
+        )
 
-    @property
-    def needs_audio(self) -> bool:
-        """False if the run takes all its features from files."""
-        return self._needs_audio
+    def with_reader_chosen(self) -> Self:
+        """The same corpus, for the reader that is to read it."""
+        return self._copy_with(chosen=True)
 
     def with_audio_optional(self) -> Self:
         """The same corpus, for a run that takes all its features from files."""
+        return self._copy_with(needs_audio=False)
+
+    def _copy_with(self, **changes: bool) -> Self:
+        """The copy shares the folders' listings."""
         source = copy.copy(self)
-        source._needs_audio = False
+        vars(source).update(changes)
         return source
 
     def with_audio_in(self, folder: str) -> "Source":

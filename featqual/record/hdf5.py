@@ -1,12 +1,14 @@
-"""Writes and opens the experiment file."""
+"""The experiment file: where it goes by default, and how it is written and opened."""
 
 import io
 import itertools
 import json
 import math
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,6 +25,22 @@ Saved = TypeVar("Saved", bound=Record)
 
 FILTERS = {"fletcher32": True, "compression": "gzip", "compression_opts": 1}
 """A checksum, and light compression."""
+RUNS = Path("featqual-runs")
+"""The folder that holds experiments by default."""
+
+
+def default_path(corpus: str) -> Path:
+    """A name for a new experiment. Saving numbers it if it is taken."""
+    name = re.sub(r"[^\w-]+", "-", Path(corpus).name)[:40].strip("-") or "corpus"
+    return RUNS / f"{datetime.now():%Y%m%d-%H%M%S}-{name}.h5"
+
+
+def newest_run() -> Path:
+    """The experiment that was written last in the default folder."""
+    runs = [path for path in RUNS.glob("[!.]*.h5") if path.is_file()]
+    if not runs:
+        raise InputError(f"There is no experiment in ./{RUNS}. Name a file, or make one with `featqual run`.")
+    return max(runs, key=lambda path: (path.stat().st_mtime_ns, path.name))
 
 
 def save(record: Saved, *, force: bool) -> Saved:

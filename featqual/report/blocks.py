@@ -44,7 +44,7 @@ class ReportColumn(NamedTuple):
     """True if the cells are numbers, which are set to the right and never wrapped."""
 
 
-class Table(NamedTuple):
+class ReportTable(NamedTuple):
     """Columns of equal length, under a title and above a note."""
 
     title: str
@@ -117,5 +117,5 @@ class Clips(NamedTuple):
     clips: list[Clip]
 
 
-Block = Heading | Paragraph | Verbatim | Facts | Table
+Block = Heading | Paragraph | Verbatim | Facts | ReportTable
 """What every format of text can show."""

@@ -119,7 +119,7 @@ def _read_clip(record: Record, recording: str, start: float, end: float) -> Arra
         require_unchanged(file)
     rate = record.corpus.rate
     channel = file.channel or None
-    if reader_class.decode is CorpusReader.decode:  # an ordinary audio file, of which a part can be read
+    if reader_class.decodes_files():
         return read_audio(file.path, rate, channel, start, end)
     reader = reader_class()
     file_rate = reader.header(file.path).rate

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from featqual.components.arrays import Array
-from featqual.report.blocks import Block, Paragraph, ReportColumn, Table
+from featqual.report.blocks import Block, Paragraph, ReportColumn, ReportTable
 from featqual.report.names import key_columns, row_names, shared_measure
 from featqual.report.numbers import format_numbers, number_column
 from featqual.report.quantity import Quantity
@@ -63,7 +63,7 @@ def hardest_pair_tables(report: Report) -> list[Block]:
     ]
     hint = quantity.chance_text or quantity.direction
     title = f"Hardest class pairs: {quantity.label(shared_measure(rows))} ({hint})"
-    return [Table(title, key_columns(rows, implied=False), columns)]
+    return [ReportTable(title, key_columns(rows, implied=False), columns)]
 
 
 def pair_tables(report: Report) -> list[Block]:
@@ -87,7 +87,7 @@ def pair_tables(report: Report) -> list[Block]:
             quantity = Quantity.of([row.result])
             heading = quantity.heading(row.result.measure)
             columns.append(number_column(heading, row.result.pairs[first, second], percent=quantity.percent))
-        blocks.append(Table(f"Class pairs of {name}, hardest first", keys, columns))
+        blocks.append(ReportTable(f"Class pairs of {name}, hardest first", keys, columns))
 
     total = math.comb(len(classes), 2)
     if total > most:
@@ -97,7 +97,7 @@ def pair_tables(report: Report) -> list[Block]:
 
 def accuracy_table(
     title: str, classes: list[str], keys: list[ReportColumn], results: Sequence[Result]
-) -> Table:
+) -> ReportTable:
     """A row for each result, named by `keys`, and a column for each class's accuracy in per cent."""
     accuracies = np.array([result.class_accuracy for result in results])
     cells = format_numbers(accuracies.ravel(), percent=True)
@@ -105,7 +105,7 @@ def accuracy_table(
         ReportColumn([label], cells[index :: len(classes)], numeric=True)
         for index, label in enumerate(classes)
     ]
-    return Table(title, keys, columns)
+    return ReportTable(title, keys, columns)
 
 
 def accuracy_tables(report: Report) -> list[Block]:
@@ -140,13 +140,13 @@ def _count_column(heading: str, counts: Array) -> ReportColumn:
     return ReportColumn([heading], cells, numeric=True)
 
 
-def _confusion_matrix(title: str, classes: list[str], confusion: Array) -> Table:
+def _confusion_matrix(title: str, classes: list[str], confusion: Array) -> ReportTable:
     columns = [_count_column(label, confusion[:, index]) for index, label in enumerate(classes)]
     title = f"{title}: instances of each class, by what they were taken for"
-    return Table(title, [ReportColumn(["class"], classes)], columns)
+    return ReportTable(title, [ReportColumn(["class"], classes)], columns)
 
 
-def _commonest_mistakes(title: str, classes: list[str], confusion: Array) -> Table:
+def _commonest_mistakes(title: str, classes: list[str], confusion: Array) -> ReportTable:
     mistakes = confusion - np.diag(confusion.diagonal())
     counts = mistakes.max(axis=1)
     taken_for = [
@@ -158,4 +158,4 @@ def _commonest_mistakes(title: str, classes: list[str], confusion: Array) -> Tab
         _count_column("times", counts),
     ]
     note = f"This lists one mistake a class. {SEE_CSV_AND_JSON}"
-    return Table(title, [ReportColumn(["class"], classes)], columns, note)
+    return ReportTable(title, [ReportColumn(["class"], classes)], columns, note)

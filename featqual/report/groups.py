@@ -7,7 +7,7 @@ import numpy as np
 from featqual.components.errors import InputError, suggest
 from featqual.components.measures import ErrorKind
 from featqual.record import Record
-from featqual.report.blocks import Block, ReportColumn, Table
+from featqual.report.blocks import Block, ReportColumn, ReportTable
 from featqual.report.columns import result_labels
 from featqual.report.layout import wrap
 from featqual.report.numbers import INTERVALS_NOTE, estimate_column
@@ -131,5 +131,5 @@ def group_tables(report: Report) -> list[Block]:
         title = f"Per {first.column}: {quantity.label(first.row.result.measure)} ({quantity.chance_text})"
         if len(report.record.verdicts) > 1:
             title += f", condition {first.row.condition}"
-        tables.append(Table(title, keys, columns, INTERVALS_NOTE))
+        tables.append(ReportTable(title, keys, columns, INTERVALS_NOTE))
     return tables

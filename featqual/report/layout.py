@@ -7,7 +7,7 @@ from itertools import compress
 from rich.cells import cell_len
 
 from featqual.components.wording import visible
-from featqual.report.blocks import ReportColumn, Table
+from featqual.report.blocks import ReportColumn, ReportTable
 
 COLUMN_GAP = 2
 COMFORTABLE_TEXT_WIDTH = 26
@@ -33,7 +33,7 @@ def wrap(label: str, width: int) -> list[str]:
     return [line.rstrip() for line in lines]
 
 
-def fit_table(table: Table, width: int) -> list[tuple[Table, list[int]]]:
+def fit_table(table: ReportTable, width: int) -> list[tuple[ReportTable, list[int]]]:
     """The table as one or more that fit the width, each with its columns' widths.
 
     Each has all the keys and some of the values. Text wraps; numbers never do.
@@ -75,7 +75,7 @@ def _total_width(widths: list[int], indices: Sequence[int]) -> int:
     return sum(widths[index] for index in indices) + COLUMN_GAP * (len(indices) - 1)
 
 
-def _with_only(table: Table, indices: list[int]) -> Table:
+def _with_only(table: ReportTable, indices: list[int]) -> ReportTable:
     """The table with these value columns alone, less the rows that are empty in all of them."""
     values = [table.columns[index] for index in indices]
     if len(values) == len(table.values):
@@ -88,7 +88,7 @@ def _with_only(table: Table, indices: list[int]) -> Table:
     return table._replace(keys=list(map(filled_rows, table.keys)), values=list(map(filled_rows, values)))
 
 
-def _without_constant_keys(table: Table) -> Table:
+def _without_constant_keys(table: ReportTable) -> ReportTable:
     """Where other names tell the rows apart, one that all rows share can go in the note."""
     varying = [key for key in table.keys if len(set(key.cells)) > 1]
     constant = [key for key in table.keys if key not in varying]
@@ -98,7 +98,7 @@ def _without_constant_keys(table: Table) -> Table:
     return table._replace(keys=varying, note=" ".join([*notes, table.note]).strip())
 
 
-def _narrowed_widths(table: Table, indices: list[int], width: int, narrowest: int) -> list[int]:
+def _narrowed_widths(table: ReportTable, indices: list[int], width: int, narrowest: int) -> list[int]:
     """Every column's width, with the widest text narrowed until the columns at `indices` fit together."""
     widths = [min(_natural_width(column), width) for column in table.columns]
     text_columns = [index for index, column in enumerate(table.columns) if not column.numeric]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from featqual.components.measures import ErrorKind
 from featqual.record import Record
-from featqual.report.blocks import Block, Paragraph, ReportColumn, Table
+from featqual.report.blocks import Block, Paragraph, ReportColumn, ReportTable
 from featqual.report.columns import ranking_columns
 from featqual.report.layout import wrap
 from featqual.report.names import key_columns, shared_measure
@@ -18,7 +18,7 @@ from featqual.statistics.values import Result
 STAR_NOTE = "* leads, or is too close to call."
 
 
-def ranking_table(report: Report) -> Table:
+def ranking_table(report: Report) -> ReportTable:
     """The main table: each system's place, name and value. To add a column, see `columns.py`."""
     rows, quantity = report.ranking, report.quantity
     measure = shared_measure(rows)
@@ -31,7 +31,7 @@ def ranking_table(report: Report) -> Table:
     notes = _ranking_notes(report)
     if table.note:
         notes.append(table.note)
-    return Table(
+    return ReportTable(
         table.title,
         keys=[ranks, *table.keys],
         values=table.values + ranking_columns([row.result for row in rows]),
@@ -80,10 +80,10 @@ def condition_blocks(report: Report) -> list[Block]:
     mean_rows = list(conditions.values())[-1]  # they have no condition, so no column names one
     title = f"By condition: {quantity.label(shared_measure(mean_rows))} ({quantity.direction})"
     note = f"{STAR_NOTE} The column all is the mean."
-    return [Table(title, key_columns(mean_rows), columns, note), *sentences]
+    return [ReportTable(title, key_columns(mean_rows), columns, note), *sentences]
 
 
-def other_measure_tables(report: Report) -> list[Table]:
+def other_measure_tables(report: Report) -> list[ReportTable]:
     """The results that are not in the ranking: those of its condition, then those of the others."""
     unranked = [row for row in report.first_condition_rows if not row.rank]
     later = [row for row in report.rows if row.result.condition != report.record.verdict.condition]
@@ -95,7 +95,7 @@ def other_measure_tables(report: Report) -> list[Table]:
 
 def measure_tables(
     rows: Sequence[ReportRow], error: ErrorKind, title_suffix: str = "", *, with_ranks: bool = False
-) -> list[Table]:
+) -> list[ReportTable]:
     """A table for each classifier, then one for the metrics of real values and one for those of units.
 
     A classifier's table starts with `error`. `with_ranks` gives it a column of its own order by that.
@@ -113,14 +113,14 @@ def measure_tables(
     return tables
 
 
-def classifier_table(title: str, rows: Sequence[ReportRow], error: ErrorKind) -> Table:
+def classifier_table(title: str, rows: Sequence[ReportRow], error: ErrorKind) -> ReportTable:
     """A column for each kind of error that the rows have, starting with `error`."""
     results = [row.result for row in rows]
     columns = []
     for quantity in quantities_of(results, error):
         estimates = [quantity.estimate_of(result) for result in results]
         columns.append(estimate_column(quantity.heading(), estimates, percent=quantity.percent))
-    return Table(title, key_columns(rows), columns, _left_out_note(rows))
+    return ReportTable(title, key_columns(rows), columns, _left_out_note(rows))
 
 
 def _rank_column(rows: Sequence[ReportRow], error: ErrorKind) -> ReportColumn:
@@ -133,7 +133,7 @@ def _rank_column(rows: Sequence[ReportRow], error: ErrorKind) -> ReportColumn:
     return ReportColumn([""], cells, numeric=True)
 
 
-def _metric_table(title: str, rows: Sequence[ReportRow]) -> Table:
+def _metric_table(title: str, rows: Sequence[ReportRow]) -> ReportTable:
     """A column for each metric. The results of one run, system and condition share a line."""
     lines = grouped(rows, _line_of)
     columns = []
@@ -142,7 +142,7 @@ def _metric_table(title: str, rows: Sequence[ReportRow]) -> Table:
         quantity = Quantity.of(list(results.values()))
         columns.append(_metric_column(measure, quantity, [results.get(line) for line in lines]))
     keys = key_columns([line_rows[0] for line_rows in lines.values()], implied=False)
-    return Table(title, keys, columns, _left_out_note(rows))
+    return ReportTable(title, keys, columns, _left_out_note(rows))
 
 
 def _line_of(row: ReportRow) -> tuple[str, int, str]:
@@ -173,7 +173,7 @@ def _left_out_note(rows: Sequence[ReportRow]) -> str:
     return " ".join(sentences)
 
 
-def agreement_tables(record: Record) -> list[Table]:
+def agreement_tables(record: Record) -> list[ReportTable]:
     """The table of each metric's agreement with each classifier, if the record has any."""
     if not record.agreement:
         return []
@@ -184,4 +184,4 @@ def agreement_tables(record: Record) -> list[Table]:
         cells = [texts.get(classifier, "") for classifier in classifiers]
         columns.append(ReportColumn([metric], cells, numeric=True))
     title = "Agreement of rankings (Spearman: 1 is the same order, -1 the reverse)"
-    return [Table(title, [ReportColumn(["classifier"], classifiers)], columns)]
+    return [ReportTable(title, [ReportColumn(["classifier"], classifiers)], columns)]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from featqual.components.wording import counted
 from featqual.record.results import MetricStudy, Record, TraceStudy
-from featqual.report.blocks import Block, Paragraph, ReportColumn, Table, Verbatim
+from featqual.report.blocks import Block, Paragraph, ReportColumn, ReportTable, Verbatim
 from featqual.report.drilldown import accuracy_table
 from featqual.report.names import key_columns
 from featqual.report.numbers import estimate_column, number_column
@@ -33,7 +33,7 @@ def accuracy(result: Result) -> Estimate:
     return replace(error, value=1 - error.value, low=1 - error.high, high=1 - error.low)
 
 
-def _metric_study_tables(study: MetricStudy, report: Report) -> list[Table]:
+def _metric_study_tables(study: MetricStudy, report: Report) -> list[ReportTable]:
     classifier = report.record.verdict.by
     # The study lists its systems by name, in the order of the run.
     in_run_order = sorted(report.ranking, key=lambda row: row.result.system)
@@ -45,11 +45,11 @@ def _metric_study_tables(study: MetricStudy, report: Report) -> list[Table]:
         shares = [wins.get(metric, math.nan) for wins in study.metric_wins.values()]
         metric_columns.append(number_column([metric], shares, percent=True))
     title = f"Table 1. Class pairs in which each metric follows the {classifier} distance best, %"
-    metric_wins = Table(title, key_columns(in_run_order), metric_columns)
+    metric_wins = ReportTable(title, key_columns(in_run_order), metric_columns)
 
     by_wins = sorted(study.feature_wins, key=lambda name: -study.feature_wins[name])
     shares = [study.feature_wins[name] for name in by_wins]
-    feature_wins = Table(
+    feature_wins = ReportTable(
         f"Table 2. Class pairs in which each front end has the best {study.best_metric}",
         key_columns([rows[name] for name in by_wins]),
         [number_column(["class pairs won, %"], shares, percent=True)],
@@ -61,7 +61,7 @@ def _metric_study_tables(study: MetricStudy, report: Report) -> list[Table]:
     return [metric_wins, feature_wins, errors]
 
 
-def _trace_study_tables(study: TraceStudy, record: Record) -> list[Table]:
+def _trace_study_tables(study: TraceStudy, record: Record) -> list[ReportTable]:
     results = [record.results[index] for index in study.systems.values()]
     keys = [ReportColumn(["system"], list(study.systems))]
     columns = [
@@ -70,7 +70,7 @@ def _trace_study_tables(study: TraceStudy, record: Record) -> list[Table]:
         ReportColumn(["classifier"], [result.measure for result in results]),
     ]
     return [
-        Table("Table 1. Multi-class accuracy, averaged over classes (higher is better)", keys, columns),
+        ReportTable("Table 1. Multi-class accuracy, averaged over classes (higher is better)", keys, columns),
         accuracy_table("Table 2. Accuracy per class, %", record.corpus.classes, keys, results),
     ]
 
@@ -91,7 +91,9 @@ def search_blocks(record: Record) -> list[Block]:
             ["importance, %"], [tune.importance[option] for option in options], percent=True
         )
         note = "Each option's share of the variation among the trials' scores."
-        blocks.append(Table("Which options mattered", [ReportColumn(["option"], options)], [shares], note))
+        blocks.append(
+            ReportTable("Which options mattered", [ReportColumn(["option"], options)], [shares], note)
+        )
     return blocks
 
 

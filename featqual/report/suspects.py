@@ -7,7 +7,7 @@ import numpy as np
 
 from featqual.components.errors import InputError
 from featqual.record import Record
-from featqual.report.blocks import Block, Paragraph, ReportColumn, Table
+from featqual.report.blocks import Block, Paragraph, ReportColumn, ReportTable
 from featqual.report.report import Report
 from featqual.report.unrounded import finite_or_none
 from featqual.statistics.instances import InstanceScores, suspects
@@ -114,4 +114,4 @@ def suspect_blocks(report: Report) -> list[Block]:
         ReportColumn(["by"], [f"{item['votes']} of {voters}" for item in items], numeric=True),
     ]
     note = "Each classifier and n3 votes once for each system. Listen before you relabel: some are just hard."
-    return [Table("Suspects, the likeliest wrong label or boundary first", keys, columns, note)]
+    return [ReportTable("Suspects, the likeliest wrong label or boundary first", keys, columns, note)]

@@ -3,7 +3,7 @@
 from typing import Any, Literal, NamedTuple
 
 from featqual.components.errors import InputError, suggest
-from featqual.report.blocks import Block, Paragraph, ReportColumn, Table
+from featqual.report.blocks import Block, Paragraph, ReportColumn, ReportTable
 from featqual.report.columns import result_labels
 from featqual.report.names import key_columns, shared_measure
 from featqual.report.numbers import estimate_column, format_numbers
@@ -123,7 +123,7 @@ def versus_blocks(report: Report) -> list[Block]:
         columns += _speaker_columns(differences, quantity.percent)
     title = f"Differences: {difference_label(report, differences[0].baseline)} ({quantity.direction})"
     keys = key_columns([difference.row for difference in differences])
-    return [Table(title, keys, columns, _note(report, differences))]
+    return [ReportTable(title, keys, columns, _note(report, differences))]
 
 
 def _speaker_columns(differences: list[Difference], percent: bool) -> list[ReportColumn]:

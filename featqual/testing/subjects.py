@@ -220,8 +220,7 @@ class ReaderSubject(Subject):
 
     def segments(self, path: Path) -> list[Segment]:
         """What the reader finds at this path. Fails if that is nothing, or if a field has the wrong type."""
-        source = Source(path, pattern=self.corpus.get("pattern"))
-        source.chosen = True
+        source = Source(path, pattern=self.corpus.get("pattern")).with_reader_chosen()
         segments = list(self.component.read(source))
         require(segments, "read gave no segment")
         for segment in segments:

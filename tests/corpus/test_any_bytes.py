@@ -130,7 +130,7 @@ def test_annotations(name, reader, text, workers):
     assert whole_way(workers, corpus=corpus) in (1, 2)
 
     def action():
-        (source := Source(corpus)).chosen = True
+        source = Source(corpus).with_reader_chosen()
         try:
             registry().components["reader"][reader]().table(source)
         except InputError as error:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import pytest
 
+from featqual import PluginError
 from featqual.corpus.find import find_corpus
 from featqual.corpus.read import read_corpus
 from featqual.execution.workers import threads
@@ -25,14 +26,10 @@ class Returning(CorpusReader):
 
 
 @dataclass(frozen=True)
-class WrittenForVersion02(CorpusReader):
-    name = "older"
-
+class Meddling(Returning):
     def read(self, source):
         source.time_unit = "ms"
-        source.notes.append("A note.")
-        for _, audio, _ in source.paired(source.files(".marks")):
-            yield Segment(audio, "a", 100, 300)
+        yield from super().read(source)
 
 
 def read_with(reader):
@@ -44,9 +41,13 @@ def read_with(reader):
         return read_corpus(replace(settings, corpus_reader=reader), workers, least=1)
 
 
-@pytest.mark.parametrize("reader", [Returning(), WrittenForVersion02()])
-def test_a_readers_unit_notes_and_unused_audio_reach_the_corpus(reader):
-    corpus = read_with(reader)
+def test_a_reader_cannot_change_its_source():
+    with pytest.raises(PluginError, match="cannot assign to field 'time_unit'"):
+        read_with(Meddling())
+
+
+def test_a_readers_unit_notes_and_unused_audio_reach_the_corpus():
+    corpus = read_with(Returning())
     assert (corpus.table.numbers("start").tolist(), corpus.ends.tolist()) == ([0.1], [0.3])
     assert (corpus.time_unit, corpus.notes) == ("ms", ["A note."])
     assert reasons(corpus) == {"2.wav": "has no annotation"}

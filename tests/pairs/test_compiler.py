@@ -2,8 +2,6 @@
 
 import errno
 import importlib.util
-import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -37,14 +35,10 @@ def compilations(monkeypatch):
 
 @pytest.mark.parametrize("suffix", ["nbi", "nbc"])
 @pytest.mark.parametrize("share", [0, 0.5])
-def test_a_cut_off_cache_file_is_refused_with_what_to_delete(compilations, suffix, share):
+def test_a_cut_off_cache_file_is_compiled_again_once(compilations, suffix, share):
     assert compilations() == 1
-    folder = Path("__pycache__").resolve()
-    (path,) = folder.glob(f"*.{suffix}")
+    (path,) = Path("__pycache__").glob(f"*.{suffix}")
     path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
-    with pytest.raises(featqual.InputError, match=re.escape(f"Delete the folder {folder} ")):
-        compilations()
-    shutil.rmtree(folder)
     assert [compilations(), compilations()] == [1, 0]
 
 

@@ -9,7 +9,7 @@ from rich.cells import cell_len
 
 from featqual.components.wording import visible
 from featqual.report import render
-from featqual.report.blocks import Facts, Table
+from featqual.report.blocks import Facts, ReportTable
 from featqual.report.formats.table import print_blocks
 from featqual.report.layout import wrap
 from featqual.report.numbers import format_numbers
@@ -243,7 +243,7 @@ def test_awkward_labels_are_shown_as_typed():
 
 def test_other_commands_print_through_the_same_blocks(capsys):
     rows = [("[b]\x1b", 7), ("b", 1000)]
-    print_blocks([Facts("Options", [("k=1", "nearest")]), Table.of("", ["class", "count"], rows, [1])])
+    print_blocks([Facts("Options", [("k=1", "nearest")]), ReportTable.of("", ["class", "count"], rows, [1])])
     lines = capsys.readouterr().out.splitlines()
     assert lines[:4] == ["Options", "k=1  nearest", "", "class    count"]
     assert lines[5:] == [r"[b]\x1b      7", "b         1000"]

@@ -54,7 +54,7 @@ class Scan(NamedTuple):
 
 def scan_track(track: Track, cut_padding: bool) -> tuple[Scan, Array | None]:
     """The scan, and all the mono samples at the file's rate, unless they are too many to keep."""
-    if track.in_a_file:
+    if track.reader.decodes_files():
         with opened(track.path) as decoder:
             totals = _Totals(track, decoder.codec)
             for block in decoder.blocks():

@@ -23,14 +23,9 @@ class Track(NamedTuple):
     first: int = 0
     last: int = ENDLESS
 
-    @property
-    def in_a_file(self) -> bool:
-        """False if the reader decodes it, which it does all at once."""
-        return type(self.reader).decode is CorpusReader.decode
-
     def read(self, first: int, last: int) -> Array:
         """Mono samples at the file's rate, from its sample `first` up to `last`."""
-        if self.in_a_file:
+        if self.reader.decodes_files():
             return audio.mono(audio.decode(self.path, first, last), self.channel)
         return audio.mono(self.reader.decode(self.path)[first:last], self.channel)
 

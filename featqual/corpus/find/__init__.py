@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,8 @@ class Settings(CorpusOptions):
     """What the corpus asks of the other stages, such as its `metrics`, unless the user gave others."""
     defaults_called: str | None = None
     """How a refusal names one of `defaults`, at its `{}`."""
+    notes: Sequence[str] = ()
+    """Sentences for the report, on the choice of the reader."""
 
     @property
     def roles(self) -> dict[str, str]:
@@ -83,8 +85,8 @@ def find_corpus(given: Given, registry: Registry) -> Settings:
 
     options = CorpusOptions(**values)
     source = _source(corpus.path, options, corpus.frame)
-    reader = choose_reader(options, source, registry)
-    source.chosen = True
+    reader, notes = choose_reader(options, source, registry)
+    source = source.with_reader_chosen()
     with blame(f"The reader {reader.name}", source.path):
         from_layout = dict(reader.defaults(source))
     return Settings(
@@ -95,6 +97,7 @@ def find_corpus(given: Given, registry: Registry) -> Settings:
         decoder=corpus.decoder or reader,
         defaults=from_layout | defaults,
         defaults_called=corpus.defaults_called,
+        notes=notes,
     )
 
 
@@ -128,7 +131,7 @@ def settings_of(options: CorpusOptions, name: str) -> Settings:
 
 
 def _source(path: Path, options: CorpusOptions, frame: Any) -> Source:
-    source = Source(
+    return Source(
         path,
         audio=options.audio,
         annotations=options.annotations,
@@ -136,10 +139,8 @@ def _source(path: Path, options: CorpusOptions, frame: Any) -> Source:
         pattern=options.pattern and re.sub(r":\d+\}", "}", options.pattern),  # readers look for {label}
         columns=_roles(options.columns),
         frame=frame,
+        ignored=[table for table in (*options.metadata, options.map) if isinstance(table, str)],
     )
-    other_tables = {table for table in (*options.metadata, options.map) if isinstance(table, str)}
-    source.ignored = other_tables - {source.path}
-    return source
 
 
 def _roles(typed: Collection[str]) -> dict[str, str]:

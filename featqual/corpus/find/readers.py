@@ -15,23 +15,28 @@ DEFAULT_READER = "folder"
 """The reader of audio that has no annotations."""
 
 
-def choose_reader(options: CorpusOptions, source: Source, registry: Registry) -> CorpusReader:
-    """The one that `--reader` names, or else the only one that recognises the source, or else `folder`."""
+def choose_reader(
+    options: CorpusOptions, source: Source, registry: Registry
+) -> tuple[CorpusReader, list[str]]:
+    """The one that `--reader` names, or else the only one that recognises the source, or else `folder`.
+
+    Also returns a note on each reader that failed when it was asked.
+    """
     labelled_by_path = options.pattern and "label" in Pattern(options.pattern).fields
     needs_annotations = source.is_file or options.annotations
     if options.reader or (labelled_by_path and not needs_annotations):
-        return cast(CorpusReader, create("reader", options.reader or DEFAULT_READER, registry))
-
-    readers = _readers_that(lambda reader: reader.recognises(source), source, registry)
+        return create("reader", options.reader or DEFAULT_READER, registry), []
+    readers, notes = _readers_that(lambda reader: reader.recognises(source), registry)
     if not readers:
-        readers = _readers_that(lambda reader: reader.accepts(source), source, registry)
+        readers, more_notes = _readers_that(lambda reader: reader.accepts(source), registry)
+        notes += more_notes
     if len(readers) > 1:
         raise InputError(
             f"{source.path} could be read as {' or '.join(reader.name for reader in readers)}. "
             "Choose with --reader, or name one file or folder of annotations with --annotations."
         )
     if readers:
-        return readers[0]
+        return readers[0], notes
     if source.is_file and os.path.getsize(source.path) == 0:
         raise InputError(f"{source.path} is empty. Export it again.")
     if needs_annotations:
@@ -40,13 +45,14 @@ def choose_reader(options: CorpusOptions, source: Source, registry: Registry) ->
             "--columns path=file,label=word. Or name its format with --reader: "
             f"{', '.join(sorted(registry.components['reader']))}."
         )
-    return cast(CorpusReader, create("reader", DEFAULT_READER, registry))
+    return create("reader", DEFAULT_READER, registry), notes
 
 
 def _readers_that(
-    claims: Callable[[CorpusReader], bool], source: Source, registry: Registry
-) -> list[CorpusReader]:
+    claims: Callable[[CorpusReader], bool], registry: Registry
+) -> tuple[list[CorpusReader], list[str]]:
     readers = []
+    notes = []
     for name, reader_class in registry.components["reader"].items():
         if any(option.default is None for option in describe_options(cast(type, reader_class)).values()):
             continue  # it cannot be made until the user gives its options
@@ -57,5 +63,5 @@ def _readers_that(
         except InputError:
             raise
         except Exception as error:  # one broken plugin must not keep every corpus from being read
-            source.notes.append(f"The reader {name} failed, and was passed over: {error!r}.")
-    return readers
+            notes.append(f"The reader {name} failed, and was passed over: {error!r}.")
+    return readers, notes

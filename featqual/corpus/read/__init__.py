@@ -7,13 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from featqual.components.errors import InputError, blame
-from featqual.components.table import Table
 from featqual.corpus.find import Settings
 from featqual.corpus.pattern import Pattern
 from featqual.corpus.read.columns import apply_pattern, assign_roles
 from featqual.corpus.read.corpus import Corpus
 from featqual.corpus.read.filters import Filter, passing
-from featqual.corpus.read.labels import choose_classes, choose_labels, keep_large_classes
+from featqual.corpus.read.labels import choose_labels, keep_large_classes
 from featqual.corpus.read.metadata import Metadata
 from featqual.corpus.read.speakers import FROM_PATTERN, choose_speakers, find_speakers
 from featqual.corpus.read.tiers import choose_tier
@@ -21,7 +20,7 @@ from featqual.corpus.read.timing import check_times, choose_channels, is_missing
 from featqual.execution.workers import Workers
 from featqual.reading import NO_AUDIO, Contents
 
-__all__ = ["Corpus", "corpus_of", "read_corpus"]
+__all__ = ["Corpus", "read_corpus"]
 
 TIMED_COLUMNS = ("start", "end", "duration", "channel")
 """Columns that are known only once the headers are read."""
@@ -56,21 +55,6 @@ def read_corpus(settings: Settings, workers: Workers, *, least: int = 2, needs_a
     return corpus
 
 
-def corpus_of(table: Table, settings: Settings) -> Corpus:
-    """From labelled rows that are recordings of their own, with no audio."""
-    endless = np.full(len(table), np.inf)
-    table = table.with_columns(audio=table.text("recording"), end=endless, file_duration=endless)
-    corpus = Corpus(settings, "", table, [], needs_audio=False, has_audio=False)
-    corpus.update(file_rate=np.zeros(len(table), int))
-    corpus.speaker_source = "the speakers given" if table.text("speaker").where(bool).any() else ""
-    corpus.drop(~table.text("label").where(bool), "has no label")
-    choose_classes(corpus, np.zeros(len(corpus.table), bool))
-    corpus.keep(passing(corpus, [Filter.parse("--where", text) for text in settings.where]), "filtered out")
-    choose_speakers(corpus)
-    keep_large_classes(corpus, 2)
-    return corpus
-
-
 def _read_contents(settings: Settings) -> Contents:
     source, reader = settings.source, settings.corpus_reader
     with blame(f"The reader {reader.name}", source.path):
@@ -86,7 +70,7 @@ def _new_corpus(settings: Settings, contents: Contents) -> Corpus:
     source = settings.source
     paths = contents.table.text("audio")
     folder = _top_folder(source.audio_folder, paths.names)
-    notes = list(dict.fromkeys([*source.notes, *contents.notes]))
+    notes = list(dict.fromkeys([*settings.notes, *contents.notes]))
     corpus = Corpus(settings, folder, contents.table, notes, needs_audio=source.needs_audio)
     corpus.has_audio = source.needs_audio or not all(
         is_missing(settings.decoder, path) for path in paths.names

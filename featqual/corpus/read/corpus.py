@@ -54,7 +54,7 @@ class Corpus:
     def time_units(self) -> Column:
         """The unit that each row's times were read in: that of `--time-unit`, its file or its reader."""
         settings = self.settings
-        default = settings.source.time_unit or settings.corpus_reader.time_unit
+        default = settings.corpus_reader.time_unit
         return self.table.text(TIME_UNIT).renamed(lambda unit: settings.time_unit or unit or default)
 
     @property

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from featqual.components.wording import visible
-from featqual.report.blocks import Block, Facts, Heading, Paragraph, ReportColumn, Table, Verbatim
+from featqual.report.blocks import Block, Facts, Heading, Paragraph, ReportColumn, ReportTable, Verbatim
 from featqual.report.formats.tex_fonts import fonts_for
 from featqual.report.layout import fit_table, split_at_separators, wrap
 from featqual.report.outline import outline
@@ -71,11 +71,11 @@ def _block(block: Block) -> str:
         case Facts(title, items):
             lines = [rf"\emph{{{escape(name)}}}\quad {_prose(value)}" for name, value in items]
             return "\\\\\n".join([rf"\textbf{{{escape(title)}}}", *lines])
-        case Table():
+        case ReportTable():
             return "\n\n".join(_table(part, widths) for part, widths in fit_table(block, PAGE_CHARACTERS))
 
 
-def _table(table: Table, widths: list[int]) -> str:
+def _table(table: ReportTable, widths: list[int]) -> str:
     """One tabular for each page: after a single pass, a longtable's head is over the wrong columns."""
     alignments = "".join("r" if column.numeric else "l" for column in table.columns)
     pages = _rows_by_page(table, widths)
@@ -100,7 +100,7 @@ def _table(table: Table, widths: list[int]) -> str:
     return "\n\n".join(tabulars)
 
 
-def _rows_by_page(table: Table, widths: list[int]) -> list[list[str]]:
+def _rows_by_page(table: ReportTable, widths: list[int]) -> list[list[str]]:
     pages: list[list[str]] = [[]]
     lines_left = PAGE_LINES
     for row in table.rows:

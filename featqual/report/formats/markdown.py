@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from featqual.components.wording import visible
-from featqual.report.blocks import Block, Facts, Heading, Paragraph, Table, Verbatim
+from featqual.report.blocks import Block, Facts, Heading, Paragraph, ReportTable, Verbatim
 from featqual.report.outline import outline
 from featqual.report.report import Report
 
@@ -53,11 +53,11 @@ def _block(block: Block) -> str:
                 for name, value in items
             ]
             return "\n".join([f"**{escape(title)}**", "", *lines])
-        case Table():
+        case ReportTable():
             return _table(block)
 
 
-def _table(table: Table) -> str:
+def _table(table: ReportTable) -> str:
     headings = [" ".join(column.heading) for column in table.columns]
     alignments = ["--:" if column.numeric else "---" for column in table.columns]
     lines = [f"**{escape(table.title)}**", "", _row(headings), f"|{'|'.join(alignments)}|"]

@@ -10,7 +10,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from featqual.components.wording import visible
-from featqual.report.blocks import Block, Facts, Heading, Paragraph, ReportColumn, Table, Verbatim
+from featqual.report.blocks import Block, Facts, Heading, Paragraph, ReportColumn, ReportTable, Verbatim
 from featqual.report.layout import COLUMN_GAP, fit_table, wrap
 from featqual.report.outline import outline
 from featqual.report.report import Report
@@ -60,7 +60,7 @@ def _block_lines(console: Console, block: Block) -> Iterator[Text]:
             yield from _prose_lines(console, title, "bold")
             if items:
                 yield from _table_lines(console, _facts_grid(items), min(console.width, WIDEST_PROSE))
-        case Table():
+        case ReportTable():
             for index, (part, widths) in enumerate(fit_table(block, console.width)):
                 if index > 0:
                     yield Text()
@@ -89,7 +89,7 @@ def _facts_grid(items: list[tuple[str, str]]) -> RichTable:
     return grid
 
 
-def _rich_table(table: Table, widths: list[int]) -> RichTable:
+def _rich_table(table: ReportTable, widths: list[int]) -> RichTable:
     padding = (0, COLUMN_GAP - 1, 0, 0)  # the box adds one space
     rich_table = RichTable(
         box=box.SIMPLE_HEAD, show_edge=False, padding=padding, pad_edge=False, header_style=""
