@@ -34,26 +34,34 @@ class Processing:
 
 @dataclass(frozen=True)
 class Part:
+    """One feature system of a front end, with its processing."""
+
     system: FeatureSystem
     processing: Processing = Processing()
 
     def notation(self, *, defaults: bool) -> str:
-        deltas, cmvn, kmeans = self.processing.deltas, self.processing.cmvn, self.processing.kmeans
-        shown = {"deltas": deltas if defaults or deltas else None, "cmvn": cmvn, "kmeans": kmeans}
-        settings = (f"{key}={value}" for key, value in shown.items() if value is not None)
-        return ":".join([self.system.notation(defaults=defaults), *settings])
+        """The system's notation, followed by the processing options that are set."""
+        processing = self.processing
+        words = [self.system.notation(defaults=defaults)]
+        if defaults or processing.deltas:
+            words.append(f"deltas={processing.deltas}")
+        if processing.cmvn is not None:
+            words.append(f"cmvn={processing.cmvn}")
+        if processing.kmeans is not None:
+            words.append(f"kmeans={processing.kmeans}")
+        return ":".join(words)
 
 
 def slope(values: Array) -> Array:
-    """The regression slope over ±2 frames, edges repeated."""
+    """(T, p) -> (T, p): the regression slope over ±2 frames, edges repeated."""
     padded = np.concatenate([values[:1], values[:1], values, values[-1:], values[-1:]])
     result: Array = (padded[3:-1] - padded[1:-3] + 2 * (padded[4:] - padded[:-4])) / 10
     return result
 
 
-def interpolate(values: Array, times: Array, wanted: Array) -> Array:
-    """`values` at the wanted times, with the ends held: linearly, or for units the nearest."""
-    position = np.interp(wanted, times, np.arange(len(times)))
+def interpolate(values: Array, times: Array, new_times: Array) -> Array:
+    """(T, p) `values` at `new_times`, with the ends held: linearly, or for units the nearest."""
+    position = np.interp(new_times, times, np.arange(len(times)))
     if values.dtype.kind == "i" or len(times) == 1:
         return values.take(position.round().astype(np.int64), axis=0)
     before = np.minimum(position.astype(np.int64), len(times) - 2)
@@ -94,13 +102,14 @@ class FrontEnd(FeatureSystem):
 
     @property
     def kmeans(self) -> int | None:
-        return next(filter(None, (part.processing.kmeans for part in self.parts)), None)
+        """The number of units that the joined frames are turned into, if any part asks for that."""
+        return next((part.processing.kmeans for part in self.parts if part.processing.kmeans), None)
 
     @property
     def before_kmeans(self) -> "FrontEnd":
-        return FrontEnd(
-            tuple(Part(each.system, replace(each.processing, kmeans=None)) for each in self.parts)
-        )
+        """The same front end without `kmeans`."""
+        parts = [Part(part.system, replace(part.processing, kmeans=None)) for part in self.parts]
+        return FrontEnd(tuple(parts))
 
     @property
     def discrete(self) -> bool | None:
@@ -108,6 +117,7 @@ class FrontEnd(FeatureSystem):
 
     @property
     def standardised(self) -> bool:
+        """True if any part has `cmvn`."""
         return any(part.processing.cmvn not in (None, "none") for part in self.parts)
 
     @property
@@ -122,41 +132,51 @@ class FrontEnd(FeatureSystem):
         return "+".join(part.notation(defaults=defaults) for part in self.parts)
 
     def prepare(self, recordings: Sequence[Recording]) -> "FrontEnd":
-        return FrontEnd(tuple(Part(each.system.prepare(recordings), each.processing) for each in self.parts))
+        return FrontEnd(tuple(Part(part.system.prepare(recordings), part.processing) for part in self.parts))
 
     def with_default_cmvn(self, *, has_speakers: bool) -> "FrontEnd":
-        def scope(part: Part) -> Cmvn:
-            default = part.system.default_cmvn
-            if default == "none" and len(self.parts) > 1 and not part.system.discrete:
-                return "scale"
-            return "corpus" if default == "speaker" and not has_speakers else default
-
+        """The same front end, with its default `cmvn` in each part that sets none."""
         if not has_speakers and any(part.processing.cmvn == "speaker" for part in self.parts):
             raise InputError(
                 "cmvn=speaker needs speakers, and this corpus names none. "
                 "Name them with --pattern, or use cmvn=recording or cmvn=corpus."
             )
-        filled = (replace(part.processing, cmvn=part.processing.cmvn or scope(part)) for part in self.parts)
-        return FrontEnd(tuple(Part(part.system, each) for part, each in zip(self.parts, filled, strict=True)))
+        parts = []
+        for part in self.parts:
+            cmvn = part.processing.cmvn or self._default_cmvn(part.system, has_speakers)
+            parts.append(Part(part.system, replace(part.processing, cmvn=cmvn)))
+        return FrontEnd(tuple(parts))
+
+    def _default_cmvn(self, system: FeatureSystem, has_speakers: bool) -> Cmvn:
+        if system.default_cmvn == "none" and len(self.parts) > 1 and not system.discrete:
+            return "scale"  # so that no part of a join outweighs the others
+        if system.default_cmvn == "speaker" and not has_speakers:
+            return "corpus"
+        return system.default_cmvn
 
     def assemble(
         self, extracted: Sequence[Frames], counted: tuple[float, float] = (-np.inf, np.inf)
     ) -> Assembly:
         """Append deltas to each part's frames and join them. Moments cover the `counted` times."""
-        times, standardised = extracted[0].times, self.standardised
-        blocks, found = [], []
         if any(frames.values.dtype.kind == "i" for frames in extracted):
             self._require_plain_units(extracted)
+        times = extracted[0].times
+        blocks = []
+        part_moments = []
         for index, (part, frames) in enumerate(zip(self.parts, extracted, strict=True)):
-            own = [frames.values]
+            orders = [frames.values]  # the values, their slope, and its slope
             for _ in range(part.processing.deltas):
-                own.append(slope(own[-1]))
-            blocks += [interpolate(each, frames.times, times) for each in own] if index else own
-            if standardised:
-                measured = np.hstack(own) if part.processing.cmvn == "scale" else frames.values
-                found.append(moments(measured[slice(*frames.times.searchsorted(counted))], index))
-        joined = Frames(blocks[0] if len(blocks) == 1 else np.hstack(blocks), times)
-        return Assembly(joined, np.hstack(found) if found else np.empty(0))
+                orders.append(slope(orders[-1]))
+            if index == 0:
+                blocks += orders
+            else:
+                blocks += [interpolate(values, frames.times, times) for values in orders]
+            if self.standardised:
+                measured = np.hstack(orders) if part.processing.cmvn == "scale" else frames.values
+                first, last = frames.times.searchsorted(counted)
+                part_moments.append(moments(measured[first:last], index))
+        joined = blocks[0] if len(blocks) == 1 else np.hstack(blocks)  # one block needs no copy
+        return Assembly(Frames(joined, times), np.hstack(part_moments) if part_moments else np.empty(0))
 
     def _require_plain_units(self, extracted: Sequence[Frames]) -> None:
         name = self.notation(defaults=False)
@@ -169,36 +189,41 @@ class FrontEnd(FeatureSystem):
                 f"{name} gives discrete units, which have no cmvn, deltas or kmeans. Drop those."
             )
 
-    def affine(self, statistics_of: Callable[[str], Array]) -> Array:
-        """(2, p): each column's shift and then scale, given the `pooled` moments of any scope."""
-        columns = []
+    def shift_and_scale(self, statistics_of: Callable[[str], Array]) -> Array:
+        """(2, p): what `cmvn` subtracts from each column, and what it then multiplies by.
+
+        `statistics_of` gives the `pooled` moments of "recording", "speaker" or "corpus".
+        """
+        blocks = []
         for index, part in enumerate(self.parts):
-            cmvn, blocks = part.processing.cmvn or "none", part.processing.deltas + 1
-            statistics = statistics_of("corpus" if cmvn in ("none", "scale") else cmvn)
-            mean, variance, _ = statistics[:, statistics[2] == index]
-            zero = np.zeros_like(mean)
-            if cmvn == "scale":
-                columns.append([zero, unit_scale(zero + variance.mean())])
+            cmvn = part.processing.cmvn or "none"
+            deltas = part.processing.deltas
+            means, variances, part_of_column = statistics_of("corpus" if cmvn in ("none", "scale") else cmvn)
+            mean = means[part_of_column == index]
+            variance = variances[part_of_column == index]
+            zeros = np.zeros_like(mean)
+            if cmvn == "scale":  # its moments cover the deltas too
+                blocks.append([zeros, unit_scale(np.full_like(mean, variance.mean()))])
             elif cmvn == "none":
-                columns += [[zero, zero + 1]] * blocks
-            else:
-                columns += [[zero if order else mean, unit_scale(variance)] for order in range(blocks)]
-        return np.hstack(columns)
+                blocks += [[zeros, np.ones_like(mean)]] * (1 + deltas)
+            else:  # a shift of the values leaves their deltas as they are
+                blocks.append([mean, unit_scale(variance)])
+                blocks += [[zeros, unit_scale(variance)]] * deltas
+        return np.hstack(blocks)
 
     def extract(self, audio: Array, rate: int) -> Frames:
-        """Here the one recording is the speaker's only one, and the whole corpus."""
+        """The frames of one recording alone: `cmvn` and `kmeans` take it for the whole corpus."""
         front_end = self.with_default_cmvn(has_speakers=True)
-        found = ((part.system, part.system.extract(np.array(audio), rate)) for part in self.parts)
-        assembly = front_end.assemble(
-            [
-                Frames(as_frames(np.asarray(each.values), system.discrete), each.times)
-                for system, each in found
-            ]
-        )
+        extracted = []
+        for part in self.parts:
+            frames = part.system.extract(np.array(audio), rate)
+            extracted.append(Frames(as_frames(np.asarray(frames.values), part.system.discrete), frames.times))
+        assembly = front_end.assemble(extracted)
         values = assembly.frames.values
         if front_end.standardised:
-            shift, scale = front_end.affine(lambda _: pooled(assembly.moments[None]))
+            shift, scale = front_end.shift_and_scale(lambda _: pooled(assembly.moments[None]))
             values = ((values - shift) * scale).astype(values.dtype)
-        if count := self.kmeans:
-            values = Codebook.fit(values[training_frames(len(values), count)], count, 0).units(values)
+        if self.kmeans:
+            training = values[training_frames(len(values), self.kmeans)]
+            values = Codebook.fit(training, self.kmeans, seed=0).units(values)
         return Frames(values, assembly.frames.times)

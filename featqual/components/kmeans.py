@@ -8,37 +8,45 @@ from featqual.components.arrays import Array
 from featqual.components.errors import InputError
 
 ROUNDS = 12
-FEWEST_FRAMES, FRAMES_PER_UNIT = 10_000, 40
-CELLS_AT_ONCE = 1 << 21
+FEWEST_FRAMES = 10_000
+FRAMES_PER_UNIT = 40
+DISTANCES_AT_ONCE = 1 << 21
 
 
 def training_frames(available: int, count: int) -> Array:
     """The indices of the evenly spaced frames that `count` units are fitted on."""
-    wanted = min(available, max(FEWEST_FRAMES, FRAMES_PER_UNIT * count))
-    return np.arange(wanted) * available // wanted
+    taken = min(available, max(FEWEST_FRAMES, FRAMES_PER_UNIT * count))
+    return np.arange(taken) * available // taken
 
 
 @dataclass(frozen=True)
 class Codebook:
+    """The centres of k-means, one for each unit."""
+
     origin: Array
-    """Frames are centred on it, so that an offset costs no precision."""
+    """(p,) the training frames' mean. Frames are centred on it, so that an offset costs no precision."""
     centres: Array
+    """(units, p), measured from `origin`."""
 
     @classmethod
     def fit(cls, frames: Array, count: int, seed: int) -> "Codebook":
+        """`count` centres for (T, p) frames, starting from distinct frames that are drawn with `seed`."""
         from scipy.sparse import csr_array
 
         origin = frames.mean(axis=0, dtype=np.float64).astype(frames.dtype)
-        frames, random = (frames - origin).astype(np.float32, copy=False), np.random.default_rng(seed)
+        frames = (frames - origin).astype(np.float32, copy=False)
+        random = np.random.default_rng(seed)
         # Equal frames, as in digital silence, would start as centres that never part.
-        marks = np.einsum("tp,p->t", frames, random.standard_normal(frames.shape[1], np.float32))
-        distinct = np.sort(np.unique(marks, return_index=True)[1])
+        # A random projection finds them more cheaply than comparing whole frames.
+        projections = np.einsum("tp,p->t", frames, random.standard_normal(frames.shape[1], np.float32))
+        distinct = np.sort(np.unique(projections, return_index=True)[1])
         if len(distinct) < count:
             raise InputError(f"kmeans={count} is more than the {len(distinct):,} distinct frames. Lower it.")
-        centres, order = frames[random.choice(distinct, count, replace=False)], np.arange(len(frames))
+        centres = frames[random.choice(distinct, count, replace=False)]
+        indices = np.arange(len(frames))
         for _ in range(ROUNDS):
             units = _nearest(frames, centres)
-            members = csr_array((np.ones(len(frames), np.float32), (units, order)), (count, len(frames)))
+            members = csr_array((np.ones(len(frames), np.float32), (units, indices)), (count, len(frames)))
             sizes = np.bincount(units, minlength=count)[:, None]
             np.divide(members @ frames, sizes, out=centres, where=sizes > 0, casting="same_kind")
         return cls(origin, centres)
@@ -49,10 +57,12 @@ class Codebook:
 
 
 def _nearest(frames: Array, centres: Array) -> Array:
-    halves, step = np.einsum("kp,kp->k", centres, centres) / 2, CELLS_AT_ONCE // len(centres)
+    # The centre c that is nearest to x has the greatest x·c - c·c / 2.
+    half_squares = np.einsum("kp,kp->k", centres, centres) / 2
+    step = DISTANCES_AT_ONCE // len(centres)
     units = np.empty(len(frames), np.int32)
     for first in range(0, len(frames), step):
         closeness = frames[first : first + step] @ centres.T
-        closeness -= halves
+        closeness -= half_squares
         units[first : first + step] = closeness.argmax(axis=1)
     return units

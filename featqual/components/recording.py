@@ -60,23 +60,29 @@ class Recording:
     def relative_path(self) -> PurePosixPath:
         """`id` as a path that stays inside any folder, even if a manifest named audio outside its own."""
         parts = PurePosixPath(self.id).parts
-        return PurePosixPath(*(part for part in parts if part not in ("/", "..") and part[-1] != ":"))
+        # A part that ends in a colon is a Windows drive.
+        return PurePosixPath(*(part for part in parts if part not in ("/", "..") and not part.endswith(":")))
 
     def excerpt(self, start: float, end: float) -> "Recording":
         """The samples of `audio` that lie nearest to these times, as a recording that decodes only them."""
-        first, last = (
-            round((min(max(time, self.start), self.end) - self.start) * self.rate) for time in (start, end)
-        )
+        first = self._sample_at(start)
+        last = self._sample_at(end)
+        load_part = self.load_part or partial(_part_of, self.load)
         return replace(
             self,
-            load=partial(self.load_part or partial(_part_of, self.load), first, last),
+            load=partial(load_part, first, last),
             load_part=None,
             held=None if self.held is None else self.held[first:last],
             start=self.start + first / self.rate,
             stop=self.start + last / self.rate,
         )
 
+    def _sample_at(self, time: float) -> int:
+        inside = min(max(time, self.start), self.end)
+        return round((inside - self.start) * self.rate)
+
     def __getstate__(self) -> dict[str, Any]:
+        """Pickled without its samples, which a worker decodes for itself."""
         return {**self.__dict__, "held": None}
 
 

@@ -19,9 +19,9 @@ from featqual.registry.files import MODULE_PREFIX
 from featqual.registry.sources import package_digest
 
 CONNECT_SECONDS = 10
-WAY_OUT = "Install the same code on every worker, and restart it."
+ADVICE = "Install the same code on every worker, and restart it."
 
-Code = tuple[tuple[str, str], ...]
+ModuleDigests = tuple[tuple[str, str], ...]
 """Top-level modules, each with a hash of its source."""
 
 
@@ -29,18 +29,13 @@ Code = tuple[tuple[str, str], ...]
 def cluster(
     scheduler: str, jobs: int | None, components: Sequence[Component], *, progress: bool
 ) -> Iterator[Workers]:
+    """The workers of the Dask scheduler at this address; "local" starts `jobs` processes on this machine."""
     try:
-        import cloudpickle
         import distributed
     except ImportError:
         raise InputError("--scheduler needs Dask. Install it with: pip install 'featqual[cluster]'") from None
-    modules = {base.__module__.partition(".")[0] for each in components for base in type(each).__mro__}
-    # Plugin files and notebook classes travel with each task; installed code must be on every worker.
-    sent = {name for name in sys.modules if name.startswith(MODULE_PREFIX)}
-    for name in sent:
-        cloudpickle.register_pickle_by_value(sys.modules[name])
-    installed = modules - sent - sys.stdlib_module_names - {"__main__"}
-    needed = tuple((name, package_digest(name)) for name in sorted(installed))
+    _send_plugin_files()
+    needed = _needed_modules(components)
     with ExitStack() as stack:
         if scheduler.lower() == "local":
             settings = {"threads_per_worker": 1, "dashboard_address": None, "silence_logs": logging.ERROR}
@@ -58,7 +53,7 @@ def cluster(
             print(f"Waiting for a worker to join {scheduler}.", file=sys.stderr)
             client.wait_for_workers(1)
         _require_code(client, needed)
-        backend = OnWorkers(client.get_executor(pure=False), needed)
+        backend = CheckingExecutor(client.get_executor(pure=False), needed)
         display = stack.enter_context(displayed(shown=progress))
         stack.enter_context(one_blas_thread())
         try:
@@ -67,30 +62,49 @@ def cluster(
             raise OSError("The cluster lost a task. Run again: what was finished is in the cache.") from error
 
 
-class OnWorkers(Executor):
-    """Makes every worker ready before its first task, also one that joins later."""
+def _send_plugin_files() -> None:
+    """Have the code of plugin files travel with each task, as that of notebook classes does."""
+    import cloudpickle
 
-    def __init__(self, executor: Executor, needed: Code) -> None:
-        self._executor, self._needed = executor, needed
+    for name, module in list(sys.modules.items()):
+        if name.startswith(MODULE_PREFIX):
+            cloudpickle.register_pickle_by_value(module)
+
+
+def _needed_modules(components: Sequence[Component]) -> ModuleDigests:
+    """The modules of the components that do not travel with a task, and so must be on every worker."""
+    names = {
+        base.__module__.partition(".")[0] for component in components for base in type(component).__mro__
+    }
+    names -= {"__main__", *sys.stdlib_module_names}
+    return tuple((name, package_digest(name)) for name in sorted(names) if not name.startswith(MODULE_PREFIX))
+
+
+class CheckingExecutor(Executor):
+    """Checks and prepares every worker before its first task, also one that joins later."""
+
+    def __init__(self, executor: Executor, needed: ModuleDigests) -> None:
+        self._executor = executor
+        self._needed = needed
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **_: Any) -> Future[Any]:
-        # As bytes, since Dask would take a task's dataclasses and tuples apart, looking for its own objects.
         import cloudpickle
 
-        return self._executor.submit(_work, self._needed, cloudpickle.dumps((function, arguments)))
+        # As bytes, since Dask would take a task's dataclasses and tuples apart, looking for its own objects.
+        return self._executor.submit(_run_task, self._needed, cloudpickle.dumps((function, arguments)))
 
 
-def _work(needed: Code, task: bytes) -> Any:
+def _run_task(needed: ModuleDigests, task: bytes) -> Any:
     try:
-        _get_ready(needed)
+        _prepare_worker(needed)
         function, arguments = pickle.loads(task)
     except (InputError, ImportError) as error:
-        raise InputError(f"A worker on {socket.gethostname()} lacks some code ({error}). {WAY_OUT}") from None
+        raise InputError(f"A worker on {socket.gethostname()} lacks some code ({error}). {ADVICE}") from None
     return function(*arguments)
 
 
 @cache
-def _get_ready(needed: Code) -> None:
+def _prepare_worker(needed: ModuleDigests) -> None:
     for name, digest in needed:
         try:
             import_module(name)
@@ -101,8 +115,8 @@ def _get_ready(needed: Code) -> None:
     one_blas_thread()
 
 
-def _require_code(client: Any, needed: Code) -> None:
-    for worker, failure in sorted(client.run(_get_ready, needed, on_error="return").items()):
+def _require_code(client: Any, needed: ModuleDigests) -> None:
+    for worker, failure in sorted(client.run(_prepare_worker, needed, on_error="return").items()):
         if failure is not None:
             flaw = failure if isinstance(failure, InputError) else f"cannot run featqual ({failure})"
-            raise InputError(f"The worker {worker} {flaw}. {WAY_OUT}")
+            raise InputError(f"The worker {worker} {flaw}. {ADVICE}")

@@ -29,6 +29,7 @@ class Workers:
     def map(
         self, function: Callable[[Task], Answer], tasks: Iterable[Task], *, total: int, description: str
     ) -> Iterator[Answer]:
+        """`function` of each task, in order, under a progress bar of `total` steps."""
         with self.display.bar(description, total) as advance:
             for answer in self.stream(function, tasks):
                 advance(1)
@@ -37,7 +38,7 @@ class Workers:
     def stream(
         self, function: Callable[[Task], Answer], tasks: Iterable[Task], *, ahead: int = 3
     ) -> Iterator[Answer]:
-        """`map` without a bar, with `ahead` tasks drawn for each worker.
+        """`map` without a bar, with up to `ahead` tasks submitted for each worker.
 
         Answers come in order, so sums do not depend on the number of workers.
         """
@@ -56,11 +57,18 @@ class Workers:
 
 def worker_count(jobs: int | None) -> int:
     """`jobs`; by default, the cores that this process may use."""
-    return jobs or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+    if jobs:
+        return jobs
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
-    """Takes effect at once. Our tasks fill the cores, and a product's rounding depends on its threads."""
+    """Limit BLAS to one thread, from this call until the context is left.
+
+    Our tasks already fill the cores, and a matrix product's rounding depends on its number of threads.
+    """
     from threadpoolctl import threadpool_limits
 
     limit: AbstractContextManager[object] = threadpool_limits(1, user_api="blas")
@@ -69,6 +77,7 @@ def one_blas_thread() -> AbstractContextManager[object]:
 
 @contextmanager
 def threads(jobs: int | None = None, *, progress: bool = True) -> Iterator[Workers]:
+    """`jobs` threads of this process. Leaving the context does not wait for tasks that are running."""
     count = worker_count(jobs)
     backend = futures.ThreadPoolExecutor(count, thread_name_prefix="featqual")
     try:

@@ -1,8 +1,8 @@
 """Mean and variance normalisation over a recording, a speaker or the corpus."""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from functools import cache, partial
+from collections.abc import Iterable, Mapping
+from functools import cache
 
 import numpy as np
 
@@ -20,31 +20,37 @@ def standardise(
     moments: Mapping[str, list[Array]],
     sample: Table,
 ) -> None:
-    """Apply `cmvn` to sequences whose recordings and speakers are in `rows`.
+    """Apply `cmvn`, in place, to sequences whose recordings and speakers are in `rows`.
 
     `moments` are those of each recording's pieces. A scope pools the recordings of the `sample`, so that
     figures do not depend on what else was extracted; a speaker who is not in it pools their own.
     """
-    spoken_in = _recordings_by_speaker(rows) | _recordings_by_speaker(sample)
+    recordings_of = _recordings_by_speaker(rows) | _recordings_by_speaker(sample)
+    # A column that no scope uses is left blank, so that its rows share one shift and scale.
     scopes = {part.processing.cmvn for part in front_end.parts}
-    recordings, speakers = (
-        rows.text(name).texts() if name in scopes else [""] * len(rows) for name in ("recording", "speaker")
-    )
+    blank = [""] * len(rows)
+    recordings = rows.text("recording").texts() if "recording" in scopes else blank
+    speakers = rows.text("speaker").texts() if "speaker" in scopes else blank
 
     @cache
     def statistics(scope: str, name: str) -> Array:
-        members = {"recording": [name], "speaker": spoken_in.get(name, [])}.get(scope)
-        pieces = (each for member in members or sample.text("recording").counts() for each in moments[member])
-        return pooled(np.array(list(pieces)))
+        members: Iterable[str]
+        if scope == "recording":
+            members = [name]
+        elif scope == "speaker":
+            members = recordings_of[name]
+        else:
+            members = sample.text("recording").counts()
+        return pooled(np.array([piece for member in members for piece in moments[member]]))
 
-    def of_scope(recording: str, speaker: str, scope: str) -> Array:
-        return statistics(scope, {"recording": recording, "speaker": speaker}.get(scope, ""))
-
-    affine = cache(lambda recording, speaker: front_end.affine(partial(of_scope, recording, speaker)))
+    @cache
+    def shift_and_scale(recording: str, speaker: str) -> Array:
+        names = {"recording": recording, "speaker": speaker, "corpus": ""}
+        return front_end.shift_and_scale(lambda scope: statistics(scope, names[scope]))
 
     def apply(indices: Array, batch: Sequences) -> Sequences:
         for row, values in zip(indices.tolist(), batch, strict=True):
-            shift, scale = affine(recordings[row], speakers[row])
+            shift, scale = shift_and_scale(recordings[row], speakers[row])
             values[:] = (values - shift) * scale
         return batch
 
@@ -52,9 +58,8 @@ def standardise(
 
 
 def _recordings_by_speaker(table: Table) -> dict[str, list[str]]:
-    found = defaultdict(list)
-    for speaker, recording in dict.fromkeys(
-        zip(*(table.text(n).texts() for n in ("speaker", "recording")), strict=True)
-    ):
-        found[speaker].append(recording)
-    return dict(found)
+    pairs = zip(table.text("speaker").texts(), table.text("recording").texts(), strict=True)
+    recordings = defaultdict(list)
+    for speaker, recording in dict.fromkeys(pairs):
+        recordings[speaker].append(recording)
+    return dict(recordings)

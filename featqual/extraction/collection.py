@@ -1,7 +1,7 @@
-"""Gets the frames of some pieces for several front ends, from the cache or the executor, into a spool."""
+"""Gets the frames of some pieces for several front ends, from the cache or the workers, into a spool."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,35 +24,44 @@ class Collected:
     """One front end's frames before `cmvn`."""
 
     def __init__(self, front_end: FrontEnd, key: Key, sequences: SpooledSequences) -> None:
-        self.front_end, self.key, self.sequences = front_end, key, sequences
+        self.front_end = front_end
+        self.key = key
+        """Combined with a shard's key, it names that shard's entry in the cache."""
+        self.sequences = sequences
         self.times: dict[int, Array] = {}
         """By row, for pieces that keep all their frames."""
-        self._moments: defaultdict[str, dict[int, Array]] = defaultdict(dict)
+        self._moments: defaultdict[str, dict[int, Array]] = defaultdict(dict)  # by recording and excerpt
 
-    def add(self, pieces: Sequence[Piece], cuts: Cuts) -> None:
-        rows, values, offsets = (
-            np.concatenate([each.rows for each in pieces]),
-            cuts["values"],
-            offsets_of(cuts["lengths"]),
-        )
-        if self.sequences.width and (flaw := mismatch(values, self.sequences.take(rows[:0]).values)):
-            raise PluginError(
-                f"{self.front_end.notation(defaults=False)} returned {flaw} for {pieces[0].name}."
-            )
-        self.sequences.put_runs(rows, values, cuts["firsts"], cuts["lengths"])
-        if pieces[0].spans is None:
-            self.times.update(zip(rows.tolist(), np.split(cuts["times"], offsets[1:-1]), strict=True))
-        for piece, moments in zip(pieces, cuts["moments"], strict=True) if cuts["moments"].size else ():
-            self._moments[piece.recording.id][piece.excerpt] = moments
+    def add(self, shard: Sequence[Piece], cuts: Cuts) -> None:
+        """Store one shard's frames. PluginError if their width or type is not that of earlier shards."""
+        rows = np.concatenate([piece.rows for piece in shard])
+        if self.sequences.width:
+            no_frames = self.sequences.take(rows[:0]).values  # they still have the width and the type
+            flaw = mismatch(cuts["values"], no_frames)
+            if flaw:
+                name = self.front_end.notation(defaults=False)
+                raise PluginError(f"{name} returned {flaw} for {shard[0].name}.")
+        self.sequences.put_runs(rows, cuts["values"], cuts["firsts"], cuts["lengths"])
+        if shard[0].spans is None:
+            times = np.split(cuts["times"], offsets_of(cuts["lengths"])[1:-1])
+            self.times.update(zip(rows.tolist(), times, strict=True))
+        if cuts["moments"].size:
+            for piece, moments in zip(shard, cuts["moments"], strict=True):
+                self._moments[piece.recording.id][piece.excerpt] = moments
 
     @property
     def moments(self) -> dict[str, list[Array]]:
         """By recording, in the order of time: shards arrive in another order where some are cached."""
-        return {name: [found[each] for each in sorted(found)] for name, found in self._moments.items()}
+        return {
+            name: [by_excerpt[excerpt] for excerpt in sorted(by_excerpt)]
+            for name, by_excerpt in self._moments.items()
+        }
 
 
 @dataclass(frozen=True)
 class Collector:
+    """What a run extracts with: its workers, cache, spool and seed."""
+
     workers: Workers
     cache: Cache
     keys: Keys
@@ -67,39 +76,52 @@ class Collector:
         condition: Chain,
         fewest_frames: int,
     ) -> list[Collected]:
-        groups = list(groups_within(shards.SHARD_SECONDS, ((piece, piece.seconds) for piece in pieces)))
-        count = sum(len(piece.rows) for group in groups for piece in group)
-        setting = self.keys.of(condition), str([self.seed if condition.steps else None, fewest_frames])
-        # Frames that come from files are on disk already.
-        keys = (self.keys.of(each) if each.hears_audio else None for each in front_ends)
-        collected = [
-            Collected(each, combine("features", key, *setting), SpooledSequences(self.spool, count))
-            for each, key in zip(front_ends, keys, strict=True)
-        ]
-        awaited: deque[tuple[list[Piece], str, list[Collected]]] = deque()
+        """Each front end's frames of the pieces. `digests` holds a hash of each recording's samples."""
+        all_shards = list(groups_within(shards.SHARD_SECONDS, ((piece, piece.seconds) for piece in pieces)))
+        count = sum(len(piece.rows) for shard in all_shards for piece in shard)
+        outputs = []
+        for front_end in front_ends:
+            key = self._key(front_end, condition, fewest_frames)
+            outputs.append(Collected(front_end, key, SpooledSequences(self.spool, count)))
+        # For each task under way: its shard, the shard's key, and where its answers go.
+        running: deque[tuple[list[Piece], str, list[Collected]]] = deque()
 
-        def tasks() -> Iterator[ShardTask]:
-            for group in groups:
-                key, seconds = shard_key(group, digests), sum(piece.seconds for piece in group)
-                missing = [each for each in collected if not self._from_cache(group, key, each)]
-                advance(len(collected) - len(missing))
-                sized = ((each, each.front_end.bytes_per_second() * seconds) for each in missing)
-                for together in groups_within(shards.CALL_BYTES, sized):
-                    awaited.append((group, key, together))
-                    yield ShardTask(
-                        group, [each.front_end for each in together], condition, self.seed, fewest_frames
-                    )
+        def tasks(advance: Callable[[int], object]) -> Iterator[ShardTask]:
+            """Reads the cache as it goes, so that the workers need not wait for all of it."""
+            for shard in all_shards:
+                key = shard_key(shard, digests)
+                missing = self._fill_from_cache(outputs, shard, key)
+                advance(len(outputs) - len(missing))
+                seconds = sum(piece.seconds for piece in shard)
+                sizes = ((output, output.front_end.bytes_per_second() * seconds) for output in missing)
+                for group in groups_within(shards.CALL_BYTES, sizes):
+                    running.append((shard, key, group))
+                    together = [output.front_end for output in group]
+                    yield ShardTask(shard, together, condition, self.seed, fewest_frames)
 
-        with self.workers.display.bar("Extracting features", len(groups) * len(collected)) as advance:
-            for answers in self.workers.stream(ShardTask.run, tasks(), ahead=2):
-                group, key, together = awaited.popleft()
-                for each, cuts in zip(together, answers, strict=True):
-                    each.add(group, cuts)
-                    self.cache.put(combine(each.key, key), cuts)
-                advance(len(together))
-        return collected
+        with self.workers.display.bar("Extracting features", len(all_shards) * len(outputs)) as advance:
+            for answers in self.workers.stream(ShardTask.run, tasks(advance), ahead=2):
+                shard, key, group = running.popleft()
+                for output, cuts in zip(group, answers, strict=True):
+                    output.add(shard, cuts)
+                    self.cache.put(combine(output.key, key), cuts)
+                advance(len(group))
+        return outputs
 
-    def _from_cache(self, pieces: Sequence[Piece], key: str, collected: Collected) -> bool:
-        if cuts := self.cache.get(combine(collected.key, key)):
-            collected.add(pieces, cuts)
-        return bool(cuts)
+    def _key(self, front_end: FrontEnd, condition: Chain, fewest_frames: int) -> Key:
+        if not front_end.hears_audio:
+            return None  # frames that come from files are on disk already
+        seed = self.seed if condition.steps else None  # clean frames serve every seed
+        settings = str([seed, fewest_frames])
+        return combine("features", self.keys.of(front_end), self.keys.of(condition), settings)
+
+    def _fill_from_cache(self, outputs: list[Collected], shard: Sequence[Piece], key: str) -> list[Collected]:
+        """Add the shard to each output for which the cache has it, and return the other outputs."""
+        missing = []
+        for output in outputs:
+            cuts = self.cache.get(combine(output.key, key))
+            if cuts is None:
+                missing.append(output)
+            else:
+                output.add(shard, cuts)
+        return missing

@@ -1,51 +1,64 @@
 """Every frame of some recordings: what `kmeans` is fitted on, and what `extract` writes."""
 
-from collections.abc import Collection, Iterator
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from featqual.cache.spool import Spool, SpooledSequences, batches
-from featqual.components.arrays import Array, Sequences, SequenceSource, offsets_of
+from featqual.cache.spool import Spool, SpooledSequences
+from featqual.components.arrays import Array, SequenceSource
 from featqual.components.features import Frames
-from featqual.components.kmeans import Codebook, training_frames
-from featqual.components.table import Table
-from featqual.execution.workers import Workers
+from featqual.components.table import Column, Table
 from featqual.extraction.frames import cut
+from featqual.extraction.pieces import Piece
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class RecordingFrames:
+    """One front end's frames of whole recordings. `sequences` and `times` have an item for each piece."""
+
     pieces: Table
     """A row for each recording, or each excerpt of a long one."""
     sequences: SequenceSource
     times: list[Array]
 
     def each(self, names: Collection[str]) -> Iterator[tuple[str, Frames]]:
+        """The name and the frames of each of these recordings, with its excerpts joined."""
         for name, rows in self.pieces.text("recording").groups().items():
             if name in names:
                 times = np.concatenate([self.times[row] for row in rows.tolist()])
                 yield name, Frames(self.sequences.take(rows).values, times)
 
     def cut(self, instances: Table, fewest_frames: int, spool: Spool) -> SequenceSource:
+        """Each instance's frames, written to the spool."""
         spans = np.column_stack([instances.numbers("start"), instances.numbers("end")])
-        rows, result = instances.text("recording").groups(), SpooledSequences(spool, len(instances))
+        rows = instances.text("recording").groups()
+        sequences = SpooledSequences(spool, len(instances))
         for name, frames in self.each(rows):
-            result.put_runs(rows[name], *cut(frames, spans[rows[name]], fewest_frames))
-        return result
-
-    def training_frames(self, names: Collection[str], count: int) -> Array:
-        """Those of the named recordings that `count` units are fitted on."""
-        rows = np.flatnonzero(self.pieces.text("recording").among(names))
-        wanted, first, found = training_frames(int(self.sequences.lengths[rows].sum()), count), 0, []
-        for batch in batches(self.sequences, rows):
-            values = self.sequences.take(batch).values
-            found.append(values[wanted[slice(*wanted.searchsorted([first, first + len(values)]))] - first])
-            first += len(values)
-        return np.concatenate(found)
+            values, firsts, lengths = cut(frames, spans[rows[name]], fewest_frames)
+            sequences.put_runs(rows[name], values, firsts, lengths)
+        return sequences
 
 
-def quantised(source: SequenceSource, codebook: Codebook, workers: Workers) -> Sequences:
-    values = (source.take(batch).values for batch in batches(source, np.arange(len(source.lengths))))
-    units = np.concatenate(list(workers.stream(codebook.units, values, ahead=1)))
-    return Sequences(units, offsets_of(source.lengths))
+def table_of_pieces(pieces: Sequence[Piece], times: Sequence[Array], speakers: Mapping[str, str]) -> Table:
+    """The pieces as a table of instances, given each one's frame times and each recording's speaker."""
+    starts = []
+    ends = []
+    for piece, frame_times in zip(pieces, times, strict=True):
+        starts.append(max(piece.recording.start, piece.bounds[0]))
+        end = min(piece.recording.end, piece.bounds[1])
+        # With no audio, a recording ends as far after its last frame as it starts before its first.
+        ends.append(frame_times[0] + frame_times[-1] if math.isinf(end) else end)
+    names = [piece.recording.id for piece in pieces]
+    recording = Column.of(names)
+    return Table(
+        {
+            "id": recording,
+            "recording": recording,
+            "speaker": Column.of(speakers[name] for name in names),
+            "start": np.array(starts),
+            "end": np.array(ends),
+            "duration": np.array(ends) - np.array(starts),
+        }
+    )

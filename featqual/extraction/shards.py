@@ -11,13 +11,14 @@ from featqual.components.arrays import Array, offsets_of
 from featqual.components.chain import Chain
 from featqual.components.conditions import ConditionContext
 from featqual.components.errors import blame
-from featqual.components.frontend import FrontEnd
+from featqual.components.frontend import Assembly, FrontEnd
 from featqual.components.recording import Recording
 from featqual.extraction.frames import cut, extract
 from featqual.extraction.pieces import Piece
 
 SHARD_SECONDS = 60.0
 CALL_BYTES = 256 << 20
+"""A task takes as many front ends as give about this many bytes of frames."""
 
 Member = TypeVar("Member")
 Cuts = dict[str, Array]
@@ -32,7 +33,8 @@ def groups_within(limit: float, sized: Iterable[tuple[Member, float]]) -> Iterat
     for member, size in sized:
         if group and total + size > limit:
             yield group
-            group, total = [], 0
+            group = []
+            total = 0.0
         group.append(member)
         total += size
     if group:
@@ -40,32 +42,38 @@ def groups_within(limit: float, sized: Iterable[tuple[Member, float]]) -> Iterat
 
 
 def recordings_key(recordings: Collection[Recording], digests: Mapping[str, str]) -> str:
+    """A hash of all that a front end or a condition can learn of the recordings.
+
+    `digests` holds a hash of each one's samples, by its id.
+    """
     facts = [
-        (each.id, digests[each.id], each.rate, each.start, each.stop, each.names, len(each.speech))
-        for each in recordings
+        (
+            recording.id,
+            digests[recording.id],
+            recording.rate,
+            recording.start,
+            recording.stop,
+            recording.names,
+            len(recording.speech),
+        )
+        for recording in recordings
     ]
-    return digest(facts, np.concatenate([each.speech for each in recordings]))
+    return digest(facts, np.concatenate([recording.speech for recording in recordings]))
 
 
 def shard_key(pieces: Sequence[Piece], digests: Mapping[str, str]) -> str:
+    """A hash of the pieces' recordings, and of what is kept of their frames."""
     return digest(
         recordings_key([piece.recording for piece in pieces], digests),
-        [(piece.own, len(piece.rows)) for piece in pieces],
+        [(piece.bounds, len(piece.rows)) for piece in pieces],
         *(piece.spans for piece in pieces),
     )
 
 
-def _joined(pieces: list[tuple[Array, ...]]) -> Cuts:
-    keys = "values", "firsts", "lengths", "times", "moments"
-    parts = dict(zip(keys, zip(*pieces, strict=True), strict=True))
-    cuts = {key: np.concatenate(arrays) for key, arrays in parts.items()}
-    starts = offsets_of(np.array([len(values) for values in parts["values"]]))
-    cuts["firsts"] += starts[:-1].repeat([len(firsts) for firsts in parts["firsts"]])
-    return cuts
-
-
 @dataclass(frozen=True)
 class ShardTask:
+    """The extraction of one shard, for some front ends in one condition."""
+
     pieces: list[Piece]
     front_ends: list[FrontEnd]
     condition: Chain
@@ -73,27 +81,46 @@ class ShardTask:
     fewest_frames: int
 
     def run(self) -> list[Cuts]:
-        recordings, names = [*map(self._in_condition, self.pieces)], [piece.name for piece in self.pieces]
-        found: list[list[tuple[Array, ...]]] = [[] for _ in self.front_ends]
+        """Each front end's frames of the pieces, before `cmvn`."""
+        recordings = [self._in_condition(piece) for piece in self.pieces]
+        names = [piece.name for piece in self.pieces]
+        by_front_end: list[list[Cuts]] = [[] for _ in self.front_ends]
         for piece, extracted in zip(self.pieces, extract(self.front_ends, recordings, names), strict=True):
-            for rows, front_end, parts in zip(found, self.front_ends, extracted, strict=True):
-                assembly = front_end.assemble(parts, piece.own)
-                frames = assembly.frames
-                if piece.spans is None:
-                    own = slice(*frames.times.searchsorted(piece.own))
-                    values = frames.values[own]
-                    kept = values, np.zeros(1, int), np.array([len(values)]), frames.times[own]
-                else:
-                    kept = *cut(frames, piece.spans, self.fewest_frames), frames.times[:0]
-                rows.append((*kept, assembly.moments[None]))
-        return [_joined(rows) for rows in found]
+            for cuts, front_end, parts in zip(by_front_end, self.front_ends, extracted, strict=True):
+                cuts.append(self._cut(piece, front_end.assemble(parts, piece.bounds)))
+        return [_concatenate(cuts) for cuts in by_front_end]
 
     def _in_condition(self, piece: Piece) -> Recording:
         """Random numbers depend on the seed and the recording alone, so every front end hears the same."""
         recording = replace(piece.recording)  # a copy, so that audio decoded for one task does not outlive it
-        if self.condition.steps:
-            seeds = [self.seed, int(digest(recording.id), 16), *([piece.excerpt] if piece.excerpt else [])]
-            context = ConditionContext(np.random.default_rng(seeds), recording.speech - recording.start)
-            with blame(self.condition.notation(defaults=False), recording.id):
-                recording.held = self.condition.apply(recording.audio, recording.rate, context)
+        if not self.condition.steps:
+            return recording
+        seeds = [self.seed, int(digest(recording.id), 16)]
+        if piece.excerpt:
+            seeds.append(piece.excerpt)
+        context = ConditionContext(np.random.default_rng(seeds), recording.speech - recording.start)
+        with blame(self.condition.notation(defaults=False), recording.id):
+            recording.held = self.condition.apply(recording.audio, recording.rate, context)
         return recording
+
+    def _cut(self, piece: Piece, assembly: Assembly) -> Cuts:
+        frames = assembly.frames
+        if piece.spans is None:
+            first, last = frames.times.searchsorted(piece.bounds)
+            values = frames.values[first:last]
+            times = frames.times[first:last]
+            firsts = np.zeros(1, int)
+            lengths = np.array([len(values)])
+        else:
+            values, firsts, lengths = cut(frames, piece.spans, self.fewest_frames)
+            times = np.empty(0)
+        moments = assembly.moments[None]
+        return {"values": values, "firsts": firsts, "lengths": lengths, "times": times, "moments": moments}
+
+
+def _concatenate(pieces: list[Cuts]) -> Cuts:
+    cuts = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+    # Each piece counted `firsts` from the start of its own values.
+    starts = offsets_of(np.array([len(piece["values"]) for piece in pieces]))[:-1]
+    cuts["firsts"] += starts.repeat([len(piece["firsts"]) for piece in pieces])
+    return cuts

@@ -31,58 +31,61 @@ class Wrapped(FeatureSystem):
     name: str = field(default="wrapped", kw_only=True)  # type: ignore[misc]
 
     def notation(self, *, defaults: bool = True) -> str:
-        return (
-            f"{self.name}:hop={self.hop:g}:rate={self.rate}:offset={self.offset}".lower()
-            if defaults
-            else self.name
-        )
+        if not defaults:
+            return self.name
+        return f"{self.name}:hop={self.hop:g}:rate={self.rate}:offset={self.offset}".lower()
 
     def fingerprint(self) -> None:
-        """Its weights may change between any two runs."""
+        """Never cached, since its weights may change between any two runs."""
 
     def extract(self, audio: Array, rate: int) -> Frames:
-        audio = np.array(resample(np.asarray(audio, np.float32), rate, self.rate or rate))
+        function_rate = self.rate or rate
+        audio = np.array(resample(np.asarray(audio, np.float32), rate, function_rate))
         torch: Any = sys.modules.get("torch")
         with _ONE_AT_A_TIME:
-            values = as_array(self._evaluated(torch, audio) if torch else self.function(audio))
-        values = values[0] if values.ndim == 3 and len(values) == 1 else values
-        values = np.array(values[:, None] if values.ndim == 1 else values)  # it may reuse its buffer
-        first, seconds = (
-            self.hop / 2 if self.offset is None else self.offset,
-            len(audio) / (self.rate or rate),
-        )
+            values = as_array(self._call_with_torch(torch, audio) if torch else self.function(audio))
+        if values.ndim == 3 and len(values) == 1:  # a batch of one
+            values = values[0]
+        if values.ndim == 1:
+            values = values[:, None]
+        values = np.array(values)  # the function may reuse its buffer
+        self._check_frame_count(values, len(audio) / function_rate)
+        first = self.hop / 2 if self.offset is None else self.offset
+        return Frames(values, first + self.hop * np.arange(len(values)))
+
+    def _check_frame_count(self, values: Array, seconds: float) -> None:
         expected = seconds / self.hop
-        if len(values) > 1 and abs(len(values) - expected) > max(0.25 * expected, 3 + 0.1 / self.hop):
+        allowed = max(0.25 * expected, 3 + 0.1 / self.hop)
+        if len(values) > 1 and abs(len(values) - expected) > allowed:
             raise InputError(
                 f"{self.name} gave the shape {values.shape} for {seconds:.2f} s, where hop={self.hop:g} "
                 f"means about {expected:.0f} frames. Put time first, and check hop and rate."
             )
-        return Frames(values, first + self.hop * np.arange(len(values)))
 
-    def _evaluated(self, torch: Any, audio: Array) -> Any:
+    def _call_with_torch(self, torch: Any, audio: Array) -> Any:
+        """A module, or a method of one, gets a tensor with the type and device of its weights."""
         owner = getattr(self.function, "__self__", self.function)
         module = owner if isinstance(owner, torch.nn.Module) else None
-        given = audio
+        argument = audio
         if module is not None:
-            weights = (
-                each for each in chain(module.parameters(), module.buffers()) if each.is_floating_point()
-            )
-            given = torch.from_numpy(audio).to(next(weights, torch.empty(0)))
+            tensors = chain(module.parameters(), module.buffers())
+            weights = (tensor for tensor in tensors if tensor.is_floating_point())
+            argument = torch.from_numpy(audio).to(next(weights, torch.empty(0)))
         with torch.no_grad(), _evaluation_mode(torch, module):
-            return self.function(given)
+            return self.function(argument)
 
 
 @contextmanager
 def _evaluation_mode(torch: Any, module: Any) -> Iterator[None]:
-    """Also for any module that a plain function calls, whose batch statistics would otherwise move."""
+    """Evaluation mode for `module` and any that this thread calls, so that batch statistics stay put."""
     modes: dict[Any, bool] = {}
     thread = threading.get_ident()
 
     def switch(called: Any, _: Any = None) -> None:
         if threading.get_ident() == thread and called not in modes:
-            for each in called.modules():
-                modes.setdefault(each, each.training)
-                each.training = False
+            for submodule in called.modules():
+                modes.setdefault(submodule, submodule.training)
+                submodule.training = False
 
     handle = torch.nn.modules.module.register_module_forward_pre_hook(switch)
     try:
@@ -91,5 +94,5 @@ def _evaluation_mode(torch: Any, module: Any) -> Iterator[None]:
         yield
     finally:
         handle.remove()
-        for each, training in modes.items():
-            each.training = training
+        for submodule, training in modes.items():
+            submodule.training = training
