@@ -204,7 +204,7 @@ def _key_of_sample(sample: Sample) -> Key:
     # Any column can matter, since a corpus metric sees them all.
     for name, column in sample.instances.columns.items():
         if isinstance(column, Column):
-            parts += [name, *vars(column).values()]
+            parts += [name, column.names, column.codes]
         else:
             parts += [name, column]
     return digest(*parts)
