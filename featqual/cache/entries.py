@@ -8,11 +8,11 @@ import os
 import re
 import time
 import zipfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -24,8 +24,6 @@ DEFAULT_LIMIT_GB = 10.0
 ABANDONED_SECONDS = 3600
 OWN_FILE = re.compile(rf"[0-9a-f]{{64}}\.entry|\.featqual-[0-9a-f]+{re.escape(PARTIAL_SUFFIX)}")
 COUNT_NAME = "array count"
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -75,26 +73,6 @@ class Cache:
             self._bytes_since_trim += len(data)
         if self._bytes_since_trim > self.limit / 20:
             self.trim()
-
-    def get_or_compute(
-        self,
-        keys: Mapping[Item, str | None],
-        compute: Callable[[list[Item]], Iterable[tuple[Item, dict[str, Any]]]],
-    ) -> dict[Item, dict[str, Any]]:
-        """Each item's arrays, in the order of `keys`.
-
-        `compute` is called once, with the items that the cache lacks, and yields each with its arrays.
-        They are kept as they come, so an interrupted run loses none.
-        """
-        arrays_by_item = {}
-        for item, key in keys.items():
-            arrays = self.get(key)
-            if arrays is not None:
-                arrays_by_item[item] = arrays
-        for item, arrays in compute([item for item in keys if item not in arrays_by_item]):
-            arrays_by_item[item] = arrays
-            self.put(keys[item], arrays)
-        return {item: arrays_by_item[item] for item in keys}
 
     def entries(self) -> list[Entry]:
         """The cache's own files, least recently used first. Anything else in the folder is not ours."""

@@ -273,19 +273,6 @@ def test_no_damaged_byte_changes_what_an_entry_gives():
                 np.testing.assert_equal(found, arrays)
 
 
-def test_get_or_compute_asks_for_what_is_missing():
-    cache, asked = Cache(), []
-
-    def compute(items):
-        asked.append(items)
-        return ((item, {"value": item}) for item in reversed(items))
-
-    cache.get_or_compute({2: "2" * 64, 3: None}, compute)
-    found = cache.get_or_compute({1: "1" * 64, 2: "2" * 64, 3: None}, compute)
-    assert asked == [[2, 3], [1, 3]]
-    assert list(found.items()) == [(item, {"value": item}) for item in (1, 2, 3)]
-
-
 def test_the_least_recently_used_go_at_the_limit(monkeypatch):
     monkeypatch.setenv("FEATQUAL_CACHE_LIMIT", "0.00003")
     cache, keys = Cache(), [f"{number:064}" for number in range(4)]
