@@ -41,17 +41,22 @@ def test_the_core_imports_no_plugin():
 def test_the_core_names_built_in_components_only_as_defaults():
     registry = Registry()
     kinds = ("features", "condition", "metric", "classifier", "normaliser")
-    # These are also two columns, a library, and the option --noise.
-    other_meanings = {"duration", "codec", "librosa", "noise"}
-    built_ins = {name for kind in kinds for name in registry.components[kind]} - other_meanings
-    naming = {
-        path.name
+    built_ins = {name for kind in kinds for name in registry.components[kind]} - {"duration"}  # also a column
+    mentions = {
+        (path.name, name)
         for path in (ROOT / "featqual").rglob("*.py")
+        if path.name not in ("defaults.py", "migration.py")  # old files name the components of their day
         for node in ast.walk(ast.parse(path.read_text()))
-        if isinstance(node, ast.Constant) and re.split("[:,+]", str(node.value))[0] in built_ins
+        if isinstance(node, ast.Constant) and (name := re.split("[:,+]", str(node.value))[0]) in built_ins
     }
-    # Old files name the components of their day.
-    assert naming == {"defaults.py", "migration.py"}
+    assert mentions == {
+        ("catalogue.py", "noise"),  # the option --noise
+        ("provenance.py", "noise"),
+        ("provenance.py", "librosa"),  # the library
+        ("confounds.py", "codec"),  # that of an audio file
+        ("curves.py", "noise"),  # the figures' file names
+        ("curves.py", "bitrate"),
+    }
 
 
 def test_plugins_import_only_public_names():

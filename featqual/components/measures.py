@@ -48,6 +48,8 @@ class Measure(FrameConsumer):
     """True if it lies in [0, 1], so that its interval does too."""
     is_error: ClassVar[bool] = False
     """True if it is a rate of errors, which reports show in per cent."""
+    is_bit_rate: ClassVar[bool] = False
+    """True if it is bits a second, against which reports plot the verdict's measure."""
     chance: ClassVar[float | None] = None
     """The value of features that know nothing of the classes, if it is fixed."""
     fixed_length: ClassVar[bool] = False

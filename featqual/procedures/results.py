@@ -55,6 +55,7 @@ def _result(cell: Cell, outcome: Outcome, setup: Setup, *, discrete: bool) -> Re
         discrete=discrete,
         shuffled=measure.chance is None and not measure.classifies and not math.isnan(estimate.chance),
         is_error=measure.is_error,
+        is_bit_rate=measure.is_bit_rate,
         snr=math.nan if snr is None else float(snr),
         other_errors=other_errors,
         confusion=outcome.confusion if outcome.confusion.size else None,

@@ -45,6 +45,7 @@ RESULT_SCALARS = (
     "discrete",
     "shuffled",
     "is_error",
+    "is_bit_rate",
     "snr",
 )
 """The fields of `Result` that are stored as they are, each as one dataset."""

@@ -24,7 +24,7 @@ def migrate(stored: dict[str, Any], version: int) -> dict[str, Any]:
 
 
 def _from_format_2(stored: dict[str, Any]) -> dict[str, Any]:
-    """Format 2 did not say which results are rates of errors, or the ratio of added noise."""
+    """Format 2 did not say which results are rates of errors or bit rates, or the ratio of added noise."""
     values = stored["results/value"]
     # ABX was told by its chance level and direction.
     is_error = (stored["results/chance"] == 0.5) & ~stored["results/higher_is_better"]
@@ -33,12 +33,19 @@ def _from_format_2(stored: dict[str, Any]) -> dict[str, Any]:
     is_error &= ~np.isin(measures, beyond_a_share)
     is_error[list(stored.get("classified/result", ()))] = True
 
+    is_bit_rate = []
     ratios = []
     for text in stored["results/components"]:
-        steps = json.loads(text)["condition"]
+        components = json.loads(text)
+        is_bit_rate.append([measure["name"] for measure in components["measure"]] == ["bitrate"])
+        steps = components["condition"]
         is_noise = [step["name"] for step in steps] == ["noise"]
         ratios.append(steps[0]["options"]["snr"] if is_noise else np.nan)
-    return stored | {"results/is_error": is_error, "results/snr": np.array(ratios, float)}
+    return stored | {
+        "results/is_error": is_error,
+        "results/is_bit_rate": is_bit_rate,
+        "results/snr": np.array(ratios, float),
+    }
 
 
 def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:

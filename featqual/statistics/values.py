@@ -81,6 +81,8 @@ class Result:
     """True if `chance` was measured, with the labels shuffled."""
     is_error: bool = False
     """True if the value is a rate of errors, which reports show in per cent."""
+    is_bit_rate: bool = False
+    """True if the value is bits a second."""
     snr: float = math.nan
     """The signal-to-noise ratio in dB, where the condition is added noise alone."""
     other_errors: dict[ErrorKind, Estimate] = field(default_factory=dict)

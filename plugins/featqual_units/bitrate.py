@@ -18,6 +18,7 @@ class Bitrate(featqual.CorpusMetric):
     reads = "units"
     covers = "recordings"
     higher_is_better = False
+    is_bit_rate = True
     streams: Literal["joint", "separate"] = option(
         "joint", "a frame's units are one symbol, as in ZeroSpeech; or each stream's bits are added up"
     )

@@ -118,6 +118,17 @@ def test_a_name_taken_during_the_run_loses_neither_file(tones):
     assert first.path.read_bytes() == before
 
 
+@pytest.mark.parametrize("name", ["run", "conditions", "units"])
+def test_format_2_gains_the_facts_that_format_3_stores(name):
+    old, new = (featqual.load(FIXTURES / f"{version}-{name}.h5") for version in ("v2", "v3"))
+    np.testing.assert_equal(
+        *(
+            [(each.measure, each.is_error, each.is_bit_rate, each.snr) for each in run.results]
+            for run in (old, new)
+        )
+    )
+
+
 def test_every_format_has_its_files():
     assert {path.stem.partition("-")[0] for path in FILES} == {f"v{n + 1}" for n in range(FORMAT_VERSION)}
 

@@ -1,7 +1,7 @@
 """Measures along a swept option, the signal-to-noise ratio or the bit rate."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -19,9 +19,6 @@ from featqual.statistics.values import ComponentInfo, Result
 
 MOST_WITH_BANDS = 3
 CAPTION = f"The best rows come first in the key. Up to {MOST_WITH_BANDS} curves get bands: 95 % intervals."
-# No result stores that it is a bit rate, or which option counts units, so these two name plugins' words.
-BIT_RATE_METRIC = "bitrate"
-UNIT_COUNT_OPTIONS = ("kmeans", "codebooks")
 
 
 class Point(NamedTuple):
@@ -140,16 +137,19 @@ def bit_rate(report: Report) -> Iterator[Chart]:
     rates = {
         row.result.system: row.result.estimate.value
         for row in report.first_condition_rows
-        if _is_bit_rate(row.result) and row.result.estimate.value > 0
+        if row.result.is_bit_rate and row.result.estimate.value > 0
     }
+    swept = _swept_points(report.ranking).keys()
     points = []
     rows_without_rate = []
     for row in report.ranking:
         result = row.result
-        if _is_bit_rate(result):
+        if result.is_bit_rate:
             continue
         if result.system in rates:
-            points.append(Point(result.measure, _bit_rate_series(report, row), rates[result.system], result))
+            points.append(
+                Point(result.measure, _bit_rate_series(report, row, swept), rates[result.system], result)
+            )
         else:
             rows_without_rate.append(row)
     if not points:
@@ -167,16 +167,12 @@ def bit_rate(report: Report) -> Iterator[Chart]:
     yield Chart("bitrate", "Error against bit rate", caption, figure)
 
 
-def _is_bit_rate(result: Result) -> bool:
-    return result.components["measure"][0].name == BIT_RATE_METRIC
-
-
-def _bit_rate_series(report: Report, row: ReportRow) -> str:
-    """Front ends that differ only in how many units they have form one curve."""
-    for swept, point in _points_of(row):
-        if swept.option in UNIT_COUNT_OPTIONS:
-            return point.series
-    return report.system_names[row.result.system]
+def _bit_rate_series(report: Report, row: ReportRow, swept: Collection[SweptOption]) -> str:
+    """Front ends form one curve if they differ only in `kmeans`, or else only in some swept option."""
+    series = {option: point.series for option, point in _points_of(row) if option.role == "features"}
+    candidates = [option for option in series if option.option == "kmeans"]
+    candidates += [option for option in series if option in swept]
+    return series[candidates[0]] if candidates else report.system_names[row.result.system]
 
 
 def snr_levels(report: Report) -> dict[str, float]:
