@@ -17,8 +17,9 @@ from benchmarks.simulation import Judged, Real, Simulated, called_worse, design_
 from featqual.execution.workers import Workers, threads
 from featqual.scoring.evaluation import Evaluation
 from featqual.statistics.comparison import beats_chance, difference, speakers_needed
-from featqual.statistics.instances import by_group, suspects
+from featqual.statistics.parts import by_group
 from featqual.statistics.quantiles import student
+from featqual.statistics.suspects import suspects
 from featqual.statistics.values import Estimate
 
 MEASURES = {

@@ -12,8 +12,8 @@ from featqual.execution.workers import Workers
 from featqual.scoring.design import Design
 from featqual.scoring.evaluation import Evaluation
 from featqual.statistics.comparison import too_close
-from featqual.statistics.instances import over_speakers
 from featqual.statistics.intervals import estimates_of, with_interval
+from featqual.statistics.parts import over_speakers
 from featqual.statistics.values import Estimate
 
 CLASSES, FRAMES, WIDTH = 6, 3, 4

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from featqual.procedures.scores import Scores
 from featqual.procedures.setup import Setup
 from featqual.statistics.agreement import agreements, disagreement_notes
-from featqual.statistics.instances import over_speakers
 from featqual.statistics.intervals import estimates_of
+from featqual.statistics.parts import over_speakers
 from featqual.statistics.values import Agreement, Estimate, Result, Verdict
 from featqual.statistics.verdict import decide_verdicts, describe_scope
 

@@ -54,7 +54,7 @@ def gap_notes(cells: Sequence[Cell], results: Sequence[Result], design: Design) 
                 f"To save time, {label} was trained for {most} folds. "
                 f"--folds {design.fold_count} gives it all of the run's."
             )
-    if any(cell.is_trained for cell in cells) and design.item_splits is not design.fold_splits:
+    if any(cell.is_trained for cell in cells) and design.items_recur:
         yield (
             f"Items recur across folds, so training was repeated on {ITEM_GROUPS} groups, "
             "each without the items that it tests."

@@ -15,7 +15,7 @@ from featqual.report.quantity import Quantity
 from featqual.report.report import Report
 from featqual.report.rows import ReportRow, grouped
 from featqual.report.unrounded import error_values
-from featqual.statistics.instances import by_group
+from featqual.statistics.parts import by_group
 from featqual.statistics.values import Estimate
 
 MOST_GROUPS = 50

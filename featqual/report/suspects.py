@@ -10,7 +10,8 @@ from featqual.record import Record
 from featqual.report.blocks import Block, Paragraph, ReportColumn, ReportTable
 from featqual.report.report import Report
 from featqual.report.unrounded import finite_or_none
-from featqual.statistics.instances import InstanceScores, suspects
+from featqual.scoring.outcome import InstanceScores
+from featqual.statistics.suspects import suspects
 
 
 class Suspect(NamedTuple):

@@ -233,9 +233,7 @@ class Design:
 
     @cached_property
     def item_splits(self) -> list[Split]:
-        """Every fold's splits `by_item`; `fold_splits` itself where no item recurs."""
-        if not self.items_recur:
-            return self.fold_splits
+        """Every fold's splits `by_item`."""
         return [item_split for split in self.fold_splits for item_split in self.by_item(split)]
 
     def trainable(self, splits: Iterable[Split]) -> list[Split]:

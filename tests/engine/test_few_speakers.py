@@ -8,7 +8,7 @@ from scipy import stats
 
 import featqual
 from benchmarks.simulation import Simulated, called_worse, judged
-from featqual.statistics.instances import over_speakers
+from featqual.statistics.parts import over_speakers
 
 COUNT = 600
 LABELS = np.arange(COUNT) % 3

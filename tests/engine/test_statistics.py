@@ -11,9 +11,10 @@ from benchmarks.simulation import Simulated, called_worse, design_of, estimates,
 from featqual.scoring.outcome import InstanceScores
 from featqual.statistics.agreement import agreements, disagreement_notes, spearman
 from featqual.statistics.comparison import beats_chance, difference, speakers_needed, too_close
-from featqual.statistics.instances import by_group, over_speakers, suspects
 from featqual.statistics.intervals import mean_of, with_interval
+from featqual.statistics.parts import by_group, over_speakers
 from featqual.statistics.quantiles import level_for_each_pair, student, student_tails
+from featqual.statistics.suspects import suspects
 from featqual.statistics.values import Result
 from featqual.statistics.verdict import decide_verdicts, describe_scope
 

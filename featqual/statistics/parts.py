@@ -1,17 +1,14 @@
-"""What each instance's own result can say: errors for parts of the sample, and labels that look wrong."""
+"""Errors of parts of the sample, and for speakers like the tested ones, from each instance's own error."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from featqual.components.arrays import Array
 from featqual.scoring.design import FEWEST_GROUPS, SEEDED_GROUPS, round_robin
-from featqual.scoring.outcome import InstanceScores, members_of, ratio
+from featqual.scoring.outcome import members_of, ratio
 from featqual.statistics.intervals import binomial_if_no_spread, with_interval
 from featqual.statistics.values import Estimate
-
-__all__ = ["InstanceScores", "by_group", "over_speakers", "suspects"]
 
 TEST_SIDE_WIDENING = 1.5
 """On standard errors, since an instance's own error does not show its part as a reference or in training."""
@@ -81,28 +78,3 @@ def _means_over_classes(errors: Array, labels: Array, groups: Array, group_count
     changes = np.bincount(cell_groups, cell_changes, group_count + 1)
     classes_lost = np.bincount(cell_groups, np.isnan(means_without_cell), group_count + 1)
     return ratio(np.nansum(class_means) + changes, np.count_nonzero(class_counts) - classes_lost)
-
-
-def suspects(scores: Sequence[InstanceScores], labels: Array, count: int) -> tuple[Array, Array, Array]:
-    """Up to `count` instances that the results take for another class, the most certain first.
-
-    Gives their indices, the class that most results take each for, and how many results do.
-    """
-    # These arrays are (results, instances). A margin is positive where a rival beats the instance's label.
-    with np.errstate(invalid="ignore"):  # an untested instance has infinite costs
-        margins = np.array(
-            [np.where(result.is_tested, result.own - result.rival_cost, 0) for result in scores], float
-        )
-    # Each result has its own scale of cost, and none may outvote the rest with one huge margin.
-    typical_margins = np.median(np.abs(margins), axis=1, keepdims=True)
-    strengths = np.tanh(margins / np.maximum(2 * typical_margins, np.finfo(np.float32).tiny))
-    mistaken_for = np.where(margins > 0, [result.rival for result in scores], -1)
-    agreeing = np.array([(mistaken_for == classes).sum(axis=0) for classes in mistaken_for])
-    votes = np.where(mistaken_for >= 0, agreeing, 0)
-
-    most_votes = votes.max(axis=0)
-    order = np.argsort(-(strengths.sum(axis=0) + most_votes / 2), kind="stable")
-    instances = order[most_votes[order] > 0][:count]
-    # The class is that of the result with the most votes, and among those the strongest.
-    deciding_results = np.lexsort((strengths[:, instances], votes[:, instances]), axis=0)[-1]
-    return instances, mistaken_for[deciding_results, instances], most_votes[instances]
