@@ -17,7 +17,7 @@ from benchmarks.simulation import Judged, Real, Simulated, called_worse, design_
 from featqual.execution.workers import Workers, threads
 from featqual.scoring.evaluation import Evaluation
 from featqual.statistics.comparison import beats_chance, difference, speakers_needed
-from featqual.statistics.parts import by_group
+from featqual.statistics.parts import errors_by_part
 from featqual.statistics.quantiles import student
 from featqual.statistics.suspects import suspects
 from featqual.statistics.values import Estimate
@@ -149,7 +149,7 @@ def per(options: argparse.Namespace, workers: Workers) -> Iterator[list[str]]:
             full_parts = []
             for _ in range(options.trials):
                 values = random.permutation(speaker_count)[speakers] // count
-                parts = by_group(outcome.scores.multiclass_error, labels, speakers, values)
+                parts = errors_by_part(outcome.scores.multiclass_error, labels, speakers, values)
                 full_parts += parts[: speaker_count // count]
             covered.append(percent(part.low <= truth <= part.high for part in full_parts))
         yield [corpus, name, *covered]
@@ -249,7 +249,7 @@ def changed_labels(options: argparse.Namespace, workers: Workers) -> Iterator[li
             new_labels[changed] = (labels[changed] + random.integers(1, class_count, 24)) % class_count
             experiment = featqual.score(frames, new_labels, speakers, metrics="n3")
             scores = [result.scores for result in experiment.results]
-            suspected, _, _ = suspects(scores, experiment.instances.label, 48)
+            suspected, _, _ = suspects(scores, 48)
             counts.append(np.isin(suspected, changed).sum())
         yield [corpus, ", ".join(map(str, counts))]
 

@@ -15,7 +15,7 @@ from featqual.report.quantity import Quantity
 from featqual.report.report import Report
 from featqual.report.rows import ReportRow, grouped
 from featqual.report.unrounded import error_values
-from featqual.statistics.parts import by_group
+from featqual.statistics.parts import errors_by_part
 from featqual.statistics.values import Estimate
 
 MOST_GROUPS = 50
@@ -66,7 +66,7 @@ def _breakdowns_by(report: Report, column: str) -> list[Breakdown]:
         scores = row.result.scores
         assert scores is not None  # whatever classifies has them
         errors = {
-            error: by_group(scores.errors(error), instances.label, instances.unit, groups)
+            error: errors_by_part(scores.errors(error), instances.label, instances.unit, groups)
             for error in INSTANCE_ERRORS
         }
         column_breakdowns.append(Breakdown(row, column, sizes, errors))

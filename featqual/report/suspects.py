@@ -65,7 +65,7 @@ def find_suspects(report: Report) -> list[Suspect]:
     record, count = report.record, report.detail.suspects
     if not count:
         return []
-    instances, taken_for, votes = suspects(voting_scores(record), record.instances.label, count)
+    instances, taken_for, votes = suspects(voting_scores(record), count)
     return list(map(Suspect, instances.tolist(), taken_for.tolist(), votes.tolist()))
 
 

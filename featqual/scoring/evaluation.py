@@ -63,8 +63,7 @@ class Evaluation:
 
         Where those are the same, give one object for both: it halves the work of a symmetric measure.
         """
-        sources = [(tests, references)]
-        return self._with_chance(measures, self._score(measures, sources), sources)
+        return self.outcomes_by_fold(measures, [tests], [references])
 
     def outcomes_by_fold(
         self,

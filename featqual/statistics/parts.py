@@ -16,7 +16,7 @@ TWO_SPEAKER_WIDENING = 2
 """A further factor for a lone pair of speakers: what sets them apart raises the errors of both alike."""
 
 
-def by_group(errors: Array, labels: Array, jackknife: Array, values: Array) -> list[Estimate]:
+def errors_by_part(errors: Array, labels: Array, jackknife: Array, values: Array) -> list[Estimate]:
     """For each code in `values` from 0 up: the mean over classes of its instances' `errors`. All are (n,).
 
     Intervals drop the `jackknife` groups from the test side. A value that has under five of them also has

@@ -8,7 +8,7 @@ from featqual.components.arrays import Array
 from featqual.scoring.outcome import InstanceScores
 
 
-def suspects(scores: Sequence[InstanceScores], labels: Array, count: int) -> tuple[Array, Array, Array]:
+def suspects(scores: Sequence[InstanceScores], count: int) -> tuple[Array, Array, Array]:
     """Up to `count` instances that the results take for another class, the most certain first.
 
     Gives their indices, the class that most results take each for, and how many results do.

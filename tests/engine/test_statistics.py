@@ -12,7 +12,7 @@ from featqual.scoring.outcome import InstanceScores
 from featqual.statistics.agreement import agreements, disagreement_notes, spearman
 from featqual.statistics.comparison import beats_chance, difference, speakers_needed, too_close
 from featqual.statistics.intervals import mean_of, with_interval
-from featqual.statistics.parts import by_group, over_speakers
+from featqual.statistics.parts import errors_by_part, over_speakers
 from featqual.statistics.quantiles import level_for_each_pair, student, student_tails
 from featqual.statistics.suspects import suspects
 from featqual.statistics.values import Result
@@ -305,13 +305,15 @@ def test_errors_of_parts_equal_a_recount():
     def balanced(kept):
         return np.mean([errors[kept & (labels == each)].mean() for each in set(labels[kept])])
 
-    for value, found in enumerate(by_group(errors, labels, speakers, values)):
+    for value, found in enumerate(errors_by_part(errors, labels, speakers, values)):
         kept = (values == value) & ~np.isnan(errors)
         assert found.value == pytest.approx(balanced(kept))
         assert found.test_replicates == pytest.approx(
             [balanced(kept & (speakers != one)) for one in range(6)]
         )
-    assert all(each.low < each.value < each.high for each in by_group(errors, labels, speakers, speakers))
+    assert all(
+        each.low < each.value < each.high for each in errors_by_part(errors, labels, speakers, speakers)
+    )
 
 
 def margin_of_mean(data):
@@ -321,13 +323,13 @@ def margin_of_mean(data):
 
 def test_a_class_that_one_speaker_alone_has_drops_out_with_them():
     errors, labels = np.array([0.1, 0.1, 0.1, 0.1, 0.6, 0.8]), np.array([0, 0, 0, 0, 0, 1])
-    (found,) = by_group(errors, labels, np.arange(6), np.zeros(6, int))
+    (found,) = errors_by_part(errors, labels, np.arange(6), np.zeros(6, int))
     assert (found.value, *found.test_replicates[-2:]) == pytest.approx((0.5, 0.45, 0.2))
 
 
 def test_the_interval_of_a_part_is_half_as_wide_again_as_students_for_its_speakers():
     rates, speakers = np.array([0.31, 0.25, 0.4, 0.28, 0.33, 0.36]), np.arange(24) // 4
-    (found,) = by_group(rates[speakers], np.arange(24) % 2, speakers, np.zeros(24, int))
+    (found,) = errors_by_part(rates[speakers], np.arange(24) % 2, speakers, np.zeros(24, int))
     assert found.high - found.value == pytest.approx(1.5 * margin_of_mean(rates))
 
 
@@ -346,20 +348,22 @@ def test_the_interval_of_a_part_with_few_speakers_covers_speakers_like_them(spea
     random, parts = np.random.default_rng(0), 200
     speaker = np.arange(parts * speakers).repeat(40)
     errors = (random.random(len(speaker)) < random.beta(3, 7, parts * speakers)[speaker]).astype(float)
-    found = by_group(errors, np.arange(len(speaker)) % 4, speaker, speaker // speakers)
+    found = errors_by_part(errors, np.arange(len(speaker)) % 4, speaker, speaker // speakers)
     assert np.mean([part.low <= 0.3 <= part.high for part in found]) >= 0.95
 
 
 def test_a_part_with_no_errors_has_the_binomial_interval_and_an_untested_one_has_none():
     rows = np.arange(12)
-    untested, flawless = by_group(np.where(rows < 2, np.nan, 0), rows % 2, rows, (rows >= 2).astype(int))
+    untested, flawless = errors_by_part(
+        np.where(rows < 2, np.nan, 0), rows % 2, rows, (rows >= 2).astype(int)
+    )
     assert np.isnan(untested.value)
     assert (flawless.low, flawless.high) == pytest.approx(stats.binomtest(0, 10).proportion_ci())
 
 
 def test_a_part_with_nothing_right_has_the_binomial_interval():
     rows = np.arange(10)
-    (found,) = by_group(np.ones(10), rows % 2, rows, np.zeros(10, int))
+    (found,) = errors_by_part(np.ones(10), rows % 2, rows, np.zeros(10, int))
     assert (found.low, found.high) == pytest.approx(stats.binomtest(10, 10).proportion_ci())
 
 
@@ -367,7 +371,7 @@ def test_of_equal_margins_the_suspect_whose_rivals_agree_comes_first():
     labels = np.zeros(9, int)
     costs = np.tile([0.0, 1, 1], (2, 9, 1))
     costs[[0, 1, 0, 1], [1, 1, 2, 2], [1, 2, 1, 1]] = -1
-    assert suspects([InstanceScores.of(each, labels) for each in costs], labels, 5)[0].tolist() == [2, 1]
+    assert suspects([InstanceScores.of(each, labels) for each in costs], 5)[0].tolist() == [2, 1]
 
 
 def test_suspects_are_those_that_the_results_agree_on_whatever_their_units_of_cost():
@@ -377,7 +381,7 @@ def test_suspects_are_those_that_the_results_agree_on_whatever_their_units_of_co
     costs[0, 9, 1] = -30
     costs[:, 7] = np.inf
     scores = [InstanceScores.of(each * unit, labels) for each, unit in zip(costs, (1000, 1, 1), strict=True)]
-    assert [each.tolist() for each in suspects(scores, labels, 5)] == [[4, 9], [2, 1], [3, 1]]
+    assert [each.tolist() for each in suspects(scores, 5)] == [[4, 9], [2, 1], [3, 1]]
 
 
 @pytest.mark.parametrize("speakers", [1, 6, 30])
