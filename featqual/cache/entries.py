@@ -27,7 +27,7 @@ COUNT_NAME = "array count"
 
 
 @dataclass(frozen=True)
-class Entry:
+class CacheFile:
     """A file of the cache: when it was last used, as a Unix time, and its size in bytes."""
 
     used: float
@@ -74,14 +74,14 @@ class Cache:
         if self._bytes_since_trim > self.limit / 20:
             self.trim()
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[CacheFile]:
         """The cache's own files, least recently used first. Anything else in the folder is not ours."""
         entries = []
         with suppress(OSError), os.scandir(self.folder) as files:
             for file in files:
                 with suppress(OSError):  # another run may have just removed it
                     if OWN_FILE.fullmatch(file.name):
-                        entries.append(Entry(file.stat().st_mtime, file.stat().st_size, Path(file)))
+                        entries.append(CacheFile(file.stat().st_mtime, file.stat().st_size, Path(file)))
         return sorted(entries, key=lambda entry: entry.used)
 
     def trim(self) -> None:
@@ -98,7 +98,7 @@ class Cache:
                 with suppress(OSError):
                     entry.path.unlink()
 
-    def clear(self) -> list[Entry]:
+    def clear(self) -> list[CacheFile]:
         """Remove the cache's own files, and return them."""
         entries = self.entries()
         for entry in entries:

@@ -2,7 +2,7 @@
 
 import typer
 
-from featqual.cache.entries import Cache, Entry
+from featqual.cache.entries import Cache, CacheFile
 
 app = typer.Typer(help="Show or clear the cache of features and results.", rich_markup_mode=None)
 
@@ -28,5 +28,5 @@ def clear() -> None:
     print(f"Removed {_count_and_size(Cache().clear())}.")
 
 
-def _count_and_size(entries: list[Entry]) -> str:
+def _count_and_size(entries: list[CacheFile]) -> str:
     return f"{len(entries):,} entries, {sum(entry.size for entry in entries) / 1e6:,.1f} MB"

@@ -19,7 +19,7 @@ def moments(values: Array, part: int = 0) -> Array:
     return result
 
 
-def pooled(by_recording: Array) -> Array:
+def combine_moments(by_recording: Array) -> Array:
     """(3, p): each column's mean, variance and part, from (recordings, 4, p) moments.
 
     A variance that is only rounding is 0.

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from featqual.components.arrays import Array, as_frames
-from featqual.components.cmvn import moments, pooled, unit_scale
+from featqual.components.cmvn import combine_moments, moments, unit_scale
 from featqual.components.errors import InputError
 from featqual.components.features import Cmvn, FeatureSystem, Frames
 from featqual.components.kmeans import Codebook, training_frames
@@ -33,7 +33,7 @@ class Processing:
 
 
 @dataclass(frozen=True)
-class Part:
+class FrontEndPart:
     """One feature system of a front end, with its processing."""
 
     system: FeatureSystem
@@ -83,7 +83,7 @@ class FrontEnd(FeatureSystem):
     """One or more feature systems, each with its processing, joined on the first one's frame times."""
 
     name = "front-end"
-    parts: tuple[Part, ...]
+    parts: tuple[FrontEndPart, ...]
 
     def __post_init__(self) -> None:
         if len({part.processing.kmeans for part in self.parts} - {None}) > 1:
@@ -98,7 +98,7 @@ class FrontEnd(FeatureSystem):
         kmeans: int | None = None,
     ) -> "FrontEnd":
         """Join feature system objects, and give each these options."""
-        return cls(tuple(Part(system, Processing(deltas, cmvn, kmeans)) for system in systems))
+        return cls(tuple(FrontEndPart(system, Processing(deltas, cmvn, kmeans)) for system in systems))
 
     @property
     def kmeans(self) -> int | None:
@@ -108,7 +108,7 @@ class FrontEnd(FeatureSystem):
     @property
     def before_kmeans(self) -> "FrontEnd":
         """The same front end without `kmeans`."""
-        parts = [Part(part.system, replace(part.processing, kmeans=None)) for part in self.parts]
+        parts = [FrontEndPart(part.system, replace(part.processing, kmeans=None)) for part in self.parts]
         return FrontEnd(tuple(parts))
 
     @property
@@ -132,7 +132,9 @@ class FrontEnd(FeatureSystem):
         return "+".join(part.notation(defaults=defaults) for part in self.parts)
 
     def prepare(self, recordings: Sequence[Recording]) -> "FrontEnd":
-        return FrontEnd(tuple(Part(part.system.prepare(recordings), part.processing) for part in self.parts))
+        return FrontEnd(
+            tuple(FrontEndPart(part.system.prepare(recordings), part.processing) for part in self.parts)
+        )
 
     def with_default_cmvn(self, *, has_speakers: bool) -> "FrontEnd":
         """The same front end, with its default `cmvn` in each part that sets none."""
@@ -144,7 +146,7 @@ class FrontEnd(FeatureSystem):
         parts = []
         for part in self.parts:
             cmvn = part.processing.cmvn or self._default_cmvn(part.system, has_speakers)
-            parts.append(Part(part.system, replace(part.processing, cmvn=cmvn)))
+            parts.append(FrontEndPart(part.system, replace(part.processing, cmvn=cmvn)))
         return FrontEnd(tuple(parts))
 
     def _default_cmvn(self, system: FeatureSystem, has_speakers: bool) -> Cmvn:
@@ -192,7 +194,7 @@ class FrontEnd(FeatureSystem):
     def shift_and_scale(self, statistics_of: Callable[[str], Array]) -> Array:
         """(2, p): what `cmvn` subtracts from each column, and what it then multiplies by.
 
-        `statistics_of` gives the `pooled` moments of "recording", "speaker" or "corpus".
+        `statistics_of` gives the combined moments of "recording", "speaker" or "corpus".
         """
         blocks = []
         for index, part in enumerate(self.parts):
@@ -221,7 +223,7 @@ class FrontEnd(FeatureSystem):
         assembly = front_end.assemble(extracted)
         values = assembly.frames.values
         if front_end.standardised:
-            shift, scale = front_end.shift_and_scale(lambda _: pooled(assembly.moments[None]))
+            shift, scale = front_end.shift_and_scale(lambda _: combine_moments(assembly.moments[None]))
             values = ((values - shift) * scale).astype(values.dtype)
         if self.kmeans:
             training = values[training_frames(len(values), self.kmeans)]

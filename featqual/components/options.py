@@ -245,9 +245,14 @@ def option_values(instance: Any) -> dict[str, Any]:
     values = {}
     for option in describe_options(type(instance)).values():
         value = getattr(instance, option.name)
-        if not callable(value):
+        if not _is_function(value):
             values[option.name] = _as_json(value)
     return values | dict(getattr(instance, FURTHER, ()))
+
+
+def _is_function(value: object) -> bool:
+    """Text is none even if it can be called, as where an option has the name of a method."""
+    return callable(value) and not isinstance(value, str)
 
 
 def _as_json(value: Any) -> Any:
@@ -261,14 +266,14 @@ def _as_json(value: Any) -> Any:
         return value
     if isinstance(value, float) and math.isfinite(value):
         return value
-    return to_text(value) if callable(value) else str(value)
+    return to_text(value) if _is_function(value) else str(value)
 
 
 def to_text(value: object) -> str:
     """A value as the notation spells it, in double quotes if it holds a separator."""
     if value is None or isinstance(value, bool | np.bool_):
         return str(value).lower()
-    if callable(value) and not isinstance(value, str):  # its repr would hold an address, or a whole model
+    if _is_function(value):  # its repr would hold an address, or a whole model
         return str(getattr(value, "__name__", type(value).__name__))
     return f'"{value}"' if re.search(r"[,:+|]", str(value)) else str(value)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from featqual.cache.spool import SpooledSequences
 from featqual.components.arrays import Array, Sequences
-from featqual.components.cmvn import pooled
+from featqual.components.cmvn import combine_moments
 from featqual.components.frontend import FrontEnd
 from featqual.components.table import Table
 
@@ -41,7 +41,7 @@ def standardise(
             members = recordings_of[name]
         else:
             members = sample.text("recording").counts()
-        return pooled(np.array([piece for member in members for piece in moments[member]]))
+        return combine_moments(np.array([piece for member in members for piece in moments[member]]))
 
     @cache
     def shift_and_scale(recording: str, speaker: str) -> Array:

@@ -23,7 +23,7 @@ class RecordingFrames:
     sequences: SequenceSource
     times: list[Array]
 
-    def each(self, names: Collection[str]) -> Iterator[tuple[str, Frames]]:
+    def by_recording(self, names: Collection[str]) -> Iterator[tuple[str, Frames]]:
         """The name and the frames of each of these recordings, with its excerpts joined."""
         for name, rows in self.pieces.text("recording").groups().items():
             if name in names:
@@ -35,7 +35,7 @@ class RecordingFrames:
         spans = np.column_stack([instances.numbers("start"), instances.numbers("end")])
         rows = instances.text("recording").groups()
         sequences = SpooledSequences(spool, len(instances))
-        for name, frames in self.each(rows):
+        for name, frames in self.by_recording(rows):
             values, firsts, lengths = cut(frames, spans[rows[name]], fewest_frames)
             sequences.put_runs(rows[name], values, firsts, lengths)
         return sequences

@@ -39,7 +39,7 @@ def export(given: Given, folder: Path, *, force: bool) -> list[Path]:
         front_end = prepare_front_end(named, [sample]).component
         paths = _output_paths(sample, folder, force)
         extraction = Extraction(sample, sample, workspace.collector(corpus.seed))
-        for name, frames in extraction.recordings(front_end).each(paths):
+        for name, frames in extraction.recordings(front_end).by_recording(paths):
             buffer = io.BytesIO()
             np.savez(buffer, values=frames.values, times=frames.times)
             write_atomically(paths[name], buffer.getbuffer(), force=force, durable=False)

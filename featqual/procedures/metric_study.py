@@ -1,6 +1,5 @@
 """Lileikytė and Telksnys's study: find the metric that follows DTW, let it pick, and check the pick."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import cast
 
@@ -21,7 +20,7 @@ from featqual.procedures.request import Request
 from featqual.procedures.scores import design_key
 from featqual.procedures.setup import Setup, draw_samples, set_up
 from featqual.procedures.stages import run_stages
-from featqual.procedures.workspace import Arrays, Workspace, open_workspace
+from featqual.procedures.workspace import CacheLookup, Workspace, open_workspace
 from featqual.record.results import MetricStudy, Record
 from featqual.scoring.correlation import correlations
 from featqual.statistics.values import ROUNDING
@@ -102,33 +101,22 @@ def _correlate(setup: Setup, workspace: Workspace) -> list[Array]:
     components = [*metrics, cast(DistanceClassifier, plan.systems[0].deciding.typed)]
     frames = ExtractedFrames(setup, workspace)
     frame_sets = [FrameSet(system.features, plan.conditions[0].component) for system in plan.systems]
-
-    def compute(missing_rows: list[int]) -> Iterator[tuple[int, Arrays]]:
-        frames.load(frame_sets[row] for row in missing_rows)
-        for row in missing_rows:
-            system = plan.systems[row]
-            _, source = frames.get(frame_sets[row])
-            if source.discrete:
-                raise InputError(
-                    f"{system.name} gives discrete units, and the study's metrics need real values."
-                )
-            normaliser = system.normaliser.component
-            yield (
-                row,
-                {"pearson": correlations(components, normaliser, source, setup.design, workspace.workers)},
-            )
-
-    shared_key = combine(design_key(setup.design), *map(workspace.keys.of, components))
+    shared_key = combine("correlations", design_key(setup.design), *map(workspace.keys.of, components))
     keys = {
-        row: combine(
-            "correlations",
-            shared_key,
-            frames.key(frame_sets[row]),
-            workspace.keys.of(system.normaliser.component),
-        )
+        row: combine(shared_key, frames.key(frame_sets[row]), workspace.keys.of(system.normaliser.component))
         for row, system in enumerate(plan.systems)
     }
-    return [arrays["pearson"] for arrays in workspace.get_or_compute(keys, compute).values()]
+    stored = CacheLookup(workspace.cache, keys)
+    frames.load(frame_sets[row] for row in stored.missing)
+    for row in stored.missing:
+        system = plan.systems[row]
+        _, source = frames.get(frame_sets[row])
+        if source.discrete:
+            raise InputError(f"{system.name} gives discrete units, and the study's metrics need real values.")
+        normaliser = system.normaliser.component
+        pearson = correlations(components, normaliser, source, setup.design, workspace.workers)
+        stored.put(row, {"pearson": pearson})
+    return [stored[row]["pearson"] for row in keys]
 
 
 def _tables(plan: Plan, metric_wins: Array, record: Record) -> MetricStudy:

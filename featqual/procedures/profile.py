@@ -1,17 +1,16 @@
 """A look at each features' frames: their kind, and what the scatter plot and the notes need."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from featqual.cache.spool import batches
 from featqual.components.arrays import Array, SequenceSource
-from featqual.components.cmvn import moments, pooled
+from featqual.components.cmvn import combine_moments, moments
 from featqual.components.normalisers import Normaliser
 from featqual.procedures.frames import FrameSet, FrameSource, profile_keys
 from featqual.procedures.setup import Setup
-from featqual.procedures.workspace import Arrays, Workspace
+from featqual.procedures.workspace import CacheLookup, Workspace
 
 MOST_SHOWN = 500
 """Instances in the scatter plot."""
@@ -46,24 +45,22 @@ def profile_frames(frames: FrameSource, setup: Setup, workspace: Workspace) -> d
     """Each features' profile by label, from the cache where it has it."""
     shown = shown_instances(setup.design.size, setup.design.seed)
     normaliser = setup.plan.implied_normaliser.component
-
-    def compute(missing: list[str]) -> Iterator[tuple[str, Arrays]]:
-        frames.load(FrameSet(features) for features in missing)
-        for features in missing:
-            _, source = frames.get(FrameSet(features))
-            yield features, vars(_profile(source, shown, normaliser))
-
-    stored = workspace.get_or_compute(profile_keys(frames, setup, workspace), compute)
-    return {
-        features: Profile(
+    stored = CacheLookup(workspace.cache, profile_keys(frames, setup, workspace))
+    frames.load(FrameSet(features) for features in stored.missing)
+    for features in stored.missing:
+        _, source = frames.get(FrameSet(features))
+        stored.put(features, vars(_profile(source, shown, normaliser)))
+    profiles = {}
+    for features in setup.plan.features:
+        arrays = stored[features]
+        profiles[features] = Profile(
             discrete=bool(arrays["discrete"]),
             longest=int(arrays["longest"]),
             points=arrays["points"],
             variances=arrays["variances"],
             probes=arrays["probes"],
         )
-        for features, arrays in stored.items()
-    }
+    return profiles
 
 
 def _profile(source: SequenceSource, shown: Array, normaliser: Normaliser) -> Profile:
@@ -86,7 +83,7 @@ def _profile(source: SequenceSource, shown: Array, normaliser: Normaliser) -> Pr
         discrete=False,
         longest=longest,
         points=_principal_plane(vectors.astype(np.float64)),
-        variances=pooled(np.array(moments_by_batch))[1],
+        variances=combine_moments(np.array(moments_by_batch))[1],
         probes=normalised_frames[places] if source.width <= WIDEST_PROBE else no_probes,
     )
 

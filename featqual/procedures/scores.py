@@ -13,7 +13,7 @@ from featqual.procedures.frames import FrameSource, frame_sets_of
 from featqual.procedures.plan import Cell
 from featqual.procedures.profile import Profile, profile_frames
 from featqual.procedures.setup import Setup
-from featqual.procedures.workspace import Arrays, Workspace
+from featqual.procedures.workspace import CacheLookup, Workspace
 from featqual.scoring.design import Design
 from featqual.scoring.evaluation import Evaluation
 from featqual.scoring.outcome import Outcome
@@ -51,18 +51,15 @@ def score_cells(
     cells: Sequence[Cell], frames: FrameSource, design: Design, workspace: Workspace
 ) -> list[Outcome]:
     """Each cell's outcome. Only those that the cache lacks are computed, and only their frames loaded."""
-
-    def compute(missing: list[Cell]) -> Iterator[tuple[Cell, Arrays]]:
-        missing = sorted(missing, key=lambda cell: cell.row)
-        frames.load(frame_set for cell in missing for frame_set in frame_sets_of(cell))
-        with workspace.workers.display.bar("Scoring", len({cell.row for cell in missing})) as advance:
-            for _, cells_of_row in groupby(missing, key=lambda cell: cell.row):
-                for batch in _batches(list(cells_of_row), frames):
-                    for cell, outcome in _score_batch(batch, frames, design, workspace.workers):
-                        yield cell, outcome.to_arrays()
-                advance(1)
-
-    stored = workspace.get_or_compute(_cache_keys(cells, frames, design, workspace), compute)
+    stored = CacheLookup(workspace.cache, _cache_keys(cells, frames, design, workspace))
+    missing = sorted(stored.missing, key=lambda cell: cell.row)
+    frames.load(frame_set for cell in missing for frame_set in frame_sets_of(cell))
+    with workspace.workers.display.bar("Scoring", len({cell.row for cell in missing})) as advance:
+        for _, cells_of_row in groupby(missing, key=lambda cell: cell.row):
+            for batch in _batches(list(cells_of_row), frames):
+                for cell, outcome in _score_batch(batch, frames, design, workspace.workers):
+                    stored.put(cell, outcome.to_arrays())
+            advance(1)
     return [Outcome.from_arrays(stored[cell]) for cell in cells]
 
 

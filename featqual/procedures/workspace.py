@@ -1,9 +1,9 @@
 """What the stages work with: the workers, the cache, and the spool that holds frames."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from featqual.cache.entries import Cache
 from featqual.cache.keys import Key, Keys
@@ -16,7 +16,6 @@ from featqual.extraction.collection import Collector
 from featqual.procedures.options import WorkOptions
 
 Item = TypeVar("Item")
-Arrays = dict[str, Array]
 
 
 @dataclass(frozen=True)
@@ -32,20 +31,23 @@ class Workspace:
         """What an extraction fetches its frames with. `seed` is for the conditions and for k-means."""
         return Collector(self.workers, self.cache, self.keys, self.spool, seed)
 
-    def get_or_compute(
-        self, keys: Mapping[Item, Key], compute: Callable[[list[Item]], Iterable[tuple[Item, Arrays]]]
-    ) -> dict[Item, Arrays]:
-        """Each item's arrays, in the order of `keys`: from the cache, or else from `compute`.
 
-        `compute` gets all the missing items at once, so that it can share work between them. Each is stored
-        as it arrives, so an interrupted run keeps what it has finished.
-        """
-        stored = {item: arrays for item, key in keys.items() if (arrays := self.cache.get(key))}
-        missing = [item for item in keys if item not in stored]
-        for item, arrays in compute(missing):
-            self.cache.put(keys[item], arrays)
-            stored[item] = arrays
-        return {item: stored[item] for item in keys}
+class CacheLookup(Generic[Item]):
+    """The arrays of some items, each under its own key: from the cache, or `missing` until they are `put`."""
+
+    def __init__(self, cache: Cache, keys: Mapping[Item, Key]) -> None:
+        self._cache = cache
+        self._keys = keys
+        self._arrays = {item: arrays for item, key in keys.items() if (arrays := cache.get(key))}
+        self.missing = [item for item in keys if item not in self._arrays]
+
+    def put(self, item: Item, arrays: dict[str, Array]) -> None:
+        """Keep an item's arrays. They go to the cache at once, so an interrupted run loses none."""
+        self._cache.put(self._keys[item], arrays)
+        self._arrays[item] = arrays
+
+    def __getitem__(self, item: Item) -> dict[str, Array]:
+        return self._arrays[item]
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from featqual.components.chain import CLEAN, Chain
 from featqual.components.conditions import Condition
 from featqual.components.errors import InputError, suggest
 from featqual.components.features import FeatureSystem
-from featqual.components.frontend import FrontEnd, Part, Processing
+from featqual.components.frontend import FrontEnd, FrontEndPart, Processing
 from featqual.components.normalisers import Normaliser
 from featqual.components.options import (
     FURTHER,
@@ -152,7 +152,7 @@ def _build_component(kind: Kind, spec: Spec, registry: Registry) -> Component:
         return _instantiate(cls, spec.options)
 
 
-def _build_part(spec: Spec, registry: Registry) -> Part:
+def _build_part(spec: Spec, registry: Registry) -> FrontEndPart:
     """A feature system, with the options that every one takes (`deltas`, `cmvn`, `kmeans`) set apart."""
     cls = cast(type[FeatureSystem], registry.lookup("features", spec.name))
     shared = describe_options(Processing)
@@ -160,7 +160,7 @@ def _build_part(spec: Spec, registry: Registry) -> Part:
     for_system = {key: text for key, text in spec.options.items() if key.lower() not in shared}
     with prefix_errors(spec):
         processing = _instantiate(Processing, for_processing)
-        return Part(_instantiate(cls, for_system, also_suggest=shared), processing)
+        return FrontEndPart(_instantiate(cls, for_system, also_suggest=shared), processing)
 
 
 def _instantiate(
@@ -192,7 +192,7 @@ def _from_object(kind: Kind, choice: object) -> Named[Component]:
         raise InputError(f"Cannot use this as a {KINDS[kind].noun}: {reason}.")
     component = cast(Component, choice() if isinstance(choice, type) else choice)
     if isinstance(component, FeatureSystem) and not isinstance(component, FrontEnd):
-        component = FrontEnd((Part(component),))
+        component = FrontEnd((FrontEndPart(component),))
     if isinstance(component, Condition) and not isinstance(component, Chain):
         component = Chain((component,))
 

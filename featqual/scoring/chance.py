@@ -13,7 +13,7 @@ import numpy as np
 from featqual.components.arrays import Array, Sequences, SequenceSource
 from featqual.components.measures import ERROR_NAMES, ErrorKind
 from featqual.scoring.design import Design
-from featqual.scoring.normalising import Sources
+from featqual.scoring.normalising import FramesByFold
 from featqual.scoring.outcome import defined_mean, members_of, ratio, sum_and_count
 
 Levels = dict[ErrorKind, float]
@@ -99,7 +99,7 @@ def shuffles(design: Design) -> list[Array]:
     return orders
 
 
-def shuffled_sources(sources: Sources, design: Design) -> Iterator[Sources]:
+def shuffled_sources(sources: FramesByFold, design: Design) -> Iterator[FramesByFold]:
     """The sources in each of the orders of `shuffles`."""
     for order in shuffles(design):
         # Tests and references that were one object stay one.

@@ -16,7 +16,7 @@ from featqual.scoring.chance import Levels, chance_levels, shuffled_sources
 from featqual.scoring.corpus_metrics import CorpusMetricScorer
 from featqual.scoring.design import Design
 from featqual.scoring.error_rates import MOST_COSTS_KEPT
-from featqual.scoring.normalising import Normalising, Sources
+from featqual.scoring.normalising import FramesByFold, Normalising
 from featqual.scoring.outcome import Outcome, defined_mean
 from featqual.scoring.scorer import Scorer
 from featqual.scoring.sweep import Sweep, run_sweeps
@@ -75,14 +75,16 @@ class Evaluation:
         sources = list(zip(tests, references, strict=True))
         return self._with_chance(measures, self._score(measures, sources), sources)
 
-    def _score(self, measures: Sequence[Measure], sources: Sources) -> list[Outcome]:
+    def _score(self, measures: Sequence[Measure], sources: FramesByFold) -> list[Outcome]:
         outcomes: dict[int, Outcome] = {}
         for numbers, by_item in self._batches(measures):
             batch = [measures[number] for number in numbers]
             outcomes.update(zip(numbers, self._score_together(batch, sources, by_item), strict=True))
         return [outcomes[number] for number in range(len(measures))]
 
-    def _score_together(self, measures: Sequence[Measure], sources: Sources, by_item: bool) -> list[Outcome]:
+    def _score_together(
+        self, measures: Sequence[Measure], sources: FramesByFold, by_item: bool
+    ) -> list[Outcome]:
         """From frames to outcomes, for measures that share the normalised frames and the tiles."""
         scorers = [scorer_of(measure, self.design) for measure in measures]
 
@@ -120,7 +122,7 @@ class Evaluation:
                 yield numbers, by_item
 
     def _with_chance(
-        self, measures: Sequence[Measure], outcomes: Sequence[Outcome], sources: Sources
+        self, measures: Sequence[Measure], outcomes: Sequence[Outcome], sources: FramesByFold
     ) -> list[Outcome]:
         """The outcomes, with the classifiers' chance levels. A metric brings its own."""
         outcomes = list(outcomes)
@@ -149,7 +151,7 @@ class Evaluation:
                 outcomes[number] = outcomes[number].with_chance(levels)
         return outcomes
 
-    def _measured_chance(self, classifiers: Sequence[Measure], sources: Sources) -> list[Levels]:
+    def _measured_chance(self, classifiers: Sequence[Measure], sources: FramesByFold) -> list[Levels]:
         """Each classifier's mean errors with the frames shuffled among the instances."""
         trials = []
         for shuffled in shuffled_sources(sources, self.design):

@@ -18,7 +18,7 @@ from featqual.scoring.design import Design
 from featqual.scoring.scorer import SplitFrames
 from featqual.scoring.training import run_trainings
 
-Sources = Sequence[tuple[SequenceSource, SequenceSource]]
+FramesByFold = Sequence[tuple[SequenceSource, SequenceSource]]
 """Every instance's frames as a test and as a reference: one such pair for all folds, or one for each."""
 
 
@@ -32,7 +32,7 @@ class Normalising:
         self.trained = normaliser is not None and normaliser.trained
         self._fitted: dict[tuple[bool, int | None], list[tuple[Normaliser, Split]]] = {}
 
-    def frames(self, sources: Sources, *, by_item: bool = False) -> Iterator[SplitFrames]:
+    def frames(self, sources: FramesByFold, *, by_item: bool = False) -> Iterator[SplitFrames]:
         """The normalised frames for all folds, or for each split in turn. They last until the next are drawn.
 
         `by_item` divides the folds so that the normaliser is not trained on an item that is tested.

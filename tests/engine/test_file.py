@@ -79,6 +79,15 @@ def test_a_result_knows_its_components(tones):
     assert (options["order"], options["c0"], options["hop"], result.implied) == (8, False, 0.01, True)
 
 
+def test_every_option_of_every_built_in_measure_is_recorded():
+    results = scored(metrics="abx,ap,q1", classifiers="dtw,hmm,knn,linear").results
+    for result in results:
+        (info,) = result.components["measure"]
+        notation = featqual.create(result.kind, info.name).notation()
+        assert list(info.options) == [setting.partition("=")[0] for setting in notation.split(":")[1:]]
+    assert "distance" in results[3].components["measure"][0].options
+
+
 def test_versions_name_the_libraries_even_where_the_run_did_not_load_them():
     versions = scored().provenance.versions
     for name in ("numpy", "llvmlite", "kaldi-native-fbank", "av", "soxr"):

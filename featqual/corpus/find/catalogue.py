@@ -40,7 +40,7 @@ def data_folder() -> Path:
 
 
 @dataclass(frozen=True)
-class Entry:
+class NamedCorpus:
     """One named corpus: where it is, how to get it, and the defaults that it gives to a run."""
 
     name: str
@@ -103,7 +103,7 @@ class Entry:
 class Catalogue:
     """The named corpora, and the name of the one that a run uses if it is given none."""
 
-    entries: dict[str, Entry] = field(default_factory=dict)
+    entries: dict[str, NamedCorpus] = field(default_factory=dict)
     default: str = "demo"
 
     @classmethod
@@ -117,7 +117,7 @@ class Catalogue:
             catalogue._add(Path(FILE_NAME).absolute())
         return catalogue
 
-    def find(self, name: str) -> Entry | None:
+    def find(self, name: str) -> NamedCorpus | None:
         """The entry of this name, if any. Names ignore letter case, unless two differ by nothing else."""
         alike = (entry for known, entry in self.entries.items() if known.lower() == name.lower())
         return self.entries.get(name) or next(alike, None)
@@ -142,7 +142,7 @@ class Catalogue:
                     'corpus\'s options. Only default = "NAME" may come before the first.'
                 )
 
-    def _entry(self, name: str, table: dict[str, Any], file: Path) -> Entry:
+    def _entry(self, name: str, table: dict[str, Any], file: Path) -> NamedCorpus:
         """An entry amends an earlier one of its name."""
         values = {}
         for written, value in table.items():
@@ -158,9 +158,9 @@ class Catalogue:
             values[key] = _resolve_path(file, value, called) if key in PATH_OPTIONS else value
         earlier = self.entries.get(name)
         if earlier is None or (earlier.built_in and "path" in values):
-            earlier = Entry(name, file)
+            earlier = NamedCorpus(name, file)
         described = {key: values.pop(key, getattr(earlier, key)) for key in DESCRIPTIVE}
-        return Entry(name, file, earlier.options | values, **described)
+        return NamedCorpus(name, file, earlier.options | values, **described)
 
 
 def _resolve_path(file: Path, value: Any, called: str) -> Any:

@@ -13,7 +13,7 @@ from rich.progress import DownloadColumn, Progress, TaskID
 
 from featqual.components.errors import InputError
 from featqual.components.wording import visible
-from featqual.corpus.find.catalogue import Entry
+from featqual.corpus.find.catalogue import NamedCorpus
 
 TIMEOUT = 60
 """Seconds to wait for the server."""
@@ -37,7 +37,7 @@ class _PoochProgress:
         self.progress.stop_task(self.task)
 
 
-def fetch(entry: Entry) -> None:
+def fetch(entry: NamedCorpus) -> None:
     """Download the entry's archive, verify its checksum, and unpack it at `entry.location`."""
     if not entry.url:
         raise InputError(
@@ -64,7 +64,7 @@ def fetch(entry: Entry) -> None:
         unpacked.rename(target)
 
 
-def _download(entry: Entry, folder: Path) -> Path:
+def _download(entry: NamedCorpus, folder: Path) -> Path:
     import pooch
 
     pooch.get_logger().setLevel("ERROR")
