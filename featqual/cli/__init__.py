@@ -46,7 +46,7 @@ app.add_typer(cache.app, name="cache")
 def main() -> None:
     """Run the command that `sys.argv` names, and exit with its status."""
     # Searching imported modules for garbage, as they load and at exit, would take a fifth of a short run.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     try:
         app(prog_name="featqual")
     except SystemExit as stop:
