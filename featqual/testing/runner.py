@@ -154,9 +154,9 @@ def _options_to_ask_for(cls: type[Component]) -> list[str]:
     required = [option.name for option in options if option.default is None]
     if required or defining_class(cls, "fingerprint") is Component:
         return required
-    # With a fingerprint it may read something, and an option that is no number may name a model to download.
+    # With a fingerprint it may read something, and an option of free text may name a model to download.
     for option in options:
-        if option.kinds not in ((bool,), (int,), (float,)):
+        if str in option.kinds or Path in option.kinds:
             return [option.name]
     return []
 

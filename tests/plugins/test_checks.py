@@ -388,3 +388,7 @@ def test_what_needs_a_model_or_files_is_skipped_with_the_reason(name, words):
 def test_an_object_that_is_no_component_is_refused():
     with pytest.raises(featqual.InputError, match="not a component"):
         check(object())
+
+
+def test_a_fingerprint_alone_does_not_put_a_component_with_a_choice_of_words_out_of_the_checks():
+    assert {finding.status for finding in featqual.testing.check("codec")} == {"passed"}
