@@ -105,7 +105,7 @@ def _as_texts(values: Any) -> list[str]:
 
 
 def _pack(label: str, given: Sequence[Any], count: int) -> Sequences:
-    """One features' arrays, checked and packed. There must be `count` of them."""
+    """The arrays under one label, checked and packed. There must be `count` of them."""
     arrays = [as_array(sequence) for sequence in given]
     if len(arrays) != count:
         raise InputError(f"{label} has {len(arrays):,} sequences for {count:,} labels. Give one for each.")

@@ -105,7 +105,7 @@ def extract_frames(setup: Setup, workspace: Workspace) -> FrameSource:
 
 
 def profile_keys(frames: FrameSource, setup: Setup, workspace: Workspace) -> dict[str, Key]:
-    """By label, the cache key of each features' profile, which every run stores."""
+    """By label, the cache key of each front end's profile, which every run stores."""
     normaliser = workspace.keys.of(setup.plan.implied_normaliser.component)
     return {
         features: combine("profile", frames.key(FrameSet(features)), normaliser, str(setup.design.seed))

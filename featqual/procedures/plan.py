@@ -65,7 +65,7 @@ class System:
 class Cell:
     """One place in the grid, which gives one result: a measure of a system in a condition."""
 
-    row: int
+    system_number: int
     """The system's place in the plan."""
     system: System
     condition: Named[Chain]
@@ -139,10 +139,10 @@ class Plan:
         cells = []
         for condition in self.conditions:
             training_condition = condition.component if self.matched else CLEAN
-            for row, system in enumerate(self.systems):
+            for number, system in enumerate(self.systems):
                 for measure in system.measures:
                     normaliser = self.normaliser_for(system, measure)
-                    cells.append(Cell(row, system, condition, measure, normaliser, training_condition))
+                    cells.append(Cell(number, system, condition, measure, normaliser, training_condition))
         return cells
 
     def normaliser_for(self, system: System, measure: ChosenMeasure) -> Named[Normaliser | None]:

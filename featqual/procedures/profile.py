@@ -1,4 +1,4 @@
-"""A look at each features' frames: their kind, and what the scatter plot and the notes need."""
+"""A look at each front end's frames: their kind, and what the scatter plot and the notes need."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ WIDEST_PROBE = 256
 
 @dataclass(frozen=True)
 class Profile:
-    """What is known of one features' clean frames. For discrete units, the arrays are NaN or empty."""
+    """What is known of one front end's clean frames. For discrete units, the arrays are NaN or empty."""
 
     discrete: bool
     longest: int
@@ -30,7 +30,7 @@ class Profile:
     variances: Array
     """(width,): of each dimension."""
     probes: Array
-    """(up to MOST_PROBES, width): frames after time normalisation, from the same places for all features.
+    """(up to MOST_PROBES, width): frames after time normalisation, from the same places for every front end.
 
     Empty above a width of WIDEST_PROBE.
     """
@@ -42,7 +42,7 @@ def shown_instances(count: int, seed: int) -> Array:
 
 
 def profile_frames(frames: FrameSource, setup: Setup, workspace: Workspace) -> dict[str, Profile]:
-    """Each features' profile by label, from the cache where it has it."""
+    """Each front end's profile, by label, from the cache where it has it."""
     shown = shown_instances(setup.design.size, setup.design.seed)
     normaliser = setup.plan.implied_normaliser.component
     stored = CacheLookup(workspace.cache, profile_keys(frames, setup, workspace))

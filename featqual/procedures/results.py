@@ -45,7 +45,7 @@ def _result(cell: Cell, outcome: Outcome, setup: Setup, *, discrete: bool) -> Re
         condition=cell.condition.label,
         kind=cell.measure.kind,
         measure=cell.measure.label,
-        system=cell.row,
+        system=cell.system_number,
         higher_is_better=measure.higher_is_better,
         estimate=estimate,
         pairs=pairs,

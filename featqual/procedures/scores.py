@@ -52,11 +52,11 @@ def score_cells(
 ) -> list[Outcome]:
     """Each cell's outcome. Only those that the cache lacks are computed, and only their frames loaded."""
     stored = CacheLookup(workspace.cache, _cache_keys(cells, frames, design, workspace))
-    missing = sorted(stored.missing, key=lambda cell: cell.row)
+    missing = sorted(stored.missing, key=lambda cell: cell.system_number)
     frames.load(frame_set for cell in missing for frame_set in frame_sets_of(cell))
-    with workspace.workers.display.bar("Scoring", len({cell.row for cell in missing})) as advance:
-        for _, cells_of_row in groupby(missing, key=lambda cell: cell.row):
-            for batch in _batches(list(cells_of_row), frames):
+    with workspace.workers.display.bar("Scoring", len({cell.system_number for cell in missing})) as advance:
+        for _, cells_of_system in groupby(missing, key=lambda cell: cell.system_number):
+            for batch in _batches(list(cells_of_system), frames):
                 for cell, outcome in _score_batch(batch, frames, design, workspace.workers):
                     stored.put(cell, outcome.to_arrays())
             advance(1)

@@ -56,7 +56,8 @@ def run_stages(
     if frames is None:
         frames = extract_frames(setup, workspace)
 
-    # 3. Scores: every measure on those frames, with each jackknife group dropped in turn.
+    # 3. Scores: every measure on those frames, and again without each jackknife group.
+    #    Nothing is trained again for that: its standard errors are widened instead.
     scores = score_frames(frames, setup, workspace)
 
     # 4. Results: each score with its interval.

@@ -90,7 +90,9 @@ def load(path: str | os.PathLike[str]) -> Record:
         return record_of(path, migration.migrate(stored, version), version)
     except InputError:
         raise
-    except (OSError, KeyError, ValueError, TypeError, IndexError, AttributeError, RuntimeError) as error:
+    except KeyError as error:
+        raise InputError(f"{path} is damaged: it lacks {error}. Copy it again, or repeat the run.") from error
+    except (OSError, ValueError, TypeError, IndexError, AttributeError, RuntimeError) as error:
         state = "truncated" if "truncated" in str(error) else "damaged"
         raise InputError(f"{path} is {state}. Copy it again, or repeat the run.") from error
 

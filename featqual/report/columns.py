@@ -21,7 +21,7 @@ class ResultColumn(NamedTuple):
     """With a heading, it is also a column of the ranking: in the terminal, Markdown, LaTeX and the page."""
 
 
-# For example: ResultColumn("width", lambda result: result.estimate.high - result.estimate.low, "width")
+# For example: ResultColumn("margin", lambda result: result.estimate.high - result.estimate.value, "margin")
 RESULT_COLUMNS = [
     ResultColumn("higher_is_better", lambda result: bool(result.higher_is_better)),
     ResultColumn("chance", lambda result: result.chance),

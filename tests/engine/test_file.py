@@ -138,6 +138,14 @@ def test_format_2_gains_the_facts_that_format_3_stores(name):
     )
 
 
+def test_a_file_that_lacks_a_dataset_is_refused_with_its_name():
+    shutil.copy(FIXTURES / "v2-run.h5", "a.h5")
+    with h5py.File("a.h5", "r+") as file:
+        del file["results/low"]
+    with pytest.raises(featqual.InputError, match="lacks 'results/low'"):
+        featqual.load("a.h5")
+
+
 def test_every_format_has_its_files():
     assert {path.stem.partition("-")[0] for path in FILES} == {f"v{n + 1}" for n in range(FORMAT_VERSION)}
 

@@ -11,6 +11,7 @@ import pytest
 import featqual
 from featqual import report
 from featqual.record.hdf5 import save
+from featqual.record.results import FORMAT_VERSION
 from featqual.report import render
 from tests.report import runs
 from tests.support import cli, process
@@ -53,7 +54,7 @@ def test_a_report_replaces_a_file_only_with_force(stored):
     assert (outcome.status, Path("r.md").read_text()) == (2, "mine")
     assert "--force" in outcome.err
     assert cli("report", "--out", "r.md", "--force", "--format", "json").status == 0
-    assert json.loads(Path("r.md").read_text())["format_version"] == 3
+    assert json.loads(Path("r.md").read_text())["format_version"] == FORMAT_VERSION
 
 
 @pytest.mark.parametrize("force", [[], ["--force"]])

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import featqual
+from featqual.record.results import FORMAT_VERSION
 from featqual.report import render
 from featqual.report.drilldown import hardest_pairs
 from tests.report import runs
@@ -21,7 +22,11 @@ def test_the_document_has_the_promised_keys():
     experiment = replace(runs.run(), cautions=["Mind this."])
     document, verdict = strict(render(experiment, "json")), experiment.verdict
     assert document == experiment.to_dict()
-    assert (document["format_version"], document["path"], document["corpus"]["instances"]) == (3, None, 45)
+    assert (document["format_version"], document["path"], document["corpus"]["instances"]) == (
+        FORMAT_VERSION,
+        None,
+        45,
+    )
     assert document["verdicts"] == [document["verdict"]]
     assert (document["verdict"]["by"], document["verdict"]["condition"]) == (verdict.by, "clean")
     assert document["verdict"]["best"] == [

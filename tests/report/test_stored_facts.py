@@ -39,7 +39,7 @@ def test_one_line_adds_a_column_to_every_format(monkeypatch):
         ResultColumn("half", lambda result: np.nan if result.system else 0.5, "a half"),
         ResultColumn("remark", lambda result: "=<b>&", "a remark"),
     ]
-    monkeypatch.setattr(columns, "RESULT_COLUMNS", columns.RESULT_COLUMNS + added)
+    monkeypatch.setattr(columns, "RESULT_COLUMNS", added)
     experiment = runs.scored(names=("a", "b"))
     second = experiment.results[1]
     assert f"b {percent(second.estimate)} {percent(second.multiclass)} 4322 n/a" in words(experiment)

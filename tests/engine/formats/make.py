@@ -1,6 +1,7 @@
 """Writes today's format's files, which every later release must open: `python -m tests.engine.formats.make`.
 
-Run it once, at the release that brings a new format. The files of a released format are never made again.
+It writes only files that are absent. Until a format is released, delete its files and run this after each
+change of layout. The files of a released format are never made again.
 """
 
 import contextlib
