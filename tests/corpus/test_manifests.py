@@ -80,6 +80,20 @@ def test_lines_are_counted_through_a_cell_with_a_line_break():
     assert "line 54: expected 6 cells" in refusal(TableFile, write("m.csv", text + "1,2,3,4,5,6,7,8\n"))
 
 
+def test_rows_far_below_the_header():
+    text = CLEAN + f"{BODY[1]}\n" * 1000
+    assert len(TableFile(write("m.csv", text + f"{BODY[0]},,,\nann/1.wav,a"))) == 1004
+    for row, cause in [(f"{BODY[0]},,,x", "expected 5 cells"), ('ann/1.wav,a,ann,0,"1', "a double quote")]:
+        for rest in ("", "\n", "\n" + text * 6):
+            assert f"line 1004: {cause}" in refusal(TableFile, write("m.csv", text + row + rest))
+
+
+def test_common_voices_stray_quotes_take_in_no_rows():
+    sentences = ['"Yes', "he said", 'and left."']
+    text = "path\tsentence\tage\n" + "".join(f"1.wav\t{sentence}\t\n" for sentence in sentences)
+    assert TableFile(write("m.tsv", text)).text("sentence").texts() == sentences
+
+
 def test_a_row_without_times_is_no_stretch_of_a_marked_recording():
     found = inventory(write("m.csv", CLEAN + "ann/1.wav,a,ann,,\n"))
     assert found.left_out == {"has no times": 1}
