@@ -53,5 +53,7 @@ if __name__ == "__main__":
     with contextlib.chdir(Path(__file__).parent):
         for kind, experiment in experiments():
             path = Path(f"v{FORMAT_VERSION}-{kind}.h5")
-            document = save(replace(experiment, path=path), force=True).to_dict(pairs=True, classes=True)
+            if path.exists():
+                continue
+            document = save(replace(experiment, path=path), force=False).to_dict(pairs=True, classes=True)
             path.with_suffix(".json").write_text(json.dumps(document) + "\n")
