@@ -27,6 +27,7 @@ FIRST_CHARACTERS = 2**21
 """The first rows are taken from no more of the text than this."""
 SEPARATORS = "\t;|,"
 """In order of preference. The comma comes last, since it may be a decimal mark."""
+NOT_DECIMAL_COMMA = re.compile(r"\D,|,\D|,\d+[.,]")
 COMMENT = re.compile(r"(?m)^# +(\w.*)")
 UNCLOSED_QUOTE = re.compile(r'(?m)(?:^|\t)"(?!(?:[^"\t\n]|"")*"(?:\t|$))')
 """A cell between tabs that starts with a double quote, and does not end with one."""
@@ -85,10 +86,12 @@ def _choose_separator(lines: list[str]) -> str:
         counts = Counter(width for width in widths if width > 1)
         return counts.total() + max(counts.values(), default=0)
 
-    text = "".join(lines)
+    text = "\n".join(lines)
     best = max((separator for separator in SEPARATORS if separator in text), key=fit, default=" ")
-    # Cells often hold spaces, so spaces must fit twice as well.
-    return " " if " " in text and fit(" ") > 2 * fit(best) else best
+    # Cells often hold spaces, so spaces must fit twice as well, unless each comma may be a decimal mark.
+    may_be_decimal = best == "," and not NOT_DECIMAL_COMMA.search(text)
+    fit_to_beat = fit(best) if may_be_decimal else 2 * fit(best)
+    return " " if " " in text and fit(" ") > fit_to_beat else best
 
 
 def without_comments(text: str, score: HeaderScore | None) -> str:

@@ -35,6 +35,10 @@ SAVED = {
     "numpy": "# " + CLEAN,
     "R": '"path" "label" "speaker" "start" "end"\n"1" "ann/1.wav" "é" "ann" 0.5 0.75\n'
     '"2" "ann/1.wav" "007" "ann" 1.125 2\n',
+    "R with decimal commas": '"path" "label" "speaker" "start" "end"\n"1" "ann/1.wav" "é" "ann" 0,5 0,75\n'
+    '"2" "ann/1.wav" "007" "ann" 1,125 2,0\n',
+    "spaces and decimal commas": "path label speaker start end\nann/1.wav é ann 0,5 0,75\n"
+    "ann/1.wav 007 ann 1,125 2,0\n",
     "clock": CLEAN.replace("0.5", "00:00:00.500").replace(",2\n", ",0:02\n"),
 }
 
