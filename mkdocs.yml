@@ -31,11 +31,14 @@ nav:
       - corpora.md
       - formats.md
       - audio.md
+      - copies.md
   - Methods:
       - choosing.md
       - judge.md
       - cnn.md
       - features.md
+      - spectra.md
+      - stored.md
       - conditions.md
       - measures.md
       - normalisers.md

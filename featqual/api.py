@@ -2,23 +2,20 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from featqual.cache.spool import in_memory
 from featqual.components.errors import InputError, suggest
 from featqual.components.features import FeatureSystem
 from featqual.components.options import Given, describe_options, validate_options
 from featqual.corpus.options import CorpusOptions
+from featqual.experiment import Experiment
 from featqual.procedures.options import ExperimentOptions, OutputOptions, WorkOptions
 from featqual.record import Record
 from featqual.registry.resolution import Choices
-from featqual.report import Format, notebook_html, render
-from featqual.report.document import document
 
-if TYPE_CHECKING:
-    import pandas as pd
+__all__ = ["Experiment", "extract", "load", "run", "score", "study", "tune", "wrap"]
 
 RUN_OPTIONS = [
     name
@@ -45,31 +42,6 @@ SCORE_OPTIONS = (
     "progress",
 )
 ALIASES = {"normalizers": "normalisers", "plugin": "plugins", "condition": "conditions"}
-
-
-@dataclass(frozen=True, repr=False)
-class Experiment(Record):
-    """What `run`, `study`, `tune`, `score` and `load` return. Printing it gives the report."""
-
-    def report(self, format: Format = "table", **detail: Any) -> str:
-        """The report as text. The keywords are the flags of `featqual report`, as in `versus="mfcc"`."""
-        return render([self], format, **detail)
-
-    def to_dict(self, **detail: Any) -> dict[str, Any]:
-        """The JSON document. It takes the keywords of `report`."""
-        return document(self, **detail)
-
-    def to_dataframe(self) -> "pd.DataFrame":
-        """One row for each result."""
-        import pandas as pd
-
-        return pd.DataFrame(self.to_dict()["results"])
-
-    def __repr__(self) -> str:
-        return self.report()
-
-    def _repr_html_(self) -> str:
-        return notebook_html(self)
 
 
 def run(

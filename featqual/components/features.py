@@ -68,6 +68,10 @@ class FeatureSystem(Component, ABC):
         """A sentence that reports put ahead of the figures, if they would mislead at this rate."""
         return None
 
+    def note(self, rate: int) -> str | None:
+        """A sentence for the report's notes, such as what `prepare` decided at this rate."""
+        return None
+
     def bytes_per_second(self) -> float:
         """Roughly how large its frames are. The core hands a bulky system a long recording in pieces."""
         return 16_000

@@ -1,8 +1,12 @@
 """Labelled rows that come with their frames, as in `featqual.score`: no audio, no recordings, no times."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 from featqual.components.arrays import Array
+from featqual.components.errors import InputError
 from featqual.components.table import Column, Table
 from featqual.corpus.find import Settings
 from featqual.corpus.read import Corpus
@@ -46,3 +50,25 @@ class LabelledRows(Corpus):
         self.keep(passing(self, filters), "filtered out")
         choose_speakers(self)
         keep_large_classes(self, 2)
+
+
+def table_of(columns: Mapping[str, Any]) -> Table:
+    """The user's columns, as text."""
+    texts = {name: _as_texts(values) for name, values in columns.items() if values is not None}
+    count = len(texts["label"])
+    for name, values in texts.items():
+        if len(values) != count:
+            raise InputError(
+                f"There are {count:,} labels and {len(values):,} values of {name}. Give one for each."
+            )
+    return Table({name: Column.of(values) for name, values in texts.items()})
+
+
+def _as_texts(values: Any) -> list[str]:
+    """Each value of a list, an array or a tensor as text. None and NaN are empty."""
+    texts = []
+    for item in values.tolist() if hasattr(values, "tolist") else values:
+        value = item.item() if hasattr(item, "item") else item
+        is_nan = value != value
+        texts.append("" if value is None or is_nan else str(value))
+    return texts

@@ -10,11 +10,12 @@ from featqual.cache.keys import Key
 from featqual.components.arrays import Array, Sequences, SequenceSource, as_array, as_frames, offsets_of
 from featqual.components.errors import InputError
 from featqual.components.options import Given
-from featqual.components.table import Column, Table
+from featqual.components.table import Table
 from featqual.components.wording import listed
 from featqual.corpus.draw import sample_rows
 from featqual.corpus.find import checked_options
 from featqual.corpus.options import CorpusOptions
+from featqual.corpus.rows import table_of
 from featqual.procedures import defaults
 from featqual.procedures.frames import FrameSet
 from featqual.procedures.grid import make_plan
@@ -59,7 +60,7 @@ def score(features: Mapping[str, Sequence[Any]], columns: Mapping[str, Any], giv
     """
     if not (isinstance(features, Mapping) and features):
         raise InputError('Give the frames by name, as in score({"mine": sequences}, labels).')
-    table = _table_of(columns)
+    table = table_of(columns)
     sequences = {str(label): _pack(str(label), arrays, len(table)) for label, arrays in features.items()}
 
     has_units = any(packed.discrete for packed in sequences.values())
@@ -80,28 +81,6 @@ def score(features: Mapping[str, Sequence[Any]], columns: Mapping[str, Any], giv
     frames = GivenFrames(sample.instances, sequences)
     with open_workspace(request.work, plan.components, cache=False) as workspace:
         return run_stages(request, plan, workspace, sample=sample, frames=frames)
-
-
-def _table_of(columns: Mapping[str, Any]) -> Table:
-    """The user's columns, as text."""
-    texts = {name: _as_texts(values) for name, values in columns.items() if values is not None}
-    count = len(texts["label"])
-    for name, values in texts.items():
-        if len(values) != count:
-            raise InputError(
-                f"There are {count:,} labels and {len(values):,} values of {name}. Give one for each."
-            )
-    return Table({name: Column.of(values) for name, values in texts.items()})
-
-
-def _as_texts(values: Any) -> list[str]:
-    """Each value of a list, an array or a tensor as text. None and NaN are empty."""
-    texts = []
-    for item in values.tolist() if hasattr(values, "tolist") else values:
-        value = item.item() if hasattr(item, "item") else item
-        is_nan = value != value
-        texts.append("" if value is None or is_nan else str(value))
-    return texts
 
 
 def _pack(label: str, given: Sequence[Any], count: int) -> Sequences:

@@ -39,6 +39,13 @@ def front_end_cautions(plan: Plan, rate: int) -> list[str]:
     return list(dict.fromkeys(caution for caution in cautions if caution))
 
 
+def front_end_notes(plan: Plan, rate: int) -> list[str]:
+    """What the feature systems themselves note at this sample rate, once each."""
+    systems = [part.system for named in plan.front_ends.values() for part in named.component.parts]
+    notes = [system.note(rate) for system in systems]
+    return list(dict.fromkeys(note for note in notes if note))
+
+
 def gap_notes(cells: Sequence[Cell], results: Sequence[Result], design: Design) -> Iterator[str]:
     """Notes on what could not be computed in the usual way."""
     without_value = [result.measure for result in results if math.isnan(result.estimate.value)]

@@ -5,7 +5,13 @@ import numpy as np
 from featqual.cache.keys import digest
 from featqual.corpus.sample import Sample
 from featqual.procedures.conclusions import Conclusions
-from featqual.procedures.notes import design_cautions, frame_notes, front_end_cautions, gap_notes
+from featqual.procedures.notes import (
+    design_cautions,
+    frame_notes,
+    front_end_cautions,
+    front_end_notes,
+    gap_notes,
+)
 from featqual.procedures.profile import shown_instances
 from featqual.procedures.provenance import describe_provenance
 from featqual.procedures.request import Request
@@ -28,6 +34,7 @@ def make_record(
         *conclusions.disagreements,
         *frame_notes(scores.cells, scores.profiles, conclusions.verdicts),
         *sample.notes,
+        *front_end_notes(setup.plan, sample.rate),
         *gap_notes(scores.cells, results, design),
         *scores.objections,
     ]

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, pairwise
-from pathlib import Path
 
 import numpy as np
 
@@ -16,8 +15,8 @@ from featqual.components.wording import counted, listed
 from featqual.corpus.check.confounds import confound_cautions
 from featqual.corpus.check.copies import Copies, find_copies
 from featqual.corpus.check.examination import Examined, Sound, Span, examine
+from featqual.corpus.check.heard import change_notes, digest_of, recording_of
 from featqual.corpus.check.origins import surplus_windows, with_origins
-from featqual.corpus.check.scan import Scan
 from featqual.corpus.check.track import Track
 from featqual.execution.workers import Workers
 from featqual.reading.reader import CorpusReader
@@ -128,9 +127,11 @@ class AudioCheck:
         speech_rows = self.speech.text("recording").groups()
         recordings, digests = {}, {}
         for name, scan in zip(names, scans, strict=True):
-            recordings[name] = _recording(name, self._examined[name], speech[speech_rows.get(name, [])])
-            digests[name] = f"{scan.digest.hex()}-{scan.track.file_rate}"
-        return Checked(table, recordings, digests, cautions, _notes(table, self.table[rows], scans))
+            held = self._examined[name].samples
+            recordings[name] = recording_of(name, scan, held, speech[speech_rows.get(name, [])])
+            digests[name] = digest_of(scan)
+        notes = [*change_notes(scans), *_origin_notes(table, self.table[rows])]
+        return Checked(table, recordings, digests, cautions, notes)
 
     def _check_rows(self, rows: Array) -> None:
         """Decode the recordings of these rows, and record what each row holds."""
@@ -222,34 +223,8 @@ class AudioCheck:
         return pairs
 
 
-def _notes(checked: Table, unchecked: Table, scans: list[Scan]) -> list[str]:
-    """Sentences for the report on what the check changed."""
-    padded = [scan for scan in scans if scan.traits.padding > 0]
-    cancelling = [scan for scan in scans if scan.cancels]
+def _origin_notes(checked: Table, unchecked: Table) -> list[str]:
     linked = int(checked.text("origin").where(bool).sum() - unchecked.text("origin").where(bool).sum())
-    notes = []
-    if padded:
-        notes.append(f"Digital silence was cut from the edges of {counted(len(padded), 'recording')}.")
-    if cancelling:
-        notes.append(f"One channel is used of {counted(len(cancelling), 'recording')} whose channels cancel.")
     if linked:
-        notes.append(f"{linked:,} instances share audio with others, and are not tested against those.")
-    return notes
-
-
-def _recording(name: str, examined: Examined, speech: Array) -> Recording:
-    track = examined.scan.track
-    duration = examined.scan.length / track.file_rate
-    return Recording(
-        name,
-        Path(track.path),
-        track.rate,
-        duration,
-        track.load,
-        examined.samples,
-        start=track.first / track.file_rate,
-        stop=track.last / track.file_rate,
-        speech=np.minimum(speech, duration),
-        load_part=track.load_part,
-        channel=track.channel,
-    )
+        return [f"{linked:,} instances share audio with others, and are not tested against those."]
+    return []

@@ -5,14 +5,11 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-import numpy as np
-
 from featqual.components.arrays import Array
 from featqual.components.errors import InputError
 from featqual.corpus.check.fingerprints import CONTEXT, Fingerprints
-from featqual.corpus.check.scan import ZERO, Scan, scan_track
+from featqual.corpus.check.scan import Scan, scan_track
 from featqual.corpus.check.track import Track
-from featqual.reading.audio import resample
 from featqual.reading.decoders import LOSSLESS
 
 EXCERPT_SECONDS = 30.0
@@ -58,7 +55,7 @@ def examine(
                 sounds = list(_sounds(scan, samples, spans, fingerprints))
             held = None
             if hold and samples is not None:
-                held = resample(samples[scan.track.first : scan.track.last], track.file_rate, track.rate)
+                held = scan.track.heard(samples[scan.track.first : scan.track.last])
             answers.append(Examined(scan, sounds, held))
         except InputError as error:
             answers.append(error.with_traceback(None))
@@ -84,7 +81,7 @@ def _sounds(
         excerpt = track.read(first, last) if samples is None else samples[first:last]
         for start, end in cuts:
             instance = excerpt[start - first : end - first]
-            if not _has_sound(instance):
+            if not scan.has_sound(instance):
                 yield None
                 continue
             digest = (
@@ -93,10 +90,3 @@ def _sounds(
             margin = max(context - (end - start), 0) // 2
             widened = excerpt[max(start - first - margin, 0) : end - first + margin]
             yield Sound(digest, fingerprints.add(widened, track.file_rate), lossy)
-
-
-def _has_sound(samples: Array) -> bool:
-    if not len(samples):
-        return False
-    # The middle sample nearly always answers, which saves a pass over the rest.
-    return bool(abs(samples[len(samples) // 2]) > ZERO or np.abs(samples).max() > ZERO)

@@ -51,6 +51,13 @@ class Scan(NamedTuple):
     digest: bytes
     """Of all its samples, at the file's rate."""
 
+    def has_sound(self, samples: Array) -> bool:
+        """Whether these of its mono samples hold more than digital silence."""
+        if not len(samples):
+            return False
+        # The middle sample nearly always answers, which saves a pass over the rest.
+        return bool(abs(samples[len(samples) // 2]) > ZERO or np.abs(samples).max() > ZERO)
+
 
 def scan_track(track: Track, cut_padding: bool) -> tuple[Scan, Array | None]:
     """The scan, and all the mono samples at the file's rate, unless they are too many to keep."""

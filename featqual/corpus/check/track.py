@@ -31,7 +31,11 @@ class Track(NamedTuple):
 
     def load(self) -> Array:
         """Mono samples at the run's rate, without the padding."""
-        return audio.resample(self.read(self.first, self.last), self.file_rate, self.rate)
+        return self.heard(self.read(self.first, self.last))
+
+    def heard(self, samples: Array) -> Array:
+        """Mono samples of the file as front ends get them."""
+        return audio.resample(samples, self.file_rate, self.rate)
 
     def load_part(self, first: int, last: int) -> Array:
         """`load()[first:last]`. Resampling starts where the two rates share a sample, so that it agrees."""
@@ -43,6 +47,6 @@ class Track(NamedTuple):
         last_step = math.ceil((last + margin) / step)
         file_first = self.first + first_step * file_step
         file_last = min(self.first + last_step * file_step, self.last)
-        resampled = audio.resample(self.read(file_first, file_last), self.file_rate, self.rate)
+        resampled = self.heard(self.read(file_first, file_last))
         skipped = first_step * step
         return resampled[first - skipped : last - skipped]
