@@ -84,5 +84,5 @@ class OutputOptions:
     out: Literal[False] | Path | None = option(
         None, "The experiment file to write.", Flag("FILE.h5", "a new one under ./featqual-runs")
     )
-    force: bool = option(False, "Replace --out if it exists.", Flag())
+    force: bool = option(False, "Replace --out if it is an experiment file.", Flag())
     cache: bool = option(True, "Neither read nor write the cache.", Flag(names=("--no-cache",)))

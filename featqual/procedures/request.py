@@ -3,10 +3,10 @@
 from functools import cached_property
 from pathlib import Path
 
-from featqual.cache.atomic import check_destination
 from featqual.components.options import Given, describe_options, validate_options
 from featqual.corpus.find import Settings, find_corpus
 from featqual.procedures.options import ExperimentOptions, OutputOptions, WorkOptions
+from featqual.record.destination import check_experiment_destination
 from featqual.record.hdf5 import default_path
 from featqual.registry import Registry
 
@@ -42,7 +42,7 @@ class Request:
 
         if destination := self.destination(corpus_name=""):
             # A default name that is taken gets a number, so only a name that was given can be in the way.
-            check_destination(destination, force=self.output.force or self.output.out is None)
+            check_experiment_destination(destination, force=self.output.force or self.output.out is None)
 
     @cached_property
     def corpus(self) -> Settings:

@@ -74,6 +74,7 @@ def save(
     contents: dict[Path, Iterable[bytes]] = {}
     if out is not None:
         path = Path(out).expanduser()
+        saving.refuse_inputs(path, reports)
         saving.check_file(path, force=force)
         contents[path] = map(str.encode, _render_in_pieces(reports, format or saving.format_of(path)))
     if figures is not None:

@@ -1,5 +1,6 @@
-"""Writes reports and figures, and never over an experiment."""
+"""Writes reports and figures, and never over an experiment or its input."""
 
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -11,6 +12,7 @@ from featqual.components.errors import InputError
 from featqual.report.report import Report
 
 _ENDINGS = {"json": "json", "csv": "csv", "md": "markdown", "tex": "latex", "html": "html", "htm": "html"}
+_INPUT_OPTIONS = ("corpus", "annotations", "metadata", "map", "plugins")
 
 
 def format_of(path: Path) -> str:
@@ -29,6 +31,20 @@ def check_file(path: Path, *, force: bool) -> None:
         )
     if path.exists() and not force:
         raise InputError(f"{path} exists. Write somewhere else, or replace it with --force.")
+
+
+def refuse_inputs(path: Path, reports: Sequence[Report]) -> None:
+    """Refuse a file that one of the runs read, such as its manifest, even with `force`."""
+    if not path.is_file():
+        return
+    for report in reports:
+        options = report.record.provenance.options
+        inputs = [file.path for file in report.record.recordings.values()]
+        for name in _INPUT_OPTIONS:
+            value = options.get(name)
+            inputs += value if isinstance(value, list) else [value]
+        if any(isinstance(name, str) and os.path.isfile(name) and path.samefile(name) for name in inputs):
+            raise InputError(f"The run read {path}, so its report never replaces it. Choose another --out.")
 
 
 def figure_files(reports: Sequence[Report], folder: Path, format: str) -> dict[Path, Iterable[bytes]]:

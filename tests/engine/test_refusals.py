@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import h5py
 import pytest
 
 import featqual
@@ -60,12 +61,28 @@ def assert_refused(arguments, *causes):
         ("--plugin absent.py", "absent.py"),
         ("--classes c0", "only one class"),
         ("--out tones", "folder"),
-        ("--out tones/c0_s0_0.wav", "--force"),
+        ("--out tones/c0_s0_0.wav", "not an experiment file"),
+        ("--out tones/c0_s0_0.wav --force", "not an experiment file"),
         ("--out tones/c0_s0_0.wav/run.h5", "Cannot write"),
     ],
 )
 def test_bad_options(tones, arguments, cause):
     assert_refused([*flags(tones), *arguments.split()], cause)
+
+
+def test_force_replaces_an_experiment_or_an_empty_file_and_nothing_else(tones):
+    options = {"features": "mfcc", "metrics": "none", "classifiers": "hmm", "force": True, **tones}
+    with h5py.File("features.h5", "w") as file:
+        file["frames"] = [1.0]
+    before = Path("features.h5").read_bytes()
+    with pytest.raises(featqual.InputError, match="not an experiment file"):
+        featqual.run(out="features.h5", **options)
+    assert Path("features.h5").read_bytes() == before
+
+    Path("made.h5").touch()
+    for seed in (1, 2):
+        featqual.run(out="made.h5", seed=seed, **options)
+        assert featqual.load("made.h5").provenance.options["seed"] == seed
 
 
 def test_missing_empty_and_corrupt_corpora(tones):

@@ -68,6 +68,17 @@ def test_a_report_never_replaces_an_experiment(stored, force, monkeypatch):
     assert tree() == before
 
 
+def test_a_report_never_replaces_a_file_that_its_run_was_given():
+    tones = runs.write_tones("tones", speakers=2)
+    Path("sexes.csv").write_text("speaker,sex\ns0,f\ns1,m\n")
+    featqual.run(features="mfcc", metrics="none", classifiers="hmm", metadata="sexes.csv", **tones)
+    before = tree()
+    for name in ("sexes.csv", "tones/c0_s0_0.wav"):
+        outcome = cli("report", "--out", name, "--force")
+        assert (outcome.status, f"The run read {name}" in outcome.err) == (2, True)
+    assert tree() == before
+
+
 def test_figures_are_all_written_or_none(stored):
     Path("figures").mkdir()
     Path("figures/instances.svg").write_text("mine")
