@@ -41,8 +41,9 @@ RANDOM_TRIALS = 3 * BATCH_SIZE
 
 def tune(given: Given) -> Record:
     """Search, then compare the winner with each family's defaults on the other speakers, and store that."""
-    request = Request(given, ["tune"], defaults={"metrics": (), "classifiers": defaults.JUDGE})
     trial_count = TuneOptions(**validate_options(TuneOptions, given)).trials
+    command = ["tune", "--trials", str(trial_count)]
+    request = Request(given, command, defaults={"metrics": (), "classifiers": defaults.JUDGE})
     families = parse_families(request.options.features, request.registry)
     baselines = [family.defaults for family in families]
     plan = _plan_of(request, baselines)

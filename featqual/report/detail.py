@@ -21,6 +21,7 @@ class Detail:
         None,
         "The gap that --versus counts speakers for: 0.01 is one point of error.",
         Flag("X", "a tenth of NAME's error"),
+        minimum=1e-9,
     )
     suspects: int | None = option(
         None, "List the N instances most likely to be mislabelled.", Flag("N"), minimum=1
@@ -30,8 +31,6 @@ class Detail:
     def __post_init__(self) -> None:
         if self.gap is not None and self.versus is None:
             raise InputError("--gap needs a row to compare with. Add --versus NAME.")
-        if self.gap is not None and self.gap <= 0:
-            raise InputError(f"--gap must be above 0, not {self.gap:g}.")
         if self.clips and not self.suspects:
             raise InputError("--clips plays the suspects. Add --suspects 20, say.")
 

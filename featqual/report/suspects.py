@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from featqual.components.errors import InputError
+from featqual.components.wording import listed
 from featqual.record import Record
 from featqual.report.blocks import Block, Paragraph, ReportColumn, ReportTable
 from featqual.report.report import Report
@@ -52,8 +53,15 @@ def locate(record: Record, instance: int) -> Location:
 
 
 def voting_scores(record: Record) -> list[InstanceScores]:
-    """The instances' scores from every result that classifies, in the first condition."""
-    results = [result for result in record.results if result.condition == record.verdict.condition]
+    """The instances' scores from every result that classifies, on clean audio."""
+    # In a condition, the instances that are taken for another class are those that it harms most.
+    results = [result for result in record.results if not result.components["condition"]]
+    if not results:
+        raise InputError(
+            "--suspects judges labels by clean audio, and this run has only "
+            f"{listed(dict.fromkeys(result.condition for result in record.results), 3)}. "
+            "Repeat it with --condition clean."
+        )
     scores = [result.scores for result in results if result.scores]
     if not scores:
         raise InputError("--suspects needs a classifier or n3, and this run has neither.")

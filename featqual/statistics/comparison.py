@@ -14,6 +14,8 @@ from featqual.statistics.values import ROUNDING, Estimate
 
 POWER = 0.8
 """How often the speakers that are advised should find the gap."""
+SMALLEST_GAP_FACTOR = 1e12
+"""No speakers are counted for a gap this many times smaller than its standard error."""
 FIELD = 1.25
 """A system's field is the systems whose gap to the leader is at most this many times its own."""
 
@@ -100,7 +102,7 @@ def speakers_needed(estimate: Estimate, baseline: Estimate, gap: float) -> int |
     The jackknife's groups must be speakers. The observed gap plays no part. None if it cannot be said.
     """
     (error,), freedom = standard_errors([estimate, baseline], np.array([[1, -1]]))
-    if math.isnan(error) or not gap > 0:
+    if not error < SMALLEST_GAP_FACTOR * gap:  # also where the error is NaN
         return None
     speaker_variance = (freedom + 1) * (error / gap) ** 2  # of one speaker's difference, in gaps
 

@@ -1,6 +1,7 @@
 """`tune` finds what there is to find, on speakers that it then leaves out of the result."""
 
 import json
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -126,6 +127,12 @@ def test_the_search_never_hears_a_confirming_speaker_and_the_result_tests_no_oth
     assert len(np.unique(stored.instances.fold[is_tested])) == 5
     assert len({*tune["search_speakers"], *tune["confirm_speakers"]}) == 10
     assert tune["trials"] == 3
+
+
+def test_the_stored_command_repeats_the_search(voices):
+    first = featqual.tune(features="mfcc:order=2..9", trials=3, seed=4, **voices)
+    again = json.loads(cli(*shlex.split(first.provenance.command)[1:], "--format", "json").out)
+    assert (again["tune"], figures(again)) == (first.to_dict()["tune"], figures(first))
 
 
 def test_the_seed_decides_who_confirms(voices):

@@ -147,6 +147,23 @@ def test_suspects_are_the_labels_that_were_changed():
         assert "taken for" in render(experiment, format, suspects=3)
 
 
+def test_suspects_are_judged_by_clean_audio_wherever_it_stands():
+    def run(conditions):
+        options = {"metrics": "none", "classifiers": "hmm", "out": False}
+        return featqual.run(features="mfcc", conditions=conditions, **runs.tones(), **options)
+
+    clean = run("clean").to_dict(suspects=5)["suspects"]
+    assert clean
+    assert run("noise:snr=-10,clean").to_dict(suspects=5)["suspects"] == clean
+    with pytest.raises(featqual.InputError, match=r"only noise:snr=-10\. Repeat it with --condition clean"):
+        run("noise:snr=-10").to_dict(suspects=5)
+
+
+def test_the_least_gap_gives_a_count_of_speakers(rivals):
+    counts = [row["speakers_needed"] for row in rivals.to_dict(versus="base", gap=1e-9)["versus"]]
+    assert max(filter(None, counts)) > 1e12
+
+
 @pytest.mark.parametrize("end", [0.0, np.inf])
 def test_suspects_without_audio_have_no_end(rivals, end):
     """Arrays have no times, and an utterance of Kaldi's features has no known end."""
@@ -161,7 +178,8 @@ def test_suspects_without_audio_have_no_end(rivals, end):
     [
         ({"versus": "bass"}, "Did you mean base"),
         ({"gap": 0.01}, "--versus"),
-        ({"versus": "base", "gap": 0}, "above 0"),
+        ({"versus": "base", "gap": 0}, "at least 1e-09"),
+        ({"versus": "base", "gap": 1e-200}, "at least 1e-09"),
         ({"versus": "base", "gap": 2}, "give 0.02"),
         ({"per": "age"}, "sex"),
         ({"per": "row"}, "96 values"),
