@@ -39,7 +39,7 @@ def refuse_inputs(path: Path, reports: Sequence[Report]) -> None:
         return
     for report in reports:
         options = report.record.provenance.options
-        inputs = [file.path for file in report.record.recordings.values()]
+        inputs: list[object] = [file.path for file in report.record.recordings.values()]
         for name in _INPUT_OPTIONS:
             value = options.get(name)
             inputs += value if isinstance(value, list) else [value]
