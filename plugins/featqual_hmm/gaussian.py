@@ -70,8 +70,8 @@ class RealSteps(LabelledSteps):
 
     def estimator(self, training: Array) -> Callable[[Array], States]:
         covariance = self._covariance(training)
-        # A class's training instances take turns in two halves. All others fall in a third, which is dropped.
-        halves = np.where(training, training.cumsum() % 2, 2)
+        halves = np.full(len(training), 2)  # all that are not trained on fall in a third, which is dropped
+        halves[training] = _deal_into_halves(self.labels[training], self._marks(training, covariance))
         first_targets = (halves * self.class_count + self.labels) * self.state_count
         class_sizes = np.bincount(self.labels[training], minlength=self.class_count)
         columns = self.values.shape[1]
@@ -86,6 +86,14 @@ class RealSteps(LabelledSteps):
             return Gaussians(self, np.concatenate([-weights, biases[..., None]], axis=2, dtype=self._dtype))
 
         return estimate
+
+    def _marks(self, training: Array, covariance: Covariance) -> Array:
+        """A number for each training instance that no scale, mixing or reversal of the frames changes."""
+        middle = self.step_count // 2
+        rows = self.rows[training]
+        after = covariance.squared_distances(self.values[rows[:, middle], :-1])
+        before = covariance.squared_distances(self.values[rows[:, -1 - middle], :-1])
+        return np.asarray(before + after)
 
     def _covariance(self, training: Array) -> Covariance:
         """That of the steps of the instances in the mask `training`."""
@@ -113,6 +121,19 @@ class RealSteps(LabelledSteps):
         values = self.values.compress(rows, axis=0)
         values *= np.sqrt(self._steps_per_row[rows, None], dtype=self._dtype)
         return np.ravel(values.T @ values)
+
+
+def _deal_into_halves(labels: Array, marks: Array) -> Array:
+    """0 or 1 for each instance, in turn within its class. `labels` are sorted.
+
+    The instances are ranked by their marks and then shuffled, so the order that they came in plays no part.
+    """
+    places = np.arange(len(labels)) - labels.searchsorted(labels)
+    tickets = np.empty(len(labels))
+    tickets[np.lexsort([marks, labels])] = np.random.default_rng(0).random(len(labels))[places]
+    halves = np.empty(len(labels), np.int64)
+    halves[np.lexsort([tickets, labels])] = places % 2
+    return halves
 
 
 class Gaussians:

@@ -41,6 +41,12 @@ class Covariance:
         # Steps of one instance are neither copies of each other nor independent.
         self._effective_samples = np.sqrt(steps * instances)
 
+    def squared_distances(self, steps: Array) -> Array:
+        """(n,): of (n, width) steps from the centre, once whitened, or standardised if they are too wide."""
+        centred = steps - self.centre
+        scaled = centred * self._scale if self._whitening is None else centred @ self._whitening
+        return np.asarray(np.einsum("np,np->n", scaled, scaled))
+
     def solve(self, between: Array, rows: Array) -> Array:
         """(n, width) `rows` times the inverse covariance within states.
 

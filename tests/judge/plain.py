@@ -39,15 +39,34 @@ def best_path(costs, jump):
     return min((total + jump * (path[-1] != states[-1]), path) for total, path in paths)
 
 
+def halves(sequences, labels):
+    """Each sequence's half, by a fixed shuffle of how far its middle steps lie from the mean step."""
+    frames = np.concatenate(sequences)
+    total = np.atleast_2d(np.cov(frames.T, bias=True))
+    inverse = np.linalg.inv(total if len(total) <= 64 else np.diag(np.diag(total)))
+
+    def mark(number):
+        middle = len(sequences[number]) // 2
+        gaps = sequences[number][[middle, -1 - middle]] - frames.mean(axis=0)
+        return sum(gap @ inverse @ gap for gap in gaps)
+
+    half_of = {}
+    for label in set(labels):
+        ranked = sorted((number for number, own in enumerate(labels) if own == label), key=mark)
+        tickets = np.random.default_rng(0).random(len(ranked))
+        for turn, (_, number) in enumerate(sorted(zip(tickets, ranked, strict=True))):
+            half_of[number] = turn % 2
+    return [half_of[number] for number in range(len(labels))]
+
+
 def gaussians(sequences, labels, paths, states):
     """A function from a frame, a class and a state to a cost."""
     frames = np.concatenate(sequences)
     centre, (count, width), sizes = frames.mean(axis=0), frames.shape, Counter(labels)
-    held, seen = {}, Counter()
-    for sequence, label, path in zip(sequences, labels, paths, strict=True):
-        seen[label] += 1
+    held = {}
+    for sequence, label, path, half in zip(sequences, labels, paths, halves(sequences, labels), strict=True):
         for frame, state in zip(sequence, path, strict=True):
-            held.setdefault((label, seen[label] % 2, state), []).append(frame - centre)
+            held.setdefault((label, half, state), []).append(frame - centre)
     residuals = np.concatenate([np.array(each) - np.mean(each, axis=0) for each in held.values()])
     within, total, floor = (
         residuals.T @ residuals / count,
@@ -67,18 +86,16 @@ def gaussians(sequences, labels, paths, states):
     means, noise, weights = {}, {}, {}
     for label in sizes:
         for state in range(states):
-            halves = []
+            parts = []
             for half in (0, 1):
                 if whole := [x for each in range(states) for x in held.get((label, half, each), [])]:
                     own = held.get((label, half, state), [])
-                    halves.append(
-                        ((sum(own) + np.mean(whole, axis=0) / 2) / (len(own) + 0.5), len(own) + 0.5)
-                    )
-            weights[label, state] = weight = sum(size for _, size in halves)
-            means[label, state] = sum(mean * size for mean, size in halves) / weight
-            if len(halves) == 2:
-                gap = halves[0][0] - halves[1][0]
-                noise[label, state] = gap @ inverse @ gap * halves[0][1] * halves[1][1] / weight**2
+                    parts.append(((sum(own) + np.mean(whole, axis=0) / 2) / (len(own) + 0.5), len(own) + 0.5))
+            weights[label, state] = weight = sum(size for _, size in parts)
+            means[label, state] = sum(mean * size for mean, size in parts) / weight
+            if len(parts) == 2:
+                gap = parts[0][0] - parts[1][0]
+                noise[label, state] = gap @ inverse @ gap * parts[0][1] * parts[1][1] / weight**2
     of_one = np.mean([value * sizes[label] for (label, _), value in noise.items()] or 0)
     noise = {key: max(noise.get(key, of_one), width / weights[key]) for key in means}
     length = np.average([mean @ inverse @ mean for mean in means.values()], weights=list(weights.values()))

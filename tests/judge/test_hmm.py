@@ -124,6 +124,14 @@ def test_sharing_work_gives_what_separate_fits_give(width, discrete):
         np.testing.assert_allclose(shared, alone, *[1e-3 if width > 256 else 1e-9] * 2)
 
 
+@pytest.mark.parametrize("width", [1, 4, 70])
+def test_the_order_and_the_numbering_of_the_training_instances_change_no_cost(width):
+    sequences, labels = words(width, (5, 7, 10))
+    order = np.random.default_rng(1).permutation(len(labels))
+    shuffled = fit([sequences[row] for row in order], 2 - labels[order])(sequences)
+    np.testing.assert_allclose(shuffled[:, ::-1], fit(sequences, labels)(sequences), 1e-4, 1e-4)
+
+
 def test_a_test_instance_has_no_say_in_the_costs_of_its_fold():
     sequences, labels = words()
     changed = held_out([50 * sequences[0] + 9, *sequences[1:]], np.array([(labels[0] + 1) % 3, *labels[1:]]))
