@@ -43,6 +43,13 @@ class Recording:
     """The file's channel that `audio` holds, counted from 1; None is the mix of all."""
     names: tuple[tuple[str, float, float], ...] = ()
     """Each name that the corpus gives it or a stretch of it, such as a Kaldi utterance, with its times."""
+    offset: float = 0.0
+    """The file's mean, which was taken off `audio`; 0 where the audio is scored as published."""
+    speech_rate: int | None = None
+    """A lower rate than `rate` that holds the sound of the run's classes; None if the whole band is wanted.
+
+    It is the same for all of a run's recordings.
+    """
 
     @property
     def audio(self) -> Array:

@@ -34,7 +34,7 @@ class Sample:
     recordings: dict[str, Recording]
     """By id; only those that hold an instance."""
     digests: dict[str, str]
-    """By recording id: a hash of the samples as the run hears them."""
+    """By recording id: a hash of the file's samples, with their padding and their mean."""
     available: int
     """How many usable instances the chosen classes have in the whole corpus."""
     dropped: list[Dropped]
@@ -55,6 +55,8 @@ class Sample:
     """Under `--train` or `--test`, which instances are tested; the others are trained on."""
     as_published: bool = False
     """True for a benchmark's own list of instances, such as a .item file."""
+    population: Table = field(default_factory=lambda: Table({}), repr=False, compare=False)
+    """The label, speaker and recording of every instance that the sample was drawn from."""
     make_labelled: Callable[[], "Sample"] | None = field(default=None, repr=False, compare=False)
     """What `labelled` calls; None if this sample already holds every usable instance."""
 

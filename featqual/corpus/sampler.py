@@ -129,6 +129,7 @@ def sample_without_audio(corpus: Corpus, rows: Array, instances: Table, split: s
         split=split,
         tested=tested_rows(table),
         as_published=settings.corpus_reader.as_published,
+        population=Table({name: corpus.table.text(name) for name in ("label", "speaker", "recording")}),
     )
 
 

@@ -26,6 +26,8 @@ WRONG_SIZE = re.compile(
 )
 """What libsndfile logs where a header declares more or fewer bytes than there are."""
 LOSSLESS = "lossless"
+STEPS = {"8": 2.0**-7, "16": 2.0**-15, "24": 2.0**-23, "32": 2.0**-31, "ulaw": 2.0**-12, "alaw": 2.0**-11}
+"""From one sample value to the next, by the number of bits. Those of G.711 are its smallest, around zero."""
 ENDS_EARLY = "is shorter than its header says"
 DECLARE_LENGTH = ("mov", "matroska", "flac", "nistsphere")
 """The containers whose stated length is exact."""
@@ -59,6 +61,8 @@ class Decoder(ABC):
     codec: str
     """The name of its lossy codec, or `LOSSLESS`."""
     rate: int
+    step: float
+    """From one sample value to the next in integer PCM; 0 for floats, and after a codec that has no steps."""
 
     @abstractmethod
     def header(self) -> Header:
@@ -77,6 +81,7 @@ class Libsndfile(Decoder):
         self.file = file
         self.rate = file.samplerate
         self.codec = _codec_name(file.subtype)
+        self.step = _step(file.subtype)
 
     def header(self) -> Header:
         if self._is_cut_off():
@@ -122,7 +127,12 @@ class FFmpeg(Decoder):
         self.stream = streams[0]
         self.kind = container.format.name.split(",")[0]
         self.rate = self.stream.rate
-        self.codec = _codec_name(self.stream.codec_context.codec.canonical_name)
+        context = self.stream.codec_context
+        self.codec = _codec_name(context.codec.canonical_name)
+        self.step = _step(context.codec.canonical_name)
+        if self.codec == LOSSLESS and not context.codec.canonical_name.startswith("pcm_") and context.format:
+            # FLAC and its like decode to the narrowest type that holds them, which for 24 bits is 32.
+            self.step = _step(context.format.name.replace("32", "24"))
         # An MP3 file has a start time only if it declares its length. Other formats have only estimates.
         declares = self.kind in DECLARE_LENGTH or (self.kind == "mp3" and self.stream.start_time)
         self.declared_seconds = (container.duration or 0) / 1e6 if declares else 0
@@ -255,6 +265,12 @@ def _codec_name(name: str) -> str:
     if re.fullmatch(r"[suf]?(?:16|24|32|64).*|float|double|flac|alac.*|wavpack|ape|shorten", name):
         return LOSSLESS
     return "8-bit" if name in ("u8", "s8") else name
+
+
+def _step(name: str) -> float:
+    """`Decoder.step`, from either decoder's name for a type of sample."""
+    kind = re.match(r"(?:pcm_|alac_)?[su]?(8|16|24|32|ulaw|alaw)", name.lower().replace("mulaw", "ulaw"))
+    return STEPS[kind[1]] if kind else 0.0
 
 
 @contextmanager

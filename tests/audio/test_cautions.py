@@ -5,15 +5,14 @@ import pytest
 import soundfile
 import soxr
 
-from tests.audio.made import RATE, corpus, encode, wav
-from tests.corpus.helpers import sample
+from tests.audio.made import RATE, corpus, encode, names, wav
+from tests.corpus.helpers import sample, write
 from tests.support import shared
 
 CHANGES = {
     "codec (mp3 against lossless)": lambda path, x: encode(f"{path}.mp3", x, "mp3", "libmp3lame"),
     "rate (16000 Hz against 8000 Hz)": lambda path, x: wav(path, soxr.resample(x, RATE, 16_000), 16_000),
     "level": lambda path, x: wav(path, x / 10),
-    "DC offset": lambda path, x: wav(path, x + 0.05),
     "clipping": lambda path, x: wav(path, x.clip(-0.1, 0.1)),
     "padding (0.50 s against 0.00 s)": lambda path, x: wav(path, np.r_[x, np.zeros(4000)]),
 }
@@ -27,6 +26,14 @@ def changed(part, change):
 def test_a_class_that_was_recorded_otherwise_is_named(trait):
     (caution,) = sample(**changed("/b_", CHANGES[trait])).cautions
     assert "class b differ" in caution and trait in caution and "100 %" in caution
+
+
+def test_an_offset_is_named_only_where_it_is_heard():
+    assert not sample(**changed("/b_", lambda path, x: wav(path, x + 0.05))).cautions
+    rows = [f"{name} 0 0.4 {name[0]} x x {name[2:5]}" for name in names(labels="abc")]
+    items = write("c/all.item", "\n".join(["#file onset offset #phone a b speaker", *rows]))
+    (caution,) = sample(corpus=items).cautions
+    assert "class b differ from the rest in DC offset" in caution
 
 
 def test_a_speaker_who_was_recorded_otherwise_matters_only_as_a_side_of_the_split():

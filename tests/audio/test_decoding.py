@@ -126,7 +126,7 @@ def labelled(name, starts):
 def test_an_excerpt_of_a_long_recording_has_the_samples_of_the_whole(name, rate, monkeypatch):
     monkeypatch.setattr(decoders, "BLOCK", 5000)
     monkeypatch.setattr(scan, "MOST_KEPT", 5000)
-    padded = np.r_[np.zeros(1001), SPEECH]
+    padded = np.r_[np.zeros(1001), SPEECH[:10_000], np.zeros(800), SPEECH[10_000:]] + 0.01
     if name in FORMS:
         encode(name, padded, **FORMS[name])
     else:
@@ -165,7 +165,7 @@ def test_padding_is_cut_before_resampling_and_times_keep_their_meaning(block, mo
     found = sample(corpus=labelled("a.wav", [0.1, 0.4, 1, 2, 3.54]), rate=16_000)
     recording, first, last = found.recordings["a.wav"], 4001 / RATE, (4001 + len(SPEECH)) / RATE
     assert (recording.start, recording.end, recording.duration) == pytest.approx((first, last, last + 0.05))
-    assert recording.audio == pytest.approx(soxr.resample(SPEECH, RATE, 16_000), abs=1e-6)
+    assert recording.audio == pytest.approx(soxr.resample(SPEECH - SPEECH.mean(), RATE, 16_000), abs=1e-6)
     assert found.instances.numbers("start") == pytest.approx([first, 1, 2, 3.54])
     assert found.instances.numbers("end") == pytest.approx([0.6, 1.2, 2.2, last])
     assert [each.reason for each in found.dropped] == ["all-zero audio"]
@@ -176,11 +176,6 @@ def test_padding_is_found_in_a_law_which_has_no_zero():
     assert sample(corpus=labelled("a.wav", [0, 1, 2, 3])).recordings["a.wav"].end == pytest.approx(
         3.2, abs=0.01
     )
-
-
-def test_under_50_ms_of_zeros_stay():
-    sound("a.wav", np.r_[np.zeros(399), SPEECH, np.zeros(399)])
-    assert len(sample(corpus=labelled("a.wav", [0, 1, 2, 3])).recordings["a.wav"].audio) == len(SPEECH) + 798
 
 
 @pytest.mark.parametrize(
@@ -195,5 +190,6 @@ def test_under_50_ms_of_zeros_stay():
 def test_channels_are_averaged_unless_they_cancel(right, expected):
     sound("a.wav", np.c_[SPEECH, right], subtype="FLOAT")
     recording = sample(corpus=labelled("a.wav", [0, 1, 2, 3])).recordings["a.wav"]
-    for heard in (recording.audio, recording.load(), read_audio("a.wav", RATE)):
-        assert np.abs(heard - expected).max() < 1e-6
+    assert np.abs(read_audio("a.wav", RATE) - expected).max() < 1e-6
+    for heard in (recording.audio, recording.load()):
+        assert np.abs(heard - (expected - expected.mean())).max() < 1e-6

@@ -105,7 +105,7 @@ def only_stereo():
 
 def test_channels_are_counted_from_one():
     found = sample(corpus=only_stereo(), channel=2)
-    assert found.recordings["b/1.wav"].load() == pytest.approx(-noise("b/1"))
+    assert found.recordings["b/1.wav"].load() == pytest.approx(noise("b/1").mean() - noise("b/1"), abs=1e-7)
     assert "counted from 1" in refusal(sample, corpus="s", channel=3)
     assert "from 1" in refusal(sample, corpus="s", channel=0)
 
@@ -182,7 +182,8 @@ def test_recordings_travel_and_are_not_held_past_the_limit(monkeypatch, tmp_path
     recording = sample(**words()).recordings["a_ann_0.wav"]
     assert recording.held is None
     monkeypatch.chdir(tmp_path.parent)
-    assert pickle.loads(pickle.dumps(recording)).audio == pytest.approx(noise("c/a_ann_0.wav"))
+    samples = noise("c/a_ann_0.wav")
+    assert pickle.loads(pickle.dumps(recording)).audio == pytest.approx(samples - samples.mean(), abs=1e-7)
 
 
 def test_digests_follow_the_samples():

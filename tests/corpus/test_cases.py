@@ -10,6 +10,8 @@ from tests.support import SHARED, cli, shared
 
 LIST = SHARED / "cases" / "cases.json"
 CASES = json.loads(LIST.read_text(encoding="utf-8")) if LIST.exists() else {"absent": {}}
+JOINED = ("fave-tiers", "kaldi-recording-ctm")
+"""They join three recordings of different means into one, which has a single mean taken off."""
 
 
 @cache
@@ -38,4 +40,5 @@ def test_a_case(name, out):
         assert found["corpus"][key] == expected[key]
     if "same_as" in expected:
         clean = result(expected["same_as"], out)["results"][0]["value"]
-        assert found["results"][0]["value"] == pytest.approx(clean, rel=expected["tolerance"])
+        tolerance = 1e-3 if name in JOINED else expected["tolerance"]
+        assert found["results"][0]["value"] == pytest.approx(clean, rel=tolerance)

@@ -31,11 +31,14 @@ def phones():
 
 
 def copy_audio(root):
+    """With a mean of exactly 0, since a .item corpus is the only one to keep its mean."""
     for speaker, sentence in NAMES:
         (root / speaker).mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(
-            shared("corpora/arctic", speaker, f"{sentence}.flac"), root / speaker / f"{sentence}.flac"
-        )
+        samples, rate = soundfile.read(shared("corpora/arctic", speaker, f"{sentence}.flac"), dtype="int16")
+        each, rest = divmod(int(samples.sum()), len(samples))
+        samples -= each
+        samples[:rest] -= 1
+        soundfile.write(root / speaker / f"{sentence}.flac", samples, rate)
 
 
 def figures(out, corpus, **options):

@@ -12,7 +12,7 @@ from tests.support import cli, shared
 )
 def test_figures_equal_the_reference(arguments):
     shared("corpora", arguments.split()[1])
-    expected = json.loads(shared("expected", "values.json").read_text())["runs"][arguments]
+    expected = json.loads(shared("expected", "centred.json").read_text())["runs"][arguments]
     metrics = [name for name in expected["plp"] if not name.startswith("dtw")]
     done = cli(
         "run",

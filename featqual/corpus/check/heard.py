@@ -1,6 +1,7 @@
 """A scanned file as the `Recording` that front ends hear."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,32 @@ import numpy as np
 from featqual.components.arrays import Array
 from featqual.components.recording import Recording
 from featqual.components.wording import counted
-from featqual.corpus.check.scan import Scan
+from featqual.corpus.check.scan import Scan, scan_track
+from featqual.corpus.check.track import Track
+from featqual.reading.reader import CorpusReader
+from featqual.reading.segments import Segment
+from featqual.reading.source import Source
+
+
+@dataclass(frozen=True, eq=False)
+class _Given(CorpusReader):
+    """Stands in for the reader of a file whose samples are at hand."""
+
+    name = "given"
+    samples: Array
+
+    def read(self, source: Source) -> Iterable[Segment]:
+        return ()
+
+    def decode(self, path: str) -> Array:
+        return self.samples
+
+
+def recording_of_samples(samples: Array, rate: int, run_rate: int, *, as_published: bool) -> Recording:
+    """(samples, channels) float32 at `rate` Hz, as a run hears a file of them. Silence leaves no audio."""
+    track = Track(_Given(samples), "the audio", None, rate, run_rate)
+    scan, _ = scan_track(track, cut_padding=not as_published)
+    return recording_of(track.path, scan, scan.track.load(), np.empty((0, 2)))
 
 
 def recording_of(name: str, scan: Scan, held: Array | None, speech: Array) -> Recording:
@@ -27,6 +53,7 @@ def recording_of(name: str, scan: Scan, held: Array | None, speech: Array) -> Re
         speech=np.minimum(speech, duration),
         load_part=track.load_part,
         channel=track.channel,
+        offset=track.offset,
     )
 
 

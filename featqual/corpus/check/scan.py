@@ -7,20 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from featqual.components.arrays import Array
+from featqual.corpus.check.silence import ZERO, SilenceFinder, Sounding, is_constant, step_of
 from featqual.corpus.check.track import Track
 from featqual.reading import audio
 from featqual.reading.decoders import LOSSLESS, AudioError, opened
 
-LEAST_PADDING = 0.05
-"""Seconds of digital silence at a recording's edge that are cut."""
 NEAR_PEAK = 0.999
 """A sample counts as clipped from this share of the peak."""
 MOST_KEPT = 1 << 24
 """A recording of up to this many samples is decoded only once."""
-ZERO = 1e-10
-"""Far below one bit of any file."""
-CODED_ZERO = 1.5 / 32768
-"""After a lossy codec, silence may still change by a step of 16 bits."""
 
 
 class Traits(NamedTuple):
@@ -29,9 +24,9 @@ class Traits(NamedTuple):
     codec: str
     rate: int
     level: float
-    """In dB of full scale, without the padding."""
+    """In dB of full scale, without digital silence."""
     offset: float
-    """The mean, as a share of the RMS."""
+    """The mean, as a share of the RMS; 0 if it is taken off."""
     clipping: float
     """The percentage of samples at the peak."""
     padding: float
@@ -42,7 +37,7 @@ class Scan(NamedTuple):
     """What one pass over a recording found."""
 
     track: Track
-    """Without its padding, and with one channel chosen if the channels cancel."""
+    """Without its padding and its mean, and with one channel chosen if the channels cancel."""
     cancels: bool
     """Whether its channels would cancel in their mean."""
     length: int
@@ -53,29 +48,38 @@ class Scan(NamedTuple):
 
     def has_sound(self, samples: Array) -> bool:
         """Whether these of its mono samples hold more than digital silence."""
-        if not len(samples):
-            return False
-        # The middle sample nearly always answers, which saves a pass over the rest.
-        return bool(abs(samples[len(samples) // 2]) > ZERO or np.abs(samples).max() > ZERO)
+        return not is_constant(samples)
 
 
 def scan_track(track: Track, cut_padding: bool) -> tuple[Scan, Array | None]:
-    """The scan, and all the mono samples at the file's rate, unless they are too many to keep."""
+    """The scan, and all the mono samples as the file has them, unless they are too many to keep.
+
+    Without `cut_padding`, the track keeps its mean too.
+    """
     if track.reader.decodes_files():
         with opened(track.path) as decoder:
-            totals = _Totals(track, decoder.codec)
+            totals = _Totals(track, decoder.codec, decoder.step)
             for block in decoder.blocks():
                 totals.add(block)
     else:
-        totals = _Totals(track, LOSSLESS)
-        totals.add(track.reader.decode(track.path))
-    first, last = totals.unpadded_range() if cut_padding else (0, totals.length)
+        decoded = track.reader.decode(track.path)
+        totals = _Totals(track, LOSSLESS, step_of(decoded))
+        totals.add(decoded)
     lone_channel = audio.channel_to_keep(np.sum(totals.covariances, axis=0)) if totals.covariances else None
+    sounding = totals.silence.sounding() if cut_padding else totals.silence.everything()
+    means = sounding.means.tolist()
+    mean = means[lone_channel - 1] if lone_channel else sum(means) / len(means)
     scan = Scan(
-        track=track._replace(channel=track.channel or lone_channel, first=first, last=last),
+        track=track._replace(
+            channel=track.channel or lone_channel,
+            first=sounding.first,
+            last=sounding.last,
+            offset=mean if cut_padding else 0.0,
+            gaps=sounding.gaps,
+        ),
         cancels=lone_channel is not None,
         length=totals.length,
-        traits=totals.traits(last - first),
+        traits=totals.traits(sounding, 0.0 if cut_padding else mean),
         digest=totals.hash.digest()[:16],
     )
     samples = audio.mono(audio.join_blocks(totals.blocks), lone_channel) if totals.blocks else None
@@ -83,18 +87,14 @@ def scan_track(track: Track, cut_padding: bool) -> tuple[Scan, Array | None]:
 
 
 class _Totals:
-    """What the blocks so far add up to. Sums are averaged over the channels."""
+    """What the blocks so far add up to. `step` is that of `Decoder`."""
 
-    def __init__(self, track: Track, codec: str) -> None:
+    def __init__(self, track: Track, codec: str, step: float) -> None:
         self.track = track
         self.codec = codec
         self.hash = hashlib.sha256()
         self.length = 0
-        self.sound_start = 0
-        self.sound_end = 0
-        """0 until a block has held some sound."""
-        self.sum = 0.0
-        self.energy = 0.0
+        self.silence = SilenceFinder(track.file_rate, step, coded=codec != LOSSLESS and not step)
         self.peak = 0.0
         self.samples_at_peak = 0
         self.covariances: list[Array] = []
@@ -109,18 +109,11 @@ class _Totals:
         samples = np.ascontiguousarray(block, np.float32).ravel()
         if not len(samples):
             return
-        magnitudes = np.abs(samples)
-        self._update_peak(magnitudes, channels)
+        self._update_peak(np.abs(samples), channels)
         self.hash.update(samples.data)
-        self.sum += float(samples.sum()) / channels
-        self.energy += float(samples @ samples) / channels
+        self.silence.add(samples.reshape(-1, channels))
         if channels > 1:
             self.covariances.append(audio.covariance(block))
-        if self.codec == LOSSLESS:
-            self._update_sound_range(magnitudes, ZERO, channels)
-        else:  # A codec's filters ring on smoothly into silence, so it is the changes that must stop.
-            changes = np.abs(np.diff(block, axis=0, prepend=block[:1])).ravel()
-            self._update_sound_range(changes, CODED_ZERO, channels)
         if self.length == 0 or (self.length + len(block)) * channels <= MOST_KEPT:
             self.blocks.append(block)
         else:
@@ -137,40 +130,16 @@ class _Totals:
         if peak:
             self.samples_at_peak += int(np.count_nonzero(magnitudes >= NEAR_PEAK * self.peak)) // channels
 
-    def _update_sound_range(self, magnitudes: Array, zero: float, channels: int) -> None:
-        leading = _leading_silence(magnitudes, zero)
-        if leading == len(magnitudes):
-            return
-        trailing = _leading_silence(magnitudes[::-1], zero)
-        if not self.sound_end:
-            self.sound_start = self.length + leading // channels
-        self.sound_end = self.length + len(magnitudes) // channels - trailing // channels
-
-    def unpadded_range(self) -> tuple[int, int]:
-        """The first sample and the one after the last, without digital silence of `LEAST_PADDING` or more."""
-        least = round(LEAST_PADDING * self.track.file_rate)
-        first = self.sound_start if self.sound_start >= least else 0
-        last = self.sound_end if 0 < self.sound_end <= self.length - least else self.length
-        return first, last
-
-    def traits(self, unpadded_length: int) -> Traits:
-        """Levels are taken over `unpadded_length` samples."""
-        count = max(unpadded_length, 1)
-        mean = self.sum / count
-        rms = math.sqrt(max(self.energy / count - mean**2, ZERO**2))
+    def traits(self, sounding: Sounding, offset: float) -> Traits:
+        """`offset` is the mean that front ends will hear."""
+        unpadded_length = sounding.last - sounding.first
+        rms = math.sqrt(max(sounding.variance, ZERO**2))
         return Traits(
             codec=self.codec,
             rate=self.track.file_rate,
             level=20 * math.log10(rms),
-            offset=mean / rms,
-            clipping=100 * max(self.samples_at_peak - 1, 0) / count,  # one sample is always at the peak
+            offset=offset / rms,
+            # One sample is always at the peak.
+            clipping=100 * max(self.samples_at_peak - 1, 0) / max(unpadded_length, 1),
             padding=(self.length - unpadded_length) / self.track.file_rate,
         )
-
-
-def _leading_silence(magnitudes: Array, zero: float) -> int:
-    """How many come before the first that is over `zero`."""
-    if magnitudes[0] > zero:  # the usual case, which needs no pass over the rest
-        return 0
-    is_sound = magnitudes > zero
-    return int(is_sound.argmax()) if is_sound.any() else len(magnitudes)

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from featqual.components.arrays import Array
+from featqual.corpus.check.silence import Gaps, centred
 from featqual.reading import audio
 from featqual.reading.decoders import ENDLESS
 from featqual.reading.reader import CorpusReader
@@ -22,9 +23,12 @@ class Track(NamedTuple):
     rate: int
     first: int = 0
     last: int = ENDLESS
+    offset: float = 0.0
+    """The mean that is taken off."""
+    gaps: Gaps = ()
 
     def read(self, first: int, last: int) -> Array:
-        """Mono samples at the file's rate, from its sample `first` up to `last`."""
+        """Mono samples as the file has them, from its sample `first` up to `last`."""
         if self.reader.decodes_files():
             return audio.mono(audio.decode(self.path, first, last), self.channel)
         return audio.mono(self.reader.decode(self.path)[first:last], self.channel)
@@ -33,8 +37,10 @@ class Track(NamedTuple):
         """Mono samples at the run's rate, without the padding."""
         return self.heard(self.read(self.first, self.last))
 
-    def heard(self, samples: Array) -> Array:
-        """Mono samples of the file as front ends get them."""
+    def heard(self, samples: Array, first: int | None = None) -> Array:
+        """Mono samples of the file as front ends get them. They start at `first`, or after the padding."""
+        # Before resampling, in which an offset would ring at both ends.
+        samples = centred(samples, self.first if first is None else first, self.offset, self.gaps)
         return audio.resample(samples, self.file_rate, self.rate)
 
     def load_part(self, first: int, last: int) -> Array:
@@ -47,6 +53,6 @@ class Track(NamedTuple):
         last_step = math.ceil((last + margin) / step)
         file_first = self.first + first_step * file_step
         file_last = min(self.first + last_step * file_step, self.last)
-        resampled = self.heard(self.read(file_first, file_last))
+        resampled = self.heard(self.read(file_first, file_last), file_first)
         skipped = first_step * step
         return resampled[first - skipped : last - skipped]
