@@ -20,6 +20,8 @@ class ConditionContext:
 
     They may overlap, reach outside the audio, or be none at all.
     """
+    speech_rate: int | None = None
+    """That of the `Recording`: unless it is None, the run's classes need no higher rate."""
 
 
 @dataclass(frozen=True)
