@@ -40,6 +40,8 @@ class Checked:
     digests: dict[str, str]
     cautions: list[str]
     notes: list[str]
+    high_shares: Array | None = None
+    """Each instance's `Sound.high_share`."""
 
 
 class AudioCheck:
@@ -131,7 +133,8 @@ class AudioCheck:
             recordings[name] = recording_of(name, scan, held, speech[speech_rows.get(name, [])])
             digests[name] = digest_of(scan)
         notes = [*change_notes(scans), *_origin_notes(table, self.table[rows])]
-        return Checked(table, recordings, digests, cautions, notes)
+        high_shares = np.array([self._sounds[row].high_share for row in rows.tolist()])
+        return Checked(table, recordings, digests, cautions, notes, high_shares)
 
     def _check_rows(self, rows: Array) -> None:
         """Decode the recordings of these rows, and record what each row holds."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from featqual.components.arrays import Array
 from featqual.components.errors import InputError
+from featqual.corpus.check.band import high_share
 from featqual.corpus.check.fingerprints import CONTEXT, Fingerprints
 from featqual.corpus.check.scan import Scan, scan_track
 from featqual.corpus.check.track import Track
@@ -25,6 +26,8 @@ class Sound(NamedTuple):
     digest: bytes
     fingerprint: Array | None = None
     lossy: bool = False
+    high_share: float = 0.0
+    """Of its energy, the share above the band of speech."""
 
 
 class Examined(NamedTuple):
@@ -89,4 +92,6 @@ def _sounds(
             )
             margin = max(context - (end - start), 0) // 2
             widened = excerpt[max(start - first - margin, 0) : end - first + margin]
-            yield Sound(digest, fingerprints.add(widened, track.file_rate), lossy)
+            yield Sound(
+                digest, fingerprints.add(widened, track.file_rate), lossy, high_share(instance, track)
+            )
