@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from featqual.components.arrays import Array, Sequences, SequenceSource
+from featqual.components.arrays import Array, Sequences, SequenceSource, are_units
 from featqual.components.base import Component, Context
 from featqual.components.classifiers import Classifier, DistanceClassifier, Split
 from featqual.components.compiler import jit
@@ -11,6 +11,8 @@ from featqual.components.conditions import Condition, ConditionContext
 from featqual.components.errors import InputError, NotInstalledError, PluginError, suggest
 from featqual.components.features import FeatureSystem, Frames
 from featqual.components.frontend import FrontEnd
+from featqual.components.gate.extents import Extent
+from featqual.components.gate.timing import FrameGate
 from featqual.components.measures import Measure
 from featqual.components.metrics import CorpusMetric, ErrorMetric, PairMetric, Score, Trial
 from featqual.components.normalisers import Normaliser
@@ -45,7 +47,9 @@ __all__ = [
     "ErrorMetric",
     "Executor",
     "Experiment",
+    "Extent",
     "FeatureSystem",
+    "FrameGate",
     "Frames",
     "FrontEnd",
     "InputError",
@@ -66,6 +70,7 @@ __all__ = [
     "Tile",
     "Trial",
     "__version__",
+    "are_units",
     "counted",
     "create",
     "extract",

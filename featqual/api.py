@@ -82,6 +82,8 @@ def score(
     items: Sequence[Any] | None = None,
     *,
     metadata: Mapping[str, Sequence[Any]] | None = None,
+    lengths: Sequence[int] | Mapping[str, Sequence[int]] | None = None,
+    units: bool | Mapping[str, bool] | None = None,
     **options: Any,
 ) -> Experiment:
     """Compare frames that you already hold, as in a training loop. It touches no disk and prints nothing.
@@ -94,6 +96,8 @@ def score(
         items: What was said. An instance is never tested against its own item.
         metadata: More columns by name, for `split`, `where`, `train`, `test` and `report(per=…)`.
             Its `speaker` and `item` are used where those arguments are not given.
+        lengths: How many frames of each instance are not padding: for all features, or by name.
+        units: Whether the frames are discrete units: for all features, or by name.
         **options: Those of `run` that need no audio. `per_class` defaults to all, `progress` to False.
     """
     from featqual.procedures import arrays
@@ -102,7 +106,7 @@ def score(
     arguments = {"label": labels, "speaker": speakers, "item": items}
     columns |= {name: values for name, values in arguments.items() if values is not None}
     with in_memory():
-        return _as_experiment(arrays.score(features, columns, _given(options, SCORE_OPTIONS)))
+        return _as_experiment(arrays.score(features, columns, _given(options, SCORE_OPTIONS), lengths, units))
 
 
 def wrap(
@@ -111,6 +115,9 @@ def wrap(
     rate: int | None = None,
     offset: float | None = None,
     name: str | None = None,
+    *,
+    units: bool | None = None,
+    padded: bool = False,
 ) -> FeatureSystem:
     """Make a front end of a function or a torch module, for `run(features=[...])`.
 
@@ -123,15 +130,16 @@ def wrap(
         rate: The sample rate that it expects. By default it gets the run's.
         offset: The first frame's centre in seconds. By default, half a hop.
         name: Its row in reports. By default, that of the function.
+        units: Whether its frames are discrete units. By default, non-negative integers are.
+        padded: Drop frames past the audio's end, even where a shorter hop would explain them too.
     """
     from featqual.extraction.wrapped import Wrapped
 
     if not callable(function):
         raise InputError(f"wrap takes a function or a torch module, not {type(function).__name__}.")
     name = name or getattr(function, "__name__", type(function).__name__).strip("<>")
-    return Wrapped(
-        function, name=str(name), **validate_options(Wrapped, {"hop": hop, "rate": rate, "offset": offset})
-    )
+    options = {"hop": hop, "rate": rate, "offset": offset, "units": units, "padded": padded}
+    return Wrapped(function, name=str(name), **validate_options(Wrapped, options))
 
 
 def study(

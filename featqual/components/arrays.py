@@ -41,14 +41,32 @@ def as_array(values: Any) -> Array:
     return array.astype(np.float32) if array.dtype == np.float16 else array
 
 
+def are_units(arrays: Sequence[Array]) -> bool:
+    """Whether these (T, p) arrays, of which nobody said what they hold, are discrete units.
+
+    Units are non-negative integers in at most 32 columns. Several columns of 8 bits are as often
+    quantised values, so they raise `InputError`.
+    """
+    for values in arrays:
+        width = values.shape[1] if values.ndim > 1 else 1
+        if values.dtype.kind not in "iu" or width > MOST_STREAMS or values.min(initial=0) < 0:
+            return False
+    for values in arrays:
+        if values.dtype.itemsize == 1 and values.ndim > 1 and values.shape[1] > 1:
+            raise InputError(
+                f"{values.shape[1]} columns of {values.dtype} could be quantised values or streams of units. "
+                "Set units=False for values, or units=True; a plugin sets `discrete`."
+            )
+    return True
+
+
 def as_frames(values: Array, discrete: bool | None = None) -> Array:
     """(T, p) values in the type in which a run holds frames: int32 for units, else float32 or float64.
 
-    Unless `discrete` says, units are non-negative integers in at most `MOST_STREAMS` columns.
+    Unless `discrete` says whether they are units, `are_units` does.
     """
     if discrete is None:
-        narrow = values.ndim < 2 or values.shape[1] <= MOST_STREAMS
-        discrete = values.dtype.kind in "iu" and narrow and values.min(initial=0) >= 0
+        discrete = are_units([values])
     if not discrete:
         if values.dtype == np.float32:
             return values

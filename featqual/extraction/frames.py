@@ -2,25 +2,33 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from featqual.cache.identity import identity
 from featqual.components.arrays import Array, as_frames, run_indices
 from featqual.components.base import defining_class
-from featqual.components.errors import PluginError, blame
+from featqual.components.errors import InputError, PluginError, blame
+from featqual.components.features import TOLERANCE_SECONDS as TOLERANCE_SECONDS
 from featqual.components.features import FeatureSystem, Frames
 from featqual.components.frontend import FrontEnd
+from featqual.components.gate.arrays import frames_flaw
+from featqual.components.gate.extents import Extent
 from featqual.components.recording import Recording
 
-TOLERANCE_SECONDS = 1e-6
-"""A frame that is centred this near to a boundary counts as on it."""
+
+class Extracted(NamedTuple):
+    """One system's frames of one recording, with times in the file, and their extent as it returned them."""
+
+    frames: Frames
+    extent: Extent
 
 
 def extract(
     front_ends: Sequence[FrontEnd], recordings: Sequence[Recording], names: Sequence[str]
-) -> Iterator[list[list[Frames]]]:
-    """For each recording, the checked frames of each part of each front end, with times in the file.
+) -> Iterator[list[list[Extracted]]]:
+    """For each recording, what each part of each front end gives. The caller has the extents judged.
 
     `names` are what an error calls the recordings. Each system runs once, and each class in one call.
     """
@@ -33,19 +41,21 @@ def extract(
             by_class[type(part.system)].setdefault(key, part.system)
     answers = {cls: _extract_class(list(systems.values()), recordings) for cls, systems in by_class.items()}
 
-    first_frames: dict[Hashable, Frames] = {}
+    firsts: dict[Hashable, Extent] = {}
     for recording, name in zip(recordings, names, strict=True):
-        frames_by_key = {}
+        by_key = {}
         for cls, systems in by_class.items():
             with blame(next(iter(systems.values())).name, name):
                 for (key, system), answer in zip(systems.items(), next(answers[cls]), strict=True):
                     frames = typed_frames(answer, system)
-                    first = first_frames.setdefault(key, frames)
-                    flaw = frames_flaw(frames) or mismatch(frames.values, first.values)
-                    if flaw:
+                    if flaw := frames_flaw(frames.values, frames.times):
                         raise PluginError(f"{system.notation(defaults=False)} returned {flaw} for {name}.")
-                    frames_by_key[key] = _in_file_time(frames, system, recording)
-        yield [[frames_by_key[key] for key in keys] for keys in keys_by_front_end]
+                    extent = _extent(frames, system, recording)
+                    first = firsts.setdefault(key, extent)
+                    if (extent.width, extent.discrete) != (first.width, first.discrete):
+                        system.frame_gate().check([first, extent], [names[0], name])  # they cannot be joined
+                    by_key[key] = Extracted(_in_file_time(frames, system, recording), extent)
+        yield [[by_key[key] for key in keys] for keys in keys_by_front_end]
 
 
 def _extract_class(systems: list[FeatureSystem], recordings: Sequence[Recording]) -> Iterator[list[Frames]]:
@@ -69,37 +79,31 @@ def typed_frames(answer: object, system: FeatureSystem) -> Frames:
     """What `system` returned, as arrays of the types that a run works in. TypeError unless it is `Frames`."""
     if not isinstance(answer, Frames):
         raise TypeError(f"it must return featqual.Frames, not {type(answer).__name__}")
-    return Frames(as_frames(np.asarray(answer.values), system.discrete), np.asarray(answer.times, np.float64))
+    try:
+        values = as_frames(np.asarray(answer.values), system.discrete)
+    except InputError as error:
+        raise InputError(f"{system.notation(defaults=False)}: {error}") from error
+    return Frames(values, np.asarray(answer.times, np.float64), answer.hop)
 
 
-def frames_flaw(frames: Frames) -> str | None:
-    """What is wrong with `typed_frames`, worded for "mfcc returned … for a.wav"; None if nothing is."""
-    values, times = frames.values, frames.times
-    if values.ndim != 2 or values.shape[1] == 0 or times.shape != values.shape[:1]:
-        return f"the wrong shape, values {values.shape} and times {times.shape} in place of (T, p) and (T,),"
-    if len(values) == 0:
-        return "no frame"
-    if not np.isfinite(values).all():
-        return f"NaN or infinity at {times[np.isfinite(values).all(axis=1).argmin()]:.3f} s"
-    if not (times[1:] > times[:-1]).all():
-        return "frame times that do not increase"
-    return None
-
-
-def mismatch(values: Array, earlier: Array) -> str | None:
-    """How (T, p) values differ in width or type from earlier ones, worded as `frames_flaw`."""
-    if values.shape[1] != earlier.shape[1]:
-        return f"{values.shape[1]} dimensions, after {earlier.shape[1]} for other recordings,"
-    if values.dtype.kind != earlier.dtype.kind:
-        return "discrete units for some recordings and values for others,"
-    return None
+def _extent(frames: Frames, system: FeatureSystem, recording: Recording) -> Extent:
+    """The frames' extent in the audio that they were made from."""
+    if not system.reads_audio:
+        return frames.extent_in_file(recording)
+    extent = frames.extent(recording.end - recording.start)
+    if recording.spans is not None and frames.hop is None:
+        last_span_end = recording.spans.max(initial=0) - recording.start
+        if last_span_end - extent.step <= extent.last <= extent.seconds:
+            return extent._replace(even=False)  # it may have left out the frames beyond the spans
+    return extent
 
 
 def _in_file_time(frames: Frames, system: FeatureSystem, recording: Recording) -> Frames:
     """The frames of the part of the file that the recording holds, timed from the file's start."""
     if system.reads_audio:
+        frames = frames.without_padding(recording.end - recording.start)
         return Frames(frames.values, frames.times + recording.start) if recording.start else frames
-    # Stored frames cover the whole file.
+    frames = frames.without_padding(recording.duration)
     start = recording.start - TOLERANCE_SECONDS if recording.start else -np.inf
     end = recording.end + TOLERANCE_SECONDS if recording.end < recording.duration else np.inf
     first, last = frames.times.searchsorted([start, end])

@@ -23,7 +23,7 @@ CALL_BYTES = 256 << 20
 Member = TypeVar("Member")
 Cuts = dict[str, Array]
 """One front end's part of a shard: `values`, each sequence's `firsts` and `lengths` in them, each piece's
-`moments`, and the `times` of pieces that keep all their frames."""
+`moments` and the `extents` of its parts, and the `times` of pieces that keep all their frames."""
 
 
 def groups_within(limit: float, sized: Iterable[tuple[Member, float]]) -> Iterator[list[Member]]:
@@ -53,6 +53,8 @@ def recordings_key(recordings: Collection[Recording], digests: Mapping[str, str]
             recording.rate,
             recording.start,
             recording.stop,
+            recording.offset,
+            recording.speech_rate,
             recording.names,
             len(recording.speech),
         )
@@ -87,7 +89,9 @@ class ShardTask:
         by_front_end: list[list[Cuts]] = [[] for _ in self.front_ends]
         for piece, extracted in zip(self.pieces, extract(self.front_ends, recordings, names), strict=True):
             for cuts, front_end, parts in zip(by_front_end, self.front_ends, extracted, strict=True):
-                cuts.append(self._cut(piece, front_end.assemble(parts, piece.bounds)))
+                assembly = front_end.assemble([part.frames for part in parts], piece.bounds)
+                extents = np.array([[part.extent for part in parts]], np.float64)
+                cuts.append(self._cut(piece, assembly) | {"extents": extents})
         return [_concatenate(cuts) for cuts in by_front_end]
 
     def _in_condition(self, piece: Piece) -> Recording:
@@ -98,7 +102,9 @@ class ShardTask:
         seeds = [self.seed, int(digest(recording.id), 16)]
         if piece.excerpt:
             seeds.append(piece.excerpt)
-        context = ConditionContext(np.random.default_rng(seeds), recording.speech - recording.start)
+        context = ConditionContext(
+            np.random.default_rng(seeds), recording.speech - recording.start, recording.speech_rate
+        )
         with blame(self.condition.notation(defaults=False), recording.id):
             recording.held = self.condition.apply(recording.audio, recording.rate, context)
         return recording

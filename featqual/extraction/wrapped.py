@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from featqual.components.arrays import Array, as_array
-from featqual.components.errors import InputError
 from featqual.components.features import FeatureSystem, Frames
+from featqual.components.gate.timing import FrameGate
 from featqual.components.options import option
 from featqual.reading.audio import resample
 
@@ -28,12 +28,22 @@ class Wrapped(FeatureSystem):
     hop: float = option(0.01, "seconds from one frame to the next", minimum=1e-6)
     rate: int | None = option(None, "the rate that the function expects", minimum=1000, maximum=768_000)
     offset: float | None = option(None, "the first frame's centre in seconds; none is half a hop")
+    units: bool | None = option(None, "whether its frames are discrete units; none goes by their type")
+    padded: bool = option(False, "whether frames past the audio's end are padding")
     name: str = field(default="wrapped", kw_only=True)  # type: ignore[misc]
 
     def notation(self, *, defaults: bool = True) -> str:
         if not defaults:
             return self.name
-        return f"{self.name}:hop={self.hop:g}:rate={self.rate}:offset={self.offset}".lower()
+        options = f"hop={self.hop:g}:rate={self.rate}:offset={self.offset}:units={self.units}"
+        return f"{self.name}:{options}:padded={self.padded}".lower()
+
+    @property
+    def discrete(self) -> bool | None:
+        return self.units
+
+    def frame_gate(self) -> FrameGate:
+        return FrameGate(self.name, padded=self.padded)
 
     def fingerprint(self) -> None:
         """Never cached, since its weights may change between any two runs."""
@@ -44,23 +54,8 @@ class Wrapped(FeatureSystem):
         torch: Any = sys.modules.get("torch")
         with _ONE_AT_A_TIME:
             values = as_array(self._call_with_torch(torch, audio) if torch else self.function(audio))
-        if values.ndim == 3 and len(values) == 1:  # a batch of one
-            values = values[0]
-        if values.ndim == 1:
-            values = values[:, None]
-        values = np.array(values)  # the function may reuse its buffer
-        self._check_frame_count(values, len(audio) / function_rate)
-        first = self.hop / 2 if self.offset is None else self.offset
-        return Frames(values, first + self.hop * np.arange(len(values)))
-
-    def _check_frame_count(self, values: Array, seconds: float) -> None:
-        expected = seconds / self.hop
-        allowed = max(0.25 * expected, 3 + 0.1 / self.hop)
-        if len(values) > 1 and abs(len(values) - expected) > allowed:
-            raise InputError(
-                f"{self.name} gave the shape {values.shape} for {seconds:.2f} s, where hop={self.hop:g} "
-                f"means about {expected:.0f} frames. Put time first, and check hop and rate."
-            )
+            values = np.array(values)  # the function may reuse its buffer
+        return Frames.at_hop(values, self.hop, self.offset)
 
     def _call_with_torch(self, torch: Any, audio: Array) -> Any:
         """A module, or a method of one, gets a tensor with the type and device of its weights."""

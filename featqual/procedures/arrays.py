@@ -1,14 +1,15 @@
 """`featqual.score`: an experiment on frames that the user already holds. It has no audio and no file."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from featqual.cache.keys import Key
-from featqual.components.arrays import Array, Sequences, SequenceSource, as_array, as_frames, offsets_of
-from featqual.components.errors import InputError
+from featqual.components.arrays import Array, Sequences, SequenceSource
+from featqual.components.errors import InputError, suggest
+from featqual.components.gate.batches import checked_batch
 from featqual.components.options import Given
 from featqual.components.table import Table
 from featqual.components.wording import listed
@@ -23,7 +24,6 @@ from featqual.procedures.request import Request
 from featqual.procedures.stages import run_stages
 from featqual.procedures.workspace import open_workspace
 from featqual.record import Record
-from featqual.registry.resolution import prefix_errors
 
 
 @dataclass(frozen=True)
@@ -50,18 +50,26 @@ class GivenFrames:
         return False
 
 
-def score(features: Mapping[str, Sequence[Any]], columns: Mapping[str, Any], given: Given) -> Record:
+def score(
+    features: Mapping[str, Sequence[Any]],
+    columns: Mapping[str, Any],
+    given: Given,
+    lengths: Any = None,
+    units: Any = None,
+) -> Record:
     """Check the user's arrays, draw a sample of them, and join the stages of a run at the frames.
 
     Args:
         features: By label, one array or tensor for each instance.
         columns: By name, one value for each instance, or None. `label` is required.
         given: The options.
+        lengths: The true lengths of padded instances, for all features or by label.
+        units: Whether the frames are units, for all features or by label.
     """
     if not (isinstance(features, Mapping) and features):
         raise InputError('Give the frames by name, as in score({"mine": sequences}, labels).')
     table = table_of(columns)
-    sequences = {str(label): _pack(str(label), arrays, len(table)) for label, arrays in features.items()}
+    sequences, notes = _checked(features, len(table), lengths, units)
 
     has_units = any(packed.discrete for packed in sequences.values())
     request = Request(
@@ -78,39 +86,41 @@ def score(features: Mapping[str, Sequence[Any]], columns: Mapping[str, Any], giv
     sample, rows = sample_rows(table, options, "arrays")
     if not np.array_equal(rows, np.arange(len(table))):  # `take` copies
         sequences = {label: packed.take(rows) for label, packed in sequences.items()}
+    sample = replace(sample, notes=[*sample.notes, *notes])
     frames = GivenFrames(sample.instances, sequences)
     with open_workspace(request.work, plan.components, cache=False) as workspace:
         return run_stages(request, plan, workspace, sample=sample, frames=frames)
 
 
-def _pack(label: str, given: Sequence[Any], count: int) -> Sequences:
-    """The arrays under one label, checked and packed. There must be `count` of them."""
-    arrays = [as_array(sequence) for sequence in given]
-    if len(arrays) != count:
-        raise InputError(f"{label} has {len(arrays):,} sequences for {count:,} labels. Give one for each.")
-    if _are_vectors(arrays):
-        arrays = [vector[np.newaxis] for vector in arrays]
-    for row, array in enumerate(arrays):
-        if array.ndim not in (1, 2) or not array.size or array.dtype.kind not in "biuf":
-            raise InputError(
-                f"{label}[{row}] has the shape {array.shape} of {array.dtype}. Give (frames, width) numbers."
-            )
-        if array.shape[1:] != arrays[0].shape[1:]:
-            raise InputError(
-                f"{label}[{row}] has the shape {array.shape}, and {label}[0] {arrays[0].shape}. "
-                "Put time first."
-            )
-        if not np.isfinite(array).all():
-            raise InputError(f"{label}[{row}] holds NaN or infinity.")
-    # As in a run, an instance has at least two frames.
-    arrays = [array.repeat(2, axis=0) if len(array) == 1 else array for array in arrays]
-    values = np.concatenate(arrays)
-    offsets = offsets_of(np.array([len(array) for array in arrays]))
-    with prefix_errors(label):
-        return Sequences(np.ascontiguousarray(as_frames(values.reshape(len(values), -1))), offsets)
+def _checked(
+    features: Mapping[str, Any], count: int, lengths: Any, units: Any
+) -> tuple[dict[str, Sequences], list[str]]:
+    """Each label's arrays as the gate passes them, and its notes."""
+    lengths_by_label = _by_label("lengths", lengths, features)
+    units_by_label = _by_label("units", units, features)
+    sequences = {}
+    notes = []
+    for label, arrays in features.items():
+        are_units = units_by_label.get(label)
+        if not isinstance(are_units, bool | np.bool_ | None):
+            raise InputError("units must be True or False, or a mapping of those by the features' names.")
+        sequences[str(label)], its_notes = checked_batch(
+            str(label),
+            arrays,
+            count,
+            lengths_by_label.get(label),
+            None if are_units is None else bool(are_units),
+        )
+        notes += its_notes
+    return sequences, notes
 
 
-def _are_vectors(arrays: Sequence[Array]) -> bool:
-    """True if each instance is one vector of real numbers, as in the rows of an (n, p) array."""
-    shapes = {array.shape for array in arrays}
-    return len(shapes) == 1 and arrays[0].ndim == 1 and arrays[0].dtype.kind == "f"
+def _by_label(option: str, value: Any, features: Mapping[str, Any]) -> Mapping[str, Any]:
+    """An option that is one value for all features, or a mapping for some of them."""
+    if not isinstance(value, Mapping):
+        return dict.fromkeys(features, value)
+    for label in value:
+        if label not in features:
+            known = suggest(str(label), map(str, features))
+            raise InputError(f"{option} names '{label}', which is not among the features. {known}")
+    return value

@@ -17,8 +17,8 @@ from featqual.components.arrays import Array, Sequences
 from featqual.components.base import Context
 from featqual.components.classifiers import Classifier, Split
 from featqual.components.frontend import Processing
+from featqual.components.gate.arrays import mismatch
 from featqual.components.options import check_option_values, describe_options
-from featqual.extraction.frames import mismatch
 from featqual.reading.audio import SLACK
 from featqual.reading.source import Source
 from featqual.registry.discovery import help_of

@@ -20,6 +20,7 @@ from featqual.components.classifiers import Classifier, checked_costs
 from featqual.components.conditions import Condition, ConditionContext, checked_audio
 from featqual.components.errors import InputError, PluginError
 from featqual.components.features import FeatureSystem, Frames
+from featqual.components.gate.arrays import frames_flaw
 from featqual.components.metrics import CorpusMetric, ErrorMetric, PairMetric, checked_score
 from featqual.components.normalisers import Normaliser, checked_frames, checked_normaliser
 from featqual.components.options import Given
@@ -29,7 +30,7 @@ from featqual.corpus.draw import every_recording
 from featqual.corpus.find import find_corpus
 from featqual.corpus.find.catalogue import Catalogue
 from featqual.execution.workers import threads
-from featqual.extraction.frames import frames_flaw, typed_frames
+from featqual.extraction.frames import typed_frames
 from featqual.reading import CorpusReader, Segment
 from featqual.reading.source import Source
 from featqual.registry import Registry, create
@@ -115,7 +116,7 @@ class FeatureSystemSubject(Subject):
             _real_array("values", answers[0].values)
         with _as_failure():
             frames = typed_frames(answers[0], self.component)
-        if flaw := frames_flaw(Frames(_shape_only(frames.values), _shape_only(frames.times))):
+        if flaw := frames_flaw(_shape_only(frames.values), _shape_only(frames.times)):
             raise Failure(f"it returned {flaw.removesuffix(',')}")
         return [frames.values, frames.times]
 

@@ -30,6 +30,10 @@ class Stretch(NamedTuple):
         """How long it lasts."""
         return self.end - self.start
 
+    def is_all_of(self, recording: Recording) -> bool:
+        """Whether it is the whole recording, and not just an utterance in it."""
+        return self.start == 0 and self.end == recording.duration
+
 
 def find_stretches(root: Path, recording: Recording) -> list[Stretch]:
     """The features of the whole recording, or else of each utterance, in order. Empty if there are none."""
@@ -72,10 +76,11 @@ def _only(locations: list[Location], owner: str) -> Location | None:
     return locations[0] if locations else None
 
 
-def find_all_stretches(root: Path, recordings: Sequence[Recording]) -> list[Stretch]:
-    """Those of every recording. Refuses one that has no features, and features that two could claim."""
+def find_all_stretches(root: Path, recordings: Sequence[Recording]) -> dict[Stretch, Recording]:
+    """Each with its recording. Refuses one that has no features, and features that two could claim."""
     stem_counts = Counter(PurePosixPath(recording.id).stem for recording in recordings)
-    claimed: dict[Location, Stretch] = {}
+    claimed: set[Location] = set()
+    owners = {}
     missing = []
     for recording in recordings:
         stretches = find_stretches(root, recording)
@@ -88,10 +93,11 @@ def find_all_stretches(root: Path, recordings: Sequence[Recording]) -> list[Stre
                     f"{stretch.location} could belong to {recording.id} or to another recording of that "
                     f"name. Store each one's features under its whole path, as in {recording.id}.npy."
                 )
-            claimed[stretch.location] = stretch
+            claimed.add(stretch.location)
+            owners[stretch] = recording
     if missing:
         raise InputError(
             f"{root} has no features for {listed(missing, MOST_LISTED + 1)}. Store each under its "
             "recording's path or bare name, as .npy, .npz, .pt, .mat, .htk, .h5 or .csv, or in an archive."
         )
-    return list(claimed.values())
+    return owners

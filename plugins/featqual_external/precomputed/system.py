@@ -1,6 +1,5 @@
 """Features that another program wrote."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -9,17 +8,14 @@ from typing import Literal, Self
 
 import numpy as np
 
-from featqual import Array, FeatureSystem, Frames, InputError, Recording, option
+from featqual import Array, Extent, FeatureSystem, FrameGate, Frames, InputError, Recording, are_units, option
 from featqual_external.files import digest
 from featqual_external.precomputed.lookup import MOST_LISTED, Stretch, find_all_stretches, find_stretches
 from featqual_external.precomputed.sources import COLLECTIONS, all_files, forget
 from featqual_external.precomputed.tables import Stored, is_whole, times_around
 
 USUAL_HOP = 0.02
-SLACK = 0.1
-"""Seconds, besides two hops, by which frames may miss a recording's duration: windows and padding differ."""
-MOST_STREAMS = 32
-"""Integers of more dimensions than this are not taken for units."""
+FEWEST_FILES = 8
 FIRST_FILES = 500
 FIRST_NUMBERS = 2_000_000
 """The most that is read before any work. The other files are checked as their turn comes."""
@@ -49,10 +45,27 @@ class Precomputed(FeatureSystem):
     dimensions: int | None = option(
         None, "how many a frame must have; none is as many as most have", minimum=1
     )
+    padded: bool = option(
+        False, "take frames past a recording's end for padding, even where that is in doubt"
+    )
 
     @property
     def discrete(self) -> bool | None:
         return self.units
+
+    def frame_gate(self) -> FrameGate:
+        return FrameGate(
+            f"precomputed:path={self.path}",
+            stored=True,
+            padded=self.padded,
+            time_first=self.frames is not None,
+            transposing="Store frames as rows, or add :frames=columns",
+        )
+
+    def note(self, rate: int) -> str | None:
+        if self.padded:
+            return f"The frames in {self.path} that lie past their recording's end were dropped as padding."
+        return None
 
     def extract(self, audio: Array, rate: int) -> Frames:
         raise InputError("precomputed finds features by a recording's name, not from audio. Use it in a run.")
@@ -68,34 +81,40 @@ class Precomputed(FeatureSystem):
         self.prepare(recordings)
 
     def prepare(self, recordings: Sequence[Recording]) -> Self:
-        """With `frames`, `dimensions` and `units` settled from some of the files, which are checked."""
+        """With `frames`, `dimensions`, `units` and `padded` settled from some files, which are checked."""
         forget()
-        stretches = find_all_stretches(self._root(), recordings)
-        seen = self._read_some(stretches)
-        arrays = [stored.values for stored in seen.values()]
+        owners = find_all_stretches(self._root(), recordings)
+        seen = self._read_some(list(owners))
         layout = self.frames or self._guess_layout(seen)
-        widths = Counter(_as_rows(array, layout).shape[1] for array in arrays)
+        arrays = [_as_rows(stored.values, layout) for stored in seen.values()]
+        widths = Counter(array.shape[1] for array in arrays)
         width = self.dimensions or max(widths, key=widths.__getitem__, default=1)
-        units = self.units
-        if units is None:
-            units = width <= MOST_STREAMS and all(
-                array.dtype.kind in "iu" and array.min() >= 0 for array in arrays
-            )
+        units = are_units(arrays) if self.units is None else self.units
         settled = replace(self, frames=layout, dimensions=width, units=units)
-        settled._check_all({stretch: seen[stretch] for stretch in stretches if stretch in seen})
+        frames = settled._all_frames({stretch: seen[stretch] for stretch in owners if stretch in seen})
         _refuse_mixed_columns(seen)
-        settled._refuse_a_doubled_hop(recordings, seen)
-        return settled
+        # A run judges all frames as they are read. These are judged now, to refuse before any work.
+        extents = [_extent(each, stretch, owners[stretch]) for stretch, each in frames.items()]
+        self._gate_for(seen).check(extents, [str(stretch.location) for stretch in frames])
+        padded = any(each.without_padding(stretch.seconds) is not each for stretch, each in frames.items())
+        return replace(settled, padded=self.padded or padded)
+
+    def _gate_for(self, seen: dict[Stretch, Stored]) -> FrameGate:
+        has_hop = self.hop or any(stored.hop for stored in seen.values())
+        return replace(self.frame_gate(), assumed_hop=not has_hop)
 
     def _read_some(self, stretches: list[Stretch]) -> dict[Stretch, Stored]:
-        """The features of stretches that are drawn at random, up to `FIRST_FILES` or `FIRST_NUMBERS`."""
+        """The features of the shortest and the longest stretch, and of others that are drawn at random."""
+        by_length = sorted(stretches, key=lambda stretch: stretch.seconds)
+        drawn = [
+            stretches[index] for index in np.random.default_rng(0).permutation(len(stretches))[:FIRST_FILES]
+        ]
         seen = {}
         numbers = 0
-        for index in np.random.default_rng(0).permutation(len(stretches))[:FIRST_FILES]:
-            stored = self._stored(stretches[index])
-            seen[stretches[index]] = stored
-            numbers += stored.values.size
-            if numbers > FIRST_NUMBERS:
+        for stretch in dict.fromkeys([*by_length[:1], *by_length[-1:], *drawn]):
+            seen[stretch] = self._stored(stretch)
+            numbers += seen[stretch].values.size
+            if numbers > FIRST_NUMBERS and len(seen) >= FEWEST_FILES:
                 break
         return seen
 
@@ -115,11 +134,10 @@ class Precomputed(FeatureSystem):
         """The option `frames`. Only all files together show if a line is one vector or many frames."""
         shapes = {stored.values.shape for stored in seen.values()}
         has_floats = any(stored.values.dtype.kind == "f" for stored in seen.values())
-        could_be_frames = all(
-            self._covers(stored.values.size, stored, stretch) for stretch, stored in seen.items()
-        )
         if all(len(shape) == 2 and shape[0] == 1 for shape in shapes):  # each file holds a single row
-            return "one" if len(shapes) == 1 and (has_floats or not could_be_frames) else "columns"
+            return (
+                "one" if len(shapes) == 1 and (has_floats or not self._could_be_frames(seen)) else "columns"
+            )
         has_times = any(stored.times is not None for stored in seen.values())
         shape = min(shapes)
         if len(shapes) > 1 or len(shape) > 1 or has_times or not has_floats:
@@ -132,62 +150,56 @@ class Precomputed(FeatureSystem):
         if (np.abs(seconds / hop - count) <= 4).all():
             return "rows"
         fits_10_ms = not self.hop and (np.abs(seconds * 100 - count) <= 4).all()
-        if (could_be_frames and np.isfinite(seconds).all()) or fits_10_ms:
+        if (np.isfinite(seconds).all() and self._could_be_frames(seen)) or fits_10_ms:
             raise InputError(
                 f"Each file in {self.path} holds {count} numbers, which could be one vector or a number "
                 "for each frame. Add :frames=one, or :frames=rows and the true hop."
             )
         return "one"
 
-    def _check_all(self, seen: dict[Stretch, Stored]) -> None:
+    def _could_be_frames(self, seen: dict[Stretch, Stored]) -> bool:
+        """Whether each file's line of numbers would pass as one number for each frame."""
+        extents = [
+            Frames.at_hop(stored.values.ravel(), self._hop(stored)).extent(stretch.seconds)
+            for stretch, stored in seen.items()
+        ]
+        try:
+            self._gate_for(seen).check(extents, [stretch.name for stretch in seen])
+        except InputError:
+            return False
+        return True
+
+    def _all_frames(self, seen: dict[Stretch, Stored]) -> dict[Stretch, Frames]:
         """Refuses the first few faults together."""
+        frames = {}
         faults = []
         for stretch, stored in seen.items():
             try:
-                self._frames(stretch, stored)
+                frames[stretch] = self._frames(stretch, stored)
             except InputError as fault:
                 faults.append(str(fault))
         if len(faults) > MOST_LISTED:
             faults[MOST_LISTED:] = ["There are more."]
         if faults:
             raise InputError("\n".join(faults))
-
-    def _refuse_a_doubled_hop(self, recordings: Sequence[Recording], seen: dict[Stretch, Stored]) -> None:
-        """With no audio, frames of 10 ms that are taken for 20 ms show only in where the labels end."""
-        label_ends = {
-            recording.id: recording.speech[:, 1].max() for recording in recordings if len(recording.speech)
-        }
-        labelled_shares = [
-            label_ends.get(stretch.name, math.inf) / self._frames(stretch, stored).times[-1]
-            for stretch, stored in seen.items()
-            if stretch.end == math.inf and stored.times is None and not (self.hop or stored.hop)
-        ]
-        if labelled_shares and max(labelled_shares) < 0.52 and self.frames != "one":
-            raise InputError(
-                f"At hop={USUAL_HOP}, every label lies in the first half of its recording's frames, and "
-                "there is no audio to check that against. Give the true hop, as in :hop=0.01."
-            )
+        return frames
 
     def _read(self, recording: Recording) -> Frames:
         root = self._root()
         # The second search only refuses, with the same words as before the run.
-        stretches = find_stretches(root, recording) or find_all_stretches(root, [recording])
-        parts = [self._frames(stretch, self._stored(stretch)) for stretch in stretches]
-        frames = parts[0] if len(parts) == 1 else self._join_utterances(stretches, parts)
-        if recording.duration == math.inf and self.frames != "one":  # only the labels can vouch for the hop
-            label_ends = recording.speech[:, 1]
-            last_end = label_ends.max(initial=0, where=np.isfinite(label_ends))
-            step = np.diff(frames.times).max(initial=0)
-            if last_end > frames.times[-1] + SLACK + 2 * step:
-                raise InputError(
-                    f"The frames of {stretches[-1].location} end at {frames.times[-1]:.2f} s, but "
-                    f"{recording.id} has labels up to {last_end:.2f} s. Set the true hop, and store frames "
-                    "as rows."
-                )
-        return frames
+        stretches = find_stretches(root, recording) or list(find_all_stretches(root, [recording]))
+        parts = {stretch: self._frames(stretch, self._stored(stretch)) for stretch in stretches}
+        if stretches[0].is_all_of(recording):
+            return parts[stretches[0]]
+        # The run sees only the joined frames, so the utterances are judged here.
+        extents = [frames.extent(stretch.seconds) for stretch, frames in parts.items()]
+        self.frame_gate().check(extents, [str(stretch.location) for stretch in stretches])
+        return self._join_utterances(
+            stretches, [parts[each].without_padding(each.seconds) for each in stretches]
+        )
 
     def _join_utterances(self, stretches: list[Stretch], parts: list[Frames]) -> Frames:
-        times = np.concatenate([part.times for part in parts])
+        times = np.concatenate([part.times + each.start for each, part in zip(stretches, parts, strict=True)])
         if self.frames == "one":  # each vector is two frames, at its utterance's middle
             spans = [(stretch.start, stretch.end) for stretch in stretches]
             frames_inside = np.diff(np.sort(times).searchsorted(spans))
@@ -213,7 +225,7 @@ class Precomputed(FeatureSystem):
         return stored._replace(values=values)
 
     def _frames(self, stretch: Stretch, stored: Stored) -> Frames:
-        """The checked frames of one stretch, with their times in its recording."""
+        """The checked frames of one stretch, with times from its start."""
         shape = stored.values.shape
         if self.frames == "one" and stored.values.size != max(shape):
             raise InputError(f"{stretch.location} has the shape {shape}. Store one vector in each file.")
@@ -224,31 +236,15 @@ class Precomputed(FeatureSystem):
                 "Store all alike, and add :frames=columns if they are dimensions × frames."
             )
         if self.frames == "one":
-            middle = (stretch.start + stretch.end) / 2 if stretch.end < math.inf else stretch.start + 1e-4
+            middle = stretch.seconds / 2 if np.isfinite(stretch.seconds) else 1e-4
             return Frames(values.repeat(2, axis=0), times_around(np.array([middle])))
-        hop, seconds = self._hop(stored), stretch.seconds
-        if stored.times is not None:
-            times = _checked_times(stored.times, len(values), stretch)
-        elif self._covers(len(values), stored, stretch):
-            times = (np.arange(len(values)) + 0.5) * hop
-        else:
-            raise InputError(
-                f"{stretch.location} has {len(values)} frames of width {values.shape[1]}, which cover "
-                f"{len(values) * hop:.2f} s at hop={hop:g}, but {stretch.name} lasts {seconds:.2f} s. "
-                f"Set the true hop, near {seconds / len(values):.4g}, and store frames as rows or add "
-                ":frames=columns."
-            )
-        shift = 0 if self.offset is None else self.offset - times[0]
-        return Frames(values, times + stretch.start + shift)
+        if stored.times is None:
+            return Frames.at_hop(values, self._hop(stored), self.offset)
+        times = _checked_times(stored.times, len(values), stretch)
+        return Frames(values, times if self.offset is None else times - times[0] + self.offset)
 
     def _hop(self, stored: Stored) -> float:
         return self.hop or stored.hop or USUAL_HOP
-
-    def _covers(self, count: int, stored: Stored, stretch: Stretch) -> bool:
-        """Whether so many frames last about as long as the stretch."""
-        hop, seconds = self._hop(stored), stretch.seconds
-        slack = SLACK + 2 * hop + 2 * abs(self.offset or 0)
-        return seconds == math.inf or abs(count * hop - seconds) <= slack
 
     def _checked_values(self, values: Array, stretch: Stretch) -> Array:
         if self.units:
@@ -266,6 +262,12 @@ class Precomputed(FeatureSystem):
                 f"{stretch.location} has NaN or infinity in frame {frame}. Store finite numbers."
             )
         return values
+
+
+def _extent(frames: Frames, stretch: Stretch, recording: Recording) -> Extent:
+    return (
+        frames.extent_in_file(recording) if stretch.is_all_of(recording) else frames.extent(stretch.seconds)
+    )
 
 
 def _refuse_mixed_columns(seen: dict[Stretch, Stored]) -> None:
@@ -286,19 +288,10 @@ def _as_rows(values: Array, layout: str | None) -> Array:
 
 
 def _checked_times(times: Array, count: int, stretch: Stretch) -> Array:
-    """Stored times as float64, if there is one for each of `count` frames and they span the stretch."""
+    """Stored times as float64, if there is one for each of `count` frames."""
     are_numbers = times.shape == (count,) and times.dtype.kind in "fiu" and np.isfinite(times).all()
     if not are_numbers or (np.diff(times.astype(np.float64)) <= 0).any():
         raise InputError(
             f"The times in {stretch.location} are not {count} increasing numbers. Store one for each frame."
         )
-    times = times.astype(np.float64)
-    # A long window leaves as much uncovered at the end as at the start.
-    slack = SLACK + 2 * np.diff(times).max(initial=0) + min(abs(times[0]), 1)
-    ends_in_time = stretch.seconds == math.inf or abs(stretch.seconds - times[-1]) <= slack
-    if abs(times[0]) > slack or not ends_in_time:
-        raise InputError(
-            f"The times in {stretch.location} run from {times[0]:g} to {times[-1]:g}, but {stretch.name} "
-            f"lasts {stretch.seconds:.2f} s. Store times in seconds, for the whole recording."
-        )
-    return times
+    return times.astype(np.float64)
