@@ -1,6 +1,8 @@
 """The experiment that users hold."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from featqual.record import Record
@@ -9,6 +11,8 @@ from featqual.report.document import document
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from featqual.procedures.fitted import FittedFrontEnd
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,6 +32,16 @@ class Experiment(Record):
         import pandas as pd
 
         return pd.DataFrame(self.to_dict()["results"])
+
+    def front_end(self, name: str, *, plugins: str | Path | Iterable[str | Path] = ()) -> "FittedFrontEnd":
+        """The front end of the row whose `features` is `name`, with what the run fitted of it.
+
+        Args:
+            plugins: The plugin files that a loaded experiment's front end came from. None is loaded unasked.
+        """
+        from featqual.procedures.fitted import front_end_of
+
+        return front_end_of(self, name, [plugins] if isinstance(plugins, str | Path) else plugins)
 
     def __repr__(self) -> str:
         return self.report()

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import groupby
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -12,6 +12,7 @@ import typer
 from featqual.cli.flags import PluginFiles
 from featqual.components.base import Component
 from featqual.components.errors import InputError
+from featqual.components.features import FeatureSystem
 from featqual.components.frontend import Processing
 from featqual.components.options import Option, describe_options
 from featqual.registry import KINDS, Kind, Problem, Registry
@@ -151,8 +152,9 @@ def _describe(kind: Kind, cls: type[Component], registry: Registry) -> Descripti
     except Exception as error:  # an annotation that cannot be evaluated must not hide the other components
         registry.problems.append(Problem(plugin.name, f"{cls.name}'s options: {error}"))
         options = []
-    if kind == "features":
-        options += describe_options(Processing).values()
+    if issubclass(cls, FeatureSystem):
+        shared = describe_options(Processing)
+        options += (shared | {"cmvn": replace(shared["cmvn"], default=cls.default_cmvn)}).values()
     return Description(kind, cls.name.lower(), plugin, help_of(cls), options)
 
 

@@ -35,3 +35,10 @@ def unit_scale(variance: Array) -> Array:
     """The factor that gives each column unit variance; 0 for a constant column."""
     scale: Array = np.divide(1, np.sqrt(variance), out=np.zeros_like(variance), where=variance > 0)
     return scale
+
+
+def standardised(values: Array, shift_and_scale: Array) -> Array:
+    """(T, p) values less the shift and times the scale, which are (2, p). They keep their type."""
+    shift, scale = shift_and_scale
+    result: Array = ((values - shift) * scale).astype(values.dtype, copy=False)
+    return result

@@ -4,19 +4,21 @@ Deltas and interpolation are linear, so `cmvn`, although defined to come first, 
 the cut instances alone. Statistics over a speaker or the corpus then need no second pass over the audio.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from featqual.components.arrays import Array, as_frames
-from featqual.components.cmvn import combine_moments, moments, unit_scale
+from featqual.components.cmvn import combine_moments, moments, standardised, unit_scale
 from featqual.components.errors import InputError
 from featqual.components.features import Cmvn, FeatureSystem, Frames
-from featqual.components.kmeans import Codebook, training_frames
 from featqual.components.options import option
 from featqual.components.recording import Recording
+
+FITTED_CMVN: frozenset[Cmvn] = frozenset({"corpus", "scale"})
+"""These are fitted on the training audio. The others use the audio at hand."""
 
 
 @dataclass(frozen=True)
@@ -24,8 +26,8 @@ class Processing:
     """The options that every feature system takes."""
 
     deltas: Literal[0, 1, 2] = option(0, "append the slope over ±2 frames; 2 appends its slope too")
-    cmvn: Cmvn | None = option(
-        None, "zero mean and unit variance over this scope; scale divides all by one number"
+    cmvn: Cmvn | Literal["auto"] = option(
+        "auto", "zero mean and unit variance over this scope; scale divides all by one number"
     )
     kmeans: int | None = option(
         None, "turn the front end's frames into this many discrete units", minimum=2, maximum=4096
@@ -45,7 +47,7 @@ class FrontEndPart:
         words = [self.system.notation(defaults=defaults)]
         if defaults or processing.deltas:
             words.append(f"deltas={processing.deltas}")
-        if processing.cmvn is not None:
+        if processing.cmvn != "auto":
             words.append(f"cmvn={processing.cmvn}")
         if processing.kmeans is not None:
             words.append(f"kmeans={processing.kmeans}")
@@ -97,8 +99,16 @@ class FrontEnd(FeatureSystem):
         cmvn: Cmvn | None = None,
         kmeans: int | None = None,
     ) -> "FrontEnd":
-        """Join feature system objects, and give each these options."""
-        return cls(tuple(FrontEndPart(system, Processing(deltas, cmvn, kmeans)) for system in systems))
+        """Join feature system objects, and give each these options. A front end keeps its other ones."""
+        parts = []
+        for system in systems:
+            for part in system.parts if isinstance(system, FrontEnd) else [FrontEndPart(system)]:
+                own = part.processing
+                processing = Processing(
+                    deltas or own.deltas, cmvn or own.cmvn, own.kmeans if kmeans is None else kmeans
+                )
+                parts.append(FrontEndPart(part.system, processing))
+        return cls(tuple(parts))
 
     @property
     def kmeans(self) -> int | None:
@@ -116,9 +126,19 @@ class FrontEnd(FeatureSystem):
         return True if self.kmeans else self.parts[0].system.discrete
 
     @property
+    def cmvn(self) -> frozenset[str]:
+        """The `cmvn` of its parts."""
+        return frozenset(part.processing.cmvn for part in self.parts)
+
+    @property
     def standardised(self) -> bool:
         """True if any part has `cmvn`."""
-        return any(part.processing.cmvn not in (None, "none") for part in self.parts)
+        return bool(self.cmvn - {"auto", "none"})
+
+    @property
+    def needs_fit(self) -> bool:
+        """True if it learns something from the training audio: a shift and scale, or a codebook."""
+        return bool(self.cmvn & FITTED_CMVN or self.kmeans)
 
     @property
     def hears_audio(self) -> bool:
@@ -136,25 +156,20 @@ class FrontEnd(FeatureSystem):
             tuple(FrontEndPart(part.system.prepare(recordings), part.processing) for part in self.parts)
         )
 
-    def with_default_cmvn(self, *, has_speakers: bool) -> "FrontEnd":
-        """The same front end, with its default `cmvn` in each part that sets none."""
-        if not has_speakers and any(part.processing.cmvn == "speaker" for part in self.parts):
-            raise InputError(
-                "cmvn=speaker needs speakers, and this corpus names none. "
-                "Name them with --pattern, or use cmvn=recording or cmvn=corpus."
-            )
+    def with_default_cmvn(self, unsuitable: Collection[Cmvn] = ()) -> "FrontEnd":
+        """With its default `cmvn` in each part that sets none; `corpus` where that is `unsuitable`."""
         parts = []
         for part in self.parts:
-            cmvn = part.processing.cmvn or self._default_cmvn(part.system, has_speakers)
+            cmvn = part.processing.cmvn
+            if cmvn == "auto":
+                cmvn = self._default_cmvn(part.system, unsuitable)
             parts.append(FrontEndPart(part.system, replace(part.processing, cmvn=cmvn)))
         return FrontEnd(tuple(parts))
 
-    def _default_cmvn(self, system: FeatureSystem, has_speakers: bool) -> Cmvn:
+    def _default_cmvn(self, system: FeatureSystem, unsuitable: Collection[Cmvn]) -> Cmvn:
         if system.default_cmvn == "none" and len(self.parts) > 1 and not system.discrete:
             return "scale"  # so that no part of a join outweighs the others
-        if system.default_cmvn == "speaker" and not has_speakers:
-            return "corpus"
-        return system.default_cmvn
+        return "corpus" if system.default_cmvn in unsuitable else system.default_cmvn
 
     def assemble(
         self, extracted: Sequence[Frames], counted: tuple[float, float] = (-np.inf, np.inf)
@@ -191,41 +206,57 @@ class FrontEnd(FeatureSystem):
                 f"{name} gives discrete units, which have no cmvn, deltas or kmeans. Drop those."
             )
 
-    def shift_and_scale(self, statistics_of: Callable[[str], Array]) -> Array:
+    def shift_and_scale(self, statistics: Mapping[Cmvn, Array]) -> Array:
         """(2, p): what `cmvn` subtracts from each column, and what it then multiplies by.
 
-        `statistics_of` gives the combined moments of "recording", "speaker" or "corpus".
+        `statistics` has the combined moments for each `cmvn` that is to apply. Other parts get 0 and 1.
         """
+        any_statistics = next(iter(statistics.values()))  # all have the same columns
         blocks = []
         for index, part in enumerate(self.parts):
-            cmvn = part.processing.cmvn or "none"
-            deltas = part.processing.deltas
-            means, variances, part_of_column = statistics_of("corpus" if cmvn in ("none", "scale") else cmvn)
+            cmvn, deltas = part.processing.cmvn, part.processing.deltas
+            own_statistics = None if cmvn == "auto" else statistics.get(cmvn)
+            means, variances, part_of_column = any_statistics if own_statistics is None else own_statistics
             mean = means[part_of_column == index]
             variance = variances[part_of_column == index]
             zeros = np.zeros_like(mean)
-            if cmvn == "scale":  # its moments cover the deltas too
+            if own_statistics is None:
+                # The moments of `scale` cover the deltas too.
+                blocks += [[zeros, np.ones_like(mean)]] * (1 if cmvn == "scale" else 1 + deltas)
+            elif cmvn == "scale":
                 blocks.append([zeros, unit_scale(np.full_like(mean, variance.mean()))])
-            elif cmvn == "none":
-                blocks += [[zeros, np.ones_like(mean)]] * (1 + deltas)
             else:  # a shift of the values leaves their deltas as they are
                 blocks.append([mean, unit_scale(variance)])
                 blocks += [[zeros, unit_scale(variance)]] * deltas
         return np.hstack(blocks)
 
+    def standardise(self, assemblies: Sequence[Assembly]) -> list[Frames]:
+        """The frames of one speaker's whole recordings, after `cmvn=recording` and `cmvn=speaker`."""
+        if not self.standardised:
+            return [assembly.frames for assembly in assemblies]
+        of_speaker = combine_moments(np.array([assembly.moments for assembly in assemblies]))
+        results = []
+        for assembly in assemblies:
+            of_recording = combine_moments(assembly.moments[None])
+            shift_and_scale = self.shift_and_scale({"recording": of_recording, "speaker": of_speaker})
+            results.append(
+                Frames(standardised(assembly.frames.values, shift_and_scale), assembly.frames.times)
+            )
+        return results
+
     def extract(self, audio: Array, rate: int) -> Frames:
-        """The frames of one recording alone: `cmvn` and `kmeans` take it for the whole corpus."""
-        front_end = self.with_default_cmvn(has_speakers=True)
+        """The frames of one recording, which `cmvn=speaker` takes for all of its speaker's audio.
+
+        A front end that must be fitted is refused: `Experiment.front_end` gives it with its fit.
+        """
+        front_end = self.with_default_cmvn()
+        if front_end.needs_fit:
+            raise InputError(
+                f"{front_end.notation(defaults=False)} must be fitted on a corpus, not on one recording. "
+                "Run it on your corpus, and take it from Experiment.front_end(name)."
+            )
         extracted = []
         for part in self.parts:
             frames = part.system.extract(np.array(audio), rate)
             extracted.append(Frames(as_frames(np.asarray(frames.values), part.system.discrete), frames.times))
-        assembly = front_end.assemble(extracted)
-        values = assembly.frames.values
-        if front_end.standardised:
-            shift, scale = front_end.shift_and_scale(lambda _: combine_moments(assembly.moments[None]))
-            values = ((values - shift) * scale).astype(values.dtype)
-        if self.kmeans:
-            training = values[training_frames(len(values), self.kmeans)]
-            values = Codebook.fit(training, self.kmeans, seed=0).units(values)
-        return Frames(values, assembly.frames.times)
+        return front_end.standardise([front_end.assemble(extracted)])[0]

@@ -49,11 +49,12 @@ class Codebook:
             members = csr_array((np.ones(len(frames), np.float32), (units, indices)), (count, len(frames)))
             sizes = np.bincount(units, minlength=count)[:, None]
             np.divide(members @ frames, sizes, out=centres, where=sizes > 0, casting="same_kind")
-        return cls(origin, centres)
+        return cls(origin.astype(np.float64), centres)
 
     def units(self, frames: Array) -> Array:
         """(T, p) -> (T, 1): each frame's nearest centre."""
-        return _nearest((frames - self.origin).astype(np.float32, copy=False), self.centres)[:, None]
+        centred = frames - self.origin.astype(frames.dtype)
+        return _nearest(centred.astype(np.float32, copy=False), self.centres)[:, None]
 
 
 def _nearest(frames: Array, centres: Array) -> Array:

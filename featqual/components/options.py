@@ -109,7 +109,8 @@ class Option:
         One of the wrong type, or out of range, is refused. The message names the option as `called`.
         """
         says_none = isinstance(value, str) and value.lower() == "none"
-        if says_none and types.NoneType in self.kinds and not self.flag:
+        is_choice = any("none" in get_args(kind) for kind in self.kinds)
+        if says_none and types.NoneType in self.kinds and not self.flag and not is_choice:
             return None
         # `str` and `Path` are tried last, since they would accept any text.
         for kind in sorted(self.kinds, key=lambda kind: kind in (str, Path)):

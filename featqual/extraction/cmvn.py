@@ -1,4 +1,4 @@
-"""Mean and variance normalisation over a recording, a speaker or the corpus."""
+"""Mean and variance normalisation over a recording or a speaker, which fits nothing."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -8,7 +8,8 @@ import numpy as np
 
 from featqual.cache.spool import SpooledSequences
 from featqual.components.arrays import Array, Sequences
-from featqual.components.cmvn import combine_moments
+from featqual.components.cmvn import combine_moments, standardised
+from featqual.components.features import Cmvn
 from featqual.components.frontend import FrontEnd
 from featqual.components.table import Table
 
@@ -20,41 +21,43 @@ def standardise(
     moments: Mapping[str, list[Array]],
     sample: Table,
 ) -> None:
-    """Apply `cmvn`, in place, to sequences whose recordings and speakers are in `rows`.
+    """Apply `cmvn=recording` and `cmvn=speaker`, in place, to sequences whose owners are in `rows`.
 
-    `moments` are those of each recording's pieces. A scope pools the recordings of the `sample`, so that
-    figures do not depend on what else was extracted; a speaker who is not in it pools their own.
+    `moments` are those of each recording's pieces. A speaker pools their recordings in the `sample`, so that
+    figures do not depend on what else was extracted; one who is not in it pools their own.
     """
+    if not front_end.cmvn & {"recording", "speaker"}:
+        return
     recordings_of = _recordings_by_speaker(rows) | _recordings_by_speaker(sample)
-    # A column that no scope uses is left blank, so that its rows share one shift and scale.
-    scopes = {part.processing.cmvn for part in front_end.parts}
+    # A column that no part uses is left blank, so that its rows share one shift and scale.
     blank = [""] * len(rows)
-    recordings = rows.text("recording").texts() if "recording" in scopes else blank
-    speakers = rows.text("speaker").texts() if "speaker" in scopes else blank
+    recordings = rows.text("recording").texts() if "recording" in front_end.cmvn else blank
+    speakers = rows.text("speaker").texts() if "speaker" in front_end.cmvn else blank
 
     @cache
-    def statistics(scope: str, name: str) -> Array:
-        members: Iterable[str]
-        if scope == "recording":
-            members = [name]
-        elif scope == "speaker":
-            members = recordings_of[name]
-        else:
-            members = sample.text("recording").counts()
-        return combine_moments(np.array([piece for member in members for piece in moments[member]]))
+    def of_speaker(speaker: str) -> Array:
+        return pooled(moments, recordings_of[speaker])
 
     @cache
     def shift_and_scale(recording: str, speaker: str) -> Array:
-        names = {"recording": recording, "speaker": speaker, "corpus": ""}
-        return front_end.shift_and_scale(lambda scope: statistics(scope, names[scope]))
+        statistics: dict[Cmvn, Array] = {}
+        if recording:
+            statistics["recording"] = pooled(moments, [recording])
+        if speaker:
+            statistics["speaker"] = of_speaker(speaker)
+        return front_end.shift_and_scale(statistics)
 
     def apply(indices: Array, batch: Sequences) -> Sequences:
         for row, values in zip(indices.tolist(), batch, strict=True):
-            shift, scale = shift_and_scale(recordings[row], speakers[row])
-            values[:] = (values - shift) * scale
+            values[:] = standardised(values, shift_and_scale(recordings[row], speakers[row]))
         return batch
 
     sequences.rewrite(apply)
+
+
+def pooled(moments: Mapping[str, list[Array]], recordings: Iterable[str]) -> Array:
+    """The combined moments of all the pieces of these recordings."""
+    return combine_moments(np.array([piece for name in recordings for piece in moments[name]]))
 
 
 def _recordings_by_speaker(table: Table) -> dict[str, list[str]]:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 from featqual.cache.identity import IdentityMemo, identity
 from featqual.cache.keys import Key, digest
@@ -12,39 +13,53 @@ from featqual.cache.spool import Spool
 from featqual.components.arrays import Array, SequenceSource
 from featqual.components.chain import CLEAN, Chain
 from featqual.components.errors import InputError
+from featqual.components.fit import Fit
 from featqual.components.frontend import FrontEnd
 from featqual.components.measures import Cover
 from featqual.components.table import Column, Table
 from featqual.corpus.sample import Sample
 from featqual.extraction.cmvn import standardise
-from featqual.extraction.codebooks import CodebookRequest, Codebooks, quantise
 from featqual.extraction.collection import Collector
+from featqual.extraction.fitting import FitRequest, Fitter, transform
 from featqual.extraction.frames import TOLERANCE_SECONDS
 from featqual.extraction.pieces import Division
 from featqual.extraction.recordings import RecordingFrames, table_of_pieces
 from featqual.extraction.shards import recordings_key
 
-Wanted = tuple[FrontEnd, Chain, Cover]
-"""A request for frames: of which front end, in which condition, and for which rows."""
 Pair = tuple[FrontEnd, Chain]
+
+
+class Wanted(NamedTuple):
+    """A request for frames: of which front end, in which condition, and for which rows."""
+
+    front_end: FrontEnd
+    condition: Chain
+    cover: Cover
+    training: Chain
+    """The condition that training hears, in which the front end is fitted."""
 
 
 class Extraction:
     """Holds a sample's frames: `load` extracts them, and `frames` gives them.
 
     `labelled` holds the instances beyond the sample that a measure covers; else it is the sample.
+    Nothing is fitted on the recordings of the sample's instances that the mask `held_out` marks.
     """
 
-    def __init__(self, sample: Sample, labelled: Sample, collector: Collector) -> None:
+    def __init__(
+        self, sample: Sample, labelled: Sample, collector: Collector, held_out: Array | None
+    ) -> None:
         self.sample = sample
         self.labelled = labelled
         self.collector = collector
+        self.held_out = held_out
         self._fewest_frames = 1 if sample.as_published else 2
-        self._codebooks = Codebooks(sample, collector.workers, collector.seed)
+        self._fitter = Fitter(sample, collector.workers, collector.seed)
         self._memo: IdentityMemo = {}
-        # Both are by the identity of a front end and a condition.
+        # All are by `_identity`.
         self._instances: dict[Hashable, SequenceSource] = {}
         self._recordings: dict[Hashable, RecordingFrames] = {}
+        self._moments: dict[Hashable, Mapping[str, list[Array]]] = {}
 
     def key(self, cover: Cover) -> Key:
         """A cache key for all that the rows and their frames depend on, but for the components."""
@@ -62,27 +77,25 @@ class Extraction:
         """Extract whichever of these are new, all together, so that the layers of a model share one pass."""
         whole: list[Pair] = []  # every frame of the recordings is needed
         cut: list[Pair] = []  # only the instances' frames are
-        coded: list[Pair] = []
-        for front_end, condition, cover in wanted:
-            if front_end.kmeans:
-                # The codebook is fitted on clean audio, whatever the condition.
-                whole += [(front_end.before_kmeans, CLEAN), (front_end.before_kmeans, condition)]
-                coded.append((front_end, condition))
-            elif cover == "sample":
-                cut.append((front_end, condition))
-            else:
-                whole.append((front_end, condition))
+        fitted: list[Wanted] = []
+        for request in wanted:
+            front_end = request.front_end
+            pairs = whole if front_end.kmeans or request.cover != "sample" else cut
+            if front_end.needs_fit:
+                pairs.append((front_end.before_kmeans, request.training))
+                fitted.append(request)
+            pairs.append((front_end.before_kmeans, request.condition))
 
         for group in self._groups(self._missing(whole, self._recordings), whole=True):
             self._load_recordings(group)
         # Instances can be cut from whole recordings, so those need no second extraction.
         for group in self._groups(self._missing(cut, self._recordings | self._instances), whole=False):
             self._load_instances(group)
-        self._load_units(self._missing(coded, self._recordings))
+        self._load_fitted(fitted)
 
-    def frames(self, front_end: FrontEnd, condition: Chain, cover: Cover) -> tuple[Table, SequenceSource]:
-        """The rows that `cover` names, and their frames, which `load` has been asked for."""
-        key = self._identity(front_end, condition)
+    def frames(self, wanted: Wanted) -> tuple[Table, SequenceSource]:
+        """The rows that it covers, and their frames, which `load` has been asked for."""
+        key, cover = self._key_of(wanted), wanted.cover
         spool = self.collector.spool
         if cover == "recordings":
             return self._recordings[key].pieces, self._recordings[key].sequences
@@ -96,29 +109,45 @@ class Extraction:
         half_open = table.with_columns(end=table.numbers("end") - 2 * TOLERANCE_SECONDS)
         return table, self._recordings[key].cut(half_open, 1, spool)
 
-    def frames_by_fold(self, front_end: FrontEnd, condition: Chain, folds: Array) -> list[SequenceSource]:
-        """For each fold, the whole sample's units by a codebook of its own. `folds` has one per instance.
+    def frames_by_fold(self, wanted: Wanted, folds: Array) -> list[SequenceSource]:
+        """For each fold, the whole sample's units by a fit of its own. `folds` has one per instance.
 
         A codebook that was fitted on the test speakers would give them units that training seldom sees.
         """
-        clean = self._before_kmeans(front_end, CLEAN)
-        requests = [CodebookRequest(front_end, clean, folds == fold) for fold in range(folds.max() + 1)]
-        codebooks = self._codebooks.fit(requests)
-        recordings = self._before_kmeans(front_end, condition)
+        requests = [self._fit_request(wanted, folds == fold) for fold in range(folds.max() + 1)]
+        fits = self._fitter.fit(requests)
+        recordings = self._recordings[self._key_before_fit(wanted)]
         with closing(Spool()) as spool:
             values = recordings.cut(self.sample.instances, self._fewest_frames, spool)
-            return [quantise(values, codebook, self.collector.workers) for codebook in codebooks]
+            return [transform(values, fit, self.collector.workers, self.collector.spool) for fit in fits]
+
+    def fits(self, wanted: Sequence[Wanted]) -> list[Fit]:
+        """The fit that `frames` applies for each of these, which `load` has been asked for."""
+        return self._fitter.fit([self._fit_request(request, self.held_out) for request in wanted])
 
     def recordings(self, front_end: FrontEnd) -> RecordingFrames:
         """Every frame of the recordings, from clean audio. Extracts them if need be."""
-        self.load([(front_end, CLEAN, "recordings")])
-        return self._recordings[self._identity(front_end, CLEAN)]
+        wanted = Wanted(front_end, CLEAN, "recordings", CLEAN)
+        self.load([wanted])
+        return self._recordings[self._key_of(wanted)]
 
-    def _identity(self, front_end: FrontEnd, condition: Chain) -> Hashable:
-        return identity(front_end, self._memo), identity(condition, self._memo)
+    def _identity(self, front_end: FrontEnd, *conditions: Chain) -> Hashable:
+        """Of frames in a condition. With a second condition, they have had the fit that was made in that."""
+        return identity(front_end, self._memo), *(identity(condition, self._memo) for condition in conditions)
 
-    def _before_kmeans(self, front_end: FrontEnd, condition: Chain) -> RecordingFrames:
-        return self._recordings[self._identity(front_end.before_kmeans, condition)]
+    def _key_of(self, wanted: Wanted) -> Hashable:
+        if wanted.front_end.needs_fit:
+            return self._identity(wanted.front_end, wanted.condition, wanted.training)
+        return self._key_before_fit(wanted)
+
+    def _key_before_fit(self, wanted: Wanted) -> Hashable:
+        return self._identity(wanted.front_end.before_kmeans, wanted.condition)
+
+    def _fit_request(self, wanted: Wanted, tested: Array | None) -> FitRequest:
+        front_end = wanted.front_end
+        heard = self._identity(front_end.before_kmeans, wanted.training)
+        key = self._identity(front_end, wanted.training)
+        return FitRequest(key, front_end, self._moments[heard], self._recordings.get(heard), tested)
 
     def _missing(self, pairs: Iterable[Pair], loaded: Mapping[Hashable, object]) -> list[Pair]:
         """The pairs that are not loaded, once each."""
@@ -147,9 +176,10 @@ class Extraction:
             pieces, self.sample.digests, front_ends, condition, self._fewest_frames
         )
         for front_end, frames in zip(front_ends, collected, strict=True):
-            if front_end.standardised:
-                standardise(frames.sequences, instances, front_end, frames.moments, instances)
-            self._instances[self._identity(front_end, condition)] = frames.sequences
+            key = self._identity(front_end, condition)
+            self._moments[key] = frames.moments
+            standardise(frames.sequences, instances, front_end, self._moments[key], instances)
+            self._instances[key] = frames.sequences
 
     def _load_recordings(self, group: Sequence[Pair]) -> None:
         front_ends = [front_end for front_end, _ in group]
@@ -161,36 +191,35 @@ class Extraction:
         for front_end, frames in zip(front_ends, collected, strict=True):
             times = [frames.times[row] for row in range(len(pieces))]
             table = table_of_pieces(pieces, times, self._speakers(front_end))
-            if front_end.standardised:
-                standardise(frames.sequences, table, front_end, frames.moments, self.sample.instances)
             key = self._identity(front_end, condition)
+            self._moments[key] = frames.moments
+            standardise(frames.sequences, table, front_end, self._moments[key], self.sample.instances)
             self._recordings[key] = RecordingFrames(table, frames.sequences, times)
 
-    def _load_units(self, pairs: Sequence[Pair]) -> None:
-        """Quantise whole recordings, with the one codebook that metrics and `extract` use."""
-        workers = self.collector.workers
-        requests = [
-            CodebookRequest(front_end, self._before_kmeans(front_end, CLEAN), self.sample.tested)
-            for front_end, _ in pairs
-        ]
-        codebooks = self._codebooks.fit(requests)
-        with workers.display.bar("Coding frames", len(pairs)) as advance:
-            for (front_end, condition), codebook in zip(pairs, codebooks, strict=True):
-                values = self._before_kmeans(front_end, condition)
-                units = quantise(values.sequences, codebook, workers)
-                self._recordings[self._identity(front_end, condition)] = replace(values, sequences=units)
+    def _load_fitted(self, wanted: Sequence[Wanted]) -> None:
+        """Apply each front end's fit: to whole recordings where they are loaded, else to the instances."""
+        workers, spool = self.collector.workers, self.collector.spool
+        unique = list({self._key_of(request): request for request in wanted}.values())
+        with workers.display.bar("Applying fits", len(unique)) as advance:
+            for request, fit in zip(unique, self.fits(unique), strict=True):
+                key, before = self._key_of(request), self._key_before_fit(request)
+                if before in self._recordings and key not in self._recordings:
+                    whole = self._recordings[before]
+                    sequences = transform(whole.sequences, fit, workers, spool)
+                    self._recordings[key] = replace(whole, sequences=sequences)
+                elif key not in self._recordings and key not in self._instances:
+                    self._instances[key] = transform(self._instances[before], fit, workers, spool)
                 advance(1)
 
     def _speakers(self, front_end: FrontEnd) -> dict[str, str]:
         """Each recording's speaker; "" where it has several."""
         speakers: dict[str, str] = {}
-        by_speaker = any(part.processing.cmvn == "speaker" for part in front_end.parts)
         for table in (self.labelled.instances, self.sample.instances):
             names = table.text("recording").texts()
             for name, speaker in zip(names, table.text("speaker").texts(), strict=True):
                 if speakers.setdefault(name, speaker) == speaker:
                     continue
-                if by_speaker:
+                if "speaker" in front_end.cmvn:
                     raise InputError(
                         f"{name} has several speakers, so cmvn=speaker cannot apply to all of its "
                         "frames, which kmeans and extract need. Use cmvn=recording or cmvn=none."

@@ -38,7 +38,7 @@ def export(given: Given, folder: Path, *, force: bool) -> list[Path]:
         sample = every_recording(corpus, workspace.workers, needs_audio=named.component.hears_audio)
         front_end = prepare_front_end(named, [sample]).component
         paths = _output_paths(sample, folder, force)
-        extraction = Extraction(sample, sample, workspace.collector(corpus.seed))
+        extraction = Extraction(sample, sample, workspace.collector(corpus.seed), sample.tested)
         for name, frames in extraction.recordings(front_end).by_recording(paths):
             buffer = io.BytesIO()
             np.savez(buffer, values=frames.values, times=frames.times)

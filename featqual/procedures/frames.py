@@ -3,15 +3,17 @@
 from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
-from featqual.cache.keys import Key, combine
+from featqual.cache.keys import Key, combine, digest
 from featqual.components.arrays import Array, SequenceSource
 from featqual.components.chain import CLEAN, Chain
+from featqual.components.fit import Fit
 from featqual.components.measures import Cover
 from featqual.components.table import Table
-from featqual.extraction.features import Extraction
+from featqual.extraction.features import Extraction, Wanted
 from featqual.procedures.plan import Cell
 from featqual.procedures.setup import Setup
-from featqual.procedures.workspace import Workspace
+from featqual.procedures.workspace import CacheLookup, Workspace
+from featqual.scoring.design import GIVEN_SPLIT
 
 
 class FrameSet(NamedTuple):
@@ -20,13 +22,15 @@ class FrameSet(NamedTuple):
     features: str
     condition: Chain = CLEAN
     cover: Cover = "sample"
+    training: Chain = CLEAN
+    """The condition that training hears, in which a front end is fitted."""
 
 
 def frame_sets_of(cell: Cell) -> tuple[FrameSet, FrameSet]:
     """The frames that a cell tests, and those that it tests them against."""
     cover = cell.measure.scored.covers
-    tests = FrameSet(cell.features, cell.condition.component, cover)
-    references = FrameSet(cell.features, cell.training_condition, cover)
+    tests = FrameSet(cell.features, cell.condition.component, cover, cell.training_condition)
+    references = FrameSet(cell.features, cell.training_condition, cover, cell.training_condition)
     return tests, references
 
 
@@ -43,7 +47,7 @@ class FrameSource(Protocol):
         """The rows that it covers, and their frames."""
 
     def is_fitted(self, features: str) -> bool:
-        """True if these features are learnt from the sample, so that each fold must learn its own."""
+        """True if these features have a codebook, which each fold must fit for itself."""
 
     def get_by_fold(self, frame_set: FrameSet, folds: Array) -> list[SequenceSource]:
         """Every instance's frames as each fold sees them, given each instance's fold."""
@@ -55,59 +59,55 @@ class ExtractedFrames:
     def __init__(self, setup: Setup, workspace: Workspace) -> None:
         plan, sample = setup.plan, setup.sample
         self._front_ends = {label: named.component for label, named in plan.front_ends.items()}
-        self._keys = workspace.keys
+        self._workspace = workspace
+        self._first_training = plan.training_condition(plan.conditions[0].component)
         measures = plan.without_declared_objections().measures
         beyond_sample = any(measure.scored.covers != "sample" for measure in measures)
         labelled = sample.labelled() if beyond_sample else sample
-        self._extraction = Extraction(sample, labelled, workspace.collector(sample.seed))
+        held_out = sample.tested if setup.design.split == GIVEN_SPLIT else None
+        self._extraction = Extraction(sample, labelled, workspace.collector(sample.seed), held_out)
 
     def key(self, frame_set: FrameSet) -> Key:
-        return combine(
-            self._extraction.key("sample"),
-            self._extraction.key(frame_set.cover),
-            self._keys.of(self._front_ends[frame_set.features]),
-            self._keys.of(frame_set.condition),
+        extraction, keys = self._extraction, self._workspace.keys
+        front_end = self._front_ends[frame_set.features]
+        key = combine(
+            extraction.key("sample"),
+            extraction.key(frame_set.cover),
+            keys.of(front_end),
+            keys.of(frame_set.condition),
         )
+        if not front_end.needs_fit:
+            return key
+        fitted_on = digest(extraction.held_out, extraction.collector.seed)
+        return combine(key, keys.of(frame_set.training), fitted_on)
 
     def load(self, frame_sets: Iterable[FrameSet]) -> None:
-        self._extraction.load(
-            (self._front_ends[features], condition, cover) for features, condition, cover in frame_sets
-        )
+        self._extraction.load(map(self._wanted, frame_sets))
 
     def get(self, frame_set: FrameSet) -> tuple[Table, SequenceSource]:
-        features, condition, cover = frame_set
-        return self._extraction.frames(self._front_ends[features], condition, cover)
+        return self._extraction.frames(self._wanted(frame_set))
 
     def is_fitted(self, features: str) -> bool:
         return self._front_ends[features].kmeans is not None
 
     def get_by_fold(self, frame_set: FrameSet, folds: Array) -> list[SequenceSource]:
-        front_end = self._front_ends[frame_set.features]
-        return self._extraction.frames_by_fold(front_end, frame_set.condition, folds)
+        return self._extraction.frames_by_fold(self._wanted(frame_set), folds)
 
+    def fits(self) -> dict[str, Fit]:
+        """By label, the fit of each front end that needs one, for the plan's first condition."""
+        frame_sets = {
+            features: FrameSet(features, self._first_training, training=self._first_training)
+            for features, front_end in self._front_ends.items()
+            if front_end.needs_fit
+        }
+        keys = {features: combine("fit", self.key(frame_set)) for features, frame_set in frame_sets.items()}
+        stored = CacheLookup(self._workspace.cache, keys)
+        wanted = [self._wanted(frame_sets[features]) for features in stored.missing]
+        self._extraction.load(wanted)
+        for features, fit in zip(stored.missing, self._extraction.fits(wanted), strict=True):
+            stored.put(features, fit.to_arrays())
+        return {features: Fit.from_arrays(stored[features]) for features in frame_sets}
 
-def extract_frames(setup: Setup, workspace: Workspace) -> FrameSource:
-    """Extract the frames of every front end that the cache has not met on these instances.
-
-    The scores of the others are probably in the cache too. Their frames are loaded only if one is missing.
-    """
-    frames = ExtractedFrames(setup, workspace)
-    plan = setup.plan.without_declared_objections()
-    keys = profile_keys(frames, setup, workspace)
-    new_features = [features for features, key in keys.items() if not workspace.cache.get(key)]
-    # All in one call, so that no recording is decoded twice and the layers of a model share one pass.
-    frame_sets: list[FrameSet] = []
-    for cell in plan.cells():
-        if cell.features in new_features:
-            frame_sets += frame_sets_of(cell)
-    frames.load([*frame_sets, *map(FrameSet, new_features)])
-    return frames
-
-
-def profile_keys(frames: FrameSource, setup: Setup, workspace: Workspace) -> dict[str, Key]:
-    """By label, the cache key of each front end's profile, which every run stores."""
-    normaliser = workspace.keys.of(setup.plan.implied_normaliser.component)
-    return {
-        features: combine("profile", frames.key(FrameSet(features)), normaliser, str(setup.design.seed))
-        for features in setup.plan.features
-    }
+    def _wanted(self, frame_set: FrameSet) -> Wanted:
+        features, condition, cover, training = frame_set
+        return Wanted(self._front_ends[features], condition, cover, training)

@@ -100,7 +100,9 @@ def _correlate(setup: Setup, workspace: Workspace) -> list[Array]:
     metrics = [cast(PairMetric, metric.typed) for metric in _metrics_of(plan)]
     components = [*metrics, cast(DistanceClassifier, plan.systems[0].deciding.typed)]
     frames = ExtractedFrames(setup, workspace)
-    frame_sets = [FrameSet(system.features, plan.conditions[0].component) for system in plan.systems]
+    condition = plan.conditions[0].component
+    training = plan.training_condition(condition)
+    frame_sets = [FrameSet(system.features, condition, training=training) for system in plan.systems]
     shared_key = combine("correlations", design_key(setup.design), *map(workspace.keys.of, components))
     keys = {
         row: combine(shared_key, frames.key(frame_sets[row]), workspace.keys.of(system.normaliser.component))

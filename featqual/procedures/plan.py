@@ -13,6 +13,7 @@ from featqual.components.measures import ErrorKind, Measure
 from featqual.components.normalisers import Normaliser
 from featqual.components.wording import listed
 from featqual.corpus.sample import Sample
+from featqual.procedures.default_cmvn import settle_cmvn
 from featqual.registry import Named
 from featqual.registry.resolution import prefix_errors
 from featqual.registry.syntax import Spec
@@ -138,12 +139,16 @@ class Plan:
         """Every result to compute, in the order of the results: by condition, system and measure."""
         cells = []
         for condition in self.conditions:
-            training_condition = condition.component if self.matched else CLEAN
+            training_condition = self.training_condition(condition.component)
             for number, system in enumerate(self.systems):
                 for measure in system.measures:
                     normaliser = self.normaliser_for(system, measure)
                     cells.append(Cell(number, system, condition, measure, normaliser, training_condition))
         return cells
+
+    def training_condition(self, condition: Chain) -> Chain:
+        """What training hears where the tests are in this condition."""
+        return condition if self.matched else CLEAN
 
     def normaliser_for(self, system: System, measure: ChosenMeasure) -> Named[Normaliser | None]:
         """The system's own normaliser, or the implied one if it has none and the measure needs one."""
@@ -208,5 +213,5 @@ def prepare_front_end(named: Named[FrontEnd], samples: Sequence[Sample]) -> Name
     with blame(named.label, "its check of the recordings"):
         front_end = named.component.prepare(list(recordings.values()))
     with prefix_errors(named.label):
-        front_end = front_end.with_default_cmvn(has_speakers=samples[0].has_speakers)
+        front_end = settle_cmvn(front_end, samples)
     return replace(named, component=front_end)

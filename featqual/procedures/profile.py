@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from featqual.cache.keys import combine
 from featqual.cache.spool import batches
 from featqual.components.arrays import Array, SequenceSource
 from featqual.components.cmvn import combine_moments, moments
 from featqual.components.normalisers import Normaliser
-from featqual.procedures.frames import FrameSet, FrameSource, profile_keys
+from featqual.procedures.frames import FrameSet, FrameSource, frame_sets_of
 from featqual.procedures.setup import Setup
 from featqual.procedures.workspace import CacheLookup, Workspace
 
@@ -42,11 +43,24 @@ def shown_instances(count: int, seed: int) -> Array:
 
 
 def profile_frames(frames: FrameSource, setup: Setup, workspace: Workspace) -> dict[str, Profile]:
-    """Each front end's profile, by label, from the cache where it has it."""
-    shown = shown_instances(setup.design.size, setup.design.seed)
+    """Each front end's profile, by label, from the cache where it has it.
+
+    A front end that it lacks is new, so all the frames that its measures will need are loaded too.
+    """
+    seed = setup.design.seed
+    shown = shown_instances(setup.design.size, seed)
     normaliser = setup.plan.implied_normaliser.component
-    stored = CacheLookup(workspace.cache, profile_keys(frames, setup, workspace))
-    frames.load(FrameSet(features) for features in stored.missing)
+    keys = {
+        features: combine("profile", frames.key(FrameSet(features)), workspace.keys.of(normaliser), str(seed))
+        for features in setup.plan.features
+    }
+    stored = CacheLookup(workspace.cache, keys)
+    # All in one call, so that no recording is decoded twice and the layers of a model share one pass.
+    frame_sets: list[FrameSet] = []
+    for cell in setup.plan.without_declared_objections().cells():
+        if cell.features in stored.missing:
+            frame_sets += frame_sets_of(cell)
+    frames.load([*frame_sets, *map(FrameSet, stored.missing)])
     for features in stored.missing:
         _, source = frames.get(FrameSet(features))
         stored.put(features, vars(_profile(source, shown, normaliser)))

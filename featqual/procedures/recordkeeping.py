@@ -1,10 +1,15 @@
 """Stage 6, file: the record of all that a run found, and its saving."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from featqual.cache.keys import digest
+from featqual.components.fit import Fit
 from featqual.corpus.sample import Sample
 from featqual.procedures.conclusions import Conclusions
+from featqual.procedures.default_cmvn import cmvn_cautions, cmvn_notes
+from featqual.procedures.fitted import keep_front_end
 from featqual.procedures.notes import (
     design_cautions,
     frame_notes,
@@ -24,10 +29,16 @@ from featqual.statistics.values import Result
 
 
 def make_record(
-    conclusions: Conclusions, results: list[Result], scores: Scores, setup: Setup, request: Request
+    conclusions: Conclusions,
+    results: list[Result],
+    scores: Scores,
+    fits: Mapping[str, Fit],
+    setup: Setup,
+    request: Request,
 ) -> Record:
     """Gather what the stages found, with the cautions and notes that every report shows."""
     sample, design = setup.sample, setup.design
+    front_ends = setup.plan.front_ends
     cautions = [*sample.cautions, *design_cautions(scores.cells, design)]
     notes = [
         *cautions,
@@ -35,6 +46,7 @@ def make_record(
         *frame_notes(scores.cells, scores.profiles, conclusions.verdicts),
         *sample.notes,
         *front_end_notes(setup.plan, sample.rate),
+        *cmvn_notes(front_ends.values(), sample),
         *gap_notes(scores.cells, results, design),
         *scores.objections,
     ]
@@ -49,8 +61,16 @@ def make_record(
         view=View(list(scores.profiles), shown_instances(design.size, design.seed), points),
         provenance=describe_provenance(request, setup),
         notes=notes,
-        cautions=[*cautions, *front_end_cautions(setup.plan, sample.rate)],
+        cautions=[
+            *cautions,
+            *front_end_cautions(setup.plan, sample.rate),
+            *cmvn_cautions(front_ends.values(), sample),
+        ],
         recordings=audio_files(sample.recordings),
+        front_ends={
+            label: keep_front_end(named.component, fits.get(label, Fit()), request.registry)
+            for label, named in front_ends.items()
+        },
     )
 
 
@@ -79,6 +99,7 @@ def _corpus_info(setup: Setup) -> CorpusInfo:
         folds=design.fold_count,
         units=design.jackknife,
         digest=_sample_digest(sample),
+        as_published=sample.as_published,
     )
 
 

@@ -11,7 +11,7 @@ from featqual.cache.keys import Key, combine
 from featqual.execution.workers import Workers
 from featqual.procedures.frames import FrameSource, frame_sets_of
 from featqual.procedures.plan import Cell
-from featqual.procedures.profile import Profile, profile_frames
+from featqual.procedures.profile import Profile
 from featqual.procedures.setup import Setup
 from featqual.procedures.workspace import CacheLookup, Workspace
 from featqual.scoring.design import Design
@@ -34,9 +34,10 @@ class Scores:
     """Notes on the measures that were left out, since they cannot take some system's frames."""
 
 
-def score_frames(frames: FrameSource, setup: Setup, workspace: Workspace) -> Scores:
+def score_frames(
+    frames: FrameSource, profiles: dict[str, Profile], setup: Setup, workspace: Workspace
+) -> Scores:
     """Score each system with every one of its measures that can take its frames."""
-    profiles = profile_frames(frames, setup, workspace)
     discrete = {features: profile.discrete for features, profile in profiles.items()}
     plan, objections = setup.plan.without_objections(discrete)
     cells = plan.cells()

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from featqual.components.options import Given
 from featqual.corpus.sample import Sample
 from featqual.procedures.conclusions import draw_conclusions
-from featqual.procedures.frames import FrameSource, extract_frames
+from featqual.procedures.frames import ExtractedFrames, FrameSource
 from featqual.procedures.grid import make_plan
 from featqual.procedures.plan import Plan
+from featqual.procedures.profile import profile_frames
 from featqual.procedures.recordkeeping import make_record, save_record
 from featqual.procedures.request import Request
 from featqual.procedures.results import estimate_results
@@ -52,13 +53,14 @@ def run_stages(
         plan = plan.prepared_for([sample])
     setup = set_up(request, plan, sample, workspace, rotate=rotate)
 
-    # 2. Frames: every front end, in every condition.
-    if frames is None:
-        frames = extract_frames(setup, workspace)
+    # 2. Frames: every front end, in every condition, fitted in the one that training hears.
+    extracted = ExtractedFrames(setup, workspace)
+    frames = frames or extracted
+    profiles = profile_frames(frames, setup, workspace)
 
     # 3. Scores: every measure on those frames, and again without each jackknife group.
     #    Nothing is trained again for that: its standard errors are widened instead.
-    scores = score_frames(frames, setup, workspace)
+    scores = score_frames(frames, profiles, setup, workspace)
 
     # 4. Results: each score with its interval.
     results = estimate_results(scores, setup)
@@ -67,7 +69,7 @@ def run_stages(
     conclusions = draw_conclusions(results, scores, setup)
 
     # 6. File.
-    record = make_record(conclusions, results, scores, setup, request)
+    record = make_record(conclusions, results, scores, extracted.fits(), setup, request)
     if before_saving:
         record = before_saving(record)
     return save_record(record, request)

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from featqual.components.arrays import Array
+from featqual.components.arrays import Array, offsets_of
+from featqual.components.fit import Fit
 from featqual.components.measures import ERROR_NAMES, ErrorKind
 from featqual.components.table import Column, Table
 from featqual.corpus.sample import Dropped
@@ -17,6 +18,7 @@ from featqual.record.results import (
     AudioFile,
     CorpusInfo,
     Instances,
+    KeptFrontEnd,
     MetricStudy,
     Provenance,
     Record,
@@ -57,6 +59,7 @@ GROUPS = (
     "instances",
     "columns",
     "recordings",
+    "front_ends",
     "results",
     "classified",
     "view",
@@ -66,6 +69,8 @@ GROUPS = (
 STUDIES = {"lileikyte": MetricStudy, "cabral": TraceStudy}
 STANDARD_COLUMNS = ("id", "recording", "item", "start", "end", "label", "speaker")
 """These go by their names. Any other is named by the user, whose text is never a name in the file."""
+FIT_ARRAYS = ("shift_and_scale", "origin", "centres")
+"""Each is one dataset for all front ends, since a sweep may have a thousand."""
 SMALL_MATRIX = 500_000
 """Of a matrix with more cells, the file keeps only what reports need."""
 
@@ -82,6 +87,7 @@ def datasets_of(record: Record) -> Datasets:
         "recordings/id": list(record.recordings),
         **_as_columns("recordings", AudioFile, list(record.recordings.values())),
         **{f"view/{name}": values for name, values in vars(record.view).items()},
+        **_front_end_datasets(record.front_ends),
         **_result_datasets(record.results),
     }
 
@@ -107,6 +113,7 @@ def record_of(path: Path, stored: Datasets, version: int) -> Record:
         notes=about["notes"],
         cautions=about["cautions"],
         recordings=dict(zip(stored["recordings/id"], _as_rows("recordings", AudioFile, stored), strict=True)),
+        front_ends=_read_front_ends(stored),
         study=STUDIES[study["paper"]](**study) if study else None,
         tune=_read_tune(about["tune"]) if about["tune"] else None,
         format_version=version,
@@ -158,6 +165,31 @@ def _read_instances(stored: Datasets) -> Instances:
     columns["label"] = Column.of(stored["corpus/classes"], columns["label"])
     columns["speaker"] = Column.of([*stored["corpus/speakers"], ""], columns["speaker"])
     return Instances(Table(columns), stored["instances/fold"], stored["instances/unit"])
+
+
+def _front_end_datasets(front_ends: dict[str, KeptFrontEnd]) -> Datasets:
+    datasets: Datasets = {
+        "front_ends/features": list(front_ends),
+        "front_ends/rebuildable": np.array([kept.rebuildable for kept in front_ends.values()], bool),
+    }
+    fits = [kept.fit.to_arrays() for kept in front_ends.values()]
+    for name in FIT_ARRAYS:
+        arrays = [fit[name].ravel() for fit in fits]
+        datasets[f"front_ends/{name}/values"] = np.concatenate([np.empty(0, np.float32), *arrays])
+        datasets[f"front_ends/{name}/sizes"] = np.array([array.size for array in arrays], np.int64)
+    return datasets
+
+
+def _read_front_ends(stored: Datasets) -> dict[str, KeptFrontEnd]:
+    arrays = {}
+    for name in FIT_ARRAYS:
+        ends = offsets_of(stored[f"front_ends/{name}/sizes"])[1:]
+        arrays[name] = np.split(stored[f"front_ends/{name}/values"], ends)
+    front_ends = {}
+    for row, features in enumerate(stored["front_ends/features"]):
+        fit = Fit.from_arrays({name: by_row[row] for name, by_row in arrays.items()})
+        front_ends[features] = KeptFrontEnd(fit, bool(stored["front_ends/rebuildable"][row]))
+    return front_ends
 
 
 def _result_datasets(results: Sequence[Result]) -> Datasets:

@@ -19,7 +19,7 @@ def migrate(stored: dict[str, Any], version: int) -> dict[str, Any]:
     if version < 2:
         stored = _from_format_1(stored)
     if version < 3:
-        stored = _from_format_2(stored)
+        stored = _with_front_ends(_from_format_2(stored))
     return stored
 
 
@@ -46,6 +46,22 @@ def _from_format_2(stored: dict[str, Any]) -> dict[str, Any]:
         "results/is_bit_rate": is_bit_rate,
         "results/snr": np.array(ratios, float),
     }
+
+
+def _with_front_ends(stored: dict[str, Any]) -> dict[str, Any]:
+    """Format 2 kept no fit, and knew a front end by its options alone."""
+    about = stored["about"]
+    labels = list(about["provenance"]["components"]["features"])
+    corpus = about["corpus"] | {"as_published": about["provenance"]["options"].get("reader") == "item"}
+    added = {
+        "about": about | {"corpus": corpus},
+        "front_ends/features": labels,
+        "front_ends/rebuildable": np.ones(len(labels), bool),
+    }
+    for name in ("shift_and_scale", "origin", "centres"):
+        added[f"front_ends/{name}/values"] = np.empty(0)
+        added[f"front_ends/{name}/sizes"] = np.zeros(len(labels), np.int64)
+    return stored | added
 
 
 def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from featqual.components.arrays import Array
+from featqual.components.fit import Fit
+from featqual.components.frontend import FrontEnd
 from featqual.components.table import Column, Table
 from featqual.corpus.sample import Dropped
 from featqual.statistics.values import Agreement, Result, Verdict
@@ -39,6 +41,8 @@ class CorpusInfo:
     """What the jackknife drops: `speakers`, `groups` of instances, or the values of the split's column."""
     digest: str
     """Equal in two experiments if and only if they scored the same audio, cut and labelled alike."""
+    as_published: bool = False
+    """True for a benchmark's own list of instances, whose audio is heard as it is."""
 
     @property
     def intervals_are_for_these_speakers(self) -> bool:
@@ -86,6 +90,20 @@ class AudioFile:
     """From 1; 0 for the mix of all."""
     digest: str
     """Empty where there was no file."""
+
+
+@dataclass(frozen=True)
+class KeptFrontEnd:
+    """What `Experiment.front_end` needs of a front end, besides the options that its results hold."""
+
+    fit: Fit
+    rebuildable: bool
+    """True if plugins can make it again from those options."""
+    component: FrontEnd | None = None
+    """The run's own object, where the installed plugins cannot. It is neither saved nor pickled."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"component": None}
 
 
 @dataclass(frozen=True)
@@ -184,6 +202,8 @@ class Record:
     cautions: list[str] = field(default_factory=list)
     """Reasons why the figures may mislead, which every report shows ahead of them."""
     recordings: dict[str, AudioFile] = field(default_factory=dict)
+    front_ends: dict[str, KeptFrontEnd] = field(default_factory=dict)
+    """By label. Frames that were given to `score` have none."""
     study: MetricStudy | TraceStudy | None = None
     tune: Tune | None = None
     format_version: int = FORMAT_VERSION

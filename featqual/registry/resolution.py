@@ -19,6 +19,7 @@ from featqual.components.options import (
     check_option_values,
     describe_options,
     format_options,
+    to_text,
     validate_options,
 )
 from featqual.registry.discovery import KINDS, Kind, Registry, why_unusable
@@ -110,6 +111,11 @@ def create(kind: str, text: str, registry: Registry | None = None) -> Any:
     if isinstance(component, Chain) and len(component.steps) == 1:
         return component.steps[0]
     return component
+
+
+def rebuild_part(name: str, options: Mapping[str, Any], registry: Registry) -> FrontEndPart:
+    """A part of a front end from its name and its `option_values`."""
+    return _build_part(Spec(name, {key: to_text(value) for key, value in options.items()}), registry)
 
 
 def members_of(component: Component) -> list[Component]:

@@ -45,7 +45,8 @@ def slopes(frames):
 def test_cmvn_then_deltas_on_whole_recordings(tones, scope):
     experiment, seen = frames_seen(f"mfcc:deltas=2:cmvn={scope}", **tones)
     mfcc, names = featqual.create("features", "mfcc"), experiment.instances.recording
-    raw = [mfcc.extract(*soundfile.read(Path(tones["corpus"], name))).values.astype(float) for name in names]
+    audio = [soundfile.read(Path(tones["corpus"], name))[0] for name in names]
+    raw = [mfcc.extract(each - each.mean(), RATE).values.astype(float) for each in audio]
     groups = {"recording": names, "speaker": experiment.instances.speaker}.get(scope, [0] * len(names))
     for own, group, frames in zip(raw, groups, seen, strict=True):
         together = np.vstack([each for each, other in zip(raw, groups, strict=True) if other == group])

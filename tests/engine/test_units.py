@@ -140,8 +140,11 @@ def test_a_folds_units_owe_nothing_to_its_test_speaker(tones):
 
 def test_units_are_fitted_on_frames_from_the_whole_of_a_long_recording():
     """With 30,000 frames only some are fitted on, and the second half has values of its own."""
+    soundfile.write("ramp.wav", np.linspace(-1, 1, 30_000), 8000)
+    Path("m.csv").write_text("path,label\nramp.wav,a")
     ramp = featqual.wrap(lambda audio: audio[:, None], hop=1 / 8000)
-    units = featqual.FrontEnd.of(ramp, kmeans=4).extract(np.linspace(0, 1, 30_000), 8000).values
+    (path,) = featqual.extract("m.csv", features=featqual.FrontEnd.of(ramp, kmeans=4), out="units")
+    units = np.load(path)["values"]
     assert np.bincount(units[:, 0]).max() < 0.35 * 30_000
 
 
