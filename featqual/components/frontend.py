@@ -12,8 +12,9 @@ import numpy as np
 
 from featqual.components.arrays import Array, as_frames
 from featqual.components.cmvn import combine_moments, moments, standardised, unit_scale
-from featqual.components.errors import InputError
+from featqual.components.errors import InputError, PluginError
 from featqual.components.features import Cmvn, FeatureSystem, Frames
+from featqual.components.gate.arrays import frames_flaw
 from featqual.components.options import option
 from featqual.components.recording import Recording
 
@@ -258,5 +259,9 @@ class FrontEnd(FeatureSystem):
         extracted = []
         for part in self.parts:
             frames = part.system.extract(np.array(audio), rate)
-            extracted.append(Frames(as_frames(np.asarray(frames.values), part.system.discrete), frames.times))
+            values = as_frames(np.asarray(frames.values), part.system.discrete)
+            times = np.asarray(frames.times, np.float64)
+            if flaw := frames_flaw(values, times):
+                raise PluginError(f"{part.system.notation(defaults=False)} returned {flaw} for this audio.")
+            extracted.append(Frames(values, times).without_padding(len(audio) / rate))
         return front_end.standardise([front_end.assemble(extracted)])[0]

@@ -56,8 +56,10 @@ class FittedFrontEnd:
             return []
         recordings = [self._recording(samples, rate) for samples in audio]
         names = [f"recording {number}" for number in range(1, len(audio) + 1)]
+        # The run has judged the hop, over more recordings than these.
         assemblies = [
-            self.front_end.assemble(parts) for (parts,) in extract([self.front_end], recordings, names)
+            self.front_end.assemble([part.frames for part in parts])
+            for (parts,) in extract([self.front_end], recordings, names)
         ]
         return [
             Frames(self.fit.apply(frames.values), frames.times)

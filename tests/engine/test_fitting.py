@@ -113,6 +113,15 @@ def test_what_must_be_fitted_is_not_fitted_on_one_recording(text):
         featqual.create("features", text).extract(AUDIO, RATE)
 
 
+def test_one_recordings_frames_are_checked_and_lose_their_padding():
+    def with_deltas(values):
+        return featqual.FrontEnd.of(featqual.wrap(lambda _: values, hop=0.01), deltas=1).extract(AUDIO, RATE)
+
+    assert with_deltas(np.arange(3000.0)).values.shape == (25, 2)
+    with pytest.raises(featqual.PluginError, match="NaN"):
+        with_deltas(np.full(25, np.nan))
+
+
 def test_a_front_end_gives_what_extract_writes_from_a_new_a_cached_and_a_loaded_run(few, monkeypatch):
     names = [
         "plp:order=6",
