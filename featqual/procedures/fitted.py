@@ -36,6 +36,8 @@ class FittedFrontEnd:
     """The run's sample rate."""
     as_published: bool = False
     """True if the run heard its audio as it was, with any padding and offset."""
+    channel: int | None = None
+    """The run's `--channel`, which is taken from audio that has several."""
 
     @overload
     def extract(self, audio: Array, rate: int) -> Frames: ...
@@ -82,6 +84,12 @@ class FittedFrontEnd:
             raise InputError("The audio has NaN or infinite samples. Remove them.")
         if not (rate >= 1 and float(rate).is_integer()):
             raise InputError(f"rate must be a whole number of samples a second, not {rate}.")
+        if self.channel and samples.shape[1] > 1:
+            if self.channel > samples.shape[1]:
+                raise InputError(
+                    f"The run heard channel {self.channel}, which this audio lacks. Give one alone."
+                )
+            samples = samples[:, [self.channel - 1]]
         samples = samples.astype(np.float32)
         recording = recording_of_samples(samples, int(rate), self.rate, as_published=self.as_published)
         if not len(recording.audio):
@@ -126,7 +134,8 @@ def front_end_of(record: Record, name: str, plugin_files: Iterable[str | Path]) 
         raise InputError(
             f"{name} must be fitted, and format {record.format_version} holds no fit. Repeat the run."
         )
-    return FittedFrontEnd(front_end, kept.fit, record.corpus.rate, record.corpus.as_published)
+    corpus, channel = record.corpus, record.provenance.options.get("channel")
+    return FittedFrontEnd(front_end, kept.fit, corpus.rate, corpus.as_published, channel)
 
 
 def _rebuilt(record: Record, name: str, registry: Registry) -> FrontEnd:

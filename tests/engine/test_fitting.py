@@ -147,6 +147,12 @@ def test_a_front_end_gives_what_extract_writes_from_a_new_a_cached_and_a_loaded_
                 np.testing.assert_allclose(own.times, written["times"])
 
 
+def test_a_front_end_hears_the_runs_channel(few):
+    front_end = quick("plp", channel=1, out=False, **few).front_end("plp")
+    stereo, mono = (front_end.extract(audio, RATE).values for audio in (np.c_[AUDIO, AUDIO**2], AUDIO))
+    np.testing.assert_array_equal(stereo, mono)
+
+
 def test_an_object_is_given_back_but_never_mistaken_for_the_plugin_of_its_name(few):
     class Doubled(type(MFCC)):
         def extract(self, audio, rate):
