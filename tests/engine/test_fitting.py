@@ -107,6 +107,20 @@ def test_the_cache_tells_fits_apart_by_their_condition(few):
     )
 
 
+def test_a_studys_first_stage_is_not_answered_from_another_fit(few, monkeypatch):
+    heard = []
+
+    def correlations(components, normaliser, source, *_):
+        heard.append(source.take(np.arange(len(source.lengths))).values)
+        return np.ones((1, 2, 2))
+
+    monkeypatch.setattr("featqual.procedures.metric_study.correlations", correlations)
+    for matched in (False, True, True):
+        featqual.study(features="mfcc:cmvn=corpus", metrics="q3", snr="-20", matched=matched, **few)
+    unmatched, matched = (abs(values.mean(axis=0)).max() for values in heard)
+    assert matched < 1e-4 < 0.1 < unmatched
+
+
 @pytest.mark.parametrize("text", ["mfcc:cmvn=corpus", "mfcc:cmvn=scale", "mfcc:kmeans=4", "mfcc+lfcc"])
 def test_what_must_be_fitted_is_not_fitted_on_one_recording(text):
     with pytest.raises(featqual.InputError, match=r"Experiment\.front_end"):
