@@ -113,6 +113,10 @@ class Column:
         pairs = np.unique(self.codes.astype(np.int64) * len(other.names) + other.codes)
         return np.bincount(pairs // len(other.names), minlength=len(self.names))
 
+    def groups_as(self, other: "Column") -> bool:
+        """Whether the two columns divide the rows into the same groups, whatever they call them."""
+        return int(self.kinds_of(other).sum()) == len(self.counts()) == len(other.counts())
+
     def texts(self) -> list[str]:
         """The text of every row."""
         return list(map(self.names.__getitem__, self.codes.tolist()))

@@ -8,7 +8,7 @@ from featqual.components.table import Table
 from featqual.components.wording import listed
 from featqual.corpus.find import Settings, settings_of
 from featqual.corpus.options import CorpusOptions
-from featqual.corpus.read import Corpus, read_corpus
+from featqual.corpus.read import Corpus, read_corpus, read_rows
 from featqual.corpus.read.labels import keep_large_classes
 from featqual.corpus.rows import LabelledRows
 from featqual.corpus.sample import Sample
@@ -39,7 +39,7 @@ def sample_rows(table: Table, options: CorpusOptions, name: str) -> tuple[Sample
     `table` has text columns, of which only `label` is needed. The sample's instances keep them all.
     """
     corpus = LabelledRows(table, settings_of(options, name))
-    corpus.apply_filters()
+    read_rows(corpus)
     split = _apply_checked_split(corpus)
     keep_large_classes(corpus, 2)  # the split may have left a class with one instance
     _require_classes(corpus, corpus.table, 2)

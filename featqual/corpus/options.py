@@ -39,7 +39,7 @@ class ReadingOptions:
         Flag("P"),
     )
     columns: Names = option(
-        (), "Give columns their roles, as in label=emotion,speaker=actor.", Flag("ROLE=COLUMN")
+        (), "Give columns their roles, as in label=emotion,speaker=actor,item=none.", Flag("ROLE=COLUMN")
     )
     metadata: tuple[Any, ...] = option(
         (), "A table of more columns, joined on its speaker, recording or path.", Flag("FILE")

@@ -5,9 +5,10 @@ from featqual.components.errors import InputError
 from featqual.components.table import Column, Table
 from featqual.components.wording import counted, listed
 from featqual.corpus.read import Corpus
-from featqual.corpus.read.columns import STANDARD, require_column
+from featqual.corpus.read.columns import STAND_INS, STANDARD, require_column, typed_column
 from featqual.corpus.read.filters import Filter, described, passing
-from featqual.corpus.read.speakers import FOLDERS, person
+from featqual.corpus.read.speakers import FOLDERS
+from featqual.corpus.read.spellings import groups_alike, loose_unless_letter, quoted_groups
 
 BUILT_IN_SPLITS = ("speaker", "instance")
 TESTED = "_tested"
@@ -24,20 +25,26 @@ def apply_split(corpus: Corpus) -> str:
         _split_into_train_and_test(corpus)
     elif split == "speaker":
         if column := _stand_in_for_speakers(corpus):
-            corpus.notes.append(f"No speakers are told apart, so the folds keep {column}s apart.")
+            _merge_spellings(corpus, column)
+            noun = column.lower().removesuffix("_2")
+            corpus.notes.append(f"No speakers are told apart, so the folds keep {noun}s apart.")
             return column
     elif split != "instance":
         _split_by_column(corpus, split)
     return split
 
 
+def _merge_spellings(corpus: Corpus, name: str) -> None:
+    """01 and 1, or S1 and s1, are one session, which must not lie on both sides."""
+    column = corpus.table.text(name)
+    if name not in STANDARD and (groups := groups_alike(column.counts(), loose_unless_letter)):
+        first_spelling = {value: group[0] for group in groups for value in group}
+        corpus.update(**{name: column.renamed(lambda value: first_spelling.get(value, value))})
+        corpus.notes.append(f"Spellings of one {name} were merged: {quoted_groups(groups)}.")
+
+
 def _split_by_column(corpus: Corpus, name: str) -> None:
-    if name not in STANDARD:  # 01 and 1, or S1 and s1, are one session
-        first_spelling: dict[str, str] = {}
-        merged = corpus.table.text(name).renamed(
-            lambda value: first_spelling.setdefault(person(value), value)
-        )
-        corpus.update(**{name: merged})
+    _merge_spellings(corpus, name)
     values, _ = corpus.table.text(name).known()
     if len(values) < 2:
         raise InputError(
@@ -55,7 +62,8 @@ def _stand_in_for_speakers(corpus: Corpus) -> str | None:
     if _knows_speakers(corpus) or corpus.settings.corpus_reader.as_published:
         return None
     label = corpus.table.text("label")
-    for name in ("fold", "set", "recording"):
+    own_columns = (typed_column(corpus.table, name) for name in STAND_INS)
+    for name in filter(None, [*own_columns, "recording"]):
         column = corpus.table.text(name)
         values_per_class = label.kinds_of(column)
         repeats_a_class = values_per_class.sum() < len(label)

@@ -3,7 +3,17 @@
 from featqual.components.table import Column, Table
 from featqual.reading.audio import SUFFIXES, Header, audio_files, read_audio, resample
 from featqual.reading.files import walk
-from featqual.reading.names import COLUMN_NAMES, SET, SET_FOLDER, layout_fields, layouts_giving, plain_name
+from featqual.reading.names import (
+    COLUMN_NAMES,
+    NO_COLUMN,
+    SET,
+    SET_FOLDER,
+    layout_fields,
+    layouts_giving,
+    plain_name,
+    rival_speakers,
+    usual_column,
+)
 from featqual.reading.pairing import NO_AUDIO
 from featqual.reading.pathindex import PathIndex
 from featqual.reading.reader import CorpusReader
@@ -15,6 +25,7 @@ from featqual.reading.textfile import TextFile
 __all__ = [
     "COLUMN_NAMES",
     "NO_AUDIO",
+    "NO_COLUMN",
     "SET",
     "SET_FOLDER",
     "SUFFIXES",
@@ -37,6 +48,8 @@ __all__ = [
     "plain_name",
     "read_audio",
     "resample",
+    "rival_speakers",
     "segments_of",
+    "usual_column",
     "walk",
 ]

@@ -3,7 +3,6 @@
 import csv
 import io
 import itertools
-import math
 import re
 import statistics
 import warnings
@@ -18,6 +17,7 @@ from featqual.components.arrays import Array
 from featqual.components.errors import InputError
 from featqual.components.wording import listed
 from featqual.reading.textfile import TextFile, split_cells
+from featqual.reading.values import texts_of
 
 HeaderScore = Callable[[list[str]], float]
 """How much a row looks like the header; 0 if it cannot be."""
@@ -209,7 +209,7 @@ def json_cells(file: TextFile) -> Cells:
             if name not in columns:
                 columns[name] = [""] * len(lines)
         for name, column in columns.items():
-            column += _texts(batch_columns[name]) if name in batch_columns else [""] * len(batch)
+            column += texts_of(batch_columns[name]) if name in batch_columns else [""] * len(batch)
         lines += [line for line, _ in batch]
     rows = np.empty((len(lines), len(columns)), object, order="F")
     for index, column in enumerate(columns.values()):
@@ -302,23 +302,5 @@ def frame_cells(frame: Any) -> Cells:
         frame = frame.reset_index(allow_duplicates=True)
     rows = np.empty(frame.shape, object)
     for index in range(frame.shape[1]):
-        rows[:, index] = _texts(frame.iloc[:, index].to_numpy(object, na_value=None).tolist())
+        rows[:, index] = texts_of(frame.iloc[:, index].to_numpy(object, na_value=None).tolist())
     return Cells(list(map(str, frame.columns)), rows, np.arange(len(rows)) + 1)
-
-
-def _texts(values: list[Any]) -> list[str]:
-    """The values as a CSV file would hold them. Each distinct one is converted once."""
-    try:
-        distinct = set(values)
-    except TypeError:  # lists and the like
-        values = [None if value is None else str(value) for value in values]
-        distinct = set(values)
-    texts = {value: _text(value) for value in distinct}
-    return list(map(texts.__getitem__, values))
-
-
-def _text(value: Any) -> str:
-    """A whole number is the same text whatever its type."""
-    if isinstance(value, float):
-        return "" if math.isnan(value) else str(value).removesuffix(".0")
-    return "" if value is None else str(value)

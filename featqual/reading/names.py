@@ -2,10 +2,13 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
+from featqual.components.table import Column
 from featqual.reading.files import tidy
 
+PEOPLE_NAMES = "participant participant_id subject subject_id actor actor_id reader_id client_id user_id"
+"""Columns of people who are usually the speakers, but may be those who listened."""
 COLUMN_NAMES = {
     "path": "path file_path audio_path wav_path file file_name audio audio_file wav audio_file_path fname "
     "audio_file_name wav_file wav_file_name sound_file sound_files recording recording_id clip",
@@ -13,8 +16,8 @@ COLUMN_NAMES = {
     "start": "start start_time begin begin_time onset tmin xmin",
     "end": "end end_time stop stop_time finish tmax xmax",
     "duration": "duration dur",
-    "speaker": "speaker speaker_id spk spk_id spkr spkr_id talker talker_id participant participant_id "
-    "speaker_name speaker_code subject subject_id actor actor_id reader_id client_id user_id",
+    "speaker": "speaker speaker_id spk spk_id spkr spkr_id speaker_name speaker_code talker talker_id "
+    + PEOPLE_NAMES,
     "item": "item item_id",
     "tier": "tier",
     "channel": "channel",
@@ -22,6 +25,8 @@ COLUMN_NAMES = {
     "next": "next next_phone",
 }
 """Each role's usual names, the best first."""
+NO_COLUMN = "none"
+"""What `--columns` gives a role that no column is to have."""
 SETS = r"train(?:ing)?|test(?:ing)?|valid(?:ation)?|val|dev(?:el|elopment)?|eval(?:uation)?|fold_?\d+"
 CONTENTS = r"(?:audio|wave?|flac|mp3|sound|clip|recording|data|file|sample)s?"
 SET = re.compile(rf"(?i)(?<![a-z])(?:{SETS})(?![a-z])")
@@ -48,6 +53,24 @@ PATH_LAYOUTS = {
 def plain_name(name: str) -> str:
     """A column's name as it is compared: `Speaker ID` is `speaker_id`."""
     return re.sub(r"[\s_.#'\"-]", "", tidy(name)).casefold()
+
+
+def usual_column(role: str, columns: Iterable[str]) -> str | None:
+    """The column with the best of a role's `COLUMN_NAMES`. One that is spelt exactly so wins."""
+    columns = list(columns)
+    for usual in COLUMN_NAMES[role].split():
+        if alike := [column for column in columns if plain_name(column) == plain_name(usual)]:
+            return usual if usual in alike else alike[0]
+    return None
+
+
+def rival_speakers(chosen: str | None, columns: Iterable[str], text: Callable[[str], Column]) -> str | None:
+    """A column that is as likely the speakers as the `chosen` one, and groups the rows in another way."""
+    usual = set(map(plain_name, PEOPLE_NAMES.split()))
+    if chosen is None or plain_name(chosen) not in usual:
+        return None
+    others = (name for name in columns if plain_name(name) in usual and len(text(name).names) > 1)
+    return next((name for name in others if not text(name).groups_as(text(chosen))), None)
 
 
 def layout_fields(layout: str, path: str) -> dict[str, str]:

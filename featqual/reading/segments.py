@@ -50,6 +50,8 @@ class Contents(NamedTuple):
     """Why each of these audio files gave no segment, as in "is not in a class's folder"."""
     applied_roles: Collection[str] = ()
     """The roles of `--columns` that the reader has given to columns itself. The core gives the others."""
+    cautions: Sequence[str] = ()
+    """Sentences that must stand ahead of the figures."""
 
 
 def table_of(segments: Iterable[Segment]) -> Table:

@@ -13,19 +13,13 @@ from featqual.reading import (
     CorpusReader,
     Segment,
     Source,
-    TableFile,
     layout_fields,
     layouts_giving,
 )
-from featqual_formats.rows import Rows
+from featqual_formats.unread import check_tables_above, refuse_unread_labels
 
 NO_CLASS = re.compile(r"/_(?:background_noise|silence|unknown)_/")
 """Speech Commands' folders that hold no word."""
-ABOUT = re.compile(r"(?i)readme|licen[cs]e|copying|attribution|credits|(?:md5|sha\d*|check)sums|.*_list\.txt")
-"""Files that name recordings, and label none."""
-TEXTS = ("", ".txt", ".lab", ".json", ".lst", ".list", ".dat", ".gz", ".xml", ".yaml", ".yml")
-"""Such a file may hold labels only if it names some recording."""
-TRANSCRIPTS = (".srt", ".vtt", ".stm", ".rttm", ".trn", ".trs", ".cha")
 Folders = tuple[str, ...]
 
 
@@ -50,7 +44,9 @@ class Folder(CorpusReader):
         if _known_layout(source):
             reason += ", or not named as the others are"
         left_out = set(source.audio_files).difference(table.text("audio").names)
-        return Contents(table, unused=dict.fromkeys(left_out, reason))
+        is_by_folder = not (_labelled_otherwise(source) or _known_layout(source))
+        cautions = list(check_tables_above(source, table)) if is_by_folder else []
+        return Contents(table, unused=dict.fromkeys(left_out, reason), cautions=cautions)
 
     def read(self, source: Source) -> Iterator[Segment]:
         if not source.audio_files:
@@ -63,7 +59,7 @@ class Folder(CorpusReader):
             return (Segment(path, "") for path in source.audio_files)
         if layout := _known_layout(source):
             return _by_layout(source, layout)
-        _refuse_unread_labels(source)
+        refuse_unread_labels(source)
         return _by_folder(source)
 
 
@@ -99,42 +95,6 @@ def _by_layout(source: Source, layout: str) -> Iterator[Segment]:
             if sets:
                 columns["set"] = sets.get("/".join(path.split(os.sep)[-2:]), "training")
             yield Segment(path, fields["label"], columns=columns)
-
-
-def _refuse_unread_labels(source: Source) -> None:
-    """Folders are as often speakers or days as classes, so no table may lie unread beside them."""
-    folder_of = {}
-    for audio in source.audio_files:
-        *_, folder, name = os.path.splitext(audio)[0].rsplit(os.sep, 2)
-        folder_of[name] = folder
-    way_out = "If the folders are the classes, give --pattern '{label}/*'."
-    for path in source.files(*{*TableFile.SUFFIXES, *TEXTS, *TRANSCRIPTS}):
-        name, suffix = os.path.splitext(os.path.basename(path))
-        text = source.peek(path).strip()
-        if "\0" in text and suffix.lower() not in TableFile.SUFFIXES:
-            continue
-        if name in folder_of:
-            # Neither features nor a transcript that agrees with the folder says anything new.
-            ends_with_words = re.search(r"[^\W\d_eE]", text.rpartition("\n")[2])
-            if ends_with_words and text.lower() != folder_of[name].lower():
-                raise InputError(
-                    f"{path} may hold the labels of its recording, but not in a form that featqual knows. If "
-                    f"it is a table, name its label, start and end with --columns. {way_out}"
-                )
-        elif text and not ABOUT.match(name + suffix):
-            names_audio = any(word in folder_of for word in re.split(r"[\s\"',;:=<>|/\\.]+", text))
-            if suffix.lower() not in TEXTS or names_audio:
-                raise InputError(
-                    f"{_why_unread(path, source)} {way_out} With that, --metadata joins such a table's other "
-                    "columns."
-                )
-
-
-def _why_unread(path: str, source: Source) -> InputError:
-    try:
-        return Rows(path, source).unknown_roles()
-    except InputError as error:
-        return error
 
 
 def _by_folder(source: Source) -> Iterator[Segment]:

@@ -52,6 +52,7 @@ class Layout:
     def roles(self, columns: Collection[str], given: Mapping[str, str]) -> dict[str, str]:
         """Each role's column, where there is one. `given` is `--columns`."""
         by_key = {key(column): column for column in reversed(list(columns))}  # the first of a name counts
+        by_key |= {column: column for column in columns if column == key(column)}  # or else the exact one
         roles = {}
         for role, name in given.items():
             column = name if name in columns else by_key.get(key(name))
@@ -61,8 +62,11 @@ class Layout:
         taken = {column for role, column in roles.items() if role != "item"}  # the item may share a column
         for role, names in {**COLUMN_NAMES, **self.names}.items():
             free = [by_key[name] for name in keys(names) if name in by_key and by_key[name] not in taken]
-            if free and role not in given:
+            # A column for the speakers that is not here may be in --metadata, which joins on these.
+            if free and role not in roles and (role not in given or role == "speaker"):
                 roles[role] = free[0]
+        if "duration" in given and "duration" in roles and "end" not in given:
+            roles.pop("end", None)
         if "label" not in roles and "label" not in given and len(labels) == 1:
             roles["label"] = labels[0]
         return roles

@@ -12,7 +12,17 @@ from pathlib import Path
 import numpy as np
 
 from featqual import Array, InputError, listed, suggest
-from featqual.reading import SUFFIXES, TIME_UNIT, Column, Source, Table, TableFile, TimeUnit
+from featqual.reading import (
+    NO_COLUMN,
+    SUFFIXES,
+    TIME_UNIT,
+    Column,
+    Source,
+    Table,
+    TableFile,
+    TimeUnit,
+    rival_speakers,
+)
 from featqual_formats.bases import TEXT_ROLES, unreserved
 from featqual_formats.layouts import MAUS, PLAIN, RAVEN, UNIT, header_score, key, layout_of, possible_labels
 
@@ -36,9 +46,14 @@ class Rows:
             if possible_labels(filled):
                 self.roles = RAVEN.roles(filled, self.given)
         for role in ("path", "start", "end"):
-            if role in self.given and role not in self.roles:
+            if self.given.get(role, NO_COLUMN) != NO_COLUMN and role not in self.roles:
                 way_out = suggest(self.given[role], filter(None, self.file.names))
                 raise InputError(f"--columns: {self.file.path} has no column '{self.given[role]}'. {way_out}")
+
+    @property
+    def applied_roles(self) -> list[str]:
+        """The roles that have a column here, and the one that `--columns` names if it names any."""
+        return [role for role, name in self.roles.items() if key(self.given.get(role, name)) == key(name)]
 
     def without_role(self) -> list[str]:
         """The names of the columns that have no role."""
@@ -56,6 +71,7 @@ class Rows:
         """The segments, given each row's audio file."""
         if "label" not in self.roles and "label" not in self.given:
             raise self.unknown_roles()
+        self._refuse_rival_speakers()
         start, end, unit = self._times(audio)
         channel = self._channels()
         table = Table(
@@ -69,6 +85,16 @@ class Rows:
             _, first_rows = np.unique(keys, axis=0, return_index=True)
             return table[first_rows]
         return table
+
+    def _refuse_rival_speakers(self) -> None:
+        if "speaker" in self.given or "{speaker}" in (self.source.pattern or ""):
+            return
+        speaker = self.roles.get("speaker")
+        if rival := rival_speakers(speaker, self.without_role(), self.file.text):
+            raise InputError(
+                f"{self.file.path}: either {speaker} or {rival} may be the speakers. Say which, as in "
+                f"{_columns_flag(speaker=rival)}."
+            )
 
     def _column(self, name: str) -> str | None:
         return next((column for column in self.file.names if key(column) == key(name)), None)
@@ -99,12 +125,15 @@ class Rows:
         return np.asarray(np.nan_to_num(channels), np.int32)
 
     def _time(self, role: str) -> Array:
-        """NaN where there is none. A column such as `start (ms)` is turned into seconds."""
+        """NaN where there is none. Among times in seconds, a column such as `start (ms)` becomes so too."""
         if role not in self.roles:
             return np.full(len(self.file), math.nan)
         times = self.file.times(self.roles[role])
-        unit = UNIT.search(self.roles[role].lower())
-        return times / 1000 if unit and unit[1].startswith("m") else times
+        return times / 1000 if _is_in_ms(self.roles[role]) and not self._all_in_ms() else times
+
+    def _all_in_ms(self) -> bool:
+        names = [self.roles[role] for role in ("start", "end", "duration") if role in self.roles]
+        return "start" in self.roles and all(map(_is_in_ms, names))
 
     def _times(self, audio: Column) -> tuple[Array, Array, TimeUnit | None]:
         """Each row's start and end, and their unit if it is not seconds."""
@@ -125,7 +154,7 @@ class Rows:
             has_both = np.isfinite(start + end)
             needs_no_end = np.isnan(end) & ((start == 0) | np.isnan(start) | np.isfinite(duration))
             self.file.require(has_both | needs_no_end, "'' is not a time. Give a start and an end.")
-        unit = self._layout_unit(start, end, duration) or unit
+        unit = "ms" if self._all_in_ms() else self._layout_unit(start, end, duration) or unit
         start = np.where(np.isnan(start) & np.isfinite(duration), 0.0, start)
         end = np.where(np.isnan(end), start + duration, end)
         if self.layout is RAVEN and "start" not in self.given and (offsets := self._column("file_offset")):
@@ -217,6 +246,11 @@ class Rows:
             f"{file.path}, line 1: {problem}. Its columns are {listed(values, 20)}. Say which, as in "
             f"{_columns_flag(**guesses)}; the other roles are speaker, item, start and end."
         )
+
+
+def _is_in_ms(column: str) -> bool:
+    unit = UNIT.search(column.lower())
+    return bool(unit and unit[1].startswith("m"))
 
 
 def _wav_option(options: Column, name: str) -> Array:

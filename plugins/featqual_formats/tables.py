@@ -107,7 +107,7 @@ class Manifest(TableReader):
                 notes.append(f"{os.path.basename(path)} has {counted(unlabelled, 'row')} with no label.")
             if path == paths[0]:
                 notes += _notes_on_roles(rows)
-            yield Contents(table, notes, applied_roles=rows.roles)
+            yield Contents(table, notes, applied_roles=rows.applied_roles)
 
 
 def _manifest_audio(source: Source, table: str, path: str) -> str:
@@ -181,13 +181,13 @@ class Intervals(TableReader):
             rows = Rows(path, source)
             if len(rows.file):
                 audio_files = rows.audio(partial(_raven_audio, source, path))
-                yield Contents(rows.table(audio_files), applied_roles=rows.roles)
+                yield Contents(rows.table(audio_files), applied_roles=rows.applied_roles)
         for path, audio, tier in source.paired([path for path in names_audio if not names_audio[path]]):
             rows = Rows(path, source)
             if len(rows.file):
                 table = rows.table(Column.full(len(rows.file), audio))
                 tiers = table.text("tier").otherwise(Column.full(len(table), tier))
-                yield Contents(table.with_columns(tier=tiers), applied_roles=rows.roles)
+                yield Contents(table.with_columns(tier=tiers), applied_roles=rows.applied_roles)
 
 
 def _raven_audio(source: Source, table: str, path: str) -> str:
@@ -227,4 +227,6 @@ class Item(TableReader):
             if context := rows.file.named("context"):  # ABXpy's single column for both neighbours
                 rows.roles = {"previous": context, "next": context} | rows.roles
             table = rows.table(rows.audio(source.audio_named))
-            yield Contents(table.with_columns(tier=Column.full(len(table), tier)), applied_roles=rows.roles)
+            yield Contents(
+                table.with_columns(tier=Column.full(len(table), tier)), applied_roles=rows.applied_roles
+            )

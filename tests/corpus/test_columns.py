@@ -193,3 +193,67 @@ def test_show_lists_the_columns_and_an_entry_may_set_them(options):
     assert columns["sex"] == {"values": 2, "unknown": 0, "commonest": {"f": 4, "m": 4}}
     assert columns["item"]["values"] == 2 and columns["duration"] == {"least": 0.1, "most": 0.1}
     assert "f (8) and m (4)" in cli("corpus", "show", "mine", "--where", "age>0").out
+
+
+@pytest.mark.parametrize(
+    ("values", "typed", "expected"),
+    [
+        ("1.1 1.10 2", "1.1", "ann"),
+        ("e E o", "e,O", "ann"),
+        ("1 1.0 01", "1", "ann bob"),
+        ("01 x y", "1", "ann"),
+    ],
+)
+def test_a_filter_takes_only_the_exact_value_where_there_is_one(options, values, typed, expected):
+    write("people.csv", "speaker,x\nann,{}\nbob,{}\ncat,{}\n".format(*values.split()))
+    assert chosen(options, f"x={typed}") == expected.split()
+
+
+def test_a_filter_that_fits_two_values_or_another_class_is_refused(options):
+    write("people.csv", "speaker,x,vowel\nann,1.1,E\nbob,1.10,o\ncat,2,o\n")
+    assert "could be any of 1.1 and 1.10" in refusal(chosen, options, "x=1.100")
+    assert "keeps no instance" in refusal(chosen, options | {"columns": "label=vowel"}, "vowel=e")
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "expected"),
+    [
+        ("id,speaker,x\n1,2,b\n2,1,a\n", (), "aabb"),
+        ("id,x\n1,a\n2,b\n", "speaker=id", "aabb"),
+        ("id,x\n1,a\n2,b\n", "path=id", "abab"),
+        ("id,speaker,x\n1,1,a\n2,1,b\n", (), "abab"),
+    ],
+)
+def test_metadata_on_numbered_speakers_and_numbered_files(text, columns, expected):
+    labelled("c/1/1", "c/1/2", "c/2/1", "c/2/2")
+    assert texts(inventory("c", metadata=write("x.csv", text), columns=columns), "x") == list(expected)
+
+
+def test_an_id_that_fits_speakers_and_files_is_refused():
+    for path in ("1.wav", "2.wav"):
+        sound(path)
+    options = {"corpus": write("m.csv", "path,label,speaker\n1.wav,a,2\n2.wav,a,1\n")}
+    options["metadata"] = write("x.csv", "id,sex\n1,f\n2,m\n")
+    assert "give --columns speaker=id; if files, rename it recording" in refusal(inventory, **options)
+    assert texts(inventory(**options, columns="speaker=id"), "sex") == ["m", "f"]
+
+
+def test_metadata_joins_speakers_that_are_alike_exactly():
+    for path in ("1.wav", "2.wav"):
+        sound(path)
+    manifest = write("m.csv", "path,label,who\n1.wav,a,A\n2.wav,a,a\n")
+    found = inventory(manifest, columns="speaker=who", metadata=write("x.csv", "speaker,sex\nA,f\na,m\n"))
+    assert texts(found, "sex") == ["f", "m"]
+
+
+def test_a_column_about_speakers_may_become_the_speakers(options):
+    found = inventory(**options, columns="speaker=sex")
+    assert set(texts(found, "speaker")) == {"f", "m"} and found.speaker_source == "the column sex"
+
+
+def test_a_typed_column_wins_over_a_pattern_and_over_a_usual_name():
+    sound("x/1.wav", seconds=1)
+    manifest = write("m.csv", "path,label,who,start,end,len\nx/1.wav,a,ann,0.25,1,0.5\n")
+    assert rows(manifest, pattern="{speaker}/*", columns="speaker=who,duration=len") == [
+        ("a", 0.25, 0.75, "ann")
+    ]

@@ -172,3 +172,17 @@ def test_neighbours_are_those_of_a_plain_loop(slots, order):
 def test_words_that_differ_only_in_letter_case_get_a_caution_and_phones_do_not():
     assert not inventory(manifest_of(["s", "S", "tS", "ts", "yes"])).cautions
     assert "Yes and yes" in inventory(manifest_of(["Yes", "yes"])).cautions[0]
+
+
+def test_a_whole_file_is_silence_only_if_an_option_says_so():
+    for name in ("#", "sp", "h#"):
+        sound(f"c/{name}/1.wav")
+    assert texts(inventory("c"), "label") == ["#", "h#", "sp"]
+    assert texts(inventory("c", silence="sp", map="timit-39"), "label") == ["#"]
+
+
+def test_options_may_spell_a_whole_number_either_way():
+    manifest = manifest_of(["1.0", "2.0", "3.0"])
+    assert texts(inventory(manifest, classes="1.0,2"), "label") == ["1", "2"]
+    assert texts(inventory(manifest, map={"1.0": "x", "2": "y"}), "label") == ["x", "y", "3"]
+    assert texts(inventory(manifest_of(["0.5", "1.0"])), "label") == ["0.5", "1.0"]

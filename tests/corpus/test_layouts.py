@@ -19,6 +19,7 @@ from tests.corpus.helpers import (
 )
 
 PHONES = {"phones": [(0.1, 0.3, "a")]}
+SPOKEN = ("ann/a", "ann/b", "bob/a", "bob/b")
 
 
 def test_plain_folders_are_classes_and_nothing_else_is_guessed():
@@ -214,3 +215,34 @@ def test_ids_never_leave_their_folder():
     sound("audio/bob/1.wav")
     found = inventory(write("lists/m.csv", "path,label\n../audio/ann/1.wav,a\n../audio/bob/1.wav,a\n"))
     assert found.ids(np.arange(2)) == ["ann/1.wav", "bob/1.wav"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("metadata.csv", "file_name,label\n" + "".join(f"c/{stem}.wav,{stem[-1]}\n" for stem in SPOKEN)),
+        ("meta/x.tsv", "Datei\tWort\n" + "".join(f"D:\\{stem}.wav\t{stem[-1]}\n" for stem in SPOKEN)),
+    ],
+)
+def test_nor_while_a_table_above_them_has_other_labels(name, text):
+    sounds(*SPOKEN)
+    write(name, text)
+    assert f"give --corpus {Path(name).absolute()}" in refusal(rows, "c")
+    assert len(rows("c", pattern="{label}/*")) == 4
+
+
+def test_tables_above_that_agree_or_are_about_other_things_leave_folders_as_classes():
+    sounds(*SPOKEN)
+    write("other.csv", "path,label\nd/x/a.wav,1\nd/y/a.wav,2\nc/ann/a.wav,3\n")
+    write("sizes.csv", "path,size\n" + "".join(f"{stem}.wav,{place}\n" for place, stem in enumerate(SPOKEN)))
+    write("broken.csv", 'path,label\n"a.wav,1\n')
+    assert not inventory("c").cautions
+    write("m.csv", "path,label,speaker\n" + "".join(f"{stem}.wav,{stem[0]},{stem[-1]}\n" for stem in SPOKEN))
+    assert "m.csv names the speakers" in inventory("c").cautions[0]
+
+
+def test_folders_do_not_win_over_the_labels_of_metadata():
+    sounds(*SPOKEN)
+    table = write("x.csv", "path,label\n" + "".join(f"{stem},{stem[-1]}\n" for stem in SPOKEN))
+    assert "--columns label=label" in refusal(rows, "c", metadata=table)
+    assert [row[0] for row in rows("c", metadata=table, columns="label=label")] == list("abab")

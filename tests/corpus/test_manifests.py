@@ -132,3 +132,17 @@ def test_json_lines_whose_keys_come_and_go():
 def test_times_under_other_names_are_pointed_out():
     found = inventory(write("m.csv", "path,label,vowel_start,vowel_end\nann/1.wav,a,0.5,0.75"))
     assert "vowel_start and vowel_end are times" in found.notes[0]
+
+
+def test_milliseconds_may_be_named_twice():
+    assert rows(write("m.csv", SAVED["milliseconds"]), time_unit="ms") == EXPECTED
+
+
+def test_milliseconds_are_not_read_as_samples():
+    for name in "12345":
+        sound(f"c/{name}.wav", seconds=0.5)
+        write(f"c/{name}.wrd", "0 400 a\n")
+    assert "--time-unit ms or --time-unit samples" in refusal(rows, "c")
+    assert [rows("c", time_unit=unit)[0][2] for unit in ("ms", "samples")] == [0.4, 0.05]
+    write("c/5.wrd", "0 400 a\n400 4000 b\n")
+    assert rows("c", classes="a")[0][2] == 0.05

@@ -130,3 +130,39 @@ def test_a_chapter_of_librispeech_is_no_speaker(name):
         sound(path := f"84/{chapter}/{name.format(chapter)}.flac")
         table += f"{path},84-{chapter},a\n"
     assert texts(inventory(write("m.csv", table)), "speaker") == ["84", "84"]
+
+
+def test_a_pattern_keeps_letters_apart():
+    for name in ("x_A_1", "x_a_2"):
+        sound(f"c/{name}.wav")
+    assert texts(inventory("c", pattern="{label}_{speaker}_{take}"), "speaker") == ["A", "a"]
+
+
+def test_a_later_source_gives_nobody_a_second_name():
+    labelled("c/s1/1", "c/s1/2", "c/s2/1")
+    found = inventory("c", metadata=write("x.csv", "path,speaker\ns1/1,ann\n"))
+    assert texts(found, "speaker") == ["ann", "s2"] and reasons(found) == {
+        "s1/2.wav@0.1-0.3": "has no speaker"
+    }
+
+
+def test_folders_that_are_called_after_sittings_are_refused_as_speakers():
+    labelled("c/session1/ann", "c/session2/ann")
+    assert "look like sittings" in refusal(rows, "c")
+    assert [row[3] for row in rows("c", pattern="{speaker}.wav")] == ["ann", "ann"]
+    assert [row[3] for row in rows("c", columns="speaker=none")] == ["", ""]
+
+
+@pytest.mark.parametrize(
+    ("form", "pattern"),
+    [("{1}/{0}", "{speaker}/*"), ("{1}/{0}/1", "{speaker}/*/*"), ("{0}/{1}", None), ("day{1}/{0}", None)],
+)
+def test_a_table_without_speakers_points_to_folders_that_may_be_them(form, pattern):
+    table = "path,label\n"
+    for label, speaker in ("a1", "a2", "b1", "b2"):
+        sound(path := form.format(label, speaker) + ".wav")
+        table += f"{path},{label}\n"
+    cautions = inventory(write("m.csv", table)).cautions
+    assert [caution.rpartition("--pattern ")[2] for caution in cautions] == (
+        [f"'{pattern}'."] if pattern else []
+    )

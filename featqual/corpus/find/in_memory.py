@@ -28,6 +28,8 @@ class AudioInMemory(CorpusReader):
     """Decodes cells that hold an encoded file as `bytes`, or an `array` with its `sampling_rate`."""
 
     name = "memory"
+    speaker_source = "the speakers given"
+    speakers_from_folders = False
     cells: Any
     rows: Mapping[str, int]
     """The index into `cells` of each path whose audio is in memory."""
@@ -111,7 +113,8 @@ def _frame_and_audio(corpus: Any) -> tuple[Any, Any]:
     if isinstance(corpus, Mapping) and corpus and all(map(_is_dataset, corpus.values())):
         # A DatasetDict, whose keys become the column `set`.
         frames, cells = zip(*map(_frame_and_audio, corpus.values()), strict=True)
-        frame = pd.concat([part.assign(set=name) for name, part in zip(corpus, frames, strict=True)])
+        parts = zip(corpus, frames, strict=True)
+        frame = pd.concat([part.rename(columns={"set": "set_2"}).assign(set=name) for name, part in parts])
         return frame, None if cells[0] is None else list(chain.from_iterable(cells))
     if not _is_dataset(corpus):
         raise InputError(

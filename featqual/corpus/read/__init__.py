@@ -1,7 +1,6 @@
 """Reads a corpus's usable instances, as far as annotations and headers can tell."""
 
 import os
-from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +8,8 @@ import numpy as np
 from featqual.components.errors import InputError, blame
 from featqual.corpus.find import Settings
 from featqual.corpus.pattern import Pattern
-from featqual.corpus.read.columns import apply_pattern, assign_roles
+from featqual.corpus.read.cautions import column_cautions
+from featqual.corpus.read.columns import apply_pattern, assign_roles, settle_items_and_origins
 from featqual.corpus.read.corpus import Corpus
 from featqual.corpus.read.filters import Filter, passing
 from featqual.corpus.read.labels import choose_labels, keep_large_classes
@@ -20,7 +20,7 @@ from featqual.corpus.read.timing import check_times, choose_channels, is_missing
 from featqual.execution.workers import Workers
 from featqual.reading import NO_AUDIO, Contents
 
-__all__ = ["Corpus", "read_corpus"]
+__all__ = ["Corpus", "read_corpus", "read_rows"]
 
 TIMED_COLUMNS = ("start", "end", "duration", "channel")
 """Columns that are known only once the headers are read."""
@@ -39,20 +39,35 @@ def read_corpus(settings: Settings, workers: Workers, *, least: int = 2, needs_a
         settings = replace(settings, source=settings.source.with_audio_optional())
     contents = _read_contents(settings)
     corpus = _new_corpus(settings, contents)
-    applied_roles = contents.applied_roles
     del contents  # its table may have a million rows, of which each step below keeps fewer
     choose_tier(corpus)
-    _add_columns(corpus, applied_roles)
-    choose_labels(corpus)
-    corpus.keep(passing(corpus, early_filters), "filtered out")
-    choose_speakers(corpus)
+    _choose_by_columns(corpus, early_filters)
     read_headers(corpus, workers)
     choose_channels(corpus)
     check_times(corpus)
     corpus.keep(passing(corpus, late_filters), "filtered out")
     _sort_and_drop_duplicates(corpus)
-    keep_large_classes(corpus, least)
+    _finish(corpus, least)
     return corpus
+
+
+def read_rows(corpus: Corpus) -> None:
+    """Take rows that have no audio through those steps of `read_corpus` that need none."""
+    _choose_by_columns(corpus, [Filter.parse("--where", text) for text in corpus.settings.where])
+    _finish(corpus, 2)
+
+
+def _choose_by_columns(corpus: Corpus, filters: list[Filter]) -> None:
+    """Settle the labels, speakers and other columns, and keep the rows that the options choose."""
+    _add_columns(corpus)
+    choose_labels(corpus)
+    corpus.keep(passing(corpus, filters), "filtered out")
+    choose_speakers(corpus)
+
+
+def _finish(corpus: Corpus, least: int) -> None:
+    keep_large_classes(corpus, least)
+    corpus.cautions += column_cautions(corpus)
 
 
 def _read_contents(settings: Settings) -> Contents:
@@ -71,7 +86,10 @@ def _new_corpus(settings: Settings, contents: Contents) -> Corpus:
     paths = contents.table.text("audio")
     folder = _top_folder(source.audio_folder, paths.names)
     notes = list(dict.fromkeys([*settings.notes, *contents.notes]))
-    corpus = Corpus(settings, folder, contents.table, notes, needs_audio=source.needs_audio)
+    corpus = Corpus(
+        settings, folder, contents.table, notes, list(contents.cautions), needs_audio=source.needs_audio
+    )
+    corpus.applied_roles = contents.applied_roles
     corpus.has_audio = source.needs_audio or not all(
         is_missing(settings.decoder, path) for path in paths.names
     )
@@ -89,22 +107,25 @@ def _top_folder(folder: str, paths: list[str]) -> str:
     return folder if os.path.join(common, "").startswith(os.path.join(folder, "")) else common
 
 
-def _add_columns(corpus: Corpus, applied_roles: Collection[str]) -> None:
+def _add_columns(corpus: Corpus) -> None:
     """Add the columns of `--pattern` and `--metadata`, the other roles of `--columns`, and the speakers.
 
     A table of recordings may name the speakers, and a table of speakers needs them, so that comes last.
     """
     settings = corpus.settings
-    roles = {role: name for role, name in settings.roles.items() if role not in applied_roles}
+    settled = settings.roles.keys() & corpus.applied_roles
+    roles = {role: name for role, name in settings.roles.items() if role not in settled}
     has_speakers = corpus.table.text("speaker").where(bool).any()
-    speaker_source = settings.corpus_reader.speaker_source if has_speakers else ""
+    speaker_source = settings.corpus_reader.speaker_source if has_speakers else "the metadata"
     if settings.pattern:
         pattern = Pattern(settings.pattern)
-        apply_pattern(corpus, pattern)
-        if "speaker" in pattern.fields:
+        apply_pattern(corpus, pattern, settled)
+        if "speaker" in pattern.fields and "speaker" not in settled:
             speaker_source = FROM_PATTERN
     later_tables = []
-    for metadata in [Metadata(table, corpus) for table in settings.metadata]:
+    tables = [Metadata(table, corpus) for table in settings.metadata]
+    for metadata in sorted(tables, key=Metadata.needs_speakers):
+        metadata.choose_key(corpus)
         roles = {role: name for role, name in roles.items() if not metadata.is_key(role, name, corpus)}
         if metadata.can_join(corpus):
             metadata.join(corpus)
@@ -112,11 +133,15 @@ def _add_columns(corpus: Corpus, applied_roles: Collection[str]) -> None:
             later_tables.append(metadata)
     later_roles = assign_roles(corpus, roles, last=False)
     if "speaker" in roles and "speaker" not in later_roles:
-        speaker_source = f"the column {roles['speaker']}"
-    find_speakers(corpus, speaker_source or "the metadata")
+        find_speakers(corpus, f"the column {roles['speaker']}", is_typed=True)
+    else:
+        find_speakers(corpus, speaker_source, is_typed="speaker" in settled)
     for metadata in later_tables:
         metadata.join(corpus)
     assign_roles(corpus, later_roles, last=True)
+    if "speaker" in later_roles:
+        find_speakers(corpus, f"the column {roles['speaker']}", is_typed=True)
+    settle_items_and_origins(corpus)
 
 
 def _sort_and_drop_duplicates(corpus: Corpus) -> None:

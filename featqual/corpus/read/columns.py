@@ -1,6 +1,7 @@
 """Columns by name: those of a pattern, and those that `--columns` gives a role."""
 
 import os
+from collections.abc import Collection
 from itertools import count
 
 import numpy as np
@@ -11,14 +12,17 @@ from featqual.components.table import Column, Table
 from featqual.components.wording import listed
 from featqual.corpus.pattern import Pattern
 from featqual.corpus.read.corpus import Corpus
-from featqual.corpus.read.labels import is_silence
-from featqual.reading import TIME_UNIT, plain_name
+from featqual.corpus.read.labels import pause_labels
+from featqual.corpus.read.spellings import with_whole_numbers
+from featqual.reading import NO_COLUMN, TIME_UNIT, plain_name
 from featqual.reading.numbers import Numbers
 
 STANDARD = ("label", "speaker", "item", "recording", "start", "end", "duration", "previous", "next")
 INTERNAL = ("audio", "file_duration", "file_rate", "file_channels", "_tested", TIME_UNIT)
 RESERVED = (*INTERNAL, "id", "recording", "start", "end", "duration", "tier", "channel", "origin")
 """These mean something to featqual, so a user's own column of such a name becomes NAME_2."""
+STAND_INS = ("fold", "set", "split", "subset", "partition", "recording")
+"""The columns that may be kept apart where speakers are unknown, the best first."""
 
 
 def visible_columns(table: Table) -> list[str]:
@@ -28,18 +32,32 @@ def visible_columns(table: Table) -> list[str]:
 
 
 def column_called(table: Table, typed: str) -> str | None:
-    """The column that a typed name means, if any.
+    """The column of this name, if any.
 
     Letter case, spaces and underscores do not matter, unless two columns differ by nothing else.
     """
-    names = [name for name in (*STANDARD, *table) if name not in INTERNAL]
-    alike = (name for name in names if plain_name(name) == plain_name(typed))
-    return typed if typed in names else next(alike, None)
+    for names in (table, STANDARD):  # some of the latter are made later
+        alike = [name for name in names if name not in INTERNAL and plain_name(name) == plain_name(typed)]
+        if alike:
+            return typed if typed in alike else alike[0]
+    return None
+
+
+def typed_column(table: Table, typed: str) -> str | None:
+    """As `column_called`, but a user's own column is found under the name that they gave it.
+
+    So `recording` is their column of that name if they have one, though it is `recording_2` here.
+    """
+    name, renamed = column_called(table, typed), column_called(table, f"{typed}_2")
+    is_renamed = typed.lower() in (*RESERVED, "path")
+    if renamed and is_renamed and name in (None, "recording"):
+        return renamed
+    return name
 
 
 def require_column(table: Table, typed: str, option: str) -> str:
     """The column that a typed name means. If there is none, the refusal names this option."""
-    if name := column_called(table, typed):
+    if name := typed_column(table, typed):
         return name
     raise InputError(
         f"{option}: there is no column '{typed}'. {suggest(typed, visible_columns(table))} "
@@ -65,8 +83,8 @@ def as_numbers(table: Table, name: str) -> Array:
     return column
 
 
-def apply_pattern(corpus: Corpus, pattern: Pattern) -> None:
-    """Make each of the pattern's fields a column, which overrides what the annotations say."""
+def apply_pattern(corpus: Corpus, pattern: Pattern, settled: Collection[str]) -> None:
+    """Make each of the pattern's fields a column. It overrides the annotations, but not a `settled` role."""
     files = corpus.table.text("audio")
     is_inside = corpus.folder == corpus.settings.source.audio_folder
     paths = [corpus.name(path) if is_inside else path.replace(os.sep, "/") for path in files.names]
@@ -91,7 +109,7 @@ def apply_pattern(corpus: Corpus, pattern: Pattern) -> None:
             f"The pattern fits {paths[index]} in more than one way{others}; it was read as {reading}."
         )
     for field in pattern.fields:
-        name = spare_name(corpus.table, field) if field in RESERVED else field
+        name = spare_name(corpus.table, field) if field in (*RESERVED, *settled) else field
         corpus.update(**{name: Column.of([fields.get(field, "") for fields in readings], files.codes)})
     corpus.drop(~matched, "does not match the pattern", whole_files=True)
 
@@ -104,9 +122,13 @@ def assign_roles(corpus: Corpus, roles: dict[str, str], *, last: bool) -> dict[s
     table = corpus.table
     later_roles = {}
     for role, typed in roles.items():
-        name = column_called(table, typed)
-        if typed.lower() in ("start", "end", "origin"):  # the user's own column of that name was renamed
+        name = typed_column(table, typed)
+        if typed.lower() in ("start", "end"):  # the user's own column of that name was renamed
             name = column_called(table, f"{typed}_2") or name
+        if name is None and typed == NO_COLUMN and role not in ("path", "label"):
+            if role in ("speaker", "item", "origin"):
+                corpus.update(**{role: Column.full(len(table))})
+            continue
         is_filled = name is not None and table.text(name).where(bool).any()
         if not is_filled and not last:
             later_roles[role] = typed
@@ -119,13 +141,32 @@ def assign_roles(corpus: Corpus, roles: dict[str, str], *, last: bool) -> dict[s
         elif not is_filled:
             raise InputError(f"--columns {role}={typed}: that column is empty. Name another.")
         elif role == "label":
-            corpus.update(label=_keeping_pauses(corpus.table, table.text(name)))
+            corpus.update(label=_keeping_pauses(corpus, table.text(name)))
         else:
             corpus.update(**{role: table.text(name)})
     return later_roles
 
 
-def _keeping_pauses(table: Table, label: Column) -> Column:
+def _keeping_pauses(corpus: Corpus, label: Column) -> Column:
     """The pauses of an annotation stay silence, whatever its other stretches are now called."""
-    pause = table.text("label").where(is_silence) & np.isfinite(table.numbers("end"))
+    old_label = corpus.table.text("label")
+    pause = old_label.among(pause_labels(corpus, old_label))
+    if corpus.has_times:
+        pause &= np.isfinite(corpus.table.numbers("end"))
     return label if pause.all() else label.replaced(pause, Column.full(len(label)))
+
+
+def settle_items_and_origins(corpus: Corpus) -> None:
+    """Give a user's column `origin` that role, unless it only says where each speaker comes from."""
+    table = corpus.table
+    name = typed_column(table, "origin")
+    if name and name != "origin" and "origin" not in corpus.settings.roles:
+        origin = table.text(name)
+        if table.text("speaker").kinds_of(origin).max() > 1:
+            corpus.update(origin=origin)
+            corpus.notes.append(
+                "Instances with one value of the column origin are never tested against each other. If it "
+                f"does not name the sound that they come from, give --columns origin={NO_COLUMN}."
+            )
+    for role in {"item", "origin"}.intersection(corpus.table):
+        corpus.update(**{role: with_whole_numbers(corpus.table.text(role))})

@@ -1,9 +1,11 @@
 """A corpus as it is being read: the instances that remain, and what was left out and why."""
 
 import math
+import shlex
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 import numpy as np
 
@@ -24,6 +26,9 @@ MAX_LISTED = 1000
 class Corpus:
     """The instances that remain, in `table`. Each step of reading adds columns, or leaves rows out."""
 
+    has_times: ClassVar[bool] = True
+    """False for rows that come with their frames, which lie on no tier."""
+
     settings: Settings
     folder: str
     """Recordings' ids are their paths below this."""
@@ -35,6 +40,8 @@ class Corpus:
     """False if none was found, and none is needed."""
     speech: Table = field(default_factory=lambda: Table({}))
     """Every labelled stretch but silence, whichever are chosen, with times as the reader gave them."""
+    applied_roles: Collection[str] = ()
+    """The roles that the reader has given to columns itself."""
     tier: str = ""
     speaker_source: str = ""
     dropped: list[Dropped] = field(default_factory=list)
@@ -46,6 +53,11 @@ class Corpus:
     def name(self, path: str) -> str:
         """An audio file's path below the corpus's folder."""
         return below(path, self.folder)
+
+    @property
+    def paths(self) -> Column:
+        """Each row's audio file, whose path may follow a known layout."""
+        return self.table.text("audio")
 
     def is_lost(self, path: str) -> bool:
         """Whether this stands for audio that is needed and was not found."""
@@ -79,6 +91,12 @@ class Corpus:
         spans = zip(table.numbers("start").tolist(), table.numbers("end").tolist(), strict=True)
         times = ("" if span == (0, math.inf) else "@{:.12g}-{:.12g}".format(*span) for span in spans)
         return list(map(str.__add__, table.text("recording").texts(), times))
+
+    def naming_speakers(self, column: str) -> str:
+        """The flag or keyword that makes this column the speakers."""
+        if self.settings.source.frame is not None:
+            return f'columns={{"speaker": "{column}"}}'
+        return f"--columns {shlex.quote(f'speaker={column}')}"
 
     def list_dropped(self, ids: Iterable[str], reason: str, detail: str = "") -> None:
         """List these instances or files as left out. They are counted under the reason without its detail."""

@@ -12,17 +12,18 @@ import numpy as np
 
 from featqual.components.arrays import Array
 from featqual.components.errors import InputError
-from featqual.components.table import Table
+from featqual.components.table import Column, Table
 from featqual.components.wording import listed
-from featqual.corpus.read.columns import as_numbers, number, require_column
+from featqual.corpus.read.columns import as_numbers, number, require_column, typed_column
 from featqual.corpus.read.corpus import Corpus
 from featqual.corpus.read.labels import split_names
+from featqual.corpus.read.spellings import groups_alike, whole_number
 from featqual.reading.files import canonical
 from featqual.registry.syntax import split
 
 FORM = re.compile(r"\s*([^=<>!]*[^=<>!\s])\s*(!=|<=|>=|==|=|<|>)\s*(.*?)\s*", re.DOTALL)
 COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-CASE_SENSITIVE = ("label", "previous", "next")
+LABELS = ("label", "previous", "next")
 """Letter case tells phones apart, as in SAMPA's s and S."""
 EXAMPLES = "'sex=f', 'next!=r,l' or 'duration>=0.05'"
 
@@ -51,7 +52,7 @@ class Filter:
             passes = self._compare(name, corpus)
         else:
             column = corpus.table.text(name)
-            passes = column.among(self._values(name, list(column.counts()), corpus))
+            passes = column.among(self._values(name, column, corpus))
             if self.relation == "!=":
                 passes = ~passes
         if not passes.any():
@@ -69,33 +70,45 @@ class Filter:
             corpus.notes.append(f"{self.text} leaves out what is no number: {listed(not_numbers, 5)}.")
         return passes
 
-    def _values(self, name: str, present: list[str], corpus: Corpus) -> Iterable[str]:
+    def _values(self, name: str, column: Column, corpus: Corpus) -> Iterable[str]:
         """Those of the column's values that the filter names."""
-        known = set(present)
+        known, present = set(column.names), column.counts()
+        label_column = typed_column(corpus.table, corpus.settings.roles.get("label", "label"))
+        is_label = name in (*LABELS, label_column)
         for typed in split_names([self.value], known) or [""]:
             value = typed if typed in known else typed.strip().strip("'\"")
-            matches = _matching(value, present, case_sensitive=name in CASE_SENSITIVE)
+            matches = _exact_matches(value, column.names) or self._near_match(value, column.names, is_label)
+            matches = [text for text in matches if text in present]
             if value and not matches:
                 if re.search(r"\w\s*(?:!?=|[<>]=?\s*\d)", value):
                     raise InputError(f"{self.text} holds two filters. Repeat the option for each.")
-                if self.relation == "!=" and name not in CASE_SENSITIVE and len(split(self.value, ",")) == 1:
+                if self.relation == "!=" and name not in LABELS and len(split(self.value, ",")) == 1:
                     raise InputError(f"{self.text} leaves out nothing. {described(corpus.table, name)}")
                 corpus.notes.append(f"{self.text}: no instance has the {name} '{value}'.")
             yield from matches
 
+    def _near_match(self, value: str, texts: list[str], is_label: bool) -> list[str]:
+        """The same number; or the same in another letter case, unless that tells the texts apart."""
+        amount = number(value)
+        if math.isfinite(amount):
+            matches = [text for text in texts if number(text) == amount]
+        elif is_label or groups_alike(texts, str.casefold):
+            matches = []
+        else:
+            matches = [text for text in texts if text.casefold() == value.casefold()]
+        if len(set(map(whole_number, matches))) > 1:
+            raise InputError(
+                f"{self.text}: '{value}' could be any of {listed(matches)}. Write it as it is there."
+            )
+        return matches
 
-def _matching(value: str, present: list[str], *, case_sensitive: bool) -> list[str]:
-    """The value itself, or else what it matches as a glob; and the same in another case or as a number."""
-    is_present = value in present
-    if is_present and case_sensitive:
-        return [value]
-    matches = [value] if is_present else [text for text in present if fnmatchcase(text, value)]
-    if not case_sensitive:
-        matches += [text for text in present if text.casefold() == value.casefold()]
-    amount = number(value)
-    if not math.isnan(amount):
-        matches += [text for text in present if number(text) == amount]
-    return matches
+
+def _exact_matches(value: str, texts: list[str]) -> list[str]:
+    """The value itself, of which `1` and `1.0` are two forms; or else what it matches as a glob."""
+    if value in texts:
+        whole = whole_number(value)
+        return [whole, f"{whole}.0"] if whole_number(f"{whole}.0") == whole else [value]
+    return [text for text in texts if fnmatchcase(text, value)]
 
 
 def described(table: Table, name: str) -> str:

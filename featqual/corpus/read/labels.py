@@ -11,6 +11,7 @@ from featqual.components.table import Column, Table
 from featqual.corpus.find import Settings
 from featqual.corpus.read.corpus import Corpus
 from featqual.corpus.read.maps import STRESSED_VOWEL, label_map
+from featqual.corpus.read.spellings import whole_number, with_whole_numbers
 from featqual.corpus.read.timing import NOMINAL_RATE, units_per_second
 from featqual.reading import TIME_UNIT
 from featqual.reading.files import canonical
@@ -47,51 +48,58 @@ def split_names(typed: Iterable[str], known: Collection[str]) -> list[str]:
 
 
 def choose_labels(corpus: Corpus) -> None:
-    """Map the labels, then keep the chosen classes. A silence label stays only if it is chosen by name."""
+    """Map the labels, then keep the chosen classes. A pause stays only if it is chosen by name."""
     settings = corpus.settings
     original = corpus.table.text("label")
-    phone = original
-    if _has_word_positions(original.counts(), settings):
-        phone = original.renamed(lambda name: WORD_POSITION.sub(r"\1", name))
+    plain = with_whole_numbers(original)
+    if _has_word_positions(original[_on_tiers(corpus)].counts(), settings):
+        plain = original.renamed(lambda name: WORD_POSITION.sub(r"\1", name))
         position = original.renamed(lambda name: name[-1] if WORD_POSITION.fullmatch(name) else "")
         corpus.update(position=corpus.table.text("position").otherwise(position))
-    rename = label_map(settings, {*original.counts(), *phone.counts()})
-    # A map may name a phone with its place in the word, or without.
-    is_mapped_with_place = original.where(lambda name: rename(name) != name)
-    label = phone.replaced(is_mapped_with_place, original).renamed(rename)
+    rename = label_map(settings, {*original.counts(), *plain.counts()})
+    # A map may name a label as it was written, such as a phone with its place in the word.
+    label = plain.replaced(original.where(lambda name: rename(name) != name), original).renamed(rename)
     silence = split_names(settings.silence, {*label.names, *original.names})
-    if any(name.isupper() and STRESSED_VOWEL.match(name) for name in original.names):
-        silence += FAVE_NOISES
-    silent = label.where(is_silence) | label.among(silence) | original.among(silence) | phone.among(silence)
+    silence += [name for name in plain.names if rename(name) != name and rename(name).lower() in ("", "sil")]
+    silence += pause_labels(corpus, label)
+    silent = label.among(silence) | original.among(silence) | plain.among(silence)
     corpus.update(label=label)
-    for name, neighbours in _neighbours(corpus, silent).items():
-        corpus.update(**{name: corpus.table.text(name).renamed(rename).otherwise(neighbours)})
-    choose_classes(corpus, silent)
-    _warn_of_letter_case(corpus)
+    if corpus.has_times:
+        for name, neighbours in _neighbours(corpus, silent).items():
+            corpus.update(**{name: corpus.table.text(name).renamed(rename).otherwise(neighbours)})
+    unlabelled = ~label.where(bool) & ~silent
+    corpus.drop(unlabelled, "has no label")
+    _choose_classes(corpus, silent[~unlabelled])
 
 
-def _warn_of_letter_case(corpus: Corpus) -> None:
-    # Shorter labels may be phones, which SAMPA tells apart by letter case.
-    words = [name for name in corpus.table.text("label").counts() if len(name) > 2 and name.isalpha()]
-    spellings = {word.casefold(): word for word in words}
-    pairs = [
-        f"{word} and {spellings[word.casefold()]}" for word in words if spellings[word.casefold()] != word
-    ]
-    if len(pairs) > 3:
-        pairs[3:] = ["…"]
-    if pairs:
-        corpus.cautions.append(
-            f"Some classes differ only in letter case: {'; '.join(pairs)}. "
-            "If they are one word, merge them with --map."
-        )
+def _on_tiers(corpus: Corpus) -> Array:
+    """A mask of the rows that label a part of a recording, and not all of it."""
+    table = corpus.table
+    if not corpus.has_times:
+        return np.zeros(len(table), bool)
+    file = table.text("audio").codes
+    is_one_of_several = np.bincount(file)[file] > 1
+    on_tiers: Array = (table.numbers("start") > 0) | (is_one_of_several & np.isfinite(table.numbers("end")))
+    return on_tiers
 
 
-def choose_classes(corpus: Corpus, silent: Array) -> None:
+def pause_labels(corpus: Corpus, label: Column) -> list[str]:
+    """The labels of pauses and noise. Only a tier has any: a whole file called `#` or `sp` is in a class."""
+    names = label[_on_tiers(corpus)].counts()
+    pauses = list(filter(is_silence, names))
+    if any(name.isupper() and STRESSED_VOWEL.match(name) for name in corpus.table.text("label").names):
+        pauses += [name for name in FAVE_NOISES if name in names]
+    return pauses
+
+
+def _choose_classes(corpus: Corpus, silent: Array) -> None:
     """Keep the rows of `--classes`, or else all but the `silent` ones, and note where there is speech."""
     settings = corpus.settings
     label = corpus.table.text("label")
     labels = label.counts()
-    classes = split_names(settings.classes, labels)
+    classes = [
+        name if name in labels else whole_number(name) for name in split_names(settings.classes, labels)
+    ]
     if unknown := [name for name in classes if name not in labels]:
         way_out = suggest(unknown[0], label[~silent].counts())
         raise InputError(f"--classes: {settings.name} has no class '{unknown[0]}'. {way_out}")

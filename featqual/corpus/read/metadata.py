@@ -10,10 +10,13 @@ from featqual.components.arrays import Array
 from featqual.components.errors import InputError
 from featqual.components.table import Column
 from featqual.components.wording import counted, listed
+from featqual.corpus.find.readers import DEFAULT_READER
+from featqual.corpus.pattern import Pattern
 from featqual.corpus.read.columns import RESERVED, column_called, spare_name, visible_columns
 from featqual.corpus.read.corpus import Corpus
-from featqual.corpus.read.speakers import person
-from featqual.reading import COLUMN_NAMES, PathIndex, TableFile, plain_name
+from featqual.corpus.read.speakers import person, possible_speakers
+from featqual.corpus.read.spellings import groups_alike, whole_number
+from featqual.reading import COLUMN_NAMES, PathIndex, TableFile, plain_name, rival_speakers, usual_column
 from featqual.reading.pairing import without_suffix
 
 KEYS = {role: COLUMN_NAMES[role].split() for role in ("path", "speaker")}
@@ -24,11 +27,8 @@ class Metadata:
     """One table of `--metadata`, from a path or a DataFrame, and how it joins this corpus."""
 
     def __init__(self, source: Any, corpus: Corpus) -> None:
-        spellings = {role: list(names) for role, names in KEYS.items()}
-        for role, name in corpus.settings.roles.items():
-            if role in spellings:
-                spellings[role].insert(0, name)
-        key_names = {plain_name(name) for names in spellings.values() for name in names}
+        typed = [name for role, name in corpus.settings.roles.items() if role in KEYS]
+        key_names = set(map(plain_name, [*typed, *KEYS["path"], *KEYS["speaker"]]))
         other_names = set(map(plain_name, ["id", *visible_columns(corpus.table)]))
 
         def header_score(row: list[str]) -> int:
@@ -40,17 +40,52 @@ class Metadata:
             return 2 * len(keys) + len(others)
 
         self.file = TableFile(source, corpus.settings.encoding, header_score)
-        self.joins_on, self.key = self._choose_key(corpus, spellings)
+        self.joins_on = self.key = ""
+        """The corpus's column to join on, where `path` is its audio, and this table's."""
 
-    def _choose_key(self, corpus: Corpus, spellings: dict[str, list[str]]) -> tuple[str, str]:
-        """What to join on, and the file's column for it: a path, a speaker, or any column that both have."""
+    def needs_speakers(self) -> bool:
+        """Whether its key may be `id`, whose meaning depends on the speakers that other tables give."""
+        return bool(self.file.named("id")) and not self.file.named(*KEYS["path"])
+
+    def choose_key(self, corpus: Corpus) -> None:
+        """Settle what it joins on: the column that is typed, a path, a speaker, or any that both have."""
+        self.joins_on, self.key = self._typed_key(corpus) or self._likely_key(corpus)
+
+    def _typed_key(self, corpus: Corpus) -> tuple[str, str] | None:
+        """`--columns speaker=NAME` names a key only in a table that names no files otherwise."""
+        roles = corpus.settings.roles
+        path = self.file.named(roles["path"]) if "path" in roles else None
+        if path and self._names_files(path, corpus):
+            return "path", path
+        speaker = self.file.named(roles["speaker"]) if "speaker" in roles else None
+        others = (self.file.named(*KEYS["path"]), self.file.named("id"))
+        if not speaker or any(self._names_files(name, corpus) for name in others if name and name != speaker):
+            return None
+        usual = self.file.named(*KEYS["speaker"])
+        if usual and not column_called(corpus.table, speaker) and not self._names_speakers(speaker, corpus):
+            return "speaker", usual  # the typed column is to give them other names
+        return "speaker", speaker
+
+    def _names_files(self, column: str, corpus: Corpus) -> bool:
+        return bool((_keys_of_files(corpus, self.file.text(column).names) >= 0).any())
+
+    def _names_speakers(self, column: str, corpus: Corpus) -> bool:
+        """Whether it has some of the corpus's speakers, and nobody twice."""
+        names = [name for name in self.file.text(column).texts() if name]
+        return len(set(names)) == len(names) and not possible_speakers(corpus).isdisjoint(map(person, names))
+
+    def _likely_key(self, corpus: Corpus) -> tuple[str, str]:
         file = self.file
-        path_column = file.named(*spellings["path"])
+        path_column, speaker_column = file.named(*KEYS["path"]), file.named(*KEYS["speaker"])
         id_column = file.named("id")  # a JSON object's keys are called so
-        for column in (path_column, id_column):
-            if column and (_keys_of_files(corpus, file.text(column).names) >= 0).any():
-                return "path", column
-        choices = [("speaker", file.named(*spellings["speaker"])), ("path", path_column)]
+        if path_column and self._names_files(path_column, corpus):
+            return "path", path_column
+        if id_column and self._names_files(id_column, corpus):
+            if not self._names_speakers(speaker_column or id_column, corpus):
+                return "path", id_column
+            if not speaker_column:
+                raise self._two_meanings(id_column, corpus)
+        choices = [("speaker", speaker_column), ("path", path_column)]
         choices += [
             (name, file.named(name)) for name in visible_columns(corpus.table) if name not in RESERVED
         ]
@@ -62,6 +97,19 @@ class Metadata:
         raise InputError(
             f"--metadata: {file.path} needs a column called speaker, recording or path. {has}. "
             "Rename one, or name it as in --columns speaker=NAME."
+        )
+
+    def _two_meanings(self, column: str, corpus: Corpus) -> InputError:
+        # --columns would go to the corpus's own table first, if that had such a column.
+        for_speakers = f"give --columns speaker={column}"
+        if column_called(corpus.table, "id_2"):
+            for_speakers = "rename it speaker"
+        for_files = f"give --columns path={column}"
+        if "path" in corpus.applied_roles:
+            for_files = "rename it recording"
+        return InputError(
+            f"--metadata: the column {column} of {self.file.path} fits both speakers and files. "
+            f"If it holds speakers, {for_speakers}; if files, {for_files}."
         )
 
     def can_join(self, corpus: Corpus) -> bool:
@@ -77,6 +125,7 @@ class Metadata:
 
     def join(self, corpus: Corpus) -> None:
         """Add this table's other columns to the corpus."""
+        self._refuse_rival_speakers(corpus)
         keys = self.file.text(self.key)
         # For each of the corpus's values, `key_codes` has its index in `keys.names`, or -1.
         spelling: Callable[[str], str]
@@ -85,8 +134,8 @@ class Metadata:
             values = corpus.table.text("audio")
             key_codes = _keys_of_files(corpus, keys.names)
         else:
-            spelling = person if self.joins_on == "speaker" else str
             values = corpus.table.text(self.joins_on)
+            spelling = _speaker_spelling(values.names) if self.joins_on == "speaker" else whole_number
             code_of = {spelling(name): code for code, name in enumerate(keys.names)}
             key_codes = np.array(
                 [code_of.get(spelling(name), -1) if name else -1 for name in values.names], int
@@ -99,7 +148,29 @@ class Metadata:
         key_of_instance = merged_codes[key_codes][values.codes]
         for name in dict.fromkeys(self.file.names):
             if name and name != self.key:
-                self._add_column(corpus, name, self._value_of_keys(name, merged_keys)[key_of_instance])
+                column = self._value_of_keys(name, merged_keys)[key_of_instance]
+                for new_name in self._names_in_corpus(name):
+                    self._add_column(corpus, new_name, column)
+
+    def _refuse_rival_speakers(self, corpus: Corpus) -> None:
+        if (
+            self.joins_on == "speaker"
+            or "speaker" in corpus.settings.roles
+            or any(corpus.table.text("speaker").names)
+        ):
+            return
+        speaker = usual_column("speaker", self.file.names)
+        if rival := rival_speakers(speaker, self.file.names, self.file.text):
+            raise InputError(
+                f"--metadata: either {speaker} or {rival} of {self.file.path} may be the speakers. "
+                f"Say which, as in {corpus.naming_speakers(rival)}."
+            )
+
+    def _names_in_corpus(self, name: str) -> list[str]:
+        """A column's own name, and that of the role which it has, as it would in a manifest."""
+        roles = [role for role in ("speaker", "item") if role != self.joins_on]
+        roles = [role for role in roles if name == usual_column(role, self.file.names)]
+        return roles if plain_name(name) in roles else [name, *roles]
 
     def _report_unmatched(self, corpus: Corpus, values: Column, has_no_row: Array) -> None:
         unmatched = [corpus.name(value) for value in values[has_no_row].counts()]
@@ -133,9 +204,10 @@ class Metadata:
     def _add_column(self, corpus: Corpus, name: str, column: Column) -> None:
         """It fills the gaps of a column that the corpus has, if they agree elsewhere; or else is renamed."""
         table = corpus.table
-        is_speaker = name == self.file.named(*KEYS["speaker"]) and self.joins_on != "speaker"
-        name = column_called(table, "speaker" if is_speaker else name) or name
+        name = column_called(table, name) or name
         existing = table.text(name)
+        if name == "label":
+            self._refuse_other_labels(corpus, column)
         merged = existing.otherwise(column)
         if name.lower() in RESERVED or (merged.codes != column.otherwise(existing).codes).any():
             new_name = spare_name(table, name)
@@ -145,6 +217,27 @@ class Metadata:
             corpus.update(**{new_name: column})
         else:
             corpus.update(**{name: merged})
+
+    def _refuse_other_labels(self, corpus: Corpus, label: Column) -> None:
+        """Folders are only guessed to be classes, so they do not win over a table's labels."""
+        settings = corpus.settings
+        is_typed = "label" in settings.roles or (
+            settings.pattern and "label" in Pattern(settings.pattern).fields
+        )
+        if is_typed or settings.corpus_reader.name != DEFAULT_READER:
+            return
+        known = label.where(bool)
+        if not label[known].groups_as(corpus.table.text("label")[known]):
+            raise InputError(
+                f"--metadata: {self.file.path} has other labels than the folders of {settings.name}. Give "
+                "--columns label=label for the table's, or --pattern '{label}/*' for the folders."
+            )
+
+
+def _speaker_spelling(speakers: list[str]) -> Callable[[str], str]:
+    """How names are compared with these speakers: as a `person`, but exactly where two speakers are alike."""
+    shared = {person(group[0]) for group in groups_alike(speakers, person)}
+    return lambda name: name if person(name) in shared else person(name)
 
 
 def _bare_path(path: str) -> str:

@@ -22,6 +22,8 @@ TOLERANCE = 1e-6
 UNIT_NAMES = {"s": "seconds", "ms": "milliseconds", "100ns": "units of 100 ns", "samples": "samples"}
 NOMINAL_RATE = 16_000
 """Stands for a rate that is not known, where little or nothing depends on it."""
+FEWEST_FILES = 5
+"""Fewer recordings may all be labelled only at their starts by chance."""
 PER_SECOND = {"s": 1.0, "ms": 1e3, "100ns": 1e7}
 
 
@@ -149,11 +151,29 @@ def check_times(corpus: Corpus) -> None:
                 f"{UNIT_NAMES[unit]}; if that is the wrong time unit, give --time-unit "
                 f"{'|'.join(UNIT_NAMES)}."
             )
+    _refuse_doubtful_unit(corpus)
     corpus.list_dropped(corpus.ids(backwards), "does not end after it starts")
     corpus.list_dropped(corpus.ids(outside & ~backwards), "lies outside its recording")
     corpus.list_dropped(corpus.ids(short & ~outside & ~backwards), f"shorter than {shortest:g} s")
     corpus.update(start=np.maximum(start, 0), duration=length.round(7))
     corpus.keep(~(backwards | outside | short))
+
+
+def _refuse_doubtful_unit(corpus: Corpus) -> None:
+    """Milliseconds that are read as samples still lie in their recordings, but all at the very start."""
+    files = corpus.table[corpus.table.text("audio").firsts()]
+    is_guessed = corpus.time_unit == "samples" and not corpus.settings.time_unit
+    if not (is_guessed and corpus.has_audio and len(files) >= FEWEST_FILES):
+        return
+    speech = corpus.speech
+    last_ends = np.zeros(len(speech.text("audio").names))
+    np.fmax.at(last_ends, speech.text("audio").codes, speech.numbers("end"))
+    as_ms = last_ends[files.text("audio").codes] / PER_SECOND["ms"]
+    if (as_ms <= files.numbers("file_duration") + SLACK).all():
+        raise InputError(
+            f"Read as samples, the times of {corpus.settings.name} all lie at the very start of their "
+            "recordings, and they would fit as milliseconds too. Give --time-unit ms or --time-unit samples."
+        )
 
 
 def speech_in_seconds(corpus: Corpus) -> Table:
