@@ -30,7 +30,9 @@ class LabelledRows(Corpus):
     def __init__(self, table: Table, settings: Settings) -> None:
         digits = len(str(len(table)))
         columns = {"id": Column.of(f"{row:0{digits}}" for row in range(len(table)))}
-        free = [name for name in table if name not in settings.roles.values()]
+        # The column that gave the labels has no second role, as with `--columns label=speaker_id`.
+        free = [name for name in table if not _are_equal(table.text(name), table.text("label"))]
+        free = [name for name in free if name not in settings.roles.values()]
         columns |= {role: table.text(usual_column(role, free) or role) for role in ROLES}
         if path := usual_column("path", table):
             columns["recording"] = table.text(path)
@@ -77,9 +79,13 @@ def table_of(arguments: Mapping[str, Any], metadata: Any = None) -> Table:
             raise InputError(
                 f"There are {len(table):,} labels and {len(column):,} values of {name}. Give one for each."
             )
-        is_taken = name in table.columns and table.text(name).texts() != column.texts()
+        is_taken = name in table.columns and not _are_equal(table.text(name), column)
         table = Table({**table.columns, spare_name(table, name) if is_taken else name: column})
     return table
+
+
+def _are_equal(first: Column, second: Column) -> bool:
+    return first.names == second.names and np.array_equal(first.codes, second.codes)
 
 
 def _named_columns(metadata: Any) -> list[tuple[str, Any]]:

@@ -29,7 +29,7 @@ def require_references(design: Design) -> None:
     }
     way_out = ways_out.get(design.split, "Give another --split")
     if has_items:
-        way_out += ", or leave {item} out of --pattern"
+        way_out += ", or give --columns item=none"
     raise InputError(
         f"No instance has a reference of its own class and of another{condition} outside its fold "
         f"({design.size} instances of {len(design.classes)} classes "

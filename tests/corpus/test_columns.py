@@ -219,6 +219,7 @@ def test_a_filter_that_fits_two_values_or_another_class_is_refused(options):
     ("text", "columns", "expected"),
     [
         ("id,speaker,x\n1,2,b\n2,1,a\n", (), "aabb"),
+        ("id,speaker,x\n1,2,b\n2,1,a\n2,1,a\n", (), "aabb"),
         ("id,x\n1,a\n2,b\n", "speaker=id", "aabb"),
         ("id,x\n1,a\n2,b\n", "path=id", "abab"),
         ("id,speaker,x\n1,1,a\n2,1,b\n", (), "abab"),

@@ -179,6 +179,7 @@ def test_a_whole_file_is_silence_only_if_an_option_says_so():
         sound(f"c/{name}/1.wav")
     assert texts(inventory("c"), "label") == ["#", "h#", "sp"]
     assert texts(inventory("c", silence="sp", map="timit-39"), "label") == ["#"]
+    assert texts(inventory("c", map={"sp": "", "h#": "sp"}), "label") == ["#", "sp"]
 
 
 def test_options_may_spell_a_whole_number_either_way():

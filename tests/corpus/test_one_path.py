@@ -90,6 +90,10 @@ def test_a_typed_column_of_speakers_keeps_its_spellings_but_not_its_copies():
         assert "different people: A and a; B and b." in found.cautions[0]
 
 
+def test_the_column_that_gave_the_labels_is_not_the_speakers():
+    assert not scored({"label": PEOPLE, "speaker_id": PEOPLE}).has_speakers
+
+
 def test_a_role_may_be_given_to_no_column():
     for found in through_each_door({"subject": PEOPLE, "item": TAKES}, columns="speaker=none,item=none"):
         assert set(texts(found, "speaker") + texts(found, "item")) == {""} and not found.cautions

@@ -166,3 +166,10 @@ def test_a_table_without_speakers_points_to_folders_that_may_be_them(form, patte
     assert [caution.rpartition("--pattern ")[2] for caution in cautions] == (
         [f"'{pattern}'."] if pattern else []
     )
+
+
+def test_tiers_that_every_folder_has_may_not_be_the_speakers():
+    labelled("c/ann/1", "c/bob/1", tiers={"rep1": [(0, 0.2, "a")], "rep2": [(0.5, 0.7, "a")]})
+    assert "--columns speaker=tier" in refusal(rows, "c", tier="rep*")
+    assert [row[3] for row in rows("c", tier="rep*", columns="speaker=tier")] == ["rep1", "rep2"] * 2
+    assert [row[3] for row in rows("c", tier="rep*", pattern="{speaker}/*")] == ["ann", "ann", "bob", "bob"]

@@ -53,7 +53,8 @@ def column_cautions(corpus: Corpus) -> Iterator[str]:
 
 def _classes_alike(corpus: Corpus) -> list[list[str]]:
     def key(label: str) -> str | float:
-        return number(label) if math.isfinite(number(label)) else loose(label)
+        amount = number(label)
+        return amount if math.isfinite(amount) else loose(label)
 
     label, speaker = corpus.table.text("label"), corpus.table.text("speaker")
     groups = groups_alike(label.counts(), key)

@@ -27,6 +27,8 @@ SILENCE = re.compile(
     """
 )
 """Labels of pauses and noise, the empty one among them."""
+MAPPED_AWAY = ("", "sil", "SIL")
+"""What a map turns a label into to leave it out."""
 FAVE_NOISES = ("ns", "lg", "br", "cg", "ls")
 """Noises among phones that are ARPAbet in capitals."""
 WORD_POSITION = re.compile(r"^(.+)_([BIES])$")
@@ -60,9 +62,9 @@ def choose_labels(corpus: Corpus) -> None:
     # A map may name a label as it was written, such as a phone with its place in the word.
     label = plain.replaced(original.where(lambda name: rename(name) != name), original).renamed(rename)
     silence = split_names(settings.silence, {*label.names, *original.names})
-    silence += [name for name in plain.names if rename(name) != name and rename(name).lower() in ("", "sil")]
-    silence += pause_labels(corpus, label)
     silent = label.among(silence) | original.among(silence) | plain.among(silence)
+    silent |= label.among(pause_labels(corpus, label))
+    silent |= label.among(MAPPED_AWAY) & ~original.among(MAPPED_AWAY)
     corpus.update(label=label)
     if corpus.has_times:
         for name, neighbours in _neighbours(corpus, silent).items():

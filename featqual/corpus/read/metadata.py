@@ -62,17 +62,22 @@ class Metadata:
         if not speaker or any(self._names_files(name, corpus) for name in others if name and name != speaker):
             return None
         usual = self.file.named(*KEYS["speaker"])
-        if usual and not column_called(corpus.table, speaker) and not self._names_speakers(speaker, corpus):
+        if (
+            usual
+            and not column_called(corpus.table, speaker)
+            and not self._names_speakers(speaker, usual, corpus)
+        ):
             return "speaker", usual  # the typed column is to give them other names
         return "speaker", speaker
 
     def _names_files(self, column: str, corpus: Corpus) -> bool:
         return bool((_keys_of_files(corpus, self.file.text(column).names) >= 0).any())
 
-    def _names_speakers(self, column: str, corpus: Corpus) -> bool:
-        """Whether it has some of the corpus's speakers, and nobody twice."""
-        names = [name for name in self.file.text(column).texts() if name]
-        return len(set(names)) == len(names) and not possible_speakers(corpus).isdisjoint(map(person, names))
+    def _names_speakers(self, column: str, other_key: str, corpus: Corpus) -> bool:
+        """Whether it has some of the corpus's speakers, and tells the rows apart as the other key does."""
+        names = self.file.text(column)
+        has_speakers = not possible_speakers(corpus).isdisjoint(map(person, names.names))
+        return has_speakers and names.groups_as(self.file.text(other_key))
 
     def _likely_key(self, corpus: Corpus) -> tuple[str, str]:
         file = self.file
@@ -81,7 +86,7 @@ class Metadata:
         if path_column and self._names_files(path_column, corpus):
             return "path", path_column
         if id_column and self._names_files(id_column, corpus):
-            if not self._names_speakers(speaker_column or id_column, corpus):
+            if not self._names_speakers(speaker_column or id_column, id_column, corpus):
                 return "path", id_column
             if not speaker_column:
                 raise self._two_meanings(id_column, corpus)

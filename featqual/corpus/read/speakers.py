@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
+from featqual.components.arrays import Array
 from featqual.components.errors import InputError, suggest
 from featqual.components.table import Column
 from featqual.components.wording import listed
@@ -29,8 +30,9 @@ from featqual.reading.names import (
 )
 
 FOLDERS = "the folders' names"
+TIERS = "the tiers' names"
 FROM_PATTERN = "the pattern"
-"""Two of the places that speakers may come from, as reports name them."""
+"""Three of the places that speakers may come from, as reports name them."""
 CHANGED_SPEED = re.compile(r"^(?:(?:sp|tp|vp)\d+\.\d+[-_])+|(?:[-_](?:sp|tp|vp)\d+\.\d+)+$")
 """How Kaldi, ESPnet and lhotse mark a copy at another speed, tempo or volume."""
 AUGMENTED = re.compile(
@@ -65,9 +67,9 @@ def find_speakers(corpus: Corpus, source: str, *, is_typed: bool) -> None:
         newly_known = unknown & column.where(bool) & ~column.among(other_names)
         if newly_known.any():
             if name == FOLDERS:
-                _refuse_doubtful_folders(
-                    corpus, column[newly_known], corpus.table.text("recording")[newly_known]
-                )
+                _refuse_doubtful_folders(corpus, column, newly_known)
+            elif name == TIERS and FOLDERS in sources:
+                _refuse_doubtful_tiers(corpus, column, sources[FOLDERS])
             speaker = speaker.replaced(newly_known, column)
             used.append(name)
     corpus.speaker_source = " and ".join(used)
@@ -87,7 +89,7 @@ def _sources(corpus: Corpus, source: str) -> dict[str, Column]:
     table = corpus.table
     sources = {source: table.text("speaker")}
     if corpus.has_times:
-        sources["the tiers' names"] = tier_speakers(table)
+        sources[TIERS] = tier_speakers(table)
     for name, column in sources.items():
         speakers = list(column.counts())
         if name != FROM_PATTERN and len(speakers) == 1 and NOBODY.fullmatch(speakers[0]):
@@ -171,8 +173,9 @@ def _merge_spellings(speaker: Column, corpus: Corpus, *, is_typed: bool) -> Colu
     return speaker.renamed(lambda name: merged.get(name, name))
 
 
-def _refuse_doubtful_folders(corpus: Corpus, folders: Column, recordings: Column) -> None:
+def _refuse_doubtful_folders(corpus: Corpus, folders: Column, rows: Array) -> None:
     """Taking chapters or sittings for speakers would make errors far too low."""
+    folders, recordings = folders[rows], corpus.table.text("recording")[rows]
     deep = recordings[folders.where(lambda names: "/" in names)].counts()
     if name := next((name for name in deep if not corpus.is_lost(name)), None):
         example = "/".join(["{speaker}", *["*"] * name.count("/")])
@@ -187,6 +190,18 @@ def _refuse_doubtful_folders(corpus: Corpus, folders: Column, recordings: Column
             f"The folders {listed(names, 3)} of {corpus.folder} look like sittings, so the speakers are not "
             "known. Say where they are in the path, as in --pattern '{speaker}_*', or --pattern "
             "'{speaker}/*' if each folder is one person. If nothing names them, give --columns speaker=none."
+        )
+
+
+def _refuse_doubtful_tiers(corpus: Corpus, speaker: Column, folders: Column) -> None:
+    """Tiers of one name in every folder may be takes or kinds of sound, and the folders the people."""
+    names, tiers = folders.counts(), speaker.counts()
+    are_bare_tiers = tiers.keys() <= set(corpus.table.text("tier").names)
+    are_in_every_folder = speaker.kinds_of(folders).sum() == len(tiers) * len(names)
+    if are_bare_tiers and are_in_every_folder and len(names) > 1 and not all(map(SITTING.fullmatch, names)):
+        raise InputError(
+            f"Either the tiers {listed(tiers, 3)} or the folders {listed(names, 3)} may be the speakers. "
+            "Give --columns speaker=tier, or say where they are in the path, as in --pattern '{speaker}/*'."
         )
 
 

@@ -161,15 +161,14 @@ def check_times(corpus: Corpus) -> None:
 
 def _refuse_doubtful_unit(corpus: Corpus) -> None:
     """Milliseconds that are read as samples still lie in their recordings, but all at the very start."""
-    files = corpus.table[corpus.table.text("audio").firsts()]
-    is_guessed = corpus.time_unit == "samples" and not corpus.settings.time_unit
-    if not (is_guessed and corpus.has_audio and len(files) >= FEWEST_FILES):
+    if corpus.settings.time_unit or corpus.time_unit != "samples" or not corpus.has_audio:
         return
+    files = corpus.table[corpus.table.text("audio").firsts()]
     speech = corpus.speech
     last_ends = np.zeros(len(speech.text("audio").names))
     np.fmax.at(last_ends, speech.text("audio").codes, speech.numbers("end"))
     as_ms = last_ends[files.text("audio").codes] / PER_SECOND["ms"]
-    if (as_ms <= files.numbers("file_duration") + SLACK).all():
+    if len(files) >= FEWEST_FILES and (as_ms <= files.numbers("file_duration") + SLACK).all():
         raise InputError(
             f"Read as samples, the times of {corpus.settings.name} all lie at the very start of their "
             "recordings, and they would fit as milliseconds too. Give --time-unit ms or --time-unit samples."
