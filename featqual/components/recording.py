@@ -50,6 +50,7 @@ class Recording:
 
     It is the same for all of a run's recordings.
     """
+    _resampled: dict[int, Array] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def audio(self) -> Array:
@@ -57,6 +58,14 @@ class Recording:
         if self.held is None:
             self.held = self.load()
         return self.held
+
+    def audio_at(self, rate: int) -> Array:
+        """`audio` at another rate, resampled once for all the systems that ask. Treat it as read-only."""
+        if rate == self.rate:
+            return self.audio
+        if rate not in self._resampled:
+            self._resampled[rate] = resample(self.audio, self.rate, rate)
+        return self._resampled[rate]
 
     @property
     def end(self) -> float:
@@ -90,7 +99,17 @@ class Recording:
 
     def __getstate__(self) -> dict[str, Any]:
         """Pickled without its samples, which a worker decodes for itself."""
-        return {**self.__dict__, "held": None}
+        return {**self.__dict__, "held": None, "_resampled": {}}
+
+
+def resample(samples: Array, rate: int, wanted: int) -> Array:
+    """Mono samples at `rate` Hz, brought to `wanted` Hz and still in time with the input."""
+    if rate == wanted:
+        return samples
+    import soxr
+
+    resampled: Array = soxr.resample(samples, rate, wanted)
+    return resampled
 
 
 def _part_of(load: Callable[[], Array], first: int, last: int) -> Array:

@@ -11,6 +11,7 @@ from featqual.components.recording import Recording
 from featqual.components.table import Column, Table
 from featqual.components.wording import listed
 from featqual.corpus.check import AudioCheck, NoAudioCheck
+from featqual.corpus.check.band import SPEECH_RATE, empty_band_cautions, high_classes
 from featqual.corpus.find import Settings
 from featqual.corpus.read import Corpus
 from featqual.corpus.read.columns import visible_columns
@@ -44,6 +45,8 @@ class Sampler:
         self.check = _audio_check(corpus, workers, self.rate, keep_all)
         self.usable = np.ones(len(corpus.table), bool)
         """False for the rows that are known to be unusable."""
+        self._high_classes: list[str] | None = None
+        """Those whose sound lies above speech. The first sample decides, so that all are heard alike."""
 
         per_class = corpus.settings.per_class
         quota = len(corpus.table) if per_class == "all" else sets * per_class
@@ -67,7 +70,7 @@ class Sampler:
         instances = _instances(checked.instances, corpus.ids(rows))
         available = int(self.usable.sum())
         sample = sample_without_audio(corpus, rows, instances, self.split, available)
-        return replace(
+        sample = replace(
             sample,
             rate=self.rate if corpus.has_audio else 0,
             recordings=_with_names(checked.recordings, table, corpus.settings),
@@ -77,6 +80,24 @@ class Sampler:
             cautions=sample.cautions + checked.cautions,
             make_labelled=None if len(rows) == available else lambda: self._all_labelled,
         )
+        # A typed rate is the band that the user wants.
+        if corpus.needs_audio and not corpus.settings.rate and checked.high_shares is not None:
+            return self._with_band(sample, checked.high_shares)
+        return sample
+
+    def _with_band(self, sample: Sample, high_shares: Array) -> Sample:
+        """With `speech_rate` set in its recordings, unless some class needs the whole band."""
+        if self._high_classes is None:
+            self._high_classes = high_classes(sample.instances.text("label"), high_shares)
+        if self._high_classes:
+            names = listed(self._high_classes, 5)
+            note = f"Over half the energy of {names} lies above {SPEECH_RATE / 2000:g} kHz."
+            return replace(sample, notes=[*sample.notes, note])
+        recordings = list(sample.recordings.values())
+        if self.rate > SPEECH_RATE:
+            for recording in recordings:
+                recording.speech_rate = SPEECH_RATE
+        return replace(sample, cautions=sample.cautions + empty_band_cautions(recordings))
 
     @cached_property
     def _all_labelled(self) -> Sample:

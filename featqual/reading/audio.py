@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from featqual.components.arrays import Array
+from featqual.components.recording import resample
 from featqual.reading.decoders import ENDLESS, SLACK, AudioError, Header, opened
 from featqual.reading.files import suffix, walk
 
-__all__ = ["SLACK", "AudioError", "Header"]
+__all__ = ["SLACK", "AudioError", "Header", "resample"]
 
 SUFFIXES = (
     *(".wav", ".wave", ".bwf", ".flac", ".sph", ".nist", ".wv1", ".wv2", ".aiff", ".aif", ".aifc", ".au"),
@@ -95,16 +96,6 @@ def mono(samples: Array, channel: int | None) -> Array:
         total = total + other
     mean: Array = total.astype(np.float32) / np.float32(count)
     return mean
-
-
-def resample(samples: Array, rate: int, wanted: int) -> Array:
-    """Mono samples at `rate` Hz, brought to `wanted` Hz and still in time with the input."""
-    if rate == wanted:
-        return samples
-    import soxr
-
-    resampled: Array = soxr.resample(samples, rate, wanted)
-    return resampled
 
 
 def read_audio(

@@ -3,17 +3,19 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
+from typing import Self
 
 import numpy as np
 
 from featqual import Array, FeatureSystem, Frames, InputError, Recording, option
+from featqual.reading import resample
 from featqual_cepstra.plan import Plan, Recipe, fourier_tables
 
 SHORTEST_WINDOW = 8
 """In samples."""
-WIDEST_HZ = 12_000
+SPEECH_RATE = 16_000
 
 
 def samples(seconds: float, rate: int) -> int:
@@ -30,6 +32,9 @@ class ShortTime(FeatureSystem):
     preemphasis: float = option(
         0.97, "subtract this much of the previous sample", minimum=0, maximum=1, kw_only=True
     )
+    max_rate: int | None = option(
+        None, "resample audio of a higher rate to this; none is 16000 for speech", minimum=1000, kw_only=True
+    )
 
     @abstractmethod
     def recipe(self, bins: Array, rate: int) -> Recipe:
@@ -43,31 +48,66 @@ class ShortTime(FeatureSystem):
         """The fewest points that the FFT may have, for a window of `width` samples."""
         return width
 
-    def top(self, rate: int) -> float:
-        """The highest frequency that it uses, in Hz."""
-        return rate / 2
+    def reaches_above(self, hertz: float) -> bool:
+        """Whether its options ask for frequencies above this one."""
+        return False
 
-    def caution(self, rate: int) -> str | None:
-        top = self.top(rate)
-        if top <= WIDEST_HZ:
-            return None
-        return f"Filter banks spread to {top / 1000:g} kHz, far above speech: --rate 16000 is usual for it."
+    def heard_rate(self, rate: int, speech_rate: int | None = SPEECH_RATE) -> int:
+        """The rate at which it analyses audio of this rate. `speech_rate` is that of a `Recording`."""
+        if self.max_rate:
+            return min(rate, self.max_rate)
+        if speech_rate is None or self.reaches_above(speech_rate / 2):
+            return rate
+        return min(rate, speech_rate)
+
+    def prepare(self, recordings: Sequence[Recording]) -> Self:
+        prepared = self
+        if recordings and recordings[0].rate > SPEECH_RATE and not self.max_rate:
+            prepared = replace(self, max_rate=self.heard_rate(recordings[0].rate, recordings[0].speech_rate))
+        prepared.check(recordings)
+        return prepared
 
     def check(self, recordings: Sequence[Recording]) -> None:
         if recordings:
-            _plan(self, recordings[0].rate)
+            _plan(self, self.heard_rate(recordings[0].rate))
+
+    def note(self, rate: int) -> str | None:
+        heard = self.heard_rate(rate)
+        if heard == SPEECH_RATE < rate:
+            return (
+                f"Built-in spectra and cepstra hear the audio at {heard / 1000:g} kHz, which holds speech. "
+                f"--rate {rate} gives them the whole band."
+            )
+        if heard == rate > SPEECH_RATE and self.reaches_above(SPEECH_RATE / 2):
+            return f"Filters that are set above {SPEECH_RATE / 2000:g} kHz get the whole band."
+        if heard == rate > SPEECH_RATE:
+            return (
+                f"Built-in spectra and cepstra hear the whole band, up to {rate / 2000:g} kHz. "
+                f"For speech, --rate {SPEECH_RATE} is usual."
+            )
+        return None
+
+    @classmethod
+    def extract_all(cls, systems: Sequence[Self], recording: Recording) -> list[Frames]:
+        rates = [system.heard_rate(recording.rate) for system in systems]
+        return [
+            system.extract(recording.audio_at(rate), rate)
+            for system, rate in zip(systems, rates, strict=True)
+        ]
 
     def extract(self, audio: Array, rate: int) -> Frames:
-        plan = _plan(self, rate)
-        # Always read-only float32, so that the kernel is compiled once.
-        audio = np.ascontiguousarray(audio, np.float32).view()
-        audio.setflags(write=False)
+        audio = np.asarray(audio, np.float32)
         if audio.ndim != 1:
             raise InputError(f"{self.name} takes mono audio, not shape {audio.shape}. Average the channels.")
+        heard = self.heard_rate(rate)
+        plan = _plan(self, heard)
+        # Always read-only float32, so that the kernel is compiled once.
+        audio = np.ascontiguousarray(resample(audio, rate, heard)).view()
+        audio.setflags(write=False)
         count = max(2, 1 + (len(audio) - len(plan.window)) // plan.hop)
         values = np.empty((count, len(plan.gains)), np.float32)
         times = np.empty(count)
-        all_finite = _kernel()(audio, int(rate), values, times, np.empty(plan.scratch_size), *plan)
+        all_finite = _kernel()(audio, int(heard), values, times, np.empty(plan.scratch_size), *plan)
         if not all_finite:
             raise InputError(f"{self.name} was given audio with NaN or infinite samples. Remove them.")
         return Frames(values, times)

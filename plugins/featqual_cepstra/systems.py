@@ -19,7 +19,7 @@ class Fbank(ShortTime):
     name = "fbank"
     bands: int = option(26, "how many filters", minimum=2, maximum=512)
     low: float = option(0.0, "where the filters start, in Hz", minimum=0)
-    high: float | None = option(None, "where the filters end, in Hz; none is half the sample rate", minimum=1)
+    high: float | None = option(None, "where the filters end, in Hz; none is half the rate heard", minimum=1)
 
     def filters(self, high: float, count: int, bins: Array) -> Array:
         """(count, bins) weights of filters that reach up to `high` Hz."""
@@ -28,11 +28,11 @@ class Fbank(ShortTime):
     def gains(self) -> Array:
         return np.ones(self.bands)
 
-    def top(self, rate: int) -> float:
-        return self.high or rate / 2
+    def reaches_above(self, hertz: float) -> bool:
+        return self.high > hertz if self.high else self.low >= hertz
 
     def recipe(self, bins: Array, rate: int) -> Recipe:
-        high = self.top(rate)
+        high = self.high or rate / 2
         if not self.low < high <= rate / 2:
             raise InputError(
                 f"the filters cannot run from {self.low:g} to {high:g} Hz in audio at {rate} Hz. "

@@ -64,7 +64,8 @@ class Codec(Condition):
 
     def apply(self, audio: Array, rate: int, context: ConditionContext) -> Array:
         rates = self._rates()
-        coded_rate = next((offered for offered in rates if offered >= rate), rates[-1])
+        wanted = context.speech_rate or rate
+        coded_rate = next((offered for offered in rates if offered >= wanted), rates[-1])
         return transmit(audio, rate, context.speech, coded_rate, partial(self._round_trip, coded_rate))
 
     def encode(self, samples: Array, rate: int) -> bytes:

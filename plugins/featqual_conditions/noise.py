@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from featqual import Array, ConditionContext, InputError, option
+from featqual.reading import resample
 from featqual_conditions.files import FileCondition
 from featqual_conditions.signals import rms, speech_level
 
@@ -28,11 +29,14 @@ class Noise(FileCondition):
         return self.snr
 
     def apply(self, audio: Array, rate: int, context: ConditionContext) -> Array:
-        level = speech_level(audio, rate, context.speech)
+        # The ratio is that within the band of speech, or a higher rate would hide part of the noise.
+        band_rate = context.speech_rate or rate
+        level = speech_level(resample(audio, rate, band_rate), band_rate, context.speech)
         if not level:
             return audio.copy()
         noise = self._noise(context.rng, len(audio), rate)
-        noisy: Array = audio + noise * np.float32(level / rms(noise) / 10 ** (self.snr / 20))
+        noise_level = rms(resample(noise, rate, band_rate))
+        noisy: Array = audio + noise * np.float32(level / noise_level / 10 ** (self.snr / 20))
         return noisy
 
     def _noise(self, rng: np.random.Generator, length: int, rate: int) -> Array:
@@ -45,5 +49,6 @@ class Noise(FileCondition):
             rotated = np.concatenate([source[start : start + length], source[: min(start, length)]])
             stretch = np.resize(rotated, length)
             if stretch.any():
-                return stretch
+                # An offset would count as noise that nobody hears.
+                return stretch - stretch.mean() if np.ptp(stretch) else stretch
         raise InputError(f"noise: {self.path} is almost all digital silence. Give a recording of noise.")

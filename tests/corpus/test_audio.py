@@ -54,7 +54,8 @@ def test_48_khz_is_kept_and_the_whole_window_is_heard():
     altered = recording.audio.copy()
     altered[1030:1150] = 0  # in the first window, but past an FFT of 1024 points
     first, second = (
-        featqual.create("features", "mfcc").extract(x, 48_000) for x in (recording.audio, altered)
+        featqual.create("features", "mfcc:max_rate=48000").extract(x, 48_000)
+        for x in (recording.audio, altered)
     )
     assert np.abs(first.values[0] - second.values[0]).max() > 1e-4
 

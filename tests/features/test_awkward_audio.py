@@ -63,7 +63,7 @@ def test_the_end_of_a_window_counts_at_48_khz(name):
     audio = noise(2000)
     changed = audio.copy()
     changed[1190:1200] = 5
-    first, second = (system(name).extract(each, 48000).values[0] for each in (audio, changed))
+    first, second = (system(name, max_rate=48000).extract(each, 48000).values[0] for each in (audio, changed))
     assert np.abs(first - second).max() > 0.01
 
 

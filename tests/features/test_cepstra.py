@@ -17,7 +17,7 @@ every_system = pytest.mark.parametrize("name", plain.SYSTEMS)
 
 
 def assert_follows_equations(name, audio, rate, **options):
-    frames = system(name, **options).extract(audio, rate)
+    frames = system(name, max_rate=rate, **options).extract(audio, rate)
     assert (frames.values.dtype, frames.times.dtype) == (np.float32, np.float64)
     assert_allclose(frames.values, plain.SYSTEMS[name](audio, rate, **options), rtol=1e-6, atol=1e-5)
 
@@ -78,12 +78,14 @@ def test_other_options(name, options):
 @every_system
 def test_a_pure_tone_reaches_the_floor_without_losing_precision(name):
     tone = np.sin(2 * np.pi * 200 * np.arange(9600) / 48000).astype(np.float32)
-    assert_allclose(system(name).extract(tone, 48000).values, plain.SYSTEMS[name](tone, 48000), atol=1e-4)
+    assert_allclose(
+        system(name, max_rate=48000).extract(tone, 48000).values, plain.SYSTEMS[name](tone, 48000), atol=1e-4
+    )
 
 
 @pytest.mark.parametrize(("rate", "width", "hop"), [(16000, 400, 160), (44100, 1103, 441), (22050, 551, 221)])
 def test_frame_times_round_half_up(rate, width, hop):
-    times = system("mfcc").extract(noise(width + 10 * hop - 1), rate).times
+    times = system("mfcc", max_rate=rate).extract(noise(width + 10 * hop - 1), rate).times
     assert_allclose(times, (np.arange(10) * hop + width / 2) / rate, rtol=1e-15)
 
 

@@ -121,9 +121,7 @@ def test_librosas_options_make_rows_and_cache_entries_of_their_own():
     assert_allclose(alone.to_dict()["results"][0]["value"], values[1])
 
 
-@pytest.mark.parametrize(
-    ("text", "narrow"), [("mfcc", "high=8000"), ("kaldi", "high_freq=8000"), ("librosa", "fmax=8000")]
-)
-def test_every_filter_bank_gives_the_same_caution_above_12_khz(text, narrow):
-    assert "22.05 kHz" in system(text).caution(44100) == system("plp").caution(44100)
+@pytest.mark.parametrize(("text", "narrow"), [("kaldi", "high_freq=8000"), ("librosa", "fmax=8000")])
+def test_both_libraries_give_the_same_caution_above_12_khz(text, narrow):
+    assert "22.05 kHz" in system(text).caution(44100) == system("kaldi").caution(44100)
     assert system(text).caution(24000) is system(f"{text}:{narrow}").caution(44100) is None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from featqual.components.arrays import Array
-from featqual.corpus.check.silence import ZERO, SilenceFinder, Sounding, is_constant, step_of
+from featqual.corpus.check.silence import SilenceFinder, Sounding, step_of
 from featqual.corpus.check.track import Track
 from featqual.reading import audio
 from featqual.reading.decoders import LOSSLESS, AudioError, opened
@@ -16,6 +16,8 @@ NEAR_PEAK = 0.999
 """A sample counts as clipped from this share of the peak."""
 MOST_KEPT = 1 << 24
 """A recording of up to this many samples is decoded only once."""
+LEAST_RMS = 1e-10
+"""Keeps the level of silence finite."""
 
 
 class Traits(NamedTuple):
@@ -45,10 +47,16 @@ class Scan(NamedTuple):
     traits: Traits
     digest: bytes
     """Of all its samples, at the file's rate."""
+    rounding: float
+    """How far apart the samples of a constant may lie."""
 
     def has_sound(self, samples: Array) -> bool:
         """Whether these of its mono samples hold more than digital silence."""
-        return not is_constant(samples)
+        if not len(samples):
+            return False
+        # The middle sample nearly always answers, which saves a pass over the rest.
+        differs = abs(samples[len(samples) // 2] - samples[0]) > self.rounding
+        return bool(differs or np.ptp(samples) > self.rounding)
 
 
 def scan_track(track: Track, cut_padding: bool) -> tuple[Scan, Array | None]:
@@ -81,6 +89,7 @@ def scan_track(track: Track, cut_padding: bool) -> tuple[Scan, Array | None]:
         length=totals.length,
         traits=totals.traits(sounding, 0.0 if cut_padding else mean),
         digest=totals.hash.digest()[:16],
+        rounding=totals.silence.rounding,
     )
     samples = audio.mono(audio.join_blocks(totals.blocks), lone_channel) if totals.blocks else None
     return scan, samples
@@ -111,7 +120,7 @@ class _Totals:
             return
         self._update_peak(np.abs(samples), channels)
         self.hash.update(samples.data)
-        self.silence.add(samples.reshape(-1, channels))
+        self.silence.add(samples.reshape(-1, channels), self.peak)
         if channels > 1:
             self.covariances.append(audio.covariance(block))
         if self.length == 0 or (self.length + len(block)) * channels <= MOST_KEPT:
@@ -133,7 +142,7 @@ class _Totals:
     def traits(self, sounding: Sounding, offset: float) -> Traits:
         """`offset` is the mean that front ends will hear."""
         unpadded_length = sounding.last - sounding.first
-        rms = math.sqrt(max(sounding.variance, ZERO**2))
+        rms = math.sqrt(max(sounding.variance, LEAST_RMS**2))
         return Traits(
             codec=self.codec,
             rate=self.track.file_rate,

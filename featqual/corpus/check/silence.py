@@ -16,10 +16,9 @@ USUAL_HOP = 0.01
 FAINT_STEPS = 4
 """In sound with an RMS of fewer steps than this, what lies within a step may be speech."""
 STEP_16 = 1 / 32768
-ZERO = 1e-10
-"""Far below one step of any file."""
-ROUNDING = 1e-5
-"""Arithmetic in float32, such as a resampler's, leaves a constant within this share of itself."""
+STEP_24 = 2.0**-23
+ROUNDING = 2e-6
+"""Arithmetic in float32, such as a resampler's, moves silence by up to this share of the peak."""
 CODED_STEP = 1.5 * STEP_16
 """After a lossy codec, silence may still change by a step of 16 bits."""
 PROBES = 8
@@ -62,6 +61,9 @@ class SilenceFinder:
         self.least = max(round(LEAST_SILENCE * rate), PROBES)
         self.step = CODED_STEP if coded else step
         self.coded = coded
+        self.rounding = 0.0
+        """How far apart the samples of a constant may lie."""
+        self._is_exact = step >= STEP_24
         self.length = 0
         self._sums: Array = np.zeros((3, 1))
         self._constant: list[Stretch] = []
@@ -69,13 +71,15 @@ class SilenceFinder:
         self._tail: Array | None = None
         """The last samples, in which silence may have begun."""
 
-    def add(self, block: Array) -> None:
-        """Take in the next (samples, channels) block."""
+    def add(self, block: Array, peak: float) -> None:
+        """Take in the next (samples, channels) block. `peak` is the largest magnitude so far."""
+        if not self._is_exact:
+            self.rounding = ROUNDING * peak
         self._sums = self._sums + sums_of(block)
         self.length += len(block)
         samples = block if self._tail is None else np.concatenate([self._tail, block])
         self._tail = samples[-self.least :]
-        self._extend(self._constant, samples, still_ranges(samples, self.least, ZERO))
+        self._extend(self._constant, samples, still_ranges(samples, self.least, self.rounding))
         if self.step:
             watched = np.diff(samples, axis=0, prepend=samples[:1]) if self.coded else samples
             self._extend(self._nearly_constant, samples, still_ranges(watched, self.least, 2 * self.step))
@@ -129,7 +133,7 @@ class SilenceFinder:
             outside = self.length - stretch.end if edge else stretch.start
             # A resampler takes a file to lie between zeros, so any other constant rings at the very edge.
             count, total, _ = stretch.sums[:, 0]
-            rings = outside < self.least and abs(total / count) > 2 * self.step + ZERO
+            rings = outside < self.least and abs(total / count) > 2 * self.step + self.rounding
             # The first samples of a sound may be within a step of a constant too. They are not padding.
             if (rings or not outside) and stretch.end - stretch.start >= length + self.least:
                 padding, length = stretch, stretch.end - stretch.start
@@ -152,7 +156,7 @@ def still_ranges(samples: Array, least: int, spread: float) -> Iterator[tuple[in
     """Ranges of (samples, channels) in which any `least` in a row lie within `spread` of one another."""
     stride = least // PROBES
     probes = samples[::stride, 0]
-    is_close = np.abs(probes[1:] - probes[:-1]) <= spread + 2 * ROUNDING * np.abs(probes[1:])
+    is_close = np.abs(probes[1:] - probes[:-1]) <= spread
     for run in re.finditer(b"\1{%d,}" % (PROBES - 1), is_close.tobytes()):
         first = max(run.start() - 1, 0) * stride
         suspects = samples[first : (run.end() + 1) * stride]
@@ -171,16 +175,7 @@ def _still_windows(samples: Array, width: int, spread: float) -> Array:
         highest = np.maximum(highest[:-shift], highest[shift:])
         lowest = np.minimum(lowest[:-shift], lowest[shift:])
         covered += shift
-    return np.asarray(highest - lowest <= spread + ROUNDING * np.abs(highest))
-
-
-def is_constant(samples: Array) -> bool:
-    """Whether mono samples are all one number, but for rounding. So are none."""
-    if not len(samples):
-        return True
-    spread = ZERO + ROUNDING * abs(float(samples[0]))
-    # The middle sample nearly always answers, which saves a pass over the rest.
-    return bool(abs(samples[len(samples) // 2] - samples[0]) <= spread and np.ptp(samples) <= spread)
+    return np.asarray(highest - lowest <= spread)
 
 
 def step_of(samples: Array) -> float:
