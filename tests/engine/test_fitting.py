@@ -1,7 +1,7 @@
 """Where and on what a front end is fitted, and `Experiment.front_end`, which hands it over."""
 
 import pickle
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -263,3 +263,14 @@ def test_an_earlier_format_gives_what_needs_no_fit(file, unfitted, fitted):
     )
     with pytest.raises(featqual.InputError, match="Repeat the run"):
         experiment.front_end(fitted)
+
+
+def test_a_front_end_keeps_the_band_that_its_run_heard(few):
+    old = featqual.load(FIXTURES / "v2-units.h5")
+    old = replace(old, corpus=replace(old.corpus, rate=48000))
+    new = featqual.load(quick("plp", rate=48000, **few).path)
+    audio = AUDIO - AUDIO.mean()
+    whole_band = featqual.create("features", "plp:max_rate=48000").extract(audio, 48000).values
+    for experiment in old, new:
+        frames = experiment.front_end("plp").extract(audio, 48000)
+        np.testing.assert_allclose(frames.values, whole_band, atol=1e-4)
