@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import featqual
 from featqual.corpus.check.heard import recording_of_samples
 from featqual.corpus.check.scan import scan_track
-from featqual.corpus.check.silence import SilenceFinder, still_ranges
+from featqual.corpus.check.silence import SilenceFinder, still_ranges, suspect_ranges
 from featqual.corpus.check.track import Track
 from tests.audio.made import RATE, corpus, encode, names, wav, word
 from tests.corpus.helpers import noise, reasons, sample, sound, write
@@ -49,7 +49,9 @@ def test_still_ranges_follow_a_plain_loop(runs, least, spread):
         window = values[start : start + least]
         if max(window) - min(window) <= spread:
             expected.update(range(start, start + least))
-    found = still_ranges(np.array(values, np.float32)[:, None], least, spread)
+    samples = np.array(values, np.float32)[:, None]
+    suspects = suspect_ranges(samples, least, spread)
+    found = [each for first, last in suspects for each in still_ranges(samples, first, last, least, spread)]
     assert {index for start, end in found for index in range(start, end)} == expected
 
 
@@ -142,6 +144,12 @@ def test_silence_inside_stays_zero_and_does_not_count_in_the_mean():
         assert not heard[900:1700].any()
 
 
+def test_a_clipped_stretch_is_not_silence():
+    samples = np.r_[SPEECH, np.full(200, -1.0), SPEECH]
+    sound("a.wav", samples)
+    assert track().load() == pytest.approx(samples - samples.mean(), abs=1e-7)
+
+
 @pytest.mark.parametrize("gain", [1, -0.5], ids=["equal", "cancelling"])
 def test_each_channel_may_have_an_offset_of_its_own(gain):
     padded = np.r_[np.zeros(800), SPEECH]
@@ -163,8 +171,9 @@ def test_an_instance_that_is_only_a_constant_or_dither_is_left_out():
     options = corpus()
     wav("c/a_ann_constant", np.full(800, 0.125))
     wav("c/a_ann_dither", dither(800, 2.0**-15))
+    sound("c/a_ann_opus.ogg", np.zeros(800), subtype="OPUS")
     assert reasons(sample(**options)) == dict.fromkeys(
-        ["a_ann_constant.wav", "a_ann_dither.wav"], "all-zero audio"
+        ["a_ann_constant.wav", "a_ann_dither.wav", "a_ann_opus.ogg"], "all-zero audio"
     )
 
 

@@ -7,13 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from featqual.components.arrays import Array
-from featqual.corpus.check.silence import SilenceFinder, Sounding, step_of
+from featqual.corpus.check.silence import NEAR_PEAK, SilenceFinder, Sounding, step_of
 from featqual.corpus.check.track import Track
 from featqual.reading import audio
 from featqual.reading.decoders import LOSSLESS, AudioError, opened
 
-NEAR_PEAK = 0.999
-"""A sample counts as clipped from this share of the peak."""
 MOST_KEPT = 1 << 24
 """A recording of up to this many samples is decoded only once."""
 LEAST_RMS = 1e-10

@@ -21,8 +21,11 @@ ROUNDING = 2e-6
 """Arithmetic in float32, such as a resampler's, moves silence by up to this share of the peak."""
 CODED_STEP = 1.5 * STEP_16
 """After a lossy codec, silence may still change by a step of 16 bits."""
+NEAR_PEAK = 0.999
+"""A sample counts as clipped from this share of the peak. A clipped stretch is constant, but no silence."""
 PROBES = 8
 """So many samples of each `LEAST_SILENCE` are looked at first, which clears nearly all sound."""
+CLOSE_PROBES = re.compile(b"\1" * (PROBES - 1) + b"\1*")
 
 Gaps = tuple[tuple[int, int], ...]
 """The first sample of each stretch of digital silence inside a recording, and the one after its last."""
@@ -35,6 +38,12 @@ class Stretch(NamedTuple):
     end: int
     sums: Array
     """(3, channels): see `sums_of`."""
+
+    @property
+    def magnitude(self) -> float:
+        """How far the mean of any channel lies from zero."""
+        counts, totals, _ = self.sums
+        return float(np.abs(totals / counts).max())
 
 
 class Sounding(NamedTuple):
@@ -61,28 +70,37 @@ class SilenceFinder:
         self.least = max(round(LEAST_SILENCE * rate), PROBES)
         self.step = CODED_STEP if coded else step
         self.coded = coded
-        self.rounding = 0.0
-        """How far apart the samples of a constant may lie."""
-        self._is_exact = step >= STEP_24
+        self._peak = 0.0
         self.length = 0
         self._sums: Array = np.zeros((3, 1))
         self._constant: list[Stretch] = []
         self._nearly_constant: list[Stretch] = []
+        """Only those near the edges of a block, since only padding may be dithered."""
         self._tail: Array | None = None
         """The last samples, in which silence may have begun."""
 
+    @property
+    def rounding(self) -> float:
+        """How far apart the samples of a constant may lie. Float32 holds up to 24 bits exactly."""
+        if self.step >= STEP_24 and not self.coded:
+            return 0.0
+        return ROUNDING * max(self._peak, self.step)
+
     def add(self, block: Array, peak: float) -> None:
         """Take in the next (samples, channels) block. `peak` is the largest magnitude so far."""
-        if not self._is_exact:
-            self.rounding = ROUNDING * peak
+        self._peak = peak
         self._sums = self._sums + sums_of(block)
         self.length += len(block)
         samples = block if self._tail is None else np.concatenate([self._tail, block])
         self._tail = samples[-self.least :]
-        self._extend(self._constant, samples, still_ranges(samples, self.least, self.rounding))
-        if self.step:
-            watched = np.diff(samples, axis=0, prepend=samples[:1]) if self.coded else samples
-            self._extend(self._nearly_constant, samples, still_ranges(watched, self.least, 2 * self.step))
+        watched = np.diff(samples, axis=0, prepend=samples[:1]) if self.coded else samples
+        least, rounding = self.least, self.rounding
+        spread = 2 * max(self.step, rounding)
+        for first, last in suspect_ranges(watched, least, spread):
+            self._extend(self._constant, samples, still_ranges(samples, first, last, least, rounding))
+            if self.step and (first < least or last > len(samples) - least):
+                ranges = still_ranges(watched, first, last, least, spread)
+                self._extend(self._nearly_constant, samples, ranges)
 
     def _extend(self, stretches: list[Stretch], samples: Array, ranges: Iterator[tuple[int, int]]) -> None:
         """Add ranges of the latest `samples` to the stretches. One that meets the last is joined to it."""
@@ -104,7 +122,7 @@ class SilenceFinder:
         if not self._constant and not self._nearly_constant:
             return self.everything()
         sounding = self._without_silence([self._constant, self._nearly_constant])
-        is_only_dither = not sounding.last and self.step <= CODED_STEP
+        is_only_dither = not sounding.last and self.step <= STEP_16
         if sounding.variance < (FAINT_STEPS * self.step) ** 2 and not is_only_dither:
             sounding = self._without_silence([self._constant])
         if sounding.first < round(LONG_PADDING * self.rate):
@@ -120,7 +138,8 @@ class SilenceFinder:
         last = trailing.start if trailing else self.length
         if first >= last:
             return Sounding(0, 0, (), self.everything().means, 0.0)
-        gaps = [stretch for stretch in self._constant if first <= stretch.start and stretch.end <= last]
+        inside = [stretch for stretch in self._constant if first <= stretch.start and stretch.end <= last]
+        gaps = [stretch for stretch in inside if stretch.magnitude < NEAR_PEAK * self._peak]
         return self._without(first, last, [edge for edge in (leading, trailing) if edge], gaps)
 
     def _padding(self, kinds: list[list[Stretch]], edge: int) -> Stretch | None:
@@ -132,8 +151,7 @@ class SilenceFinder:
             stretch = stretches[edge]
             outside = self.length - stretch.end if edge else stretch.start
             # A resampler takes a file to lie between zeros, so any other constant rings at the very edge.
-            count, total, _ = stretch.sums[:, 0]
-            rings = outside < self.least and abs(total / count) > 2 * self.step + self.rounding
+            rings = outside < self.least and stretch.magnitude > 2 * self.step + self.rounding
             # The first samples of a sound may be within a step of a constant too. They are not padding.
             if (rings or not outside) and stretch.end - stretch.start >= length + self.least:
                 padding, length = stretch, stretch.end - stretch.start
@@ -152,18 +170,25 @@ def sums_of(samples: Array) -> Array:
     return np.array([(len(each), each.sum(dtype=np.float64), each @ each) for each in samples.T]).T
 
 
-def still_ranges(samples: Array, least: int, spread: float) -> Iterator[tuple[int, int]]:
-    """Ranges of (samples, channels) in which any `least` in a row lie within `spread` of one another."""
+def suspect_ranges(samples: Array, least: int, spread: float) -> Iterator[tuple[int, int]]:
+    """Ranges of (samples, channels) that hold all `still_ranges`, found from a few of the samples."""
     stride = least // PROBES
     probes = samples[::stride, 0]
     is_close = np.abs(probes[1:] - probes[:-1]) <= spread
-    for run in re.finditer(b"\1{%d,}" % (PROBES - 1), is_close.tobytes()):
-        first = max(run.start() - 1, 0) * stride
-        suspects = samples[first : (run.end() + 1) * stride]
-        is_still = np.logical_and.reduce([_still_windows(each, least, spread) for each in suspects.T])
-        changes = np.flatnonzero(np.diff(is_still, prepend=False, append=False))
-        for start, end in changes.reshape(-1, 2).tolist():
-            yield first + start, first + end + least - 1
+    for run in CLOSE_PROBES.finditer(is_close.tobytes()):
+        yield max(run.start() - 1, 0) * stride, (run.end() + 1) * stride
+
+
+def still_ranges(
+    samples: Array, first: int, last: int, least: int, spread: float
+) -> Iterator[tuple[int, int]]:
+    """From `first` up to `last`: the ranges in which any `least` samples in a row lie within `spread`."""
+    is_still = np.zeros(max(len(samples[first:last]) - least + 1, 0) + 2, bool)  # False at both ends
+    is_still[1:-1] = True
+    for channel in samples[first:last].T:
+        is_still[1:-1] &= _still_windows(channel, least, spread)
+    for start, end in np.flatnonzero(is_still[1:] != is_still[:-1]).reshape(-1, 2).tolist():
+        yield first + start, first + end + least - 1
 
 
 def _still_windows(samples: Array, width: int, spread: float) -> Array:
