@@ -1,6 +1,7 @@
 """Padding, digital silence and a recording's mean."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,11 +10,11 @@ import soxr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import featqual
 from featqual.corpus.check.heard import recording_of_samples
 from featqual.corpus.check.scan import scan_track
 from featqual.corpus.check.silence import SilenceFinder, still_ranges, suspect_ranges
 from featqual.corpus.check.track import Track
+from featqual.extraction.shards import recordings_key
 from tests.audio.made import RATE, corpus, encode, names, wav, word
 from tests.corpus.helpers import noise, reasons, sample, sound, write
 
@@ -177,18 +178,14 @@ def test_an_instance_that_is_only_a_constant_or_dither_is_left_out():
     )
 
 
-def test_a_published_list_keeps_its_mean_and_shares_no_cached_frames_with_a_table():
+def test_a_published_list_keeps_its_mean_and_shares_no_cached_frames_with_centred_audio():
     corpus(write=lambda path, x: wav(path, x + 0.25))
     lines = [f"{name} 0 0.4 {name[0]} x x {name[2:5]}" for name in names()]
-    items = write("c/all.item", "\n".join(["#file onset offset #phone a b speaker", *lines]))
-    rows = [f"{name}.wav,0,0.4,{name[0]},{name[2:5]}" for name in names()]
-    table = write("c/m.csv", "\n".join(["path,start,end,label,speaker", *rows]))
-    assert sample(corpus=items).recordings["a_ann_0.wav"].audio.mean() == pytest.approx(0.25, abs=0.01)
-    first_values = {}
-    for listing in (items, table):
-        featqual.extract(corpus=listing, features="fbank", out=f"{listing}.out")
-        first_values[listing] = np.load(f"{listing}.out/a_ann_0.npz")["values"][:, 0].mean()
-    assert first_values[items] > first_values[table] + 1
+    found = sample(corpus=write("c/all.item", "\n".join(["#file onset offset #phone a b speaker", *lines])))
+    recording = found.recordings["a_ann_0.wav"]
+    assert (recording.audio == word("a_ann_0") + 0.25).all()
+    keys = {recordings_key([each], found.digests) for each in (recording, replace(recording, offset=0.25))}
+    assert len(keys) == 2
 
 
 def test_samples_in_memory_are_heard_as_their_file_is():
