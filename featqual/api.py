@@ -27,6 +27,7 @@ SCORE_OPTIONS = (
     "classifiers",
     "normalisers",
     "by",
+    "columns",
     "split",
     "folds",
     "train",
@@ -94,19 +95,18 @@ def score(
         labels: Each instance's class.
         speakers: Each instance's speaker. Without them, a voice can be its own reference.
         items: What was said. An instance is never tested against its own item.
-        metadata: More columns by name, for `split`, `where`, `train`, `test` and `report(per=…)`.
-            Its `speaker` and `item` are used where those arguments are not given.
+        metadata: More columns by name, or a DataFrame, for `split`, `where`, `train`, `test` and
+            `report(per=…)`. They take their roles as a manifest's do.
         lengths: How many frames of each instance are not padding: for all features, or by name.
         units: Whether the frames are discrete units: for all features, or by name.
         **options: Those of `run` that need no audio. `per_class` defaults to all, `progress` to False.
     """
     from featqual.procedures import arrays
 
-    columns = {} if metadata is None else {**metadata}
     arguments = {"label": labels, "speaker": speakers, "item": items}
-    columns |= {name: values for name, values in arguments.items() if values is not None}
+    given = _given(options, SCORE_OPTIONS)
     with in_memory():
-        return _as_experiment(arrays.score(features, columns, _given(options, SCORE_OPTIONS), lengths, units))
+        return _as_experiment(arrays.score(features, arguments, metadata, given, lengths, units))
 
 
 def wrap(

@@ -59,6 +59,8 @@ class PairComponent(Measure, ABC):
     """True if swapping the two instances changes nothing, which halves the work."""
     may_be_undefined: ClassVar[bool] = False
     """True if NaN means that a pair has no value: it is then left out and counted, and is no fault."""
+    needs_several_frames: ClassVar[bool] = False
+    """True if it measures how an instance's frames spread. A run then leaves out instances of one vector."""
 
     @abstractmethod
     def pair(self, a: Array, b: Array) -> float:
@@ -106,6 +108,11 @@ class PairComponent(Measure, ABC):
     def symmetric_in_force(self) -> bool:
         """`symmetric`; or false, if a subclass inherits it and `kernel` but changes what is computed."""
         return self.symmetric and not self._changed_after("symmetric", "kernel")
+
+    @property
+    def needs_several_frames_in_force(self) -> bool:
+        """`needs_several_frames`; or false, if a subclass inherits it but changes what is computed."""
+        return self.needs_several_frames and not self._changed_after("needs_several_frames")
 
     @property
     def has_own_pairwise(self) -> bool:

@@ -65,6 +65,8 @@ class Block:
         self._read = read
         self._prepared: dict[type[PairKernel], Any] = {}
         self._lock = threading.Lock()
+        self.is_one_vector = np.zeros(len(indices), bool)
+        """Which instances have only one frame, however often it is repeated. Set by `prepared`."""
 
     def prepared(self, kernel: PairKernel) -> Any:
         """What `kernel.prepare` makes of these instances."""
@@ -72,12 +74,20 @@ class Block:
             if type(kernel) not in self._prepared:
                 frames = self._read(self.indices)
                 named = Sequences(frames.values, frames.offsets, self.names.tolist())
+                self.is_one_vector = _is_one_vector(frames)
                 self._prepared[type(kernel)] = kernel.prepare(named)
             return self._prepared[type(kernel)]
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A cluster's worker cannot read the source, so the frames travel with the block.
         return _sent_block, (self.indices, self.names, self._read(self.indices))
+
+
+def _is_one_vector(frames: Sequences) -> Array:
+    same: Array = (frames.values[frames.offsets[:-1]] == frames.values[frames.offsets[1:] - 1]).all(axis=1)
+    for index in np.flatnonzero(same).tolist():
+        same[index] = (frames[index] == frames[index][0]).all()
+    return same
 
 
 def _sent_block(indices: Array, names: Array, frames: Sequences) -> Block:
@@ -112,6 +122,9 @@ class Kernels:
                 for number, component, answer in zip(numbers, kernel.components, answers, strict=True):
                     mask = wanted[number]
                     matrices[number] = checked_matrix(component, answer, mask, rows.names, columns.names)
+                    if component.needs_several_frames_in_force:
+                        matrices[number][rows.is_one_vector] = np.nan
+                        matrices[number][:, columns.is_one_vector] = np.nan
         return [matrices[number] for number in range(len(wanted))]
 
 

@@ -12,7 +12,6 @@ from featqual.cache.spool import Spool, SpooledSequences
 from featqual.components.arrays import Array, offsets_of
 from featqual.components.chain import Chain
 from featqual.components.frontend import FrontEnd
-from featqual.components.gate.extents import Extent
 from featqual.execution.workers import Workers
 from featqual.extraction import shards
 from featqual.extraction.pieces import Piece
@@ -70,12 +69,6 @@ class Collected:
         names = [piece.recording.id for number in numbers for piece in self._shards[number]]
         for index, part in enumerate(self.front_end.parts):
             part.system.frame_gate().check(extents[:, index], names)
-
-    @property
-    def step(self) -> float:
-        """The median time between frames, over the recordings; 0 where each has a single frame."""
-        steps = [Extent(*piece[0]).step for shard in self._extents.values() for piece in shard]
-        return float(np.median(steps))
 
     @property
     def moments(self) -> dict[str, list[Array]]:

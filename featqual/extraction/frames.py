@@ -50,7 +50,7 @@ def extract(
                     frames = typed_frames(answer, system)
                     if flaw := frames_flaw(frames.values, frames.times):
                         raise PluginError(f"{system.notation(defaults=False)} returned {flaw} for {name}.")
-                    extent = _extent(frames, system, recording)
+                    extent = extent_in(frames, system, recording)
                     first = firsts.setdefault(key, extent)
                     if (extent.width, extent.discrete) != (first.width, first.discrete):
                         system.frame_gate().check([first, extent], [names[0], name])  # they cannot be joined
@@ -86,7 +86,7 @@ def typed_frames(answer: object, system: FeatureSystem) -> Frames:
     return Frames(values, np.asarray(answer.times, np.float64), answer.hop)
 
 
-def _extent(frames: Frames, system: FeatureSystem, recording: Recording) -> Extent:
+def extent_in(frames: Frames, system: FeatureSystem, recording: Recording) -> Extent:
     """The frames' extent in the audio that they were made from."""
     if not system.reads_audio:
         return frames.extent_in_file(recording)

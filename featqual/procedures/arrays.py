@@ -52,23 +52,25 @@ class GivenFrames:
 
 def score(
     features: Mapping[str, Sequence[Any]],
-    columns: Mapping[str, Any],
+    arguments: Mapping[str, Any],
+    metadata: Any,
     given: Given,
-    lengths: Any = None,
-    units: Any = None,
+    lengths: Any,
+    units: Any,
 ) -> Record:
     """Check the user's arrays, draw a sample of them, and join the stages of a run at the frames.
 
     Args:
         features: By label, one array or tensor for each instance.
-        columns: By name, one value for each instance, or None. `label` is required.
+        arguments: The `label`, `speaker` and `item` of each instance. The last two may be None.
+        metadata: Further columns, or None.
         given: The options.
         lengths: The true lengths of padded instances, for all features or by label.
         units: Whether the frames are units, for all features or by label.
     """
     if not (isinstance(features, Mapping) and features):
         raise InputError('Give the frames by name, as in score({"mine": sequences}, labels).')
-    table = table_of(columns)
+    table = table_of(arguments, metadata)
     sequences, notes = _checked(features, len(table), lengths, units)
 
     has_units = any(packed.discrete for packed in sequences.values())

@@ -16,9 +16,12 @@ import numpy as np
 from featqual.components.arrays import Array, Sequences
 from featqual.components.base import Context
 from featqual.components.classifiers import Classifier, Split
+from featqual.components.errors import InputError, PluginError
+from featqual.components.features import Frames
 from featqual.components.frontend import Processing
-from featqual.components.gate.arrays import mismatch
+from featqual.components.gate.extents import Extent
 from featqual.components.options import check_option_values, describe_options
+from featqual.extraction.frames import extent_in
 from featqual.reading.audio import SLACK
 from featqual.reading.source import Source
 from featqual.registry.discovery import help_of
@@ -74,9 +77,15 @@ def shapes(subject: Subject) -> None:
         with _naming_input(description):
             arrays = subject.call(given)
             if isinstance(subject, FeatureSystemSubject):
-                values = arrays[0]
-                if flaw := mismatch(values, first_at_rate.setdefault(given.rate, values)):
-                    raise Failure(f"it returned {flaw.removesuffix(',')}")
+                now, first = arrays[0], first_at_rate.setdefault(given.rate, arrays[0])
+                width, earlier = now.shape[1], first.shape[1]
+                require(
+                    width == earlier, f"it returned {width} dimensions, after {earlier} for other recordings"
+                )
+                require(
+                    now.dtype.kind == first.dtype.kind,
+                    "it returned units for some recordings and values for others",
+                )
 
 
 def finite(subject: Subject) -> None:
@@ -128,15 +137,24 @@ def picklable(subject: Subject) -> None:
 
 
 def frame_times(subject: FeatureSystemSubject) -> None:
-    """The frames' times increase, and span the recording in seconds."""
+    """The frames' times increase, span the recording in seconds, and pass the gate of a run."""
+    system = subject.component
+    extents_by_rate: dict[int, dict[str, Extent]] = {}
     for description, recording in subject.inputs().items():
-        _, times = subject.call(recording)
+        values, times = subject.call(recording)
         with _naming_input(description):
             require((np.diff(times) > 0).all(), "times must increase")
             require(
-                times[0] >= -SLACK and recording.duration / 2 <= times[-1] <= recording.duration + SLACK,
+                times[0] >= -SLACK and times[-1] >= recording.duration / 2,
                 f"times must span the recording in seconds, but run from {times[0]:g} to {times[-1]:g}",
             )
+        extent = extent_in(Frames(values, times), system, recording)
+        extents_by_rate.setdefault(recording.rate, {})[description] = extent
+    for extents in extents_by_rate.values():
+        try:
+            system.frame_gate().check(list(extents.values()), list(extents))
+        except (InputError, PluginError) as error:
+            raise Failure(str(error).removesuffix(".")) from error
 
 
 def extract_all_matches_extract(subject: FeatureSystemSubject) -> None:

@@ -12,6 +12,7 @@ class Complexity(FramePairs, featqual.PairMetric):
     """A Q measure, which takes real-valued frames only."""
 
     higher_is_better: ClassVar[bool] = False
+    needs_several_frames = True
     score = FramePairs.one_pair
 
     def objection(self, discrete: bool) -> str | None:

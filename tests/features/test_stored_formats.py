@@ -246,3 +246,35 @@ def test_each_utterance_gets_its_own_vector_alone():
     assert_array_equal(frames.values[frames.times > 2], VALUES[[1, 1]])
     with pytest.raises(InputError, match="u1 overlaps"):
         read(utterances((2, 3), (1, 8)), path="all.ark")
+
+
+@pytest.mark.parametrize("file", ["all.parquet", "all.csv"])
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (list(VALUES[:2]), VALUES[1:2].repeat(2, axis=0)),
+        (VALUES[:2].tolist(), VALUES[1:2].repeat(2, axis=0)),
+        ([VALUES.tolist(), (VALUES[:25] + 1).tolist()], VALUES[:25] + 1),
+        ([[3, 1] * 25, [4] * 25], [[4]] * 25),
+    ],
+)
+def test_a_column_of_lists_holds_the_features(monkeypatch, file, cells, expected):
+    table = pd.DataFrame({"file": ["a.wav", "b.wav"], "duration": [1.0, 0.5], "embedding": cells})
+    table.to_csv(file)
+    monkeypatch.setattr(pd, "read_parquet", lambda _: table)  # pyarrow is optional
+    _, second = read_all(unheard("a.wav"), unheard("b.wav", 0.5), path=file)
+    assert_allclose(second.values, expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("columns", "cause"),
+    [
+        ({"x": [np.ones(2000)]}, "cut short"),
+        ({"x": [[1, 2]], "y": [[3, 4]]}, "x and y"),
+        ({"span": [[0, 1]], "f1": [500], "f2": [1500]}, "either could be"),
+    ],
+)
+def test_lists_that_are_open_to_doubt_are_refused(columns, cause):
+    pd.DataFrame({"file": ["a.flac"], **columns}).to_csv("all.csv")
+    with pytest.raises(InputError, match=cause):
+        read(path="all.csv")

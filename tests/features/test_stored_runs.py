@@ -13,9 +13,9 @@ NAMES = [f"{speaker}-{take}" for speaker in ("ann", "bob", "cat") for take in ra
 LABELS = ["a", "i"] * 6
 
 
-def q3(path, **options):
+def figure(path, measure, **options):
     features = f"precomputed:path={path}:hop=0.01"
-    found = featqual.run(features=features, metrics="q3", classifiers="none", out=False, **options)
+    found = featqual.run(features=features, metrics=measure, classifiers="none", out=False, **options)
     return found.to_dict()["results"][0]["value"]
 
 
@@ -23,27 +23,27 @@ def write(file, lines):
     Path(file).write_text("\n".join(lines) + "\n")
 
 
-@pytest.mark.parametrize("shape", [(30, 4), (9,)])
-def test_utterances_score_alike_in_any_kaldi_folder(shape):
+@pytest.mark.parametrize(("shape", "measure"), [((30, 4), "q3"), ((9,), "ap")])
+def test_utterances_score_alike_in_any_kaldi_folder(shape, measure):
     generator = np.random.default_rng(0)
     arrays = {name: generator.normal(index % 2, size=shape).astype("f") for index, name in enumerate(NAMES)}
     speakers = [name[:3] for name in NAMES]
     held = [each if each.ndim == 2 else np.stack([each, each]) for each in arrays.values()]
-    expected = featqual.score({"held": held}, LABELS, speakers, metrics="q3", classifiers="none")
+    expected = featqual.score({"held": held}, LABELS, speakers, metrics=measure, classifiers="none")
     expected = pytest.approx(expected.to_dict()["results"][0]["value"], rel=1e-5)
 
     Path("data").mkdir()
     save_ark("raw.ark", arrays, "data/feats.scp", writer=f"Float{'Matrix' if shape[1:] else 'Vector'}Writer")
     write("data/text", map("{} {}".format, NAMES, LABELS))
     write("data/utt2spk", map("{} {}".format, NAMES, speakers))
-    assert q3("data", corpus="data") == expected
+    assert figure("data", measure, corpus="data") == expected
 
     for seed in range(3):
         soundfile.write(f"{seed}.wav", noise(16000, seed), 8000)
     write("data/wav.scp", (f"{speaker} {seed}.wav" for seed, speaker in enumerate(speakers[::4])))
     starts = [0.3 * int(name[-1]) + 0.1 for name in NAMES]
     write("data/segments", (f"{n} {n[:3]} {t:.2f} {t + 0.3:.2f}" for n, t in zip(NAMES, starts, strict=True)))
-    assert q3("data", corpus="data") == expected
+    assert figure("data", measure, corpus="data") == expected
 
 
 def test_an_item_file_needs_no_audio():

@@ -26,12 +26,3 @@ def frames_flaw(values: Array, times: Array) -> str | None:
     if not (times[1:] > times[:-1]).all():
         return "frame times that do not increase"
     return None
-
-
-def mismatch(values: Array, earlier: Array) -> str | None:
-    """How (T, p) values differ in width or type from earlier ones, worded as `frames_flaw`."""
-    if values.shape[1] != earlier.shape[1]:
-        return f"{values.shape[1]} dimensions, after {earlier.shape[1]} for other recordings,"
-    if values.dtype.kind != earlier.dtype.kind:
-        return "discrete units for some recordings and values for others,"
-    return None

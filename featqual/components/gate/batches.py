@@ -25,8 +25,12 @@ def checked_batch(
         kept = held
     notes = []
     if one_length:
-        if np.array_equal(kept, held) or lengths is not None:
-            _refuse_padded_columns(name, arrays)
+        widths = _widths_before_padding(arrays)
+        if widths is not None and np.array_equal(kept, held if lengths is None else widths):
+            raise InputError(
+                f"{name} is padded along its last axis, so its shape {arrays[0].shape} looks like "
+                "(dimensions, frames). Put time first; or if it is first, give lengths=."
+            )
         shape = f"{counted(int(held[0]), 'frame')} of {counted(arrays[0].shape[1], 'dimension')}"
         notes.append(f"Each instance of {name} was read as {shape}, from the shape {arrays[0].shape}.")
     if (kept < held).any():
@@ -125,19 +129,15 @@ def _length_before(filler: float, array: Array) -> int:
     return int(np.flatnonzero(_holds_more(filler, array)).max(initial=-1)) + 1
 
 
-def _refuse_padded_columns(name: str, arrays: list[Array]) -> None:
-    """Padding along the second axis shows that time is there."""
+def _widths_before_padding(arrays: list[Array]) -> Array | None:
+    """Of arrays that are padded along their second axis, which shows that time is there. Else None."""
     filler = _filler(np.array([array[:, -1] for array in arrays]))
     if filler is None or arrays[0].dtype.kind != "f":
-        return
+        return None
     widths = np.array([_length_before(filler, array.T) for array in arrays])
     # Sparse features have empty columns too, but anywhere.
     used = np.array([np.count_nonzero(_holds_more(filler, array.T)) for array in arrays])
-    if np.array_equal(widths, used) and len(set(widths.tolist())) > 3:
-        raise InputError(
-            f"{name} is padded along its last axis, so its shape {arrays[0].shape} is (dimensions, frames). "
-            "Put time first."
-        )
+    return widths if np.array_equal(widths, used) and len(set(widths.tolist())) > 3 else None
 
 
 def _pack(name: str, arrays: list[Array], units: bool | None) -> Sequences:

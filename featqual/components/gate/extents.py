@@ -14,7 +14,7 @@ class Extent(NamedTuple):
     """The audio's length; infinite where there is none."""
     length: int
     unfilled: int
-    """The length without a run of equal frames at the end."""
+    """The length without a run of equal frames at the end; at least 1."""
     width: int
     discrete: bool
     first: float
@@ -57,4 +57,4 @@ def most_overrun(step: Array | float) -> Array | float:
 
 def most_shortfall(step: Array | float) -> Array | float:
     """Seconds of the audio that a window or a convolution may leave without frames."""
-    return 0.08 + 4 * step
+    return 0.07 + 5 * step

@@ -46,7 +46,8 @@ def written_hop(hop: float, lengths: Array, seconds: Array) -> str:
     if usual := usual_hop(lengths, seconds):
         return usual
     texts = [np.format_float_positional(hop, digits, fractional=False, trim="-") for digits in range(2, 8)]
-    return next((text for text in texts if _best([text], lengths, seconds)), texts[-1])
+    most_error = hop / (2 * lengths.max())  # half a frame over the longest recording
+    return next((text for text in texts if abs(float(text) - hop) <= most_error), texts[-1])
 
 
 def _best(texts: Iterable[str], lengths: Array, seconds: Array) -> str | None:

@@ -77,6 +77,11 @@ class _Extents:
         """True if all recordings lose as much at their end, but for rounding."""
         return bool(np.ptp(self.seconds - self.ends) <= 2 * self.step.max() + 0.01)
 
+    @property
+    def centring_offset(self) -> float:
+        """The first frame's time at which as much of the audio is lost at the start as at the end."""
+        return float(np.mean(self.seconds - (self.length - 1) * self.step) / 2)
+
     def fitted_hop(self) -> float | None:
         """The one hop that explains all the lengths, if there is one."""
         return fitted_hop(self.steps_to_end, self.seconds)
@@ -84,10 +89,12 @@ class _Extents:
     def fit(self) -> bool:
         """True if the frames cover each recording and no more, and do not drift."""
         # A clip that is shorter than the window still gets a frame or two, so it shows no drift.
-        long = self[self.length > 2] if (self.length > 2).any() else self
-        if not long.is_steady and long.fitted_hop():
+        long = self[self.length > 2]
+        more = 0.0
+        if len(long.names) and not long.is_steady and long.fitted_hop():
             return False
-        more = LONG_WINDOW if long.is_steady and np.ptp(long.length) > 50 else 0
+        if len(long.names) and long.is_steady and np.ptp(long.length) > 50:
+            more = LONG_WINDOW
         falls_short = self.shortfall > most_shortfall(self.step) + more
         runs_over = self.ends - self.seconds > most_overrun(self.step) + more
         return not (falls_short | runs_over).any()
@@ -126,8 +133,8 @@ class FrameGate:
             self._check_labels(found[~has_audio & (found.even > 0)])
         # Frames at uneven times may leave out any part of the audio.
         uneven = found[has_audio & (found.even == 0)]
-        if uneven.overruns.any():
-            raise self._wrong_times(uneven[uneven.overruns], None)
+        if (too_late := uneven.overruns & (uneven.length > 1)).any():
+            raise self._wrong_times(uneven[too_late], None)
         if (has_audio & (found.even > 0)).any():
             may_leave_out = len(uneven.names) > 0 or not self.stored
             self._check_durations(found[has_audio & (found.even > 0)], may_leave_out)
@@ -219,31 +226,36 @@ class FrameGate:
         """The refusal of frames that have no times of their own, with each reading that would fit."""
         row = np.abs(found.shortfall).argmax()
         length, step, seconds = found.length[row], found.step[row], found.seconds[row]
-        one_length = np.ptp(found.length) == 0
-        advice = []
         if self._suits_columns(found):
-            advice.append(f"The other axis suits that hop. {self.transposing}.")
-        if hop:
-            text = written_hop(hop, found.length, found.seconds)
-            advice.append(f"The frames fit a hop near {float(Fraction(text)):.4g}: set hop={text}.")
-            if not self.stored:
-                advice.append("If the hop was right, give the rate that the front end expects.")
-        if found.is_steady and 0 < found.shortfall[row] < min(seconds / 2, 2):
-            offset = (np.mean(found.seconds - found.length * found.step) + step) / 2
-            advice.append(f"If a long window loses the rest, set offset={offset:.3g}.")
-        if one_length and found.width[0] == 1 and not self.stored:
-            advice.append(f"If it is one vector, give it the shape (1, {length:.0f}).")
-        if found.overruns.any() and (one_length or not hop):
-            advice.append("If the frames past the end are padding, set padded=True and the true hop.")
-        if not (hop or self._suits_columns(found) or found.is_steady):
-            advice.append("No one hop fits all recordings: each needs its frames as rows, from start to end.")
-        elif not (self.time_first or self._suits_columns(found)) and one_length and self.stored:
-            advice.append(f"Or the frames are columns. {self.transposing}.")
+            advice = [f"The other axis suits that hop. {self.transposing}."]
+            if found.fit():
+                advice.append(f"If time is first already, set offset={found.centring_offset:.3g}.")
+        else:
+            advice = self._other_readings(found, hop)
         return InputError(
             f"{self.name} gave {length:.0f} frames of width {found.width[row]:.0f} for {found.names[row]}, "
             f"which cover {length * step:.2f} s at hop={step:g}, but the audio lasts {seconds:.2f} s. "
             + " ".join(advice)
         )
+
+    def _other_readings(self, found: _Extents, hop: float | None) -> list[str]:
+        """A sentence of advice for each reading of the arrays that would fit."""
+        one_length = np.ptp(found.length) == 0
+        advice = []
+        if hop:
+            text = written_hop(hop, found.length, found.seconds)
+            advice.append(f"The frames fit a hop near {float(Fraction(text)):.4g}: set hop={text}.")
+            if not self.stored:
+                advice.append("If the hop was right, give the rate that the front end expects.")
+        if one_length and not self.time_first and (hop_of_columns := usual_hop(found.width, found.seconds)):
+            advice.append(f"If they are columns, the hop is {hop_of_columns}. {self.transposing}.")
+        if found.is_steady and 0 < found.shortfall.max() < min(found.seconds.max() / 2, 2):
+            advice.append(f"If a long window loses the rest, set offset={found.centring_offset:.3g}.")
+        if one_length and found.width[0] == 1 and not self.stored:
+            advice.append(f"If it is one vector, give it the shape (1, {found.length[0]:.0f}).")
+        if found.overruns.any() and (one_length or not hop):
+            advice.append("If the frames past the end are padding, set padded=True and the true hop.")
+        return advice or ["No hop fits. Each recording needs its frames as rows, from its start to its end."]
 
     def _wrong_times(self, found: _Extents, hop: float | None) -> Exception:
         """The refusal of frames whose own times miss the audio."""
@@ -254,7 +266,7 @@ class FrameGate:
             fitting = f" They step by {found.step[row]:.4g}, where a hop of {text} fits."
         error = InputError if self.stored else PluginError
         return error(
-            f"{self.name} gave times from {found.first[row]:g} to {found.last[row]:g} for "
+            f"{self.name} gave times that run from {found.first[row]:g} to {found.last[row]:g} for "
             f"{found.names[row]}, which lasts {found.seconds[row]:.2f} s.{fitting} Give times in seconds, "
             "for the whole recording."
         )

@@ -97,7 +97,7 @@ class Precomputed(FeatureSystem):
         extents = [_extent(each, stretch, owners[stretch]) for stretch, each in frames.items()]
         self._gate_for(seen).check(extents, [str(stretch.location) for stretch in frames])
         padded = any(each.without_padding(stretch.seconds) is not each for stretch, each in frames.items())
-        return replace(settled, padded=self.padded or padded)
+        return replace(settled, padded=self.padded or padded or _is_padded_batch(extents))
 
     def _gate_for(self, seen: dict[Stretch, Stored]) -> FrameGate:
         has_hop = self.hop or any(stored.hop for stored in seen.values())
@@ -190,7 +190,8 @@ class Precomputed(FeatureSystem):
         stretches = find_stretches(root, recording) or list(find_all_stretches(root, [recording]))
         parts = {stretch: self._frames(stretch, self._stored(stretch)) for stretch in stretches}
         if stretches[0].is_all_of(recording):
-            return parts[stretches[0]]
+            frames = parts[stretches[0]]
+            return _without_filler(frames, recording) if self.padded else frames
         # The run sees only the joined frames, so the utterances are judged here.
         extents = [frames.extent(stretch.seconds) for stretch, frames in parts.items()]
         self.frame_gate().check(extents, [str(stretch.location) for stretch in stretches])
@@ -268,6 +269,27 @@ def _extent(frames: Frames, stretch: Stretch, recording: Recording) -> Extent:
     return (
         frames.extent_in_file(recording) if stretch.is_all_of(recording) else frames.extent(stretch.seconds)
     )
+
+
+def _is_padded_batch(extents: list[Extent]) -> bool:
+    """With no audio: whether all have one length, and most end in a run of equal frames, of many lengths."""
+    if any(np.isfinite(each.seconds) or each.labelled or each.discrete or each.width < 2 for each in extents):
+        return False
+    filled = [each.unfilled for each in extents if each.unfilled < each.length]
+    return (
+        len({each.length for each in extents}) == 1
+        and len(filled) > len(extents) / 2
+        and len(set(filled)) > 1
+    )
+
+
+def _without_filler(frames: Frames, recording: Recording) -> Frames:
+    """With no audio and no labels to tell the end, padding is the run of equal frames there."""
+    extent = frames.extent_in_file(recording)
+    if np.isfinite(extent.seconds) or extent.labelled or extent.unfilled in (1, extent.length):
+        return frames
+    count = extent.unfilled
+    return Frames(frames.values[:count], frames.times[:count], frames.hop)
 
 
 def _refuse_mixed_columns(seen: dict[Stretch, Stored]) -> None:

@@ -5,12 +5,13 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from featqual import Array, InputError
 from featqual.reading import TableFile, TextFile, plain_name
+from featqual_external.precomputed.vectors import WRITTEN_LIST, stacked, vector_column
 
 TABLES = (".csv", ".tsv", ".txt", ".arff", ".xlsx", ".parquet")
 NOT_FEATURES = {
@@ -93,6 +94,27 @@ def _bare_numbers(path: Path) -> FeatureTable | None:
     return None
 
 
+def _open_with_vectors(path: Path) -> tuple[TableFile, Sequence[Any] | Array | None]:
+    """The table, and the cells of its column of vectors if it has one."""
+    if path.suffix.lower() != ".parquet":
+        table = _open(path)
+        columns: dict[str, Sequence[Any] | Array] = {
+            name: table.cells(place) for place, name in enumerate(table.names)
+        }
+        name = vector_column(columns)
+        return table, None if name is None else columns[name]
+    import pandas as pd
+
+    try:
+        frame = pd.read_parquet(path).rename(columns=str)  # `TableFile` would round the vectors, as text
+    except ImportError as error:
+        raise InputError(f"Reading {path} needs pyarrow. Install it with: pip install pyarrow") from error
+    name = vector_column({str(name): cells.to_numpy() for name, cells in frame.items()})
+    if name is None:
+        return TableFile(frame), None
+    return TableFile(frame.assign(**{name: "vector"})), frame[name].to_numpy()
+
+
 def _open(path: Path) -> TableFile:
     if path.suffix.lower() == ".arff":
         import pandas as pd
@@ -111,7 +133,7 @@ def _open(path: Path) -> TableFile:
         numbers = [cell for cell in filled if NUMBER.fullmatch(cell)]
         has_names = len(numbers) < len(filled) or not cells[0]
         numbers_count_columns = numbers == [str(place) for place in range(len(numbers))]  # pandas' names
-        if not (has_names and numbers_count_columns):
+        if not (has_names and numbers_count_columns) or any(map(WRITTEN_LIST.match, filled)):
             reached_frames = True
         return 0 if reached_frames else len(filled)
 
@@ -119,7 +141,7 @@ def _open(path: Path) -> TableFile:
 
 
 def _columns(path: Path) -> FeatureTable:
-    table = _open(path)
+    table, vectors = _open_with_vectors(path)
     if not len(table):
         raise ValueError("it is empty")
     names: list[str] = []
@@ -133,10 +155,18 @@ def _columns(path: Path) -> FeatureTable:
         is_index_or_empty = not name and (place == 0 or not any(cells))
         if role in ("start", "end", "time"):
             clock[role] = _seconds(table, place) / (1000 if name.endswith(("ms", "ms)")) else 1)
-        elif role == "name" or (place == 0 and is_text and not has_heading):
+        elif role == "name" or (place == 0 and is_text and not has_heading and not cells[0].startswith("[")):
             names = names or table.text(place).texts()
         elif not (role or is_text or is_index_or_empty):
             features.append(place)
+    if vectors is not None:  # they are the features, and any other column only describes them
+        frames, rows = stacked(vectors)
+        if frames.size <= len(features) * len(table):
+            raise ValueError(
+                "it has a column of short lists and columns of numbers, and either could be the features"
+            )
+        clock = clock if len(rows) == len(table) else {}
+        return FeatureTable(frames, clock, [names[row] for row in rows] if names else ())
     if not features:
         raise ValueError("it has no column of numbers")
     values = np.column_stack([table.numbers(place) for place in features])
