@@ -10,7 +10,7 @@ import numpy as np
 from featqual.components.arrays import Array
 from featqual.components.base import Component
 from featqual.components.gate.arrays import as_rows
-from featqual.components.gate.extents import Extent, extent_of, most_overrun
+from featqual.components.gate.extents import Extent, extent_of, most_overrun, most_shortfall
 from featqual.components.gate.timing import FrameGate
 from featqual.components.recording import Recording
 
@@ -67,6 +67,10 @@ class Frames:
         if self.times[-1] + step / 2 - seconds <= most_overrun(step):
             return self
         count = max(1, int(self.times.searchsorted(seconds + TOLERANCE_SECONDS, "right")))
+        # A window loses the last few frames of the audio, so filler may start before its end.
+        unfilled = self.extent(seconds).unfilled
+        if unfilled > 1 and 0 < (count - unfilled) * step <= most_shortfall(step):
+            count = unfilled
         return Frames(self.values[:count], self.times[:count], self.hop)
 
 

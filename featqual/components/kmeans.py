@@ -37,9 +37,9 @@ class Codebook:
         frames = (frames - origin).astype(np.float32, copy=False)
         random = np.random.default_rng(seed)
         # Equal frames, as in digital silence, would start as centres that never part.
-        # A random projection finds them more cheaply than comparing whole frames.
+        # A random projection finds them more cheaply than comparing whole frames, and orders them by value.
         projections = np.einsum("tp,p->t", frames, random.standard_normal(frames.shape[1], np.float32))
-        distinct = np.sort(np.unique(projections, return_index=True)[1])
+        distinct = np.unique(projections, return_index=True)[1]
         if len(distinct) < count:
             raise InputError(f"kmeans={count} is more than the {len(distinct):,} distinct frames. Lower it.")
         centres = frames[random.choice(distinct, count, replace=False)]

@@ -13,6 +13,7 @@ from featqual.cache.spool import Spool
 from featqual.components.arrays import Array, SequenceSource
 from featqual.components.chain import CLEAN, Chain
 from featqual.components.errors import InputError
+from featqual.components.features import TOLERANCE_SECONDS
 from featqual.components.fit import Fit
 from featqual.components.frontend import FrontEnd
 from featqual.components.measures import Cover
@@ -21,7 +22,6 @@ from featqual.corpus.sample import Sample
 from featqual.extraction.cmvn import standardise
 from featqual.extraction.collection import Collector
 from featqual.extraction.fitting import FitRequest, Fitter, transform
-from featqual.extraction.frames import TOLERANCE_SECONDS
 from featqual.extraction.pieces import Division
 from featqual.extraction.recordings import RecordingFrames, table_of_pieces
 from featqual.extraction.shards import recordings_key

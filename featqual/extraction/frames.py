@@ -10,8 +10,7 @@ from featqual.cache.identity import identity
 from featqual.components.arrays import Array, as_frames, run_indices
 from featqual.components.base import defining_class
 from featqual.components.errors import InputError, PluginError, blame
-from featqual.components.features import TOLERANCE_SECONDS as TOLERANCE_SECONDS
-from featqual.components.features import FeatureSystem, Frames
+from featqual.components.features import TOLERANCE_SECONDS, FeatureSystem, Frames
 from featqual.components.frontend import FrontEnd
 from featqual.components.gate.arrays import frames_flaw
 from featqual.components.gate.extents import Extent

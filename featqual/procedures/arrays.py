@@ -14,6 +14,7 @@ from featqual.components.options import Given
 from featqual.components.table import Table
 from featqual.components.wording import listed
 from featqual.corpus.draw import sample_rows
+from featqual.corpus.equal_frames import with_equal_frames_linked
 from featqual.corpus.find import checked_options
 from featqual.corpus.options import CorpusOptions
 from featqual.corpus.rows import table_of
@@ -88,7 +89,7 @@ def score(
     sample, rows = sample_rows(table, options, "arrays")
     if not np.array_equal(rows, np.arange(len(table))):  # `take` copies
         sequences = {label: packed.take(rows) for label, packed in sequences.items()}
-    sample = replace(sample, notes=[*sample.notes, *notes])
+    sample = with_equal_frames_linked(replace(sample, notes=[*sample.notes, *notes]), sequences.values())
     frames = GivenFrames(sample.instances, sequences)
     with open_workspace(request.work, plan.components, cache=False) as workspace:
         return run_stages(request, plan, workspace, sample=sample, frames=frames)

@@ -6,6 +6,7 @@ import numpy as np
 
 from featqual.components.errors import InputError, suggest
 from featqual.components.measures import ErrorKind
+from featqual.corpus.read.columns import typed_column
 from featqual.record import Record
 from featqual.report.blocks import Block, ReportColumn, ReportTable
 from featqual.report.columns import result_labels
@@ -84,13 +85,8 @@ def _usable_columns(record: Record) -> list[str]:
 
 
 def _find_column(record: Record, name: str) -> str:
-    """The column of this very name, or else the first that differs from it only in case."""
-    columns = list(record.instances.table)
-    if name in columns:
-        return name
-    for column in columns:
-        if column.lower() == name.lower():
-            return column
+    if column := typed_column(record.instances.table, name):
+        return column
     raise InputError(f"--per: there is no column '{name}'. {suggest(name, _usable_columns(record))}")
 
 

@@ -1,4 +1,4 @@
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from featqual import Column, Table
 from featqual.corpus.check import fingerprints, with_origins
-from tests.audio.made import RATE, corpus, encode, names, wav, word
+from tests.audio.made import PATTERN, RATE, corpus, encode, names, wav, word
 from tests.corpus.helpers import noise, reasons, sample, sound, texts, write
 from tests.support import shared
 
@@ -106,6 +106,54 @@ def test_second_takes_stay(kind):
         wav(f"c/{name}", ALIKE[kind](name))
     found = sample(corpus="c", pattern="{label}_*")
     assert not found.dropped and not groups(found)
+
+
+PROMPT = word("prompt", 1.2)
+IN_COMMON = {
+    "a prompt before": lambda name: np.r_[PROMPT, word(name) / 4],
+    "a prompt after": lambda name: np.r_[word(name) / 4, PROMPT],
+    "loud noise": lambda name: word(name) / 4 + noise("the same", 0.4),
+}
+
+
+@pytest.mark.parametrize("pattern", [PATTERN, "{label}_*"])
+@pytest.mark.parametrize("kind", IN_COMMON)
+def test_a_part_in_common_makes_no_copy(kind, pattern):
+    for name in names(takes=8):
+        wav(f"c/{name}", IN_COMMON[kind](name))
+    found = sample(corpus="c", pattern=pattern)
+    assert not found.dropped and not groups(found) and not any("share" in each for each in found.cautions)
+
+
+def at_speed(samples, speed):
+    return soxr.resample(samples, RATE * speed, RATE)
+
+
+def test_copies_at_other_speeds_stay_with_their_originals():
+    for name, speed in product(names(), (0.9, 1, 1.1)):
+        wav(f"c/{name}_{speed}".replace(".", ""), at_speed(word(name), speed))
+    found = sample(corpus="c", pattern="{label}_*")
+    assert len(groups(found)) == 12 and sum(map(len, groups(found))) >= 34
+    assert all(len({name[:7] for name in group}) == 1 for group in groups(found))
+
+
+def test_a_speaker_at_another_speed_gets_a_caution():
+    options = corpus()
+    for name in names(speakers=["ann"]):
+        wav(f"c/{name.replace('ann', 'zoe')}", np.pad(at_speed(word(name), 0.9), 500))
+    found = sample(**options)
+    assert len(groups(found)) == 6 and "ann with zoe (6 instances)" in found.cautions[0]
+
+
+def test_a_phone_at_another_speed_stays_with_the_same_phone():
+    sentence = np.concatenate([word(name) for name in names()])
+    rows = []
+    for name, speed in {"ann": 1, "bob": 1.1}.items():
+        wav(name, at_speed(sentence, speed))
+        rows += [f"{name}.wav,{'ab'[n % 2]},{n / speed},{(n + 0.2) / speed}\n" for n in range(4)]
+    found = sample(corpus=write("m.csv", "path,label,start,end\n" + "".join(rows)))
+    origins = texts(found, "origin")
+    assert origins[:4] == origins[4:] and len(set(origins)) == 4
 
 
 def test_the_demo_has_no_copies_and_no_cautions():

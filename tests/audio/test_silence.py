@@ -15,8 +15,8 @@ from featqual.corpus.check.scan import scan_track
 from featqual.corpus.check.silence import SilenceFinder, still_ranges, suspect_ranges
 from featqual.corpus.check.track import Track
 from featqual.extraction.shards import recordings_key
-from tests.audio.made import RATE, corpus, encode, names, wav, word
-from tests.corpus.helpers import noise, reasons, sample, sound, write
+from tests.audio.made import PATTERN, RATE, corpus, encode, names, wav, word
+from tests.corpus.helpers import noise, reasons, sample, sound, texts, write
 
 SPEECH = noise("speech", 0.3) * 2
 CENTRED = SPEECH - SPEECH.mean()
@@ -195,3 +195,16 @@ def test_samples_in_memory_are_heard_as_their_file_is():
     assert (recording.start, recording.end) == pytest.approx((0.1, 0.4))
     assert np.abs(recording.audio - soxr.resample(CENTRED, RATE, 16_000)).max() < 1e-6
     assert (recording_of_samples(samples, RATE, RATE, as_published=True).audio == samples[:, 0]).all()
+
+
+@pytest.mark.parametrize(
+    ("option", "text"), [("where", "duration>=0.4"), ("where", "duration<0.4"), ("test", "duration<0.4")]
+)
+def test_a_filter_sees_the_duration_without_padding(option, text):
+    for name in names(takes=4):
+        samples = word(name, 0.3 if name[-1] in "01" else 0.5)
+        wav(f"plain/{name}", samples)
+        wav(f"padded/{name}", np.pad(samples, (800, 8000 - len(samples))))
+    plain, padded = (sample(corpus=name, pattern=PATTERN, **{option: text}) for name in ("plain", "padded"))
+    assert texts(padded, "id") == texts(plain, "id") and np.array_equal(padded.tested, plain.tested)
+    assert (len(padded.instances) if option == "where" else padded.tested.sum()) == 8

@@ -12,13 +12,16 @@ LIST = SHARED / "cases" / "cases.json"
 CASES = json.loads(LIST.read_text(encoding="utf-8")) if LIST.exists() else {"absent": {}}
 JOINED = ("fave-tiers", "kaldi-recording-ctm")
 """They join three recordings of different means into one, which has a single mean taken off."""
+ONE_VECTOR = ("clean-vectors", "features-one-vector")
+"""q3 is undefined for them, so the judge's error is compared."""
 
 
 @cache
 def result(name, out):
     arguments = CASES[name]["args"]
     features = [] if "--features" in arguments else ["--features", "mfcc"]
-    measures = ["--metric", "q3", "--classifier", "none", "--jobs", 1]
+    metric, classifier = ("none", "hmm") if name in ONE_VECTOR else ("q3", "none")
+    measures = ["--metric", metric, "--classifier", classifier, "--jobs", 1]
     with contextlib.chdir(shared("cases", name)):
         outcome = cli(
             "run", *arguments, *features, *measures, "--format", "json", "--out", out / f"{name}.h5"

@@ -215,6 +215,11 @@ def test_padding_is_dropped_before_anything_is_computed_from_it(clips):
     assert_array_equal(seen(whisper), seen(lambda audio: audio[79::160, None].repeat(2, axis=1)))
 
 
+def test_filler_that_starts_before_the_audio_ends_is_padding_too():
+    padded = zero_padded(framed(0.01, 0.01, window=0.025), 300)
+    assert len(padded(0.5).without_padding(0.5).values) == 48
+
+
 @dataclass(frozen=True)
 class Hasty(featqual.FeatureSystem):
     """Its hop is twice what it says. It lists the lengths of what it hears in `heard.txt`."""
@@ -324,6 +329,7 @@ def test_what_is_not_surely_padding_stays():
             None,
             "padded with -1. Give lengths=",
         ),
+        (np.round(256 * batch(0)).astype(np.int16), None, "whole numbers that are padded with 0"),
         (batch(0), np.array(LENGTHS) / 8, "not shares"),
         (batch(0), LENGTHS[1:], "6 numbers"),
         (np.ones((6, 8, 2), np.int8), None, "units="),

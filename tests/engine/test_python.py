@@ -74,6 +74,18 @@ def test_score_takes_one_vector_an_instance_and_further_columns():
     assert 0 < values(flat)[0] < 0.4
 
 
+def test_score_never_tests_frames_against_their_own_copy():
+    noise = list(np.random.default_rng(0).standard_normal((60, 5, 3)))
+    twice = featqual.score({"x": noise * 2}, np.arange(120) % 2, metrics=[], classifiers="dtw")
+    assert values(twice)[0] > 0.35 and "120 instances have the same frames" in twice.report()
+
+
+def test_score_does_not_take_a_class_of_equal_frames_for_copies():
+    one_for_each_class = list(np.random.default_rng(0).standard_normal((2, 5, 3)))
+    scored = featqual.score({"x": one_for_each_class * 10}, [0, 1] * 10, metrics=[], classifiers="dtw")
+    assert values(scored)[0] == 0 and "same frames" not in scored.report()
+
+
 def test_score_keeps_the_users_columns_and_invents_none():
     sequences, labels, speakers = made()
     plain = featqual.score({"x": sequences}, labels, speakers)

@@ -128,7 +128,7 @@ def test_a_terminal_report_imports_nothing_heavy(stored):
     "command",
     [
         "run --features mfcc:order=8..9+lfcc,plp:kmeans=8 --metric q1,n3,abx,ap,pnmi --classifier dtw,hmm",
-        "run --features plp --normaliser its --classifier linear,dtw:templates=2 --metric none --snr 10,0",
+        "run --features plp --normaliser its --classifier linear,dtw:templates=2 --metric none --snr clean,0",
         "run --features plp --metric q3 --classifier none --condition reverb,codec --matched",
         "run --features plp --metric n3 --classifier none --split take --where speaker!=s0",
         "run --features plp --metric q3 --train speaker=s0,s1",

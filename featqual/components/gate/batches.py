@@ -104,10 +104,12 @@ def _lengths_before_padding(name: str, arrays: list[Array], units: bool | None) 
     lengths[lengths == 0] = length
     if arrays[0].dtype.kind == "f" and not units:
         return lengths if width > 1 else whole
-    if filler < 0 and units is not False:
-        kept = [array[:length] for array, length in zip(arrays, lengths, strict=True)]
-        if units or are_units(kept):
-            raise InputError(f"{name} looks like units that are padded with {filler:g}. Give lengths=.")
+    if units is None:
+        units = are_units([array[:length] for array, length in zip(arrays, lengths, strict=True)])
+    # A unit may repeat to the end, but no unit is negative, and other whole numbers seldom fill a frame.
+    if filler < 0 if units else width > 1 and len(set(lengths.tolist())) > 3:
+        kind = "units" if units else "whole numbers"
+        raise InputError(f"{name} looks like {kind} that are padded with {filler:g}. Give lengths=.")
     return whole
 
 

@@ -255,7 +255,11 @@ class FrameGate:
             advice.append(f"If it is one vector, give it the shape (1, {found.length[0]:.0f}).")
         if found.overruns.any() and (one_length or not hop):
             advice.append("If the frames past the end are padding, set padded=True and the true hop.")
-        return advice or ["No hop fits. Each recording needs its frames as rows, from its start to its end."]
+        if not advice:
+            advice.append("No hop fits. Each recording needs its frames as rows, from its start to its end.")
+            if one_length and not self.time_first:
+                advice.append(f"{self.transposing}, if they are columns.")
+        return advice
 
     def _wrong_times(self, found: _Extents, hop: float | None) -> Exception:
         """The refusal of frames whose own times miss the audio."""

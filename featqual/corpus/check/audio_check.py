@@ -13,11 +13,12 @@ from featqual.components.recording import Recording
 from featqual.components.table import Column, Table
 from featqual.components.wording import counted, listed
 from featqual.corpus.check.confounds import confound_cautions
-from featqual.corpus.check.copies import Copies, find_copies
+from featqual.corpus.check.copies import between_speakers
 from featqual.corpus.check.examination import Examined, Sound, Span, examine
 from featqual.corpus.check.heard import change_notes, digest_of, recording_of
 from featqual.corpus.check.origins import surplus_windows, with_origins
-from featqual.corpus.check.track import Track
+from featqual.corpus.check.search import CopySearch
+from featqual.corpus.check.track import Track, tracks_of
 from featqual.execution.workers import Workers
 from featqual.reading.reader import CorpusReader
 
@@ -25,8 +26,6 @@ MOST_HELD = 32_000_000
 """Samples kept in memory for the feature stage, at four bytes each."""
 BATCH_SAMPLES = 500_000
 """About how many samples one task decodes."""
-MOST_SEARCHED = 10
-"""How many times the sample's size may be decoded, in search of the originals of a speaker's copies."""
 TOLERANCE = 1e-6
 
 
@@ -86,14 +85,14 @@ class AudioCheck:
         """By recording."""
         self._sounds: dict[int, Sound] = {}
         """By row, for those that passed."""
-        self._copies = Copies()
+        self._search = CopySearch(table, workers)
         self._rows_asked = 0
         self._samples_decoded = 0.0
 
     @property
     def faults(self) -> dict[int, tuple[str, int | None]]:
         """By row: why it is left out, and the row of which it is a copy."""
-        copies = {row: ("duplicate", original) for row, original in self._copies.originals.items()}
+        copies = {row: ("duplicate", original) for row, original in self._search.copies.originals.items()}
         return {**{row: (reason, None) for row, reason in self._unusable.items()}, **copies}
 
     def usable(self, rows: Array) -> Array:
@@ -104,11 +103,11 @@ class AudioCheck:
             self._check_rows(unchecked)
             if self.keep_all:
                 break
-            self._copies = find_copies(self.table, self._sounds)
-            unchecked = self._unchecked_rows_of_copied_speakers()
+            self._search.update(self._sounds, self._examined, self._times)
+            unchecked = self._search.rows_to_check(self._is_checked, self._rows_asked)
         usable = np.zeros(len(self.table), bool)
         usable[list(self._sounds)] = True
-        usable[list(self._copies.originals)] = False
+        usable[list(self._search.copies.originals)] = False
         return usable
 
     def finish(self, rows: Array, sides: Column | None) -> Checked:
@@ -147,7 +146,9 @@ class AudioCheck:
         spans[spans[:, 1] >= table.numbers("file_duration") - TOLERANCE, 1] = np.inf
         tasks = [
             (track, spans[places].tolist())
-            for track, places in zip(self._tracks(files), places_by_recording.values(), strict=True)
+            for track, places in zip(
+                tracks_of(files, self.reader, self.rate), places_by_recording.values(), strict=True
+            )
         ]
         answers = self._examine(tasks, files)
         for name, (track, times), examined in zip(places_by_recording, tasks, answers, strict=True):
@@ -160,15 +161,6 @@ class AudioCheck:
             recording_rows = rows[places_by_recording[name]].tolist()
             for row, (start, end), sound in zip(recording_rows, times, examined.sounds, strict=True):
                 self._record_row(row, max(start, audio_start), min(end, audio_end), sound)
-
-    def _tracks(self, files: Table) -> list[Track]:
-        paths = files.text("audio").texts()
-        channels = files.numbers("channel").tolist()
-        file_rates = files.numbers("file_rate").tolist()
-        return [
-            Track(self.reader, path, channel or None, file_rate, self.rate)
-            for path, channel, file_rate in zip(paths, channels, file_rates, strict=True)
-        ]
 
     def _examine(
         self, tasks: list[tuple[Track, list[Span]]], files: Table
@@ -193,20 +185,13 @@ class AudioCheck:
         else:
             self._sounds[row] = sound
 
-    def _unchecked_rows_of_copied_speakers(self) -> Array:
-        """Where one speaker's audio is another's, more of it may be, with originals that were not drawn."""
-        copied = [original for original, _ in self._copies.between_speakers(self.table)]
-        rows = np.flatnonzero(np.isin(self.table.text("speaker").codes, copied) & ~self._is_checked)
-        if self._is_checked.sum() + len(rows) > MOST_SEARCHED * self._rows_asked:
-            return rows[:0]
-        return rows
-
     def _shared_speaker_cautions(self, table: Table) -> list[str]:
         speaker = table.text("speaker")
         present = set(speaker.codes.tolist())
+        shared = self._search.copies.pairs() + self._search.speed_pairs
         pairs = [
             f"{speaker.names[one]} with {speaker.names[other]} ({counted(len(copies), 'instance')})"
-            for (one, other), copies in self._copies.between_speakers(self.table).items()
+            for (one, other), copies in between_speakers(self.table, shared).items()
             if one in present and other in present
         ]
         advice = "If they are one person, errors are too low: give them one name, or use --exclude-speakers."
@@ -216,7 +201,7 @@ class AudioCheck:
         """Pairs of places among these rows that share audio, if only with the same row outside them."""
         place_of_row = {row: place for place, row in enumerate(rows.tolist())}
         pairs = []
-        for one, other in self._copies.related:
+        for one, other in self._search.copies.related:
             # A row outside them takes the place of its partner, and so links that one to its next partner.
             if one in place_of_row:
                 pairs.append((place_of_row[one], place_of_row.setdefault(other, place_of_row[one])))

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from featqual.components.arrays import Array
 from featqual.components.errors import InputError
-from featqual.corpus.check.band import high_share
+from featqual.corpus.check.band import SPEECH_RATE, high_share
 from featqual.corpus.check.fingerprints import CONTEXT, Fingerprints
 from featqual.corpus.check.scan import Scan, scan_track
+from featqual.corpus.check.speeds import Outline, outline_of
 from featqual.corpus.check.track import Track
 from featqual.reading.decoders import LOSSLESS
 
@@ -37,6 +38,8 @@ class Examined(NamedTuple):
     sounds: list[Sound | None]
     samples: Array | None
     """At the run's rate, if they are to be held for the front ends."""
+    outline: Outline | None
+    """None if the recording is too long to keep."""
 
 
 def examine(
@@ -52,14 +55,19 @@ def examine(
         try:
             scan, samples = scan_track(track, cut_padding=not as_published)
             sounds: list[Sound | None]
-            if as_published:
+            if as_published and track.rate <= SPEECH_RATE:
                 sounds = [Sound(b"")] * len(spans)
+            elif as_published:  # only to learn which band its classes need
+                found = _sounds(scan, samples, spans, fingerprints)
+                sounds = [Sound(b"", high_share=sound.high_share if sound else 0.0) for sound in found]
             else:
                 sounds = list(_sounds(scan, samples, spans, fingerprints))
-            held = None
-            if hold and samples is not None:
-                held = scan.track.heard(samples[scan.track.first : scan.track.last])
-            answers.append(Examined(scan, sounds, held))
+            held, outline = None, None
+            if samples is not None:
+                unpadded = samples[scan.track.first : scan.track.last]
+                held = scan.track.heard(unpadded) if hold else None
+                outline = None if as_published else outline_of(unpadded, scan.track)
+            answers.append(Examined(scan, sounds, held, outline))
         except InputError as error:
             answers.append(error.with_traceback(None))
     fingerprints.finish()

@@ -66,7 +66,7 @@ class Fingerprints:
             self._folded = np.empty((FFT_BATCH, period), np.float32)
             self._fingerprints = np.zeros((FFT_BATCH, 2 * BINS), np.float16)
         padded = np.zeros(math.ceil(len(samples) / period) * period, np.float32)
-        padded[: len(samples)] = samples
+        np.subtract(samples, samples.mean(), out=padded[: len(samples)])
         fade = _fade(min(round(FADE * rate), len(samples) // 2))
         padded[: len(fade)] *= fade
         padded[len(samples) - len(fade) : len(samples)] *= fade[::-1]
@@ -125,14 +125,21 @@ def candidates(fingerprints: Array, eligible: Callable[[Array, Array], Array]) -
 
     `eligible` takes the earlier and the later rows of some pairs, and returns a mask of those to consider.
     """
-    one, other, distance = _near_pairs(_slope_bits(fingerprints))
+    return nearest_pairs(_slope_bits(fingerprints), eligible, MOST_DIFFERENT_BITS, MOST_CANDIDATES)
+
+
+def nearest_pairs(
+    bits: Array, eligible: Callable[[Array, Array], Array], most_different: int, most_kept: int
+) -> Array:
+    """`candidates` for rows that are described by (`BITS`, rows), and differ in up to `most_different`."""
+    one, other, distance = _near_pairs(bits, most_different)
     earlier, later = np.minimum(one, other), np.maximum(one, other)
     # Each pair once, sorted by its later row and then from the nearest on.
-    _, order = np.unique((later * BITS + distance) * len(fingerprints) + earlier, return_index=True)
+    _, order = np.unique((later * BITS + distance) * bits.shape[1] + earlier, return_index=True)
     order = order[eligible(earlier[order], later[order])]
     earlier, later = earlier[order], later[order]
     rank = np.arange(len(later)) - later.searchsorted(later)
-    nearest: Array = np.column_stack([earlier, later])[rank < MOST_CANDIDATES]
+    nearest: Array = np.column_stack([earlier, later])[rank < most_kept]
     return nearest
 
 
@@ -145,7 +152,7 @@ def _slope_bits(fingerprints: Array) -> Array:
     return bits
 
 
-def _near_pairs(bits: Array) -> Array:
+def _near_pairs(bits: Array, most_different: int) -> Array:
     """(3, m): two rows that share most bits, and in how many they differ. A pair may be found again.
 
     Such rows lie side by side when all are sorted by a few of the bits, so several sortings by random bits
@@ -161,6 +168,6 @@ def _near_pairs(bits: Array) -> Array:
         ordered = np.take(words, order, axis=1)
         for step in range(1, min(NEIGHBOURS + 1, count)):
             distance = np.bitwise_count(ordered[:, step:] ^ ordered[:, :-step]).sum(axis=0, dtype=np.int16)
-            near = np.flatnonzero(distance <= MOST_DIFFERENT_BITS)
+            near = np.flatnonzero(distance <= most_different)
             pairs.append(np.array([order[near], order[near + step], distance[near]]))
     return np.concatenate(pairs, axis=1)

@@ -1,6 +1,8 @@
 """Gives instances that hold the same sound one `origin`, so that none is another's reference."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -12,6 +14,8 @@ ROUNDING = 0.0105
 MOST_OF_A_CLASS = 0.75
 FEWEST_WINDOWS = 5
 """A chain of overlapping windows is thinned if it has this many of a class, and over `MOST_OF_A_CLASS`."""
+FEWEST_CHAINED = 6
+"""Fewer instances may be versions of one recording, however small their class."""
 
 
 def _overlaps_earlier(table: Table) -> Array:
@@ -57,22 +61,57 @@ def with_origins(table: Table, copies: Iterable[tuple[int, int]] = ()) -> Table:
     """
     links = list(copies)
     links += [(row - 1, row) for row in np.flatnonzero(_overlaps_earlier(table)).tolist()]
+    return with_linked_origins(table, links, partial(_places, table))
+
+
+def _places(table: Table, rows: Array) -> list[str]:
+    starts = zip(table.text("recording")[rows].texts(), table.numbers("start")[rows].tolist(), strict=True)
+    return [f"{recording}@{start:.12g}" for recording, start in starts]
+
+
+def with_linked_origins(
+    table: Table, links: list[tuple[int, int]], names_of: Callable[[Array], list[str]]
+) -> Table:
+    """The table with one origin for rows that are linked, or had one. `names_of` rows names new ones."""
     if not links:
         return table
     origin = table.text("origin")
     for name, rows in origin.groups().items():
         if name:
             links += [(rows[0], row) for row in rows.tolist()]
-    first_rows = _first_linked_rows(len(table), links)
+    first_rows = first_linked_rows(len(table), links)
 
-    names, recordings = origin.texts(), table.text("recording").texts()
-    starts = table.numbers("start").tolist()
-    for row in np.flatnonzero(np.bincount(first_rows) > 1).tolist():
-        names[row] = names[row] or f"{recordings[row]}@{starts[row]:.12g}"
+    names, leading = origin.texts(), np.flatnonzero(np.bincount(first_rows) > 1)
+    for row, name in zip(leading.tolist(), names_of(leading), strict=True):
+        names[row] = names[row] or name
     return table.with_columns(origin=Column.of(names, first_rows))
 
 
-def _first_linked_rows(count: int, links: list[tuple[int, int]]) -> Array:
+def without_chains(label: Column, rows: Array, pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The pairs of these rising rows, less any that would give one origin to over half of a class.
+
+    What so many have in common is a prompt, a noise or a tone, and they would have too few references.
+    """
+    if not pairs:
+        return pairs
+    places = rows.searchsorted(pairs)
+    group = first_linked_rows(len(rows), places.tolist())
+    chains = large_groups(group, label.codes[rows], 0.5)
+    return list(compress(pairs, ~np.isin(group[places[:, 0]], chains)))
+
+
+def large_groups(group: Array, label: Array, share: float) -> Array:
+    """From each row's group and label code: the groups that hold over this share of some class."""
+    class_sizes = np.bincount(label)
+    cells, counts = np.unique(group * len(class_sizes) + label, return_counts=True)
+    cell_group, cell_class = np.divmod(cells, len(class_sizes))
+    is_large = (counts > np.maximum(share * class_sizes[cell_class], 1)) & (
+        np.bincount(group)[cell_group] >= FEWEST_CHAINED
+    )
+    return np.asarray(cell_group[is_large])
+
+
+def first_linked_rows(count: int, links: Iterable[tuple[int, int]]) -> Array:
     """For each of `count` rows, the first that a path of links joins it to. It is a union-find."""
     parent = list(range(count))
 

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from featqual.components.arrays import Array
+from featqual.components.table import Table
 from featqual.corpus.check.silence import Gaps, centred
 from featqual.reading import audio
 from featqual.reading.decoders import ENDLESS
@@ -56,3 +57,12 @@ class Track(NamedTuple):
         resampled = self.heard(self.read(file_first, file_last), file_first)
         skipped = first_step * step
         return resampled[first - skipped : last - skipped]
+
+
+def tracks_of(files: Table, reader: CorpusReader, rate: int | None = None) -> list[Track]:
+    """The track of each row's recording, to be heard at `rate` or else at its own."""
+    channels, file_rates = files.numbers("channel").tolist(), files.numbers("file_rate").tolist()
+    return [
+        Track(reader, path, channel or None, file_rate, rate or file_rate)
+        for path, channel, file_rate in zip(files.text("audio").texts(), channels, file_rates, strict=True)
+    ]

@@ -14,6 +14,7 @@ from featqual.corpus.read.corpus import Corpus
 from featqual.corpus.read.filters import Filter, passing
 from featqual.corpus.read.labels import choose_labels, keep_large_classes
 from featqual.corpus.read.metadata import Metadata
+from featqual.corpus.read.padding import unpad_filtered_durations
 from featqual.corpus.read.speakers import FROM_PATTERN, choose_speakers, find_speakers
 from featqual.corpus.read.tiers import choose_tier
 from featqual.corpus.read.timing import check_times, choose_channels, is_missing, read_headers
@@ -29,7 +30,7 @@ TIMED_COLUMNS = ("start", "end", "duration", "channel")
 def read_corpus(settings: Settings, workers: Workers, *, least: int = 2, needs_audio: bool = True) -> Corpus:
     """The corpus that the settings describe, with its instances ordered by recording and time.
 
-    Classes with fewer than `least` instances are left out. No audio is decoded.
+    Classes with fewer than `least` instances are left out. Only a filter on `duration` decodes audio.
     """
     filters = [Filter.parse("--where", text) for text in settings.where]
     # Filtering comes as early as it can, so that audio which is not wanted need not be there.
@@ -45,6 +46,7 @@ def read_corpus(settings: Settings, workers: Workers, *, least: int = 2, needs_a
     read_headers(corpus, workers)
     choose_channels(corpus)
     check_times(corpus)
+    unpad_filtered_durations(corpus, workers)
     corpus.keep(passing(corpus, late_filters), "filtered out")
     _sort_and_drop_duplicates(corpus)
     _finish(corpus, least)

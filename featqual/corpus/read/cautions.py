@@ -81,7 +81,7 @@ def _likely_speakers(corpus: Corpus) -> Iterator[tuple[Column, str, str]]:
     if is_settled or settings.split.lower() == "instance" or not len(table):
         return
     for name in visible_columns(table):
-        if PERSON_COLUMN.fullmatch(plain_name(name)):
+        if name != "speaker" and PERSON_COLUMN.fullmatch(plain_name(name)):
             yield table.text(name), f"The column {name}", corpus.naming_speakers(name)
     if corpus.speaker_source or not corpus.has_times or settings.pattern:
         return
