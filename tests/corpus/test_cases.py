@@ -12,7 +12,7 @@ LIST = SHARED / "cases" / "cases.json"
 CASES = json.loads(LIST.read_text(encoding="utf-8")) if LIST.exists() else {"absent": {}}
 JOINED = ("fave-tiers", "kaldi-recording-ctm")
 """They join three recordings of different means into one, which has a single mean taken off."""
-ONE_VECTOR = ("clean-vectors", "features-one-vector")
+ONE_VECTOR = ("clean-vectors", "features-one-vector", "features-kaldi-xvectors")
 """q3 is undefined for them, so the judge's error is compared."""
 
 

@@ -177,7 +177,8 @@ def test_ctm_channels_of_a_stereo_file(sides):
     )
     write("d/all.ctm", ";; a comment\n" + "".join(lines))
     found = sample(corpus="d")
-    assert found.recordings["call#2.wav"].load() == pytest.approx(noise("right", 1))
+    right = noise("right", 1)
+    assert found.recordings["call#2.wav"].load() == pytest.approx(right - right.mean(), abs=1e-7)
     assert len(found.instances) == 4 and len(rows("d", channel=1)) == 2
 
 

@@ -169,8 +169,10 @@ def test_the_figures_of_fastabx_on_real_triphones(tmp_path):
     ("corpus", "classes", "across", "within"),
     [("arctic", "ch,jh,th,y", 0.232380, 0.166904), ("fsdd", "0,5,9", 0.116072, 0.010441)],
 )
-def test_the_figures_of_fastabx_in_any_context(corpus, classes, across, within):
+def test_the_figures_of_fastabx_in_any_context(corpus, classes, across, within, monkeypatch):
     shared("corpora", corpus)
+    # fastabx was given the frames of audio that kept its mean.
+    monkeypatch.setattr("featqual.corpus.check.track.centred", lambda samples, *_: samples)
     trial = trial_of(*speech(corpus, classes=classes, per_class="all"))
     found = [create(f"abx:speaker={speaker}").score(trial) for speaker in ("across", "within")]
     assert found == pytest.approx([across, within], abs=1e-4)
