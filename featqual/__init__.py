@@ -29,7 +29,7 @@ from featqual.registry.hookspecs import hookimpl
 from featqual.version import __version__
 
 if TYPE_CHECKING:
-    from featqual.api import Experiment, extract, load, run, score, study, tune, wrap
+    from featqual.api import Experiment, align, extract, load, run, score, study, tune, wrap
     from featqual.components import vectors
     from featqual.components.steps import Steps
 
@@ -70,6 +70,7 @@ __all__ = [
     "Tile",
     "Trial",
     "__version__",
+    "align",
     "are_units",
     "counted",
     "create",

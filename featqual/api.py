@@ -3,19 +3,22 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from featqual.cache.spool import in_memory
 from featqual.components.errors import InputError, suggest
 from featqual.components.features import FeatureSystem
 from featqual.components.options import Given, describe_options, validate_options
-from featqual.corpus.options import CorpusOptions
+from featqual.corpus.options import SAMPLE_OPTIONS, CorpusOptions
 from featqual.experiment import Experiment
 from featqual.procedures.options import ExperimentOptions, OutputOptions, WorkOptions
 from featqual.record import Record
 from featqual.registry.resolution import Choices
 
-__all__ = ["Experiment", "extract", "load", "run", "score", "study", "tune", "wrap"]
+if TYPE_CHECKING:
+    from featqual.procedures.alignment import WrittenAlignment
+
+__all__ = ["Experiment", "align", "extract", "load", "run", "score", "study", "tune", "wrap"]
 
 RUN_OPTIONS = [
     name
@@ -200,6 +203,24 @@ def extract(
     known = ["features", *describe_options(CorpusOptions), *describe_options(WorkOptions)]
     given = _given({"corpus": corpus, "features": features, **options}, known)
     return export(given, Path(out).expanduser(), force=force)
+
+
+def align(
+    corpus: Any = None, *, out: str | Path, force: bool = False, cache: bool = True, **options: Any
+) -> "WrittenAlignment":
+    """Align a corpus's transcripts, and write a TextGrid for each recording.
+
+    Args:
+        out: The folder to write below.
+        force: Replace files that exist.
+        cache: Keep the alignment, and use one that a run has kept.
+        **options: The flags of `featqual align`, such as `lexicon="lexicon.txt"` or `align="tokens"`.
+    """
+    from featqual.procedures import alignment
+
+    known = [name for name in describe_options(CorpusOptions) if name not in SAMPLE_OPTIONS]
+    given = _given({"corpus": corpus, **options}, [*known, *describe_options(WorkOptions)])
+    return alignment.align(given, Path(out).expanduser(), force=force, cache=cache)
 
 
 def load(path: str | os.PathLike[str]) -> Experiment:

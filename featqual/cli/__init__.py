@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from featqual.cli import cache, corpus, extract, plugins, report, run
+from featqual.cli import align, cache, corpus, extract, plugins, report, run
 from featqual.cli.failures import INTERRUPTED, GuardedGroup
 from featqual.version import __version__
 
@@ -36,7 +36,7 @@ def _overview(
     """Find the speech front end that best separates your phonemes or words."""
 
 
-for command in (run.run, report.report, run.tune, run.study, extract.extract):
+for command in (run.run, report.report, run.tune, run.study, align.align, extract.extract):
     app.command()(command)
 app.add_typer(corpus.app, name="corpus")
 app.add_typer(plugins.app, name="plugins")

@@ -47,7 +47,7 @@ def show(
     """A corpus's classes, speakers, columns and rates, and what is left out. Decodes no audio."""
     from featqual.cli.corpus_tables import summary_blocks
     from featqual.corpus.find import find_corpus
-    from featqual.corpus.read import read_corpus
+    from featqual.corpus.instances import read_corpus
     from featqual.corpus.summary import summarise
     from featqual.execution.workers import threads
     from featqual.procedures.options import ExperimentOptions

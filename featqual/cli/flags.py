@@ -1,7 +1,7 @@
 """Turns options dataclasses into a command's flags."""
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, get_origin
@@ -17,8 +17,10 @@ PluginFiles = Annotated[
 ]
 
 
-def with_flags(*options_classes: type, **shown_defaults: str) -> Callable[[Command], Command]:
-    """Give a command one flag for each field of these dataclasses.
+def with_flags(
+    *options_classes: type, without: Collection[str] = (), **shown_defaults: str
+) -> Callable[[Command], Command]:
+    """Give a command one flag for each field of these dataclasses, but for those that it does `without`.
 
     The command's first parameter gets a dict of those that were typed, unchecked. `shown_defaults` gives, by
     field, what `--help` shows where this command's default is not the field's.
@@ -27,8 +29,9 @@ def with_flags(*options_classes: type, **shown_defaults: str) -> Callable[[Comma
     help_panels: dict[str, str] = {}
     for options_class in options_classes:
         for name, option in describe_options(options_class).items():
-            options[name] = option
-            help_panels[name] = options_class.__name__.removesuffix("Options")
+            if name not in without:
+                options[name] = option
+                help_panels[name] = options_class.__name__.removesuffix("Options")
 
     def decorate(command: Command) -> Command:
         @wraps(command)

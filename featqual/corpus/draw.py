@@ -1,5 +1,7 @@
 """From a corpus's settings to a checked sample."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from featqual.components.arrays import Array
@@ -7,22 +9,31 @@ from featqual.components.errors import InputError
 from featqual.components.table import Table
 from featqual.components.wording import listed
 from featqual.corpus.find import Settings, settings_of
+from featqual.corpus.instances import read_corpus
 from featqual.corpus.options import CorpusOptions
-from featqual.corpus.read import Corpus, read_corpus, read_rows
+from featqual.corpus.read import Corpus, read_rows
 from featqual.corpus.read.labels import keep_large_classes
 from featqual.corpus.rows import LabelledRows
 from featqual.corpus.sample import Sample
 from featqual.corpus.sampler import Sampler, sample_without_audio
 from featqual.corpus.sampling import class_queues, divide_into_sets
 from featqual.corpus.split import TESTED, apply_split, train_and_test_masks
+from featqual.corpus.transcripts.aligner import Aligner
 from featqual.execution.workers import Workers
 
 
-def draw(settings: Settings, workers: Workers, *, sets: int = 1, needs_audio: bool = True) -> list[Sample]:
+def draw(
+    settings: Settings,
+    workers: Workers,
+    *,
+    sets: int = 1,
+    needs_audio: bool = True,
+    aligner: Aligner | None = None,
+) -> list[Sample]:
     """`sets` disjoint samples with the same classes, each of up to `per_class` instances of a class."""
     # A published list keeps even a class of one, which can still be another's rival.
     least = 1 if settings.corpus_reader.as_published and sets == 1 else 2 * sets
-    corpus = read_corpus(settings, workers, least=least, needs_audio=needs_audio)
+    corpus = read_corpus(settings, workers, least=least, needs_audio=needs_audio, aligner=aligner, sets=sets)
     split = _apply_checked_split(corpus)
     _refuse_long_instances(corpus)
     sampler = Sampler(corpus, workers, split=split, sets=sets, least=least)
@@ -53,7 +64,11 @@ def sample_rows(table: Table, options: CorpusOptions, name: str) -> tuple[Sample
 
 
 def every_recording(settings: Settings, workers: Workers, *, needs_audio: bool = True) -> Sample:
-    """All usable instances, however few their classes. Copies stay, since a run may need either."""
+    """All usable instances, however few their classes. Copies stay, since a run may need either.
+
+    Transcripts are not aligned, since each utterance stands for its own audio.
+    """
+    settings = replace(settings, align="none", lexicon=None)
     corpus = read_corpus(settings, workers, least=1, needs_audio=needs_audio)
     _require_classes(corpus, corpus.table, 1)
     if settings.train or settings.test:  # what is on neither side stays, but nothing is fitted to it
@@ -89,6 +104,8 @@ def _require_classes(corpus: Corpus, table: Table, fewest: int) -> None:
         message += f"Left out: {reasons}. "
     narrowed = settings.classes or settings.top or settings.where
     way_out = "Choose more with --classes, --top or --where" if narrowed else "Check --pattern and --tier"
+    if corpus.has_sentences and not narrowed:
+        way_out = "If the labels are transcripts, give --align letters"
     raise InputError(f"{message}{way_out}; `featqual corpus show` lists what is read.")
 
 

@@ -13,6 +13,20 @@ Names = tuple[str, ...]
 BUILT_IN_MAPS = ("timit-39", "no-stress")
 ROLES = ("path", "label", "speaker", "item", "start", "end", "duration", "tier", "channel", "origin")
 """What `--columns` can say that a column is."""
+SAMPLE_OPTIONS = (
+    "map",
+    "silence",
+    "classes",
+    "top",
+    "min_duration",
+    "per_class",
+    "split",
+    "train",
+    "test",
+    "seed",
+    "rate",
+)
+"""These choose among instances and how they are heard, so `featqual align` has none of them."""
 
 
 def corpus_names() -> list[str]:
@@ -47,6 +61,12 @@ class ReadingOptions:
     tier: str | None = option(
         None, "The annotation tier, or several by glob.", Flag("NAME", "phones, or the only one")
     )
+    align: Literal["auto", "letters", "tokens", "none"] = option(
+        "auto",
+        "Align texts and score their letters, or their tokens; none makes each text a class.",
+        Flag("auto|letters|tokens|none"),
+    )
+    lexicon: str | None = option(None, "Align phones, with a word and its phones on each line.", Flag("FILE"))
     time_unit: TimeUnit | None = option(
         None, "The unit of the annotations' times.", Flag("s|ms|100ns|samples", "the format's")
     )
@@ -80,7 +100,11 @@ class CorpusOptions(ReadingOptions):
         Flag("NAME|PATH", "demo", complete=corpus_names),
     )
     per_class: int | Literal["all"] = option(
-        100, "Instances per class, balanced over speakers.", Flag("N|all"), minimum=2, maximum=10**9
+        100,
+        "Instances per class, balanced over speakers.",
+        Flag("N|all", "100; 300 of aligned letters"),
+        minimum=2,
+        maximum=10**9,
     )
     split: str = option("speaker", "What the folds keep apart.", Flag("speaker|instance|COLUMN"))
     train: Names = option((), "One fold: train on these, as in 'sex=m'.", Flag("FILTER", "the rest"))

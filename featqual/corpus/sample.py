@@ -17,6 +17,18 @@ class Dropped:
 
 
 @dataclass(frozen=True)
+class Alignment:
+    """How transcripts became instances."""
+
+    units: str
+    """What was aligned: `letters`, `tokens` or `phones`."""
+    utterances: int
+    """How many were aligned and kept."""
+    left_out: list[str]
+    """The recordings of which some utterance was left out."""
+
+
+@dataclass(frozen=True)
 class Sample:
     """The instances to score: two or more classes of two or more, with speakers for all or for none."""
 
@@ -55,6 +67,7 @@ class Sample:
     """Under `--train` or `--test`, which instances are tested; the others are trained on."""
     as_published: bool = False
     """True for a benchmark's own list of instances, such as a .item file."""
+    aligned: Alignment | None = None
     population: Table = field(default_factory=lambda: Table({}), repr=False, compare=False)
     """The label, speaker and recording of every instance that the sample was drawn from."""
     make_labelled: Callable[[], "Sample"] | None = field(default=None, repr=False, compare=False)

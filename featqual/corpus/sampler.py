@@ -150,6 +150,7 @@ def sample_without_audio(corpus: Corpus, rows: Array, instances: Table, split: s
         split=split,
         tested=tested_rows(table),
         as_published=settings.corpus_reader.as_published,
+        aligned=corpus.aligned,
         population=Table({name: corpus.table.text(name) for name in ("label", "speaker", "recording")}),
     )
 

@@ -1,5 +1,6 @@
 """What `featqual corpus show` says of a corpus, from its annotations and headers."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,7 @@ def summarise(corpus: Corpus) -> dict[str, Any]:
         "reader": settings.corpus_reader.name,
         "speaker_source": corpus.speaker_source,
         "tier": corpus.tier or None,
+        "aligned": asdict(corpus.aligned) if corpus.aligned else None,
         "items": len(table.text("item").known()[0]),
         "recordings": len(files),
         "seconds": float(files.numbers("file_duration").sum()) if corpus.has_audio else None,
@@ -46,6 +48,10 @@ def summarise(corpus: Corpus) -> dict[str, Any]:
 
 def _notes(corpus: Corpus) -> list[str]:
     notes = [*corpus.cautions, *corpus.notes]
+    if corpus.aligned:
+        notes.append(
+            f"The labels are transcripts. A run aligns their {corpus.aligned.units}, and so finds their times."
+        )
     if corpus.bad_files:
         notes.append("A run refuses corrupt and missing audio files, unless given --skip-bad.")
     if not corpus.has_audio:

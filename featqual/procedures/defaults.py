@@ -22,6 +22,9 @@ NOISE = "noise:snr={ratio}"
 RECORDED_NOISE = "noise:snr={ratio}:path={path}"
 """What `--snr` with `--noise` is short for."""
 
+ALIGNER_FEATURES = "mfcc:c0=true"
+"""What transcripts are aligned by, whatever is then compared."""
+
 EXTRACTED_FEATURES = "mfcc"
 """What `extract` writes."""
 

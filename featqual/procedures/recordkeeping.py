@@ -100,6 +100,7 @@ def _corpus_info(setup: Setup) -> CorpusInfo:
         units=design.jackknife,
         digest=_sample_digest(sample),
         as_published=sample.as_published,
+        aligned=sample.aligned,
     )
 
 

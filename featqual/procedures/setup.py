@@ -28,7 +28,8 @@ class Setup:
 def draw_samples(request: Request, plan: Plan, workspace: Workspace, sets: int = 1) -> list[Sample]:
     """Read and check the corpus, and draw this many disjoint samples from it."""
     needs_audio = any(front_end.component.hears_audio for front_end in plan.front_ends.values())
-    return draw(request.corpus, workspace.workers, sets=sets, needs_audio=needs_audio)
+    aligner = workspace.aligner(request.registry)
+    return draw(request.corpus, workspace.workers, sets=sets, needs_audio=needs_audio, aligner=aligner)
 
 
 def set_up(

@@ -10,10 +10,13 @@ from featqual.cache.keys import Key, Keys
 from featqual.cache.spool import Spool
 from featqual.components.arrays import Array
 from featqual.components.base import Component
+from featqual.corpus.transcripts.aligner import Aligner
 from featqual.execution import open_workers
 from featqual.execution.workers import Workers
 from featqual.extraction.collection import Collector
+from featqual.procedures import defaults
 from featqual.procedures.options import WorkOptions
+from featqual.registry import Registry, create
 
 Item = TypeVar("Item")
 
@@ -30,6 +33,11 @@ class Workspace:
     def collector(self, seed: int) -> Collector:
         """What an extraction fetches its frames with. `seed` is for the conditions and for k-means."""
         return Collector(self.workers, self.cache, self.keys, self.spool, seed)
+
+    def aligner(self, registry: Registry) -> Aligner:
+        """What aligns transcripts."""
+        front_end = create("features", defaults.ALIGNER_FEATURES, registry)
+        return Aligner(front_end, self.cache, self.keys.of(front_end))
 
 
 class CacheLookup(Generic[Item]):

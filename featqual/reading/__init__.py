@@ -4,10 +4,12 @@ from featqual.components.table import Column, Table
 from featqual.reading.audio import SUFFIXES, Header, audio_files, read_audio, resample
 from featqual.reading.files import walk
 from featqual.reading.names import (
+    ALIGNED_INDEX,
     COLUMN_NAMES,
     NO_COLUMN,
     SET,
     SET_FOLDER,
+    is_text_name,
     layout_fields,
     layouts_giving,
     plain_name,
@@ -23,6 +25,7 @@ from featqual.reading.tablefile import TableFile
 from featqual.reading.textfile import TextFile
 
 __all__ = [
+    "ALIGNED_INDEX",
     "COLUMN_NAMES",
     "NO_AUDIO",
     "NO_COLUMN",
@@ -42,6 +45,7 @@ __all__ = [
     "TextFile",
     "TimeUnit",
     "audio_files",
+    "is_text_name",
     "joined",
     "layout_fields",
     "layouts_giving",

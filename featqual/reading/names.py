@@ -25,6 +25,12 @@ COLUMN_NAMES = {
     "next": "next next_phone",
 }
 """Each role's usual names, the best first."""
+TEXT_NAMES = (
+    "text texts sentence sentences transcript transcripts transcription utterance utterances words wrd"
+)
+"""What a column or a tier of transcripts is called."""
+ALIGNED_INDEX = "recordings.index"
+"""Beside the TextGrids of `featqual align`: a line of JSON for each, with its audio and its columns."""
 NO_COLUMN = "none"
 """What `--columns` gives a role that no column is to have."""
 SETS = r"train(?:ing)?|test(?:ing)?|valid(?:ation)?|val|dev(?:el|elopment)?|eval(?:uation)?|fold_?\d+"
@@ -53,6 +59,11 @@ PATH_LAYOUTS = {
 def plain_name(name: str) -> str:
     """A column's name as it is compared: `Speaker ID` is `speaker_id`."""
     return re.sub(r"[\s_.#'\"-]", "", tidy(name)).casefold()
+
+
+def is_text_name(name: str) -> bool:
+    """Whether a column or a tier of this name may hold transcripts."""
+    return plain_name(name) in TEXT_NAMES.split()
 
 
 def usual_column(role: str, columns: Iterable[str]) -> str | None:

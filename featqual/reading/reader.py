@@ -26,6 +26,8 @@ class CorpusReader(Component, ABC):
     """Where its speakers' names come from, for reports."""
     speakers_from_folders: ClassVar[bool] = True
     """Whether a segment without a speaker takes one from the layout `{speaker}/FILE`."""
+    may_hold_text: ClassVar[bool] = False
+    """True if the format's labels may be transcripts, which are then aligned if they look it."""
     synthetic: ClassVar[bool] = False
     """True if the audio is not real speech, which every report then says."""
     as_published: ClassVar[bool] = False
@@ -49,7 +51,7 @@ class CorpusReader(Component, ABC):
 
     def contents(self, source: Source) -> Contents:
         """What the core asks for: the `table`. Override it to add notes, or to list unused audio."""
-        return Contents(self.table(source))
+        return Contents(self.table(source), may_be_text=self.may_hold_text)
 
     def defaults(self, source: Source) -> Mapping[str, object]:
         """Options of a run that the layout asks for, such as its `split`. The user's own override them."""

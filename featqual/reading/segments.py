@@ -52,6 +52,8 @@ class Contents(NamedTuple):
     """The roles of `--columns` that the reader has given to columns itself. The core gives the others."""
     cautions: Sequence[str] = ()
     """Sentences that must stand ahead of the figures."""
+    may_be_text: bool = False
+    """True if the labels may be transcripts, which are then aligned if they look it."""
 
 
 def table_of(segments: Iterable[Segment]) -> Table:

@@ -13,7 +13,7 @@ from featqual.components.arrays import Array, offsets_of
 from featqual.components.fit import Fit
 from featqual.components.measures import ERROR_NAMES, ErrorKind
 from featqual.components.table import Column, Table
-from featqual.corpus.sample import Dropped
+from featqual.corpus.sample import Alignment, Dropped
 from featqual.record.results import (
     AudioFile,
     CorpusInfo,
@@ -95,14 +95,14 @@ def datasets_of(record: Record) -> Datasets:
 def record_of(path: Path, stored: Datasets, version: int) -> Record:
     """The inverse of `datasets_of`, but that `about` is parsed already. `version` is the file's format."""
     about = stored["about"]
-    study = about["study"]
+    study, aligned = about["study"], about["corpus"]["aligned"]
     return Record(
         path=path,
         corpus=CorpusInfo(
             classes=stored["corpus/classes"],
             speakers=stored["corpus/speakers"],
             dropped=_as_rows("corpus/dropped", Dropped, stored),
-            **about["corpus"],
+            **about["corpus"] | {"aligned": aligned and Alignment(**aligned)},
         ),
         instances=_read_instances(stored),
         results=_read_results(stored),

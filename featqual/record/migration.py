@@ -52,7 +52,8 @@ def _with_front_ends(stored: dict[str, Any]) -> dict[str, Any]:
     """Format 2 kept no fit, and knew a front end by its options alone."""
     about = stored["about"]
     labels = list(about["provenance"]["components"]["features"])
-    corpus = about["corpus"] | {"as_published": about["provenance"]["options"].get("reader") == "item"}
+    as_published = about["provenance"]["options"].get("reader") == "item"
+    corpus = about["corpus"] | {"as_published": as_published, "aligned": None}
     added = {
         "about": about | {"corpus": corpus},
         "front_ends/features": labels,

@@ -10,7 +10,7 @@ from featqual.components.arrays import Array
 from featqual.components.fit import Fit
 from featqual.components.frontend import FrontEnd
 from featqual.components.table import Column, Table
-from featqual.corpus.sample import Dropped
+from featqual.corpus.sample import Alignment, Dropped
 from featqual.statistics.values import Agreement, Result, Verdict
 
 FORMAT_VERSION = 3
@@ -43,6 +43,8 @@ class CorpusInfo:
     """Equal in two experiments if and only if they scored the same audio, cut and labelled alike."""
     as_published: bool = False
     """True for a benchmark's own list of instances, whose audio is heard as it is."""
+    aligned: Alignment | None = None
+    """None unless the instances come from aligning transcripts."""
 
     @property
     def intervals_are_for_these_speakers(self) -> bool:

@@ -44,6 +44,11 @@ def corpus_facts(record: Record) -> Facts:
         ("speakers", speakers),
         ("split", f"{counted(corpus.folds, 'fold')}, {_split_text(record)}"),
     ]
+    if corpus.aligned:
+        aligned = (
+            f"the {corpus.aligned.units} of {counted(corpus.aligned.utterances, 'transcribed utterance')}"
+        )
+        facts.insert(1, ("aligned", f"{aligned}; the boundaries are model-labelled"))
     if options.get("where"):
         facts.append(("where", option_text(options["where"])))
     if options.get("matched"):

@@ -11,10 +11,11 @@ from featqual_formats.labels import Audacity, Timit, Xlabel
 from featqual_formats.lhotse import Lhotse
 from featqual_formats.tables import Intervals, Item, Manifest
 from featqual_formats.textgrid import TextGrid
+from featqual_formats.transcripts import Transcripts
 
 
 @featqual.hookimpl
 def featqual_corpus_readers() -> list[type[featqual.CorpusReader]]:
     """Every built-in reader of files."""
     one_per_recording = [TextGrid, Elan, Timit, Htk, Xlabel, Audacity, Intervals, Mfa, Whisper, Partitur]
-    return [Folder, Manifest, *one_per_recording, Mlf, Ctm, Item, LibriSpeech, Kaldi, Lhotse]
+    return [Folder, Manifest, *one_per_recording, Mlf, Ctm, Item, LibriSpeech, Kaldi, Lhotse, Transcripts]

@@ -51,6 +51,7 @@ class Whisper(JsonFiles):
     """The JSON of Whisper, WhisperX and whisper.cpp: its words, in lower case and without punctuation."""
 
     name = "whisper"
+    may_hold_text = True
     speaker_source = "WhisperX's speakers"
     # The whole transcript comes first, and may be longer than what is looked at.
     opening = (

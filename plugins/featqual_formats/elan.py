@@ -18,6 +18,7 @@ class Elan(CorpusReader):
 
     name = "elan"
     time_unit = "ms"
+    may_hold_text = True
     speaker_source = "the tiers' participants"
 
     def recognises(self, source: Source) -> bool:

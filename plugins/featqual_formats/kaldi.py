@@ -242,7 +242,7 @@ class Kaldi(ColumnReader):
                 f"{source.folder} has no file called text. Add one, of UTTERANCE LABEL lines{other}."
             )
         label = data.values("text", names, complete=data.has_audio)
-        return Contents(data.segments(table.with_columns(label=label)), data.notes())
+        return Contents(data.segments(table.with_columns(label=label)), data.notes(), may_be_text=True)
 
     def names(self, source: Source, paths: Collection[str]) -> Iterator[Segment]:
         return DataFolder(source, source.folder).names(paths)

@@ -70,6 +70,7 @@ class Audacity(LabelFiles):
     """Audacity's exported label tracks, and other files of START END LABEL in seconds."""
 
     name = "audacity"
+    may_hold_text = True
     suffixes = (".txt", ".lab")
     # Whole numbers with spaces between them are TIMIT's transcripts or HTK's labels.
     opening = (

@@ -26,6 +26,7 @@ class Lhotse(CorpusReader):
     name = "lhotse"
     speaker_source = "the supervisions"
     speakers_from_folders = False
+    may_hold_text = True
 
     def recognises(self, source: Source) -> bool:
         return bool(_manifests(source).keys() & {"cuts", "supervisions"})

@@ -21,6 +21,7 @@ from featqual.reading import (
     Table,
     TableFile,
     TimeUnit,
+    is_text_name,
     rival_speakers,
 )
 from featqual_formats.bases import TEXT_ROLES, unreserved
@@ -54,6 +55,11 @@ class Rows:
     def applied_roles(self) -> list[str]:
         """The roles that have a column here, and the one that `--columns` names if it names any."""
         return [role for role, name in self.roles.items() if key(self.given.get(role, name)) == key(name)]
+
+    @property
+    def may_be_text(self) -> bool:
+        """Whether the column of labels is called as one of transcripts is."""
+        return is_text_name(self.roles.get("label", ""))
 
     def without_role(self) -> list[str]:
         """The names of the columns that have no role."""

@@ -37,6 +37,7 @@ class TableReader(ColumnReader):
             joined([part.table for part in parts]),
             notes=[note for part in parts for note in part.notes],
             applied_roles={role for part in parts for role in part.applied_roles},
+            may_be_text=any(part.may_be_text for part in parts),
         )
 
 
@@ -107,7 +108,7 @@ class Manifest(TableReader):
                 notes.append(f"{os.path.basename(path)} has {counted(unlabelled, 'row')} with no label.")
             if path == paths[0]:
                 notes += _notes_on_roles(rows)
-            yield Contents(table, notes, applied_roles=rows.applied_roles)
+            yield Contents(table, notes, applied_roles=rows.applied_roles, may_be_text=rows.may_be_text)
 
 
 def _manifest_audio(source: Source, table: str, path: str) -> str:
@@ -187,7 +188,11 @@ class Intervals(TableReader):
             if len(rows.file):
                 table = rows.table(Column.full(len(rows.file), audio))
                 tiers = table.text("tier").otherwise(Column.full(len(table), tier))
-                yield Contents(table.with_columns(tier=tiers), applied_roles=rows.applied_roles)
+                yield Contents(
+                    table.with_columns(tier=tiers),
+                    applied_roles=rows.applied_roles,
+                    may_be_text=rows.may_be_text,
+                )
 
 
 def _raven_audio(source: Source, table: str, path: str) -> str:

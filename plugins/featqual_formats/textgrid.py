@@ -1,12 +1,13 @@
 """Praat's TextGrids."""
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from featqual.reading import Segment, TextFile
-from featqual_formats.bases import LabelFiles
+from featqual.reading import ALIGNED_INDEX, Segment, Source, TextFile
+from featqual_formats.bases import LabelFiles, json_records, refusing_bad_record
 
 WAY_OUT = "Open it in Praat, and save it as a text file."
 VALUE = re.compile(r'(?:[^-"0-9!\[]+|\[\d*\]|!.*)*+("[^"]*(?:""[^"]*)*+"(?!\S)|".*"|\S*)')
@@ -20,6 +21,24 @@ class TextGrid(LabelFiles):
 
     name = "textgrid"
     suffixes = (".textgrid",)
+    may_hold_text = True
+
+    def read(self, source: Source) -> Iterator[Segment]:
+        index = dict(_index_entries(source))
+        for path, audio, tier in source.paired(self.files(source)):
+            segments = self.segments(source.text(path), audio, tier)
+            if known := index.get(path):
+                # The audio may have moved since, and then it is found by its name.
+                known = (
+                    known
+                    if source.is_audio(known.audio) and not source.is_audio(audio)
+                    else known._replace(audio=audio)
+                )
+                segments = (
+                    known._replace(label=each.label, start=each.start, end=each.end, tier=each.tier)
+                    for each in segments
+                )
+            yield from segments
 
     def segments(self, file: TextFile, audio: str, tier: str) -> Iterator[Segment]:
         if "ooTextFile" not in file.text[:100]:
@@ -30,6 +49,21 @@ class TextGrid(LabelFiles):
             raise file.refusal(
                 1, f"the TextGrid that starts here is damaged or cut off. {WAY_OUT}"
             ) from error
+
+
+def _index_entries(source: Source) -> Iterator[tuple[str, Segment]]:
+    """Each TextGrid that `featqual align` wrote here, with what holds for all its segments."""
+    path = os.path.join(source.folder, ALIGNED_INDEX)
+    if not os.path.isfile(path):
+        return
+    file = source.text(path)
+    for line, entry in json_records(file):
+        with refusing_bad_record(file, line, "Align again, or delete this file."):
+            columns = dict(entry["columns"])
+            roles = {role: columns.pop(role, "") for role in ("speaker", "item")}
+            audio = os.path.normpath(os.path.join(os.path.realpath(source.folder), entry["audio"]))
+            known = Segment(audio, "", channel=int(entry["channel"]), columns=columns, **roles)
+            yield os.path.normpath(os.path.join(source.folder, entry["textgrid"])), known
 
 
 def _intervals(values: list[str], audio: str) -> Iterator[Segment]:

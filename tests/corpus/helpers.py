@@ -13,7 +13,7 @@ import soundfile
 from featqual import InputError
 from featqual.corpus.draw import draw
 from featqual.corpus.find import find_corpus
-from featqual.corpus.read import read_corpus
+from featqual.corpus.instances import read_corpus
 from featqual.execution.workers import threads
 from featqual.registry import Registry
 from tests.support import cli

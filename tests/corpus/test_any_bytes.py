@@ -11,7 +11,7 @@ from pympi import Eaf
 
 from featqual import InputError
 from featqual.corpus.find import find_corpus
-from featqual.corpus.read import read_corpus
+from featqual.corpus.instances import read_corpus
 from featqual.corpus.summary import summarise
 from featqual.execution.workers import threads
 from featqual.reading import Source

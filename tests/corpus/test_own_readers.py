@@ -6,7 +6,7 @@ import pytest
 
 from featqual import PluginError
 from featqual.corpus.find import find_corpus
-from featqual.corpus.read import read_corpus
+from featqual.corpus.instances import read_corpus
 from featqual.execution.workers import threads
 from featqual.reading import TIME_UNIT, Contents, CorpusReader, Segment
 from tests.corpus.helpers import reasons, refusal, registry, sound, write

@@ -30,9 +30,15 @@ class Track(NamedTuple):
 
     def read(self, first: int, last: int) -> Array:
         """Mono samples as the file has them, from its sample `first` up to `last`."""
+        return audio.mono(self.read_channels(first, last), None)
+
+    def read_channels(self, first: int, last: int) -> Array:
+        """The same as (samples, channels), of which there is one if one is chosen."""
         if self.reader.decodes_files():
-            return audio.mono(audio.decode(self.path, first, last), self.channel)
-        return audio.mono(self.reader.decode(self.path)[first:last], self.channel)
+            samples = audio.decode(self.path, first, last)
+        else:
+            samples = self.reader.decode(self.path)[first:last]
+        return audio.mono(samples, self.channel)[:, None] if self.channel else samples
 
     def load(self) -> Array:
         """Mono samples at the run's rate, without the padding."""

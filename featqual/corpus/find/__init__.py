@@ -17,7 +17,14 @@ from featqual.reading import CorpusReader, Source
 from featqual.reading.files import absolute, tidy
 from featqual.registry import Registry
 
-OVERRIDES = {"classes": ("top",), "split": ("train", "test"), "train": ("test",), "test": ("train",)}
+OVERRIDES = {
+    "classes": ("top",),
+    "split": ("train", "test"),
+    "train": ("test",),
+    "test": ("train",),
+    "align": ("lexicon",),
+    "lexicon": ("align",),
+}
 """Giving one of these also sets aside the defaults of others."""
 
 
@@ -36,6 +43,13 @@ class Settings(CorpusOptions):
     """How a refusal names one of `defaults`, at its `{}`."""
     notes: Sequence[str] = ()
     """Sentences for the report, on the choice of the reader."""
+    given: Collection[str] = ()
+    """The options that the user or `corpora.toml` gave."""
+
+    @property
+    def always_aligns(self) -> bool:
+        """True if the user has said that the labels are text."""
+        return bool(self.lexicon) or self.align in ("letters", "tokens")
 
     @property
     def roles(self) -> dict[str, str]:
@@ -98,6 +112,7 @@ def find_corpus(given: Given, registry: Registry) -> Settings:
         defaults=from_layout | defaults,
         defaults_called=corpus.defaults_called,
         notes=notes,
+        given=set(values),
     )
 
 
@@ -139,7 +154,9 @@ def _source(path: Path, options: CorpusOptions, frame: Any) -> Source:
         pattern=options.pattern and re.sub(r":\d+\}", "}", options.pattern),  # readers look for {label}
         columns=_roles(options.columns),
         frame=frame,
-        ignored=[table for table in (*options.metadata, options.map) if isinstance(table, str)],
+        ignored=[
+            table for table in (*options.metadata, options.map, options.lexicon) if isinstance(table, str)
+        ],
     )
 
 
@@ -189,6 +206,8 @@ def checked_options(given: Given, called: str | None = None) -> dict[str, Any]:
             values[key] = value.lower()
         elif key == "map":
             values[key] = existing_path(key, value, f"{', '.join(BUILT_IN_MAPS)} or a file")
+        elif key == "lexicon":
+            values[key] = existing_path(key, value, "a file that exists")
         elif key in ("audio", "annotations"):
             values[key] = existing_path(key, value, "a folder or file that exists")
         elif key in ("columns", "where", "train", "test") and isinstance(given[key], Mapping):

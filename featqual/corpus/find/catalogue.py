@@ -12,7 +12,7 @@ from featqual.corpus.options import BUILT_IN_MAPS
 from featqual.reading.textfile import TextFile
 
 FILE_NAME = "corpora.toml"
-PATH_OPTIONS = ("path", "audio", "annotations", "metadata", "map", "noise")
+PATH_OPTIONS = ("path", "audio", "annotations", "metadata", "map", "lexicon", "noise")
 """The keys whose values may be paths."""
 TABLE_OPTIONS = ("map", "columns", "where", "train", "test")
 """The keys whose values may be TOML tables."""

@@ -1,4 +1,4 @@
-"""Reads a corpus's usable instances, as far as annotations and headers can tell."""
+"""The steps that read a corpus's rows, as far as annotations and headers can tell."""
 
 import os
 from dataclasses import replace
@@ -14,60 +14,67 @@ from featqual.corpus.read.corpus import Corpus
 from featqual.corpus.read.filters import Filter, passing
 from featqual.corpus.read.labels import choose_labels, keep_large_classes
 from featqual.corpus.read.metadata import Metadata
-from featqual.corpus.read.padding import unpad_filtered_durations
 from featqual.corpus.read.speakers import FROM_PATTERN, choose_speakers, find_speakers
-from featqual.corpus.read.tiers import choose_tier
+from featqual.corpus.read.tiers import choose_tier, names_aligned_tier
 from featqual.corpus.read.timing import check_times, choose_channels, is_missing, read_headers
 from featqual.execution.workers import Workers
 from featqual.reading import NO_AUDIO, Contents
 
-__all__ = ["Corpus", "read_corpus", "read_rows"]
+__all__ = [
+    "TIMED_COLUMNS",
+    "Corpus",
+    "finish",
+    "keep_chosen",
+    "open_corpus",
+    "read_rows",
+    "settle_times",
+    "where_filters",
+]
 
 TIMED_COLUMNS = ("start", "end", "duration", "channel")
 """Columns that are known only once the headers are read."""
 
 
-def read_corpus(settings: Settings, workers: Workers, *, least: int = 2, needs_audio: bool = True) -> Corpus:
-    """The corpus that the settings describe, with its instances ordered by recording and time.
-
-    Classes with fewer than `least` instances are left out. Only a filter on `duration` decodes audio.
-    """
-    filters = [Filter.parse("--where", text) for text in settings.where]
-    # Filtering comes as early as it can, so that audio which is not wanted need not be there.
-    early_filters = [where for where in filters if where.column.lower() not in TIMED_COLUMNS]
-    late_filters = [where for where in filters if where.column.lower() in TIMED_COLUMNS]
+def open_corpus(settings: Settings, needs_audio: bool) -> Corpus:
+    """The rows of the chosen tier, with their labels as the reader gave them, and all their other columns."""
     if not needs_audio:
         settings = replace(settings, source=settings.source.with_audio_optional())
-    contents = _read_contents(settings)
-    corpus = _new_corpus(settings, contents)
-    del contents  # its table may have a million rows, of which each step below keeps fewer
-    choose_tier(corpus)
-    _choose_by_columns(corpus, early_filters)
-    read_headers(corpus, workers)
-    choose_channels(corpus)
-    check_times(corpus)
-    unpad_filtered_durations(corpus, workers)
-    corpus.keep(passing(corpus, late_filters), "filtered out")
-    _sort_and_drop_duplicates(corpus)
-    _finish(corpus, least)
+    corpus = _new_corpus(settings, _read_contents(settings))
+    if not names_aligned_tier(corpus):
+        choose_tier(corpus)
+    _add_columns(corpus)
     return corpus
 
 
 def read_rows(corpus: Corpus) -> None:
-    """Take rows that have no audio through those steps of `read_corpus` that need none."""
-    _choose_by_columns(corpus, [Filter.parse("--where", text) for text in corpus.settings.where])
-    _finish(corpus, 2)
-
-
-def _choose_by_columns(corpus: Corpus, filters: list[Filter]) -> None:
-    """Settle the labels, speakers and other columns, and keep the rows that the options choose."""
+    """Take rows that have no audio through those steps of reading that need none."""
     _add_columns(corpus)
     choose_labels(corpus)
+    keep_chosen(corpus, where_filters(corpus.settings))
+    finish(corpus, 2)
+
+
+def where_filters(settings: Settings) -> list[Filter]:
+    """Those of `--where`."""
+    return [Filter.parse("--where", text) for text in settings.where]
+
+
+def keep_chosen(corpus: Corpus, filters: list[Filter]) -> None:
+    """Keep the rows that pass these filters, and that the chosen speakers say."""
     corpus.keep(passing(corpus, filters), "filtered out")
     choose_speakers(corpus)
 
 
-def _finish(corpus: Corpus, least: int) -> None:
+def settle_times(corpus: Corpus, workers: Workers) -> None:
+    """Read the headers, put the times in seconds, and order the rows that lie in their recordings."""
+    read_headers(corpus, workers)
+    choose_channels(corpus)
+    check_times(corpus)
+    _sort_and_drop_duplicates(corpus)
+
+
+def finish(corpus: Corpus, least: int) -> None:
+    """Leave out classes with fewer than `least` instances, and add the cautions on what remains."""
     keep_large_classes(corpus, least)
     corpus.cautions += column_cautions(corpus)
 
@@ -92,6 +99,7 @@ def _new_corpus(settings: Settings, contents: Contents) -> Corpus:
         settings, folder, contents.table, notes, list(contents.cautions), needs_audio=source.needs_audio
     )
     corpus.applied_roles = contents.applied_roles
+    corpus.may_be_text = contents.may_be_text
     corpus.has_audio = source.needs_audio or not all(
         is_missing(settings.decoder, path) for path in paths.names
     )

@@ -14,7 +14,7 @@ from featqual.components.errors import InputError
 from featqual.components.table import Column, Table
 from featqual.components.wording import counted
 from featqual.corpus.find import Settings
-from featqual.corpus.sample import Dropped
+from featqual.corpus.sample import Alignment, Dropped
 from featqual.reading import NO_AUDIO, TIME_UNIT
 from featqual.reading.audio import AudioError
 from featqual.reading.files import below
@@ -42,6 +42,11 @@ class Corpus:
     """Every labelled stretch but silence, whichever are chosen, with times as the reader gave them."""
     applied_roles: Collection[str] = ()
     """The roles that the reader has given to columns itself."""
+    may_be_text: bool = False
+    """That of `Contents`."""
+    has_sentences: bool = False
+    """True if its labels are classes, though they have several words."""
+    aligned: Alignment | None = None
     tier: str = ""
     speaker_source: str = ""
     dropped: list[Dropped] = field(default_factory=list)

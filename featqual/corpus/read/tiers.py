@@ -11,10 +11,12 @@ from featqual.components.table import Column, Table
 from featqual.components.wording import listed
 from featqual.corpus.read.corpus import Corpus
 from featqual.reading.files import canonical
+from featqual.reading.names import is_text_name
 
 DEFAULT = "phones"
 SYNONYMS = {
     "phones": ("phones", "phone", "phonemes", "phoneme", "mau", "phn", "phon", "ph"),
+    "letters": ("letters",),
     "words": ("words", "word", "ort-mau", "ort", "wrd", "wd"),
 }
 """What aligners call these tiers, in order of preference and in any letter case."""
@@ -48,11 +50,24 @@ def _rank(tier: str, wanted: str) -> int:
     return spellings.index(kind.lower()) if kind.lower() in spellings else NO_MATCH
 
 
-def _default_tier(tiers: list[str]) -> str:
-    """That of phones, the unnamed one or the only one. Among several others, `DEFAULT`, which then fails."""
+def _has_tier(tiers: list[str], wanted: str) -> bool:
+    return any(_rank(tier, wanted) < NO_MATCH for tier in tiers)
+
+
+def names_aligned_tier(corpus: Corpus) -> bool:
+    """Whether `--tier` names one that only alignment would make, from the one tier that there is."""
+    typed, tiers = (corpus.settings.tier or "").lower(), list(corpus.table.text("tier").counts())
+    return typed in SYNONYMS and len(set(map(_kind, tiers))) == 1 and not _has_tier(tiers, typed)
+
+
+def _default_tier(tiers: list[str], always_aligns: bool) -> str:
+    """That of phones or letters, the unnamed one or the only one. Among several others, one that then fails."""
     kinds = set(map(_kind, tiers))
-    has_phones = any(_rank(tier, DEFAULT) < NO_MATCH for tier in tiers)
-    if has_phones or (len({kind.lower() for kind in kinds}) > 1 and "" not in kinds):
+    if always_aligns and len(kinds) > 1:
+        return min(filter(is_text_name, kinds), default="text")
+    if found := next((name for name in (DEFAULT, "letters") if _has_tier(tiers, name)), None):
+        return found
+    if len({kind.lower() for kind in kinds}) > 1 and "" not in kinds:
         return DEFAULT
     return min(kinds, key=lambda kind: (kind != kind.lower(), kind))
 
@@ -62,7 +77,7 @@ def choose_tier(corpus: Corpus) -> None:
     typed = corpus.settings.tier
     column, recording = corpus.table.text("tier"), corpus.table.text("recording")
     tiers = list(column.counts())
-    name = canonical(typed) if typed else _default_tier(tiers)
+    name = canonical(typed) if typed else _default_tier(tiers, corpus.settings.always_aligns)
     # Files may spell the tier differently, so each gives the nearest that it has.
     rank = np.array([_rank(tier, name) for tier in column.names], np.int8)[column.codes]
     best_rank = np.full(len(recording.names), NO_MATCH - 1, np.int8)
@@ -76,7 +91,7 @@ def choose_tier(corpus: Corpus) -> None:
     if not chosen.any():
         if tiers == [""]:
             raise InputError(f"--tier {typed}: this corpus has no tiers. Leave the option out.")
-        problem = f"There is no tier '{name}'" if typed else f"No tier is called '{DEFAULT}'"
+        problem = f"There is no tier '{name}'" if typed else f"No tier is called '{name}'"
         raise InputError(f"{problem}. Choose with --tier from: {listed(map(repr, tiers), 40)}.")
     lacking = recording.counts().keys() - recording[chosen].counts()
     corpus.list_dropped(sorted(lacking), "has nothing on the tier")

@@ -1,0 +1,1 @@
+"""From utterances and their text to labelled letters, phones or words."""

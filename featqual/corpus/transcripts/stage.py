@@ -1,0 +1,139 @@
+"""The stage between reading and sampling: a corpus's utterances become its letters, phones or words."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from featqual.components.arrays import Array, offsets_of
+from featqual.components.table import Column
+from featqual.components.wording import counted, listed
+from featqual.corpus.read import Corpus
+from featqual.corpus.read.filters import Filter
+from featqual.corpus.read.timing import units_per_second
+from featqual.corpus.sample import Alignment
+from featqual.corpus.transcripts.aligner import Aligner
+from featqual.corpus.transcripts.choice import has_sentences
+from featqual.corpus.transcripts.marks import Marks
+from featqual.corpus.transcripts.script import ROW, Script, read_script
+from featqual.corpus.transcripts.selection import WHOLE_MINUTES, in_turns, needed_rows, training_rows
+from featqual.corpus.transcripts.spelling import Speller
+from featqual.execution.workers import Workers
+
+ALIGNED_COLUMNS = ("label", "word", "previous", "next", "start", "end", "duration")
+"""A filter on these means the aligned instances, and not their utterances."""
+PER_CLASS = 300
+"""The default sample of each letter, token or phone."""
+RARE_SYMBOL, RARE_WORD = 0.01, 0.001
+"""A class with a smaller share of the instances is left out, unless it is asked for."""
+FEWEST = 10
+"""So is one with fewer instances."""
+
+
+def align_corpus(
+    corpus: Corpus, speller: Speller, aligner: Aligner | None, workers: Workers, sets: int
+) -> None:
+    """Give the corpus a row for each symbol, or word, of the utterances that `sets` samples need.
+
+    With no `aligner`, no audio is decoded, and the symbols are spread evenly over their utterances.
+    """
+    settings = corpus.settings
+    words = (settings.tier or "").lower() == "words" and has_sentences(corpus.table.text("label"))
+    if not words and "per_class" not in settings.given:
+        corpus.settings = replace(settings, per_class=PER_CLASS)
+    script = read_script(corpus, speller, workers)
+    trained = training_rows(script)
+    others = _others(script, trained, sets, words)
+    if aligner:
+        marks = aligner.align(script, trained, others, workers)
+    else:
+        marks = _spread_evenly(script, np.concatenate([trained, others]))
+    if len(trained) + len(others) < len(script.table):
+        corpus.notes.append(
+            f"The sample needs only {len(trained) + len(others):,} of the {len(script.table):,} utterances. "
+            "The others are not aligned, and not counted."
+        )
+    _take_marks(corpus, script, marks, words)
+    corpus.tier = "words" if words else tier_name(script)
+    corpus.aligned = Alignment(script.units, len(marks.rows), sorted(script.left_out))
+
+
+def tier_name(script: Script) -> str:
+    """That of its symbols."""
+    return "letters" if script.units == "letters" else "phones"
+
+
+def is_on_aligned(where: Filter) -> bool:
+    """Whether this filter can be applied only after alignment."""
+    return where.column.lower() in ALIGNED_COLUMNS
+
+
+def leave_out_rare_classes(corpus: Corpus) -> None:
+    """Unless the classes were chosen. Too few instances would be trained on, and their errors are noise."""
+    if corpus.settings.classes or corpus.settings.top:
+        return
+    label = corpus.table.text("label")
+    fewest = max(FEWEST, (RARE_WORD if corpus.tier == "words" else RARE_SYMBOL) * len(label))
+    if rare := [name for name, count in label.commonest().items() if count < fewest]:
+        corpus.keep(~label.among(rare), "too rare to test")
+        corpus.notes.append(
+            f"Too rare to test: {counted(len(rare), 'class')} ({listed(rare, 8)}). --classes or --top takes any."
+        )
+
+
+def _others(script: Script, trained: Array, sets: int, words: bool) -> Array:
+    """The rows to align besides those that are trained on."""
+    settings = script.corpus.settings
+    sides = [Filter.parse("--train or --test", text) for text in (*settings.train, *settings.test)]
+    filters = [*sides, *(Filter.parse("--where", text) for text in settings.where)]
+    is_small = script.table.numbers("duration").sum() <= 60 * WHOLE_MINUTES
+    # The texts alone cannot tell how many instances will pass a filter on them.
+    if is_small or settings.per_class == "all" or any(map(is_on_aligned, filters)):
+        return np.setdiff1d(np.arange(len(script.table)), trained)
+    order = in_turns(script, by_side=bool(sides))
+    counted_already = trained[:0] if sides else trained
+    rare = RARE_WORD if words else RARE_SYMBOL
+    needed = needed_rows(script, order, counted_already, sets * settings.per_class, words=words, rare=rare)
+    return np.setdiff1d(needed, trained)
+
+
+def _spread_evenly(script: Script, rows: Array) -> Marks:
+    spelt = [[script.spellings[word][0] for word in script.words_of(row)] for row in rows.tolist()]
+    symbol = np.array([symbol for words in spelt for word in words for symbol in word])
+    word = np.array([place for words in spelt for place, word in enumerate(words) for _ in word])
+    sizes = np.array([sum(map(len, words)) for words in spelt])
+    step = (script.table.numbers("duration")[rows] / sizes).repeat(sizes)
+    places = np.arange(len(symbol)) - offsets_of(sizes)[:-1].repeat(sizes)
+    start = script.table.numbers("start")[rows].repeat(sizes) + places * step
+    nothing = np.zeros(len(rows))
+    return Marks(rows, sizes, np.full(len(rows), ""), nothing, nothing, symbol, word, start, start + step)
+
+
+def word_column(script: Script, marks: Marks) -> Column:
+    """Each symbol's word."""
+    texts = [script.words_of(row) for row in marks.rows.tolist()]
+    firsts = offsets_of(np.array(list(map(len, texts))))[:-1].repeat(marks.sizes)
+    return Column.of(script.words, np.concatenate(texts)[firsts + marks.word])
+
+
+def with_items(script: Script) -> Column:
+    """Each utterance's item. Where the corpus names none, those with the same words share one."""
+    sentences = (" ".join(script.words[word] for word in text) for text in script.texts)
+    return script.table.text("item").otherwise(Column.of(sentences, script.table.text("label").codes))
+
+
+def _take_marks(corpus: Corpus, script: Script, marks: Marks, words: bool) -> None:
+    """Each mark's row has its utterance's columns, and times in the unit that the reader gave."""
+    rows, word = marks.rows.repeat(marks.sizes), word_column(script, marks)
+    label, start, end = Column.of(script.symbols, marks.symbol), marks.start, marks.end
+    if words:
+        firsts = marks.word_starts
+        rows, start, end = rows[firsts], start[firsts], np.maximum.reduceat(end, firsts)
+        label = word = word[firsts]
+    corpus.table = corpus.table[script.table.numbers(ROW)[rows]]
+    per_second = units_per_second(corpus, script.table.numbers("file_rate")[rows])
+    corpus.update(label=label, item=with_items(script)[rows], start=start * per_second, end=end * per_second)
+    corpus.update(word=corpus.table.text("word").otherwise(word))
+    # A letter that is not pronounced is squeezed into a frame or two, and there may be thousands.
+    corpus.keep(
+        end - start > corpus.settings.min_duration - 1e-6, f"shorter than {corpus.settings.min_duration:g} s"
+    )
