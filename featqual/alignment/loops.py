@@ -70,7 +70,7 @@ def best_path(
         lows[time] = low
         # Totals are kept near zero, where float32 is precise.
         shift, lowest = lowest, np.float32(np.inf)
-        total += shift
+        total += float(shift)
         for row in range(low, high + 1):
             arrival, origin = old[row], row
             for move in range(starts[row], starts[row + 1]):

@@ -25,7 +25,7 @@ class Utterance(NamedTuple):
     chain: Array
 
     def even_path(self) -> tuple[Array, Array]:
-        """Each frame's row and context, with the words' first spellings spread evenly over the loud frames."""
+        """Each frame's row and context, with the likeliest spellings spread evenly over the loud frames."""
         energy, context = self.frames[:, 0], self.chain[:, CONTEXT]
         quiet, loud = np.sort(energy)[[len(energy) // 20, -1 - len(energy) // 20]]
         is_loud = energy >= quiet + LOUD * (loud - quiet)
@@ -65,7 +65,10 @@ class Aligned(NamedTuple):
     gain: float
     """The share of the cost of the text backwards that the text itself saves: near 0 for a wrong one."""
     excess: float
-    """The cost of a frame of speech; infinite if there is no path."""
+    """The mean cost of a frame of speech."""
+
+
+NO_PATH = Aligned(np.empty(0, int), 0.0, math.nan)
 
 
 def align(utterance: Utterance, model: Model) -> Aligned:
@@ -73,7 +76,7 @@ def align(utterance: Utterance, model: Model) -> Aligned:
     frames, guide = utterance.frames, utterance.even_path()[0]
     path, cost = utterance.best_path(model, guide, WIDEST, BEAM)
     if cost == math.inf:
-        return Aligned(path, 0.0, math.inf)
+        return NO_PATH
     _, decoy_cost = utterance.backwards().best_path(model, guide, DECOY_WIDTH)
     free = (model.by_state @ frames.T).min(axis=0)
     context = utterance.chain[path, CONTEXT]

@@ -50,7 +50,7 @@ def _notes(corpus: Corpus) -> list[str]:
     notes = [*corpus.cautions, *corpus.notes]
     if corpus.aligned:
         notes.append(
-            f"The labels are transcripts. A run aligns their {corpus.aligned.units}, and so finds their times."
+            f"The labels are transcripts. A run aligns their {corpus.aligned.units}, and so times them."
         )
     if corpus.bad_files:
         notes.append("A run refuses corrupt and missing audio files, unless given --skip-bad.")

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -27,25 +28,25 @@ AUDIO_SUFFIX = re.compile(rf"(?i)(?:{'|'.join(map(re.escape, SUFFIXES))})\b")
 
 def refuse_unread_labels(source: Source) -> None:
     """Folders are as often speakers or days as classes, so no table may lie unread beside them."""
-    folder_of = {}
+    folders_of = defaultdict(set)
     for audio in source.audio_files:
         *_, folder, name = os.path.splitext(audio)[0].rsplit(os.sep, 2)
-        folder_of[name] = folder
+        folders_of[name].add(folder.lower())
     for path in source.files(*{*TableFile.SUFFIXES, *TEXTS, *TRANSCRIPTS}):
         name, suffix = os.path.splitext(os.path.basename(path))
         text = source.peek(path).strip()
         if "\0" in text and suffix.lower() not in TableFile.SUFFIXES:
             continue
-        if name in folder_of:
+        if name in folders_of:
             # Neither features nor a transcript that agrees with the folder says anything new.
             ends_with_words = re.search(r"[^\W\d_eE]", text.rpartition("\n")[2])
-            if ends_with_words and text.lower() != folder_of[name].lower():
+            if ends_with_words and text.lower() not in folders_of[name]:
                 raise InputError(
                     f"{path} may hold the labels of its recording, but not in a form that featqual knows. If "
                     f"it is a table, name its label, start and end with --columns. {WAY_OUT}"
                 )
         elif text and not ABOUT.match(name + suffix):
-            names_audio = any(word in folder_of for word in re.split(r"[\s\"',;:=<>|/\\.]+", text))
+            names_audio = any(word in folders_of for word in re.split(r"[\s\"',;:=<>|/\\.]+", text))
             if suffix.lower() not in TEXTS or names_audio:
                 raise InputError(
                     f"{_why_unread(path, source)} {WAY_OUT} With that, --metadata joins such a table's other "

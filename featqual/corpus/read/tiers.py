@@ -61,7 +61,7 @@ def names_aligned_tier(corpus: Corpus) -> bool:
 
 
 def _default_tier(tiers: list[str], always_aligns: bool) -> str:
-    """That of phones or letters, the unnamed one or the only one. Among several others, one that then fails."""
+    """That of phones or letters, the unnamed one or the only one. Else one that then fails."""
     kinds = set(map(_kind, tiers))
     if always_aligns and len(kinds) > 1:
         return min(filter(is_text_name, kinds), default="text")

@@ -19,7 +19,7 @@ from featqual.components.features import FeatureSystem
 from featqual.corpus.check.band import SPEECH_RATE
 from featqual.corpus.check.track import tracks_of
 from featqual.corpus.transcripts.marks import Marks
-from featqual.corpus.transcripts.script import HOP, Script
+from featqual.corpus.transcripts.script import Script
 from featqual.corpus.transcripts.selection import require_enough
 from featqual.corpus.transcripts.tasks import Clip, Heard, align_heard, hear, hear_and_align
 from featqual.execution.workers import Workers
@@ -49,9 +49,9 @@ class Aligner:
         is_heard = np.isfinite(marks.excess)
         if not texts_fit(marks.gain[is_heard]):
             raise InputError(
-                f"The transcripts of {script.corpus.settings.name} do not fit the audio: most fit it no better "
-                "than they do backwards. Check that each text belongs to its recording, and that any times "
-                "are right."
+                f"The transcripts of {script.corpus.settings.name} do not fit the audio: most fit it hardly "
+                "better than they do backwards. Check that each text belongs to its recording, and that any "
+                "times are right."
             )
         marks = Marks.joined([marks, *job.stream(model, np.sort(others), key)])
         script.corpus.refuse_bad_files()
@@ -89,13 +89,14 @@ class _Job:
         self._note_bad_files({each.path: each.error for each in heard if each.error})
         script.corpus.refuse_bad_files()
         usable = [each for each in heard if not each.fault]
-        # Padding is left out by now, and so may be a little of the speech that was counted.
-        require_enough(script, 2 * HOP * sum(len(each.utterance.frames) for each in usable) / 60)
+        require_enough(script, script.table.numbers("duration")[[each.row for each in usable]].sum() / 60)
         parts = [usable[first::PARTS] for first in range(min(PARTS, len(usable)))]
         utterances = [[each.utterance for each in part] for part in parts]
         model, held_out = train(utterances, script.vocabulary, self.workers)
 
-        tasks = [*zip(held_out, parts, strict=True), (model, [each for each in heard if each.fault])]
+        tasks = list(zip(held_out, parts, strict=True))
+        if faulty := [each for each in heard if each.fault]:
+            tasks.append((model, faulty))
         align_part = partial(_align_part, script.vocabulary.state_of_context)
         marks = Marks.joined(list(self.workers.stream(align_part, tasks)))
         if not script.corpus.bad_files:

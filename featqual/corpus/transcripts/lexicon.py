@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from featqual.components.errors import InputError
 from featqual.corpus.transcripts.spelling import (
     APOSTROPHES,
+    MARKER,
     UNSPACED,
     Speller,
     Spellings,
@@ -19,7 +20,7 @@ UNKNOWN = "its text has a word that is not in the lexicon"
 MOST_VARIANTS = 6
 LONGEST_UNSPACED = 20
 """In characters: the longest word that is looked for in a script with no spaces."""
-PROBABILITY = re.compile(r"\d*\.\d+(?:[eE][-+]?\d+)?")
+PROBABILITY = re.compile(r"\d*\.?\d+(?:[eE][-+]?\d+)?")
 VARIANT_NUMBER = re.compile(r"(?<=.)\(\d+\)$")
 COMMENT = re.compile(r"^;;;.*|^#\s.*|\s#\s+[a-z]{3}.*")
 """As CMUdict's two releases write them. A lone # among phones is a phone."""
@@ -43,10 +44,11 @@ class Lexicon(Speller):
 
     def words(self, text: str) -> list[str]:
         words = []
-        for chunk in text.translate(ONE_APOSTROPHE).split() if "[" not in text else [text]:
+        for chunk in MARKER.sub(" ", text).translate(ONE_APOSTROPHE).split():
             # The lexicon may list a word with its punctuation, as in 'em and a.m.
-            is_listed = self._spellings(chunk) and plain_words(chunk)
-            for word in [chunk] if is_listed else plain_words(chunk):
+            bare = chunk.strip(',;:!?"“”()')
+            is_listed = self._spellings(bare) and plain_words(bare)
+            for word in [bare] if is_listed else plain_words(chunk):
                 words += self._parts(word)
         return [word if self._case_matters(word) else folded(word) for word in words]
 
@@ -60,7 +62,7 @@ class Lexicon(Speller):
         return self._spellings(word) != self._spellings(folded(word))
 
     def _parts(self, word: str) -> list[str]:
-        """An unknown word is divided at its hyphens; in a script with no spaces, into the longest known words."""
+        """An unknown word is divided at its hyphens, or with no spaces into the longest known words."""
         if self._spellings(word):
             return [word]
         if not UNSPACED.search(word):
@@ -76,15 +78,13 @@ class Lexicon(Speller):
 
 def _entries(file: TextFile) -> Iterator[tuple[float, str, tuple[str, ...]]]:
     """Each line's probability, word and phones."""
-    for line, text in file.lines():
-        fields = COMMENT.sub("", text).split()
-        if not fields:
-            continue
-        word, *phones = fields
-        probabilities = []
-        while phones and PROBABILITY.fullmatch(phones[0]):
-            probabilities.append(float(phones.pop(0)))
+    rows = [(line, fields) for line, text in file.lines() if (fields := COMMENT.sub("", text).split())]
+    # Kaldi writes a probability of 1 with no point, and X-SAMPA has a phone of that name.
+    has_probabilities = all(len(fields) > 1 and PROBABILITY.fullmatch(fields[1]) for _, fields in rows)
+    for line, (word, *phones) in rows:
+        probability = float(phones.pop(0)) if has_probabilities else 1.0
+        while phones and "." in phones[0] and PROBABILITY.fullmatch(phones[0]):  # MFA's, of silence
+            phones.pop(0)
         if not phones:
             raise file.unexpected(line, "a word and its phones, with spaces between them")
-        word = VARIANT_NUMBER.sub("", word).translate(ONE_APOSTROPHE)
-        yield next(iter(probabilities), 1.0), word, tuple(phones)
+        yield probability, VARIANT_NUMBER.sub("", word).translate(ONE_APOSTROPHE), tuple(phones)

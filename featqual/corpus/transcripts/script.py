@@ -69,8 +69,8 @@ def read_script(corpus: Corpus, speller: Speller, workers: Workers) -> Script:
     """Spell the corpus's labels, and leave out the utterances that cannot be aligned. No audio is decoded."""
     if not corpus.has_audio:
         raise InputError(
-            f"{corpus.settings.name} has transcripts, and aligning them needs the audio. Say where it is with "
-            "--audio, or give alignments with --annotations."
+            f"{corpus.settings.name} has transcripts, and aligning them needs the audio. Say where it is "
+            "with --audio, or give alignments with --annotations."
         )
     label = corpus.table.text("label")
     corpus.keep(~label.among(pause_labels(corpus, label)), "silence")
@@ -116,8 +116,8 @@ def _fault(words: list[str], faults: dict[str, str]) -> str:
 def _refuse_too_many(symbols: list[str], units: str) -> None:
     if len(symbols) > MOST_SYMBOLS:
         raise InputError(
-            f"The texts have {len(symbols):,} different {units}, such as {listed(symbols[::100], 4)}, and at most "
-            f"{MOST_SYMBOLS:,} can be aligned. If they are words, give --align letters or a --lexicon of phones."
+            f"The texts have {len(symbols):,} different {units}, and at most {MOST_SYMBOLS:,} can be "
+            "aligned. If they are words, give --align letters or a --lexicon of phones."
         )
 
 

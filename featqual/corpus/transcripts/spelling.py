@@ -63,7 +63,8 @@ class Letters(Speller):
         return cls(len(mixed) > MIXED_CASE * len(words))
 
     def words(self, text: str) -> list[str]:
-        return plain_words(text if self.keeps_case else folded(text))
+        words = plain_words(text)
+        return words if self.keeps_case else list(map(folded, words))
 
     def spell(self, word: str) -> Spellings | str:
         if IDEOGRAPH.search(word):
@@ -95,9 +96,10 @@ class Tokens(Speller):
         return [tuple(word.split())]
 
 
+@cache
 def folded(text: str) -> str:
-    """In small letters. Turkish İ becomes a plain i."""
-    return unicodedata.normalize("NFC", text.replace("İ", "i").replace("!SIL", "").casefold())
+    """A word in small letters. Turkish İ becomes a plain i."""
+    return unicodedata.normalize("NFC", text.replace("İ", "i").casefold())
 
 
 def plain_words(text: str) -> list[str]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from featqual.components.arrays import Array, offsets_of
 from featqual.components.table import Column
-from featqual.components.wording import counted, listed
+from featqual.components.wording import listed
 from featqual.corpus.read import Corpus
 from featqual.corpus.read.filters import Filter
 from featqual.corpus.read.timing import units_per_second
@@ -75,9 +75,7 @@ def leave_out_rare_classes(corpus: Corpus) -> None:
     fewest = max(FEWEST, (RARE_WORD if corpus.tier == "words" else RARE_SYMBOL) * len(label))
     if rare := [name for name, count in label.commonest().items() if count < fewest]:
         corpus.keep(~label.among(rare), "too rare to test")
-        corpus.notes.append(
-            f"Too rare to test: {counted(len(rare), 'class')} ({listed(rare, 8)}). --classes or --top takes any."
-        )
+        corpus.notes.append(f"Too rare to test, unless --classes or --top takes them: {listed(rare, 8)}.")
 
 
 def _others(script: Script, trained: Array, sets: int, words: bool) -> Array:

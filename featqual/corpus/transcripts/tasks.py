@@ -1,13 +1,12 @@
 """What a worker does with utterances: hears them, and aligns them."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from featqual.alignment.model import Model, as_observed
-from featqual.alignment.search import Utterance, align
+from featqual.alignment.search import NO_PATH, Utterance, align
 from featqual.alignment.vocabulary import CONTEXT, PAUSE, PLACE, STATES_PER_SYMBOL, VARIANT
 from featqual.components.arrays import Array
 from featqual.components.errors import InputError
@@ -35,7 +34,7 @@ class Clip(NamedTuple):
 
 
 class Heard(NamedTuple):
-    """A clip's frames, of which the first starts at `start` in its file; or the `fault` for which it has none."""
+    """A clip's frames, which begin at `start` in its file; or the `fault` for which it has none."""
 
     row: int
     path: str
@@ -70,7 +69,7 @@ def _hear_one(front_end: FeatureSystem, clip: Clip) -> Heard:
 
 def align_heard(model: Model, state_of_context: Array, heard: Sequence[Heard]) -> Marks:
     """The marks of these utterances."""
-    return Marks.joined([_NO_MARKS, *(_marks(model, state_of_context, each) for each in heard)])
+    return Marks.joined([_marks(model, state_of_context, each) for each in heard])
 
 
 def hear_and_align(
@@ -83,24 +82,22 @@ def hear_and_align(
     }
 
 
-_NO_MARKS = Marks(
-    *(np.empty(0, kind) for kind in (int, int, str, float, float, np.int16, np.int32, float, float))
-)
-
-
 def _marks(model: Model, state_of_context: Array, heard: Heard) -> Marks:
-    aligned = None if heard.fault else align(heard.utterance, model)
-    if aligned is None or aligned.excess == math.inf:
-        facts = heard.row, 0, heard.fault or TOO_SHORT, 0.0, math.inf
-        return Marks(*(np.array([fact]) for fact in facts), *list(vars(_NO_MARKS).values())[len(facts) :])
     chain = heard.utterance.chain
+    path, gain, excess = NO_PATH if heard.fault else align(heard.utterance, model)
     # A symbol goes by the row of its first state.
-    firsts = aligned.path - chain[aligned.path, PLACE] % STATES_PER_SYMBOL
+    firsts = path - chain[path, PLACE] % STATES_PER_SYMBOL
     edges = np.flatnonzero(np.diff(firsts, prepend=-1, append=-1))
     is_speech = chain[firsts[edges[:-1]], CONTEXT] != PAUSE
     rows, times = firsts[edges[:-1]][is_speech], heard.start + HOP * edges
-    symbol = (state_of_context[chain[rows, CONTEXT]] - 1) // STATES_PER_SYMBOL
-    word = np.cumsum(chain[:, CONTEXT] == PAUSE, dtype=np.int32)[rows] - 1
-    facts = heard.row, len(rows), "", aligned.gain, aligned.excess
-    by_symbol = symbol.astype(np.int16), word, times[:-1][is_speech], times[1:][is_speech]
-    return Marks(*(np.array([fact]) for fact in facts), *by_symbol)
+    return Marks(
+        rows=np.array([heard.row]),
+        sizes=np.array([len(rows)]),
+        faults=np.array([heard.fault or ("" if len(rows) else TOO_SHORT)]),
+        gain=np.array([gain]),
+        excess=np.array([excess]),
+        symbol=((state_of_context[chain[rows, CONTEXT]] - 1) // STATES_PER_SYMBOL).astype(np.int16),
+        word=np.cumsum(chain[:, CONTEXT] == PAUSE, dtype=np.int32)[rows] - 1,
+        start=times[:-1][is_speech],
+        end=times[1:][is_speech],
+    )
