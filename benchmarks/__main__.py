@@ -2,8 +2,8 @@
 
 from itertools import chain
 
-from benchmarks import abx, corpus_scale, features, hmm, pairs, runs, trace
+from benchmarks import abx, aligner, corpus_scale, features, hmm, pairs, runs, trace
 from benchmarks.timing import show
 
-MODULES = pairs, hmm, abx, features, trace, runs, corpus_scale
+MODULES = pairs, hmm, abx, features, trace, aligner, runs, corpus_scale
 show(chain.from_iterable(module.rows() for module in MODULES))

@@ -10,43 +10,46 @@ SKIP_COST = 12.0
 """For leaving out one state, which lets a symbol be shorter than three frames."""
 PAUSE_COST = 15.0
 """For starting a pause, so that a stop's closure is not taken for one."""
-FAST = {"reassoc", "contract"}
+NEAR = 3
+"""Only a move past another spelling of a word spans more rows."""
+
+Moves = tuple[Array, Array, Array]
 
 
 @jit()
-def _moves(chain: Array) -> tuple[Array, Array, Array, Array]:
-    """The moves into row r come from `sources[starts[r] : starts[r + 1]]`, at these `costs`.
-
-    Also `reach`: for each row, the furthest that one move leads from it or from any before it.
-    """
-    starts = np.zeros(len(chain) + 1, np.int64)
-    reach = np.arange(len(chain))
-    sources, costs = [0], [0.0]
-    starts[:2] = 1
+def _moves(chain: Array) -> Moves:
+    """The target, source and cost of every move from one row to a later one, ordered by target."""
+    moves = []
     last_pause = pause_before = 0
     for row in range(1, len(chain)):
         place, is_pause = chain[row, PLACE], chain[row, CONTEXT] == PAUSE
         if is_pause:
             pause_before, last_pause = last_pause, row
         for back in range(1, min(place, 2) + 1):
-            sources.append(row - back)
-            costs.append(SKIP_COST * (back - 1))
+            moves.append((row, row - back, SKIP_COST * (back - 1)))
         if place < 2:
             # From the end of any spelling of the word before, or from the pause after that.
             for source in range(min(pause_before + 1, last_pause), min(last_pause + 1, row)):
                 skipped = place + chain[source, REMAINING]
                 if skipped < 2:
-                    sources.append(source)
-                    costs.append(SKIP_COST * skipped + (PAUSE_COST if is_pause else 0.0))
-        starts[row + 1] = len(sources)
-        for move in range(starts[row], starts[row + 1]):
-            reach[sources[move]] = row
-    for row in range(1, len(chain)):
-        reach[row] = max(reach[row], reach[row - 1])
-    return starts, np.array(sources), np.array(costs, np.float32), reach
+                    moves.append((row, source, SKIP_COST * skipped + (PAUSE_COST if is_pause else 0.0)))
+    targets, sources, costs = np.array(moves).T.copy()
+    return targets.astype(np.int64), sources.astype(np.int64), costs.astype(np.float32)
 
 
-@jit(fastmath=FAST)
+@jit()
+def _moves_ahead(moves: Moves, rows: int) -> tuple[Array, Array]:
+    """(`NEAR`, rows) costs of the moves from so many rows back; and how far one move leads from each row."""
+    targets, sources, costs = moves
+    near, reach = np.full((NEAR, rows), np.inf, np.float32), np.arange(rows)
+    for move in range(len(targets)):
+        reach[sources[move] : targets[move]] = targets[move]
+        if targets[move] - sources[move] <= NEAR:
+            near[targets[move] - sources[move] - 1, targets[move]] = costs[move]
+    return near, reach
+
+
+@jit(fastmath={"reassoc", "contract", "nnan", "nsz"})
 def best_path(
     frames: Array, weights: Array, chain: Array, guide: Array, width: int, beam: float, path: Array
 ) -> float:
@@ -55,62 +58,76 @@ def best_path(
     A frame costs its product with its context's `weights`. The search keeps within `width` rows of
     `guide`, and drops rows at either end of that band which cost `beam` more than the best.
     """
-    starts, sources, costs, reach = _moves(chain)
-    band = min(2 * width + 1, len(chain))
-    steps_back = np.empty((len(frames), band), np.uint16)
-    lows = np.empty(len(frames), np.int64)
-    old, new = np.full(len(chain), np.inf, np.float32), np.full(len(chain), np.inf, np.float32)
-    old[0] = 0
+    targets, sources, costs = moves = _moves(chain)
+    near, reach = _moves_ahead(moves, len(chain))
+    far = np.flatnonzero(targets - sources > NEAR)
+    first_far = np.searchsorted(targets[far], np.arange(len(chain) + 1))
+    # Each frame's totals are those of the rows from `lows[time]` on, and begin at `starts[time]`.
+    totals = np.empty(len(frames) * min(2 * width + 1, len(chain)), np.float32)
+    lows, starts = np.zeros(len(frames), np.int64), np.zeros(len(frames) + 1, np.int64)
+    old = np.full(NEAR + len(chain), np.inf, np.float32)  # the last frame's, by row + NEAR
+    old[NEAR] = 0
     low = high = 0
-    total = 0.0
-    lowest = np.float32(0)
+    taken_off = 0.0
     for time in range(len(frames)):
         old_low, old_high = low, high
         low, high = max(low, guide[time] - width), min(reach[high], guide[time] + width)
-        lows[time] = low
-        # Totals are kept near zero, where float32 is precise.
-        shift, lowest = lowest, np.float32(np.inf)
-        total += float(shift)
-        for row in range(low, high + 1):
-            arrival, origin = old[row], row
-            for move in range(starts[row], starts[row + 1]):
-                by_move = old[sources[move]] + costs[move]
-                if by_move < arrival:
-                    arrival, origin = by_move, sources[move]
-            cost = -shift
+        lows[time], starts[time + 1] = low, starts[time] + max(high + 1 - low, 0)
+        new, before, contexts = totals[starts[time] : starts[time + 1]], old[low:], chain[low:, CONTEXT]
+        one, two, three = near[0, low:], near[1, low:], near[2, low:]
+        for place in range(len(new)):
+            by_moving = min(before[place + 2] + one[place], before[place + 1] + two[place])
+            new[place] = min(before[place + 3], by_moving, before[place] + three[place])
+        for move in far[first_far[low] : first_far[high + 1]]:
+            new[targets[move] - low] = min(new[targets[move] - low], old[NEAR + sources[move]] + costs[move])
+        lowest = np.float32(np.inf)
+        for place in range(len(new)):
+            context, cost = np.uint32(contexts[place]), np.float32(0)  # an unsigned index is quicker
             for column in range(frames.shape[1]):
-                cost += frames[time, column] * weights[chain[row, CONTEXT], column]
-            new[row] = arrival + cost
-            steps_back[time, row - low] = row - origin
-            lowest = min(lowest, new[row])
+                cost += frames[time, column] * weights[context, column]
+            new[place] += cost
+            lowest = min(lowest, new[place])
         if lowest == np.inf:
             return np.inf
-        while new[low] > lowest + beam:
-            new[low] = np.inf
+        # Totals are kept near zero, where float32 is precise.
+        taken_off += float(lowest)
+        for place in range(len(new)):
+            new[place] -= lowest
+        while new[low - lows[time]] > beam:
             low += 1
-        while new[high] > lowest + beam:
-            new[high] = np.inf
+        while new[high - lows[time]] > beam:
             high -= 1
-        old[old_low : old_high + 1] = np.inf
-        old, new = new, old
+        old[NEAR + old_low : NEAR + old_high + 1] = np.inf
+        staying, into = new[low - lows[time] :], old[NEAR + low :]
+        for place in range(high + 1 - low):
+            into[place] = staying[place]
+    return taken_off + _trace_back(totals, lows, starts, moves, path)
 
-    # The path ends in the last pause, or in a state that leads to it.
-    row = last = len(chain) - 1
-    lowest = old[last]
-    for move in range(starts[last], starts[last + 1]):
-        if old[sources[move]] + costs[move] - PAUSE_COST < lowest:
-            lowest, row = np.float32(old[sources[move]] + costs[move] - PAUSE_COST), sources[move]
-    if lowest == np.inf:
-        return np.inf
-    for time in range(len(frames) - 1, -1, -1):
-        path[time] = row
-        row -= steps_back[time, row - lows[time]]
-    return total + float(lowest)
+
+@jit()
+def _trace_back(totals: Array, lows: Array, starts: Array, moves: Moves, path: Array) -> float:
+    """Fill `path`, and return the total at its end. The last pause need not be heard, and is then free."""
+    targets, sources, costs = moves
+    first_move = np.searchsorted(targets, np.arange(targets[-1] + 2))
+    row, refund, at_end = targets[-1], PAUSE_COST, np.inf
+    for time in range(len(path) - 1, -1, -1):
+        band, low = totals[starts[time] : starts[time + 1]], lows[time]
+        best = band[row - low] if 0 <= row - low < len(band) else np.inf
+        for move in range(first_move[row], first_move[row + 1]):
+            place = sources[move] - low
+            if 0 <= place < len(band) and band[place] + costs[move] - refund < best:
+                best, row = band[place] + costs[move] - refund, sources[move]
+        if time == len(path) - 1:
+            at_end, refund = best, 0.0
+        if at_end < np.inf:
+            path[time] = row
+    return at_end
 
 
 @jit()
 def add_by_context(frames: Array, contexts: Array, sums: Array) -> None:
     """Add each frame to its context's row of `sums`."""
     for time in range(len(frames)):
+        context = np.uint32(contexts[time])
         for column in range(frames.shape[1]):
-            sums[contexts[time], column] += frames[time, column]
+            sums[context, column] += frames[time, column]

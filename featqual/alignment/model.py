@@ -6,7 +6,7 @@ import numpy as np
 
 from featqual.components.arrays import Array
 
-NEIGHBOUR = 3
+NEIGHBOUR = 4
 """Each frame is joined with those so many before and after it."""
 CONTEXT_WEIGHT = 10.0
 """A context's mean starts with this many frames at its state's mean."""

@@ -56,7 +56,7 @@ class Lexicon(Speller):
         return list(dict.fromkeys(self._spellings(word)))[:MOST_VARIANTS] or UNKNOWN
 
     def _spellings(self, word: str) -> Spellings:
-        return self._exact.get(word) or self._folded.get(folded(word), [])
+        return self._exact.get(word) or self._exact.get(folded(word)) or self._folded.get(folded(word), [])
 
     def _case_matters(self, word: str) -> bool:
         return self._spellings(word) != self._spellings(folded(word))

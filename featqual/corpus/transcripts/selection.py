@@ -16,7 +16,7 @@ FEWEST_MINUTES = 3
 TRAINING_MINUTES = 30
 WHOLE_MINUTES = 120
 """A corpus no longer than this is aligned whole, so that all its wrong transcripts are found."""
-SPARE = 1.5
+SPARE = 1.2
 """So many times the sample is aligned, since some of it will be too short or have the wrong text."""
 
 
@@ -58,8 +58,8 @@ def needed_rows(
 ) -> Array:
     """Further rows, the first in `order` with which each class that may be scored has `quota` and some spare.
 
-    The classes are the `words` or else the symbols. Unless they are named, they are those whose share is
-    not `rare`.
+    The classes are the `words` or else the symbols. Unless they are named, they are those with at least
+    the share `rare` of the commonest one's instances.
     """
     names, classes_of = (script.words, script.words_of) if words else (script.symbols, script.symbols_of)
     word_counts = np.zeros(len(script.words))
@@ -96,4 +96,4 @@ def _wanted(script: Script, names: list[str], counts: Array, rare: float) -> Arr
         return np.isin(names, split_names(settings.classes, names))
     if settings.top:
         return np.asarray(counts >= np.sort(counts)[-settings.top :][0])
-    return np.asarray(counts >= rare * counts.sum())
+    return np.asarray(counts >= rare * counts.max())

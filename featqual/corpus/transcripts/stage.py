@@ -23,8 +23,8 @@ ALIGNED_COLUMNS = ("label", "word", "previous", "next", "start", "end", "duratio
 """A filter on these means the aligned instances, and not their utterances."""
 PER_CLASS = 300
 """The default sample of each letter, token or phone."""
-RARE_SYMBOL, RARE_WORD = 0.01, 0.001
-"""A class with a smaller share of the instances is left out, unless it is asked for."""
+RARE_SYMBOL, RARE_WORD = 1 / 7, 1 / 50
+"""A class with less than this share of the commonest one's instances is left out, unless it is asked for."""
 FEWEST = 10
 """So is one with fewer instances."""
 
@@ -72,8 +72,9 @@ def leave_out_rare_classes(corpus: Corpus) -> None:
     if corpus.settings.classes or corpus.settings.top:
         return
     label = corpus.table.text("label")
-    fewest = max(FEWEST, (RARE_WORD if corpus.tier == "words" else RARE_SYMBOL) * len(label))
-    if rare := [name for name, count in label.commonest().items() if count < fewest]:
+    counts, share = label.commonest(), RARE_WORD if corpus.tier == "words" else RARE_SYMBOL
+    fewest = max(FEWEST, share * max(counts.values(), default=0))
+    if rare := [name for name, count in counts.items() if count < fewest]:
         corpus.keep(~label.among(rare), "too rare to test")
         corpus.notes.append(f"Too rare to test, unless --classes or --top takes them: {listed(rare, 8)}.")
 
