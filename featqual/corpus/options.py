@@ -102,7 +102,7 @@ class CorpusOptions(ReadingOptions):
     per_class: int | Literal["all"] = option(
         100,
         "Instances per class, balanced over speakers.",
-        Flag("N|all", "100; 300 of aligned letters"),
+        Flag("N|all", "100; 1,000 of aligned letters"),
         minimum=2,
         maximum=10**9,
     )

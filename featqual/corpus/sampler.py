@@ -88,7 +88,10 @@ class Sampler:
     def _with_band(self, sample: Sample, high_shares: Array) -> Sample:
         """With `speech_rate` set in its recordings, unless some class needs the whole band."""
         if self._high_classes is None:
-            self._high_classes = high_classes(sample.instances.text("label"), high_shares)
+            label = sample.instances.text("label")
+            if self.corpus.has_sentences:  # one shrill sentence is no class of sound
+                label = Column.full(len(label), "the sentences")
+            self._high_classes = high_classes(label, high_shares)
         if self._high_classes:
             names = listed(self._high_classes, 5)
             note = f"Over half the energy of {names} lies above {SPEECH_RATE / 2000:g} kHz."

@@ -21,7 +21,7 @@ from featqual.execution.workers import Workers
 
 ALIGNED_COLUMNS = ("label", "word", "previous", "next", "start", "end", "duration")
 """A filter on these means the aligned instances, and not their utterances."""
-PER_CLASS = 300
+PER_CLASS = 1000
 """The default sample of each letter, token or phone."""
 RARE_SYMBOL, RARE_WORD = 1 / 7, 1 / 50
 """A class with less than this share of the commonest one's instances is left out, unless it is asked for."""
