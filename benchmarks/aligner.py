@@ -93,10 +93,8 @@ def scale(hours):
         for command in (["run", "--classifier", "hmm", "--metric", "none"], ["align"]):
             arguments = "--corpus", f"{folder}/manifest.csv", "--out", f"{folder}/{command[0]}", "--no-cache"
             cost = measure("-m", "featqual", *command, *arguments)
-            print(
-                f"{command[0]}, {copies * seconds / 3600:.0f} hours: {cost.seconds:.1f} s, {cost.megabytes:.0f} MB",
-                flush=True,
-            )
+            size = f"{copies * seconds / 3600:.0f} hours"
+            print(f"{command[0]}, {size}: {cost.seconds:.1f} s, {cost.megabytes:.0f} MB", flush=True)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
     python -m benchmarks.ctc MANIFEST FRONT_END... > errors.json
 
 The manifest has `path`, `speaker` and `text`. It prints each front end's letter error rate, for
-`benchmarks.transcripts`. On one core, each takes about a minute for every seven minutes of speech.
+`benchmarks.transcripts`. On one core, each takes about a minute for every 40 minutes of speech.
 """
 
 import argparse

@@ -37,8 +37,11 @@ def write_inputs(folder, table):
     numbers = {word: str(number) for number, word in enumerate(words, 1)}
     files = {
         "L.txt": [*arcs, "1"],
-        "topo": [f"<Topology> <TopologyEntry> <ForPhones> {phones} </ForPhones>", chain]
-        + ["<State> 3 </State> </TopologyEntry> </Topology>"],
+        "topo": [
+            f"<Topology> <TopologyEntry> <ForPhones> {phones} </ForPhones>",
+            chain,
+            "<State> 3 </State> </TopologyEntry> </Topology>",
+        ],
         "wav.scp": [f"{row:06} {path}" for row, path in enumerate(table.path)],
         "text": [
             f"{row:06} {' '.join(map(numbers.get, text.split()))}" for row, text in enumerate(table.text)

@@ -18,7 +18,7 @@ from featqual.corpus.transcripts.stage import is_on_aligned
 from featqual.corpus.transcripts.textgrids import index_lines, textgrid_paths, textgrids
 from featqual.procedures.options import WorkOptions
 from featqual.procedures.workspace import open_workspace
-from featqual.reading import ALIGNED_INDEX
+from featqual.reading import ALIGNED_INDEX, Source
 from featqual.registry import Registry
 
 
@@ -62,9 +62,7 @@ def align(given: Given, folder: Path, *, force: bool, cache: bool) -> WrittenAli
         script = read_script(corpus, speller, workspace.workers)
         trained, paths = training_rows(script), textgrid_paths(script)
         check_destination(folder / ALIGNED_INDEX, force=force)
-        for path in paths.values():
-            if (folder / path).exists():
-                check_destination(folder / path, force=force)
+        _check_existing([folder / path for path in paths.values()], settings.source, force)
         others = np.setdiff1d(np.arange(len(script.table)), trained)
         marks = workspace.aligner(registry).align(script, trained, others, workspace.workers)
 
@@ -77,5 +75,14 @@ def align(given: Given, folder: Path, *, force: bool, cache: bool) -> WrittenAli
     )
     files = [folder / path for path in written.values()]
     return WrittenAlignment(
-        files, script.units, len(marks.rows), corpus.dropped, corpus.cautions + corpus.notes
+        files, speller.units, len(marks.rows), corpus.dropped, corpus.cautions + corpus.notes
     )
+
+
+def _check_existing(paths: list[Path], source: Source, force: bool) -> None:
+    """Refuse the files that are in the way. Not even `force` replaces those that the texts may come from."""
+    own = {Path(file).resolve() for file in source.files(".textgrid")}
+    for path in filter(Path.exists, paths):
+        if path.resolve() in own:
+            raise InputError(f"{path} is a part of the corpus. Choose another --out.")
+        check_destination(path, force=force)

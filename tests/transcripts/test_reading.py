@@ -127,6 +127,10 @@ def test_every_layout_gives_the_words_their_times(layout):
     assert np.mean(np.abs(misses) < 0.05) > 0.9 and found.results[0].multiclass.value < 0.2
 
 
+def test_align_never_replaces_the_transcripts():
+    assert "is a part of the corpus" in refusal(featqual.align, textgrids(), out="c", force=True)
+
+
 def test_show_lists_the_letters_and_decodes_nothing(monkeypatch):
     monkeypatch.setattr("featqual.reading.audio.decode", None)
     summary = shown(manifest())
@@ -199,6 +203,7 @@ def test_a_text_that_names_its_folder_leaves_the_folders_as_classes():
             {"align": "tokens"},
             "1,080 different tokens",
         ),
+        (None, {"tier": "phones"}, "Phones come from --lexicon"),
         (None, {"align": "none", "tier": "words"}, "has no tiers"),
     ],
 )

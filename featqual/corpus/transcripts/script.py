@@ -31,7 +31,7 @@ class Script:
 
     corpus: Corpus
     """Its table has the utterances, with headers and times in seconds. It lists what is left out."""
-    units: str
+    speller: Speller
     symbols: list[str]
     words: list[str]
     spellings: list[list[list[int]]]
@@ -91,7 +91,7 @@ def read_script(corpus: Corpus, speller: Speller, workers: Workers) -> Script:
     symbol_numbers, word_numbers = _numbers(symbols), _numbers(list(spellings))
     script = Script(
         copy,
-        speller.units,
+        speller,
         symbols,
         list(spellings),
         [[[symbol_numbers[symbol] for symbol in way] for way in ways] for ways in spellings.values()],

@@ -38,6 +38,7 @@ class Speller(ABC):
 
     units: ClassVar[str]
     """What its symbols are called: letters, tokens or phones."""
+    tier: ClassVar[str] = "phones"
 
     @abstractmethod
     def words(self, text: str) -> list[str]:
@@ -52,7 +53,7 @@ class Speller(ABC):
 class Letters(Speller):
     """Unicode's letters and marks."""
 
-    units = "letters"
+    units = tier = "letters"
     keeps_case: bool = False
 
     @classmethod

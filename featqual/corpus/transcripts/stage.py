@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from featqual.components.arrays import Array, offsets_of
+from featqual.components.errors import InputError
 from featqual.components.table import Column
 from featqual.components.wording import listed
 from featqual.corpus.read import Corpus
@@ -37,7 +38,7 @@ def align_corpus(
     With no `aligner`, no audio is decoded, and the symbols are spread evenly over their utterances.
     """
     settings = corpus.settings
-    words = (settings.tier or "").lower() == "words" and has_sentences(corpus.table.text("label"))
+    words = _scores_words(corpus, speller)
     if not words and "per_class" not in settings.given:
         corpus.settings = replace(settings, per_class=PER_CLASS)
     script = read_script(corpus, speller, workers)
@@ -53,13 +54,21 @@ def align_corpus(
             "The others are not aligned, and not counted."
         )
     _take_marks(corpus, script, marks, words)
-    corpus.tier = "words" if words else tier_name(script)
-    corpus.aligned = Alignment(script.units, len(marks.rows), sorted(script.left_out))
+    corpus.tier = "words" if words else speller.tier
+    corpus.aligned = Alignment(speller.units, len(marks.rows), sorted(script.left_out))
 
 
-def tier_name(script: Script) -> str:
-    """That of its symbols."""
-    return "letters" if script.units == "letters" else "phones"
+def _scores_words(corpus: Corpus, speller: Speller) -> bool:
+    """`--tier` names an aligned tier, unless it has chosen the corpus's tier of texts."""
+    typed = (corpus.settings.tier or "").lower()
+    if corpus.tier:
+        return typed == "words" and has_sentences(corpus.table.text("label"))
+    if typed not in ("", "words", speller.tier):
+        raise InputError(
+            f"--tier {typed}: these transcripts give the tiers words and {speller.tier}. Phones come from "
+            "--lexicon or --align tokens, and letters without those."
+        )
+    return typed == "words"
 
 
 def is_on_aligned(where: Filter) -> bool:
@@ -114,7 +123,7 @@ def word_column(script: Script, marks: Marks) -> Column:
     return Column.of(script.words, np.concatenate(texts)[firsts + marks.word])
 
 
-def with_items(script: Script) -> Column:
+def item_column(script: Script) -> Column:
     """Each utterance's item. Where the corpus names none, those with the same words share one."""
     sentences = (" ".join(script.words[word] for word in text) for text in script.texts)
     return script.table.text("item").otherwise(Column.of(sentences, script.table.text("label").codes))
@@ -130,7 +139,7 @@ def _take_marks(corpus: Corpus, script: Script, marks: Marks, words: bool) -> No
         label = word = word[firsts]
     corpus.table = corpus.table[script.table.numbers(ROW)[rows]]
     per_second = units_per_second(corpus, script.table.numbers("file_rate")[rows])
-    corpus.update(label=label, item=with_items(script)[rows], start=start * per_second, end=end * per_second)
+    corpus.update(label=label, item=item_column(script)[rows], start=start * per_second, end=end * per_second)
     corpus.update(word=corpus.table.text("word").otherwise(word))
     # A letter that is not pronounced is squeezed into a frame or two, and there may be thousands.
     corpus.keep(

@@ -14,7 +14,7 @@ from featqual.components.table import Column
 from featqual.corpus.read.columns import STANDARD, visible_columns
 from featqual.corpus.transcripts.marks import Marks
 from featqual.corpus.transcripts.script import ROW, Script
-from featqual.corpus.transcripts.stage import tier_name, with_items, word_column
+from featqual.corpus.transcripts.stage import item_column, word_column
 
 Interval = tuple[float, float, str]
 
@@ -48,7 +48,7 @@ def textgrids(script: Script, marks: Marks) -> Iterator[tuple[str, str]]:
             prefix = f"{speaker} - " if len(speakers) > 1 else ""
             word_ends = np.maximum.reduceat(end, firsts)
             tiers[f"{prefix}words"] = _intervals(start[firsts], word_ends, words[chosen[firsts]], duration)
-            tiers[prefix + tier_name(script)] = _intervals(start, end, symbols[chosen], duration)
+            tiers[prefix + script.speller.tier] = _intervals(start, end, symbols[chosen], duration)
         yield name, "\n".join([*_lines(tiers, duration), ""])
 
 
@@ -83,7 +83,7 @@ def _quoted(text: str) -> str:
 
 def index_lines(script: Script, paths: dict[str, Path], folder: Path) -> Iterator[str]:
     """For each TextGrid, a line of JSON: its audio and channel, and the columns that hold for all of it."""
-    table = script.table.with_columns(item=with_items(script))
+    table = script.table.with_columns(item=item_column(script))
     own = [name for name in visible_columns(table) if name not in (*STANDARD, "tier", "channel", ROW)]
     columns = {name: table.text(name) for name in ("speaker", "item", *own)}
     for name, rows in table.text("recording").groups().items():
