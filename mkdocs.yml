@@ -23,12 +23,14 @@ nav:
   - index.md
   - Guides:
       - guides/front-end.md
+      - guides/transcripts.md
       - guides/layers.md
       - guides/channel.md
       - guides/tuning.md
       - guides/papers.md
   - Your data:
       - corpora.md
+      - transcripts.md
       - formats.md
       - audio.md
       - copies.md

@@ -11,6 +11,7 @@ import pytest
 
 from tests.engine.tones import figures, flags
 from tests.support import process
+from tests.transcripts.made import manifest
 
 distributed = pytest.importorskip("distributed")
 
@@ -129,9 +130,9 @@ def test_a_worker_that_lacks_a_plugin_is_named_before_any_work(cluster, tones):
     assert not Path("featqual-runs").exists()
 
 
-def test_a_local_cluster_trains_as_threads_do(tones):
+def test_a_local_cluster_aligns_and_trains_as_threads_do():
     arguments = [
-        *flags(tones),
+        *("--corpus", manifest(), "--top", "3", "--per-class", "12"),
         "--features",
         "plp",
         "--normaliser",

@@ -151,7 +151,7 @@ def commands(kinds, repeats, text="turn on {}", **options):
 @pytest.mark.parametrize(
     ("kinds", "repeats", "text", "options"),
     [
-        (50, 1, "turn on {}", {}),
+        (50, 2, "turn on {}", {}),
         (51, 2, "on{}", {}),
         (51, 4, "打开{}", {}),
         (51, 4, "on {}", {"align": "none"}),
@@ -161,6 +161,10 @@ def test_words_and_few_commands_stay_classes(kinds, repeats, text, options):
     found = commands(kinds, repeats, text, **options)
     assert found.aligned is None and len(found.table.text("label").counts()) == kinds
     assert any("is a class. --align letters" in note for note in found.notes) == (kinds == 50)
+
+
+def test_a_few_sentences_that_do_not_recur_are_too_little_to_align():
+    assert "at least 3 minutes" in refusal(inventory, manifest(count=20))
 
 
 def test_many_texts_that_recur_are_refused_with_both_readings():

@@ -14,7 +14,7 @@ from featqual.corpus.transcripts.spelling import UNSPACED, Letters, Speller, Tok
 from featqual.reading import is_text_name
 
 MOST_CLASSES = 50
-"""So few different texts are classes, however long."""
+"""So few different texts are classes, however long, unless they do not recur and so cannot be."""
 MOST_REPEATS = 3
 """A transcript occurs no more often."""
 UNSPACED_WORD = 5
@@ -71,8 +71,10 @@ def _are_transcripts(corpus: Corpus) -> bool:
     if not has_sentences(label):
         return False
     texts, codes = label.known()
-    repeats = np.median(np.bincount(codes[codes >= 0])[codes[codes >= 0]])
-    if len(texts) <= MOST_CLASSES:
+    codes = codes[codes >= 0]
+    counts = np.bincount(codes)
+    repeats = np.median(counts[codes])
+    if len(texts) <= MOST_CLASSES and (np.count_nonzero(counts > 1) > 1 or repeats > 1):
         corpus.notes.append(
             f"Each of the {counted(len(texts), 'text')} is a class. --align letters scores their letters."
         )

@@ -39,7 +39,7 @@ def align_corpus(
     """
     settings = corpus.settings
     words = _scores_words(corpus, speller)
-    if not words and "per_class" not in settings.given:
+    if not words and sets == 1 and "per_class" not in settings.given:  # a study's sets keep the paper's size
         corpus.settings = replace(settings, per_class=PER_CLASS)
     script = read_script(corpus, speller, workers)
     trained = training_rows(script)
@@ -77,15 +77,15 @@ def is_on_aligned(where: Filter) -> bool:
 
 
 def leave_out_rare_classes(corpus: Corpus) -> None:
-    """Unless the classes were chosen. Too few instances would be trained on, and their errors are noise."""
+    """Unless classes were chosen. A rare one would count as much as a common one, which blurs the ranking."""
     if corpus.settings.classes or corpus.settings.top:
         return
     label = corpus.table.text("label")
     counts, share = label.commonest(), RARE_WORD if corpus.tier == "words" else RARE_SYMBOL
     fewest = max(FEWEST, share * max(counts.values(), default=0))
     if rare := [name for name, count in counts.items() if count < fewest]:
-        corpus.keep(~label.among(rare), "too rare to test")
-        corpus.notes.append(f"Too rare to test, unless --classes or --top takes them: {listed(rare, 8)}.")
+        corpus.keep(~label.among(rare), "in a rare class")
+        corpus.notes.append(f"Left out as rare, unless --classes or --top takes them: {listed(rare, 8)}.")
 
 
 def _others(script: Script, trained: Array, sets: int, words: bool) -> Array:

@@ -14,6 +14,7 @@ import featqual
 from featqual.record.hdf5 import save
 from featqual.record.results import FORMAT_VERSION
 from tests.report.runs import write_tones
+from tests.transcripts.made import manifest
 
 SMALL = {"top": 3, "per_class": 8, "out": False}
 
@@ -35,16 +36,29 @@ def experiments():
     yield "study", featqual.study(features="plp,mfcc", **SMALL)
     yield "cabral", featqual.study(paper="cabral", **SMALL)
     yield "tune", tuned()
+    yield "aligned", aligned()
 
 
 def tuned():
-    """On tones, since the demo has too few speakers. The temporary folder's name is kept out of the file."""
+    """On tones, since the demo has too few speakers."""
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         corpus = write_tones("tones", speakers=10)
         found = featqual.tune(features="mfcc:order=4..12:c0=true|false", trials=4, out=False, **corpus)
-    recordings = {name: replace(file, path=f"/tones/{name}") for name, file in found.recordings.items()}
+    return moved(found, "/tones")
+
+
+def aligned():
+    """From transcripts, of which one is left out."""
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        corpus = manifest(lambda number, each: each.text if number else "1")
+        return moved(featqual.run(corpus, "mfcc,plp", "none", "hmm", **SMALL), "/speech")
+
+
+def moved(found, folder):
+    """With the temporary folder's name kept out of the file."""
+    recordings = {name: replace(file, path=f"{folder}/{name}") for name, file in found.recordings.items()}
     command, options = found.provenance.command, found.provenance.options
-    command, options = command.replace(options["corpus"], "/tones"), options | {"corpus": "/tones"}
+    command, options = command.replace(options["corpus"], folder), options | {"corpus": folder}
     provenance = replace(found.provenance, command=command, options=options)
     return replace(found, recordings=recordings, provenance=provenance)
 
