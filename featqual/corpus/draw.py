@@ -19,6 +19,7 @@ from featqual.corpus.sampler import Sampler, sample_without_audio
 from featqual.corpus.sampling import class_queues, divide_into_sets
 from featqual.corpus.split import TESTED, apply_split, train_and_test_masks
 from featqual.corpus.transcripts.aligner import Aligner
+from featqual.corpus.transcripts.selection import FEWEST_MINUTES
 from featqual.execution.workers import Workers
 
 
@@ -105,7 +106,7 @@ def _require_classes(corpus: Corpus, table: Table, fewest: int) -> None:
     narrowed = settings.classes or settings.top or settings.where
     way_out = "Choose more with --classes, --top or --where" if narrowed else "Check --pattern and --tier"
     if corpus.has_sentences and not narrowed:
-        way_out = "If the labels are transcripts, give --align letters"
+        way_out = f"If the labels are transcripts of at least {FEWEST_MINUTES} minutes, give --align letters"
     raise InputError(f"{message}{way_out}; `featqual corpus show` lists what is read.")
 
 

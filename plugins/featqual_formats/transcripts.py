@@ -14,6 +14,7 @@ from featqual_formats.tables import Intervals, Manifest
 LIST_ENDING = ".trans.txt"
 WORDS = re.compile(r"[^\W\d_eE]")
 """A file of numbers alone holds features or times."""
+TIMES = re.compile(r"[\d.]+\s+[\d.]+\s")
 MOST_PEEKS = 20
 
 
@@ -34,9 +35,9 @@ class Transcripts(CorpusReader):
         texts = {path: source.peek(path).strip() for path in files[:: len(files) // MOST_PEEKS + 1]}
         # A text that is its folder's name says nothing new, and that folder is a class and no speaker.
         own = [text for path, text in texts.items() if text.lower() != Path(path).parent.name.lower()]
-        says_words = any(WORDS.search(text) and not re.match(r"[\d.]+\s+[\d.]+\s", text) for text in own)
+        spoken = [text for text in own if WORDS.search(text) and not TIMES.match(text)]
         others = Manifest(), Intervals(), Whisper(), Mfa(), Partitur(), Audacity()
-        return says_words and not any(reader.accepts(source) for reader in others)
+        return 2 * len(spoken) > len(texts) and not any(reader.accepts(source) for reader in others)
 
     def read(self, source: Source) -> Iterator[Segment]:
         lists = _lists(source)

@@ -29,6 +29,7 @@ FILES = {
     "partitur": {"ann/a.par": "LHD: Partitur 1.3\nMAU: 0 799 0 x"},
     "textgrid": {},
     "timit": {"ann/a.phn": "0 800 x"},
+    "transcripts": {"ann/a.lab": "x y"},
     "whisper": {"ann/a.json": '{"words": [{"word": "x", "start": 0, "end": 0.1}]}'},
     "xlabel": {"ann/a.lab": "#\n0.1 125 x"},
 }

@@ -163,8 +163,8 @@ def test_words_and_few_commands_stay_classes(kinds, repeats, text, options):
     assert any("is a class. --align letters" in note for note in found.notes) == (kinds == 50)
 
 
-def test_a_few_sentences_that_do_not_recur_are_too_little_to_align():
-    assert "at least 3 minutes" in refusal(inventory, manifest(count=20))
+def test_a_few_sentences_that_do_not_recur_are_told_how_much_is_needed():
+    assert "at least 3 minutes" in refusal(featqual.run, manifest(count=20))
 
 
 def test_many_texts_that_recur_are_refused_with_both_readings():

@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import soundfile
+import soxr
 
 import featqual
 from featqual.corpus.transcripts import aligner, selection, stage
@@ -156,6 +158,18 @@ def test_padding_and_another_unit_of_time_change_no_letter():
         pd.DataFrame(rows, columns=["path", "speaker", "text", "start_ms", "end_ms"]), per_class="all"
     )
     assert padded.instances.start == pytest.approx(plain.instances.start + 1)
+
+
+def test_long_utterances_at_an_odd_rate_keep_their_times():
+    rows, last_starts = [], []
+    for first in range(0, COUNT, 15):
+        own = utterances()[first : first + 15]
+        samples = np.concatenate([each.samples for each in own])
+        soundfile.write(f"{first:02}.wav", soxr.resample(samples, RATE, 11_025), 11_025)
+        rows.append((f"{first:02}.wav", " ".join(each.text for each in own)))
+        last_starts.append(len(samples) / RATE - own[-1].seconds + own[-1].times[-1, 0])
+    written = featqual.align(pd.DataFrame(rows, columns=["path", "text"]), out="a")
+    assert [tier(path, "words")[-1].start for path in written.paths] == pytest.approx(last_starts, abs=0.04)
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ from featqual.components.features import FeatureSystem
 from featqual.corpus.check.band import SPEECH_RATE
 from featqual.corpus.check.track import tracks_of
 from featqual.corpus.transcripts.marks import Marks
-from featqual.corpus.transcripts.script import Script
+from featqual.corpus.transcripts.script import HOP, Script
 from featqual.corpus.transcripts.selection import require_enough
 from featqual.corpus.transcripts.tasks import Clip, Heard, align_heard, hear, hear_and_align
 from featqual.execution.workers import Workers
@@ -70,7 +70,8 @@ class _Job:
         self.aligner = aligner
         self.script = script
         self.workers = workers
-        self.rate = min(int(script.table.numbers("file_rate").min()), SPEECH_RATE)
+        lowest = min(int(script.table.numbers("file_rate").min()), SPEECH_RATE)
+        self.rate = lowest - lowest % round(1 / HOP)  # so that a hop is a whole number of samples
         self._file_digest = cache(lambda path: file_digest(Path(path)))
 
     def train(self, rows: Array) -> tuple[Model, Marks, Key]:

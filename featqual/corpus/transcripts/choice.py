@@ -14,7 +14,7 @@ from featqual.corpus.transcripts.spelling import UNSPACED, Letters, Speller, Tok
 from featqual.reading import is_text_name
 
 MOST_CLASSES = 50
-"""So few different texts are classes, however long, unless they do not recur and so cannot be."""
+"""So few different texts are classes, however long."""
 MOST_REPEATS = 3
 """A transcript occurs no more often."""
 UNSPACED_WORD = 5
@@ -72,9 +72,8 @@ def _are_transcripts(corpus: Corpus) -> bool:
         return False
     texts, codes = label.known()
     codes = codes[codes >= 0]
-    counts = np.bincount(codes)
-    repeats = np.median(counts[codes])
-    if len(texts) <= MOST_CLASSES and (np.count_nonzero(counts > 1) > 1 or repeats > 1):
+    repeats = np.median(np.bincount(codes)[codes])
+    if len(texts) <= MOST_CLASSES:
         corpus.notes.append(
             f"Each of the {counted(len(texts), 'text')} is a class. --align letters scores their letters."
         )
