@@ -26,19 +26,16 @@ class TextGrid(LabelFiles):
     def read(self, source: Source) -> Iterator[Segment]:
         index = dict(_index_entries(source))
         for path, audio, tier in source.paired(self.files(source)):
-            segments = self.segments(source.text(path), audio, tier)
-            if known := index.get(path):
-                # The audio may have moved since, and then it is found by its name.
-                known = (
-                    known
-                    if source.is_audio(known.audio) and not source.is_audio(audio)
-                    else known._replace(audio=audio)
-                )
-                segments = (
-                    known._replace(label=each.label, start=each.start, end=each.end, tier=each.tier)
-                    for each in segments
-                )
-            yield from segments
+            known = index.get(path)
+            # The audio may have moved since it was aligned, so that which is found by its name comes first.
+            if known and not source.is_audio(audio) and source.is_audio(known.audio):
+                audio = known.audio
+            for each in self.segments(source.text(path), audio, tier):
+                if known:
+                    each = known._replace(
+                        audio=audio, label=each.label, start=each.start, end=each.end, tier=each.tier
+                    )
+                yield each
 
     def segments(self, file: TextFile, audio: str, tier: str) -> Iterator[Segment]:
         if "ooTextFile" not in file.text[:100]:

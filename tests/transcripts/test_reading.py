@@ -167,6 +167,11 @@ def test_a_few_sentences_that_do_not_recur_are_told_how_much_is_needed():
     assert "at least 3 minutes" in refusal(featqual.run, manifest(count=20))
 
 
+def test_text_that_looks_like_phones_gets_a_caution():
+    assert not inventory(manifest()).cautions
+    assert "--align tokens" in inventory(manifest(lambda _, each: " ".join("".join(each.words)))).cautions[0]
+
+
 def test_many_texts_that_recur_are_refused_with_both_readings():
     message = refusal(commands, 51, 4)
     assert "--align none" in message and "--align letters" in message

@@ -20,6 +20,8 @@ MOST_REPEATS = 3
 UNSPACED_WORD = 5
 """In a script with no spaces, so many letters count as one word."""
 SAMPLED_TEXTS = 1000
+MOST_PHONES, LONGEST_PHONE = 200, 3
+"""Of a set of phones, and of nearly all their names."""
 
 
 def choose_speller(corpus: Corpus) -> Speller | None:
@@ -36,7 +38,19 @@ def choose_speller(corpus: Corpus) -> Speller | None:
     if settings.align == "tokens":
         return Tokens()
     texts = corpus.table.text("label").names
-    return Letters.for_texts(texts[:: len(texts) // SAMPLED_TEXTS + 1])
+    texts = texts[:: len(texts) // SAMPLED_TEXTS + 1]
+    if settings.align == "auto" and _look_like_phones(texts):
+        corpus.cautions.append(
+            "The texts were spelt as letters, but their words are few and short. If those are phones, give "
+            "--align tokens."
+        )
+    return Letters.for_texts(texts)
+
+
+def _look_like_phones(texts: list[str]) -> bool:
+    words = " ".join(texts).split()
+    long = [word for word in words if len(word) > LONGEST_PHONE]
+    return len(set(words)) <= MOST_PHONES and len(long) < len(words) / 20
 
 
 def has_sentences(label: Column) -> bool:
