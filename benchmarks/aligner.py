@@ -90,7 +90,7 @@ def scale(hours):
             for n in range(copies)
         ]
         pd.concat(parts).to_csv(f"{folder}/manifest.csv", index=False)
-        for command in (["run", "--classifier", "hmm", "--metric", "none"], ["align"]):
+        for command in (["run", "--align", "letters", "--classifier", "hmm", "--metric", "none"], ["align"]):
             arguments = "--corpus", f"{folder}/manifest.csv", "--out", f"{folder}/{command[0]}", "--no-cache"
             cost = measure("-m", "featqual", *command, *arguments)
             size = f"{copies * seconds / 3600:.0f} hours"
