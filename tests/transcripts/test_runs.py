@@ -188,6 +188,16 @@ def test_a_run_aligns_only_what_its_sample_needs(large):
     assert run(large, per_class="all").corpus.aligned.utterances == 200
 
 
+@pytest.mark.parametrize(
+    "options", [{"test": "speaker=ann"}, {"tier": "words", "per_class": 16}, {"map": {"a": "e"}}]
+)
+def test_a_part_of_a_large_corpus_fills_the_sample(large, options):
+    found = run(large, **{"per_class": 80, "top": 3, **options})
+    assert set(np.bincount(found.instances.label)) == {options.get("per_class", 80)}
+    assert found.corpus.aligned.utterances < 200
+    assert "test" not in options or np.mean(found.instances.fold == 0) == pytest.approx(0.5, abs=0.05)
+
+
 def test_the_cache_and_the_threads_change_nothing_and_a_changed_file_is_noticed(large, monkeypatch):
     first = featqual.align(large, out="a", jobs=1)
     with monkeypatch.context() as patch:
