@@ -1,11 +1,11 @@
 """How far a run on transcripts ranks front ends as a CTC recogniser does, and how far the aligner sways it.
 
-    python -m benchmarks.transcripts ERRORS.json              # rank and regret, for several samples
-    python -m benchmarks.transcripts ERRORS.json --encoders   # with the front ends that need `hf` too
-    python -m benchmarks.transcripts ERRORS.json --favour     # the gaps, when each of three front ends aligns
+    python -m benchmarks.transcripts                        # rank and regret, for several samples
+    python -m benchmarks.transcripts --favour               # the gaps, when each of three front ends aligns
+    python -m benchmarks.transcripts ERRORS.json --encoders # with that file's `hf` front ends too
 
-ERRORS.json has each corpus's letter error rates by front end, as `benchmarks.ctc` prints them. The corpora
-are folders in FEATQUAL_DATA.
+ERRORS.json has each corpus's letter error rates by front end, as `benchmarks.ctc` prints them. By default
+it is ctc_errors.json. The corpora are folders in FEATQUAL_DATA.
 """
 
 import argparse
@@ -50,7 +50,7 @@ def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("errors", type=Path)
+    parser.add_argument("errors", type=Path, nargs="?", default=Path(__file__).with_name("ctc_errors.json"))
     parser.add_argument("--encoders", action="store_true")
     parser.add_argument("--favour", action="store_true")
     options = parser.parse_args()

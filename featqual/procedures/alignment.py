@@ -8,7 +8,7 @@ import numpy as np
 from featqual.cache.atomic import check_destination, write_atomically
 from featqual.components.errors import InputError
 from featqual.components.options import Given, validate_options
-from featqual.corpus.find import find_corpus
+from featqual.corpus.find import Settings, find_corpus
 from featqual.corpus.read import keep_chosen, open_corpus, where_filters
 from featqual.corpus.sample import Dropped
 from featqual.corpus.transcripts.choice import choose_speller
@@ -18,7 +18,7 @@ from featqual.corpus.transcripts.stage import is_on_aligned
 from featqual.corpus.transcripts.textgrids import index_lines, textgrid_paths, textgrids
 from featqual.procedures.options import WorkOptions
 from featqual.procedures.workspace import open_workspace
-from featqual.reading import ALIGNED_INDEX, Source
+from featqual.reading import ALIGNED_INDEX
 from featqual.registry import Registry
 
 
@@ -62,7 +62,7 @@ def align(given: Given, folder: Path, *, force: bool, cache: bool) -> WrittenAli
         script = read_script(corpus, speller, workspace.workers)
         trained, paths = training_rows(script), textgrid_paths(script)
         check_destination(folder / ALIGNED_INDEX, force=force)
-        _check_existing([folder / path for path in paths.values()], settings.source, force)
+        _check_existing([folder / path for path in paths.values()], settings, force)
         others = np.setdiff1d(np.arange(len(script.table)), trained)
         marks = workspace.aligner(registry).align(script, trained, others, workspace.workers)
 
@@ -79,9 +79,10 @@ def align(given: Given, folder: Path, *, force: bool, cache: bool) -> WrittenAli
     )
 
 
-def _check_existing(paths: list[Path], source: Source, force: bool) -> None:
-    """Refuse the files that are in the way. Not even `force` replaces those that the texts may come from."""
-    own = {Path(file).resolve() for file in source.files(".textgrid")}
+def _check_existing(paths: list[Path], settings: Settings, force: bool) -> None:
+    """Refuse the files that are in the way. Not even `force` replaces those that the texts come from."""
+    read = settings.source.files(".textgrid") if settings.corpus_reader.name == "textgrid" else []
+    own = {Path(file).resolve() for file in read}
     for path in filter(Path.exists, paths):
         if path.resolve() in own:
             raise InputError(f"{path} is a part of the corpus. Choose another --out.")

@@ -129,6 +129,8 @@ def test_every_layout_gives_the_words_their_times(layout):
 
 def test_align_never_replaces_the_transcripts():
     assert "is a part of the corpus" in refusal(featqual.align, textgrids(), out="c", force=True)
+    for _ in range(2):  # a table's folder may hold the TextGrids of an earlier alignment
+        assert len(featqual.align(in_memory(), out="aligned", force=True).paths) == COUNT
 
 
 def test_show_lists_the_letters_and_decodes_nothing(monkeypatch):
