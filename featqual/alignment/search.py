@@ -24,12 +24,16 @@ class Utterance(NamedTuple):
     frames: Array
     chain: Array
 
+    def likeliest_rows(self) -> Array:
+        """The chain's rows of each word's likeliest spelling, with no pauses."""
+        return np.flatnonzero((self.chain[:, CONTEXT] != PAUSE) & (self.chain[:, VARIANT] == 0))
+
     def even_path(self) -> tuple[Array, Array]:
         """Each frame's row and context, with the likeliest spellings spread evenly over the loud frames."""
         energy, context = self.frames[:, 0], self.chain[:, CONTEXT]
         quiet, loud = np.sort(energy)[[len(energy) // 20, -1 - len(energy) // 20]]
         is_loud = energy >= quiet + LOUD * (loud - quiet)
-        rows = np.flatnonzero((context != PAUSE) & (self.chain[:, VARIANT] == 0))
+        rows = self.likeliest_rows()
         path = rows[(np.cumsum(is_loud) * len(rows) // is_loud.sum()).clip(max=len(rows) - 1)]
         return path, np.where(is_loud, context[path], PAUSE)
 

@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from featqual.components.errors import InputError
@@ -30,6 +30,20 @@ def check_destination(path: Path, *, force: bool) -> None:
         probe.unlink()
     except OSError as error:
         raise InputError(f"Cannot write in {folder}: {error.strerror}. Choose another --out.") from error
+
+
+def check_folder(folder: Path) -> None:
+    """Refuse a file where a folder is to be written in."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Give --out a folder.")
+
+
+def refuse_shared_paths(paths: Mapping[str, Path]) -> None:
+    """Refuse two names that would be written to one path."""
+    names_by_path: dict[Path, str] = {}
+    for name, path in paths.items():
+        if names_by_path.setdefault(path, name) != name:
+            raise InputError(f"{names_by_path[path]} and {name} would both be written to {path}. Rename one.")
 
 
 def write_atomically(

@@ -28,6 +28,12 @@ def run_indices(starts: Array, lengths: Array) -> Array:
     return indices
 
 
+def batch_slices(sizes: Array, about: float) -> list[slice]:
+    """Consecutive batches whose sizes add up to about this much: [2, 1, 2, 1] and 4 give 0:2 and 2:4."""
+    starts = np.flatnonzero(np.diff(np.cumsum(sizes) // about, prepend=-1)).tolist()
+    return [slice(first, last) for first, last in pairwise([*starts, len(sizes)])]
+
+
 def as_array(values: Any) -> Array:
     """An array, or a torch tensor on any device and with any gradient, as a NumPy array.
 

@@ -101,8 +101,7 @@ def _require_classes(corpus: Corpus, table: Table, fewest: int) -> None:
     else:
         message = f"{settings.name} has no usable instances. "
     if corpus.left_out:
-        reasons = ", ".join(f"{reason} ({count:,})" for reason, count in corpus.left_out.items())
-        message += f"Left out: {reasons}. "
+        message += f"{corpus.left_out_sentence()} "
     narrowed = settings.classes or settings.top or settings.where
     way_out = "Choose more with --classes, --top or --where" if narrowed else "Check --pattern and --tier"
     if corpus.has_sentences and not narrowed:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from featqual.components.options import Flag, option
+from featqual.corpus.pattern import Pattern
 from featqual.reading import TimeUnit
 from featqual.registry import Registry
 
@@ -88,6 +89,11 @@ class ReadingOptions:
     )
     top: int | None = option(None, "Only the N most frequent classes.", Flag("N"), minimum=1, maximum=10**9)
     min_duration: float = option(0.02, "Leave out shorter instances.", Flag("SECONDS"), minimum=0)
+
+    @property
+    def is_labelled_by_path(self) -> bool:
+        """Whether `--pattern` has a field for the label."""
+        return bool(self.pattern and "label" in Pattern(self.pattern).fields)
 
 
 @dataclass(frozen=True)

@@ -115,8 +115,7 @@ class Sampler:
     def _record_faults(self) -> None:
         """Tell the corpus of the bad files and unusable rows that the check has found since the last call."""
         corpus, faults = self.corpus, self.check.faults
-        for path in sorted(self.check.bad_files.keys() - corpus.bad_files):
-            corpus.add_bad_file(path, self.check.bad_files[path])
+        corpus.add_bad_files(self.check.bad_files)
         for row, (reason, original) in sorted(faults.items()):
             if self.usable[row]:
                 detail = "" if original is None else f" of {corpus.ids(np.array([original]))[0]}"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from featqual.cache.atomic import check_destination, write_atomically
+from featqual.cache.atomic import check_destination, check_folder, write_atomically
 from featqual.components.errors import InputError
 from featqual.components.options import Given, validate_options
 from featqual.corpus.find import Settings, find_corpus
@@ -41,8 +41,7 @@ def align(given: Given, folder: Path, *, force: bool, cache: bool) -> WrittenAli
     """Train on a part of the corpus, align all of it, and write its TextGrids below `folder`."""
     work = WorkOptions(**validate_options(WorkOptions, given))
     registry = Registry(work.plugins).require_files()
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Give --out a folder.")
+    check_folder(folder)
     settings = find_corpus(given, registry)
     if settings.align == "none":
         raise InputError(

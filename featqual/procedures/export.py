@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from featqual.cache.atomic import check_destination, write_atomically
+from featqual.cache.atomic import check_destination, check_folder, refuse_shared_paths, write_atomically
 from featqual.components.errors import InputError
 from featqual.components.options import Given, validate_options
 from featqual.corpus.draw import every_recording
@@ -29,8 +29,7 @@ def export(given: Given, folder: Path, *, force: bool) -> list[Path]:
         raise InputError(
             f"extract writes one front end to a folder, and --features names {len(front_ends)}. Give one."
         )
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Give --out a folder.")
+    check_folder(folder)
     (named,) = front_ends
     corpus = find_corpus({"per_class": "all", **given}, registry)
     systems = [part.system for part in named.component.parts]
@@ -48,14 +47,13 @@ def export(given: Given, folder: Path, *, force: bool) -> list[Path]:
 
 def _output_paths(sample: Sample, folder: Path, force: bool) -> dict[str, Path]:
     """Each recording's file, by id. Refuses two recordings with one path, and files that are in the way."""
-    names_by_path: dict[Path, str] = {}
-    for name, recording in sample.recordings.items():
-        path = folder / recording.relative_path.with_suffix(".npz")
-        if path in names_by_path:
-            raise InputError(f"{names_by_path[path]} and {name} would both be written to {path}. Rename one.")
-        names_by_path[path] = name
-    for number, path in enumerate(names_by_path):
+    paths = {
+        name: folder / recording.relative_path.with_suffix(".npz")
+        for name, recording in sample.recordings.items()
+    }
+    refuse_shared_paths(paths)
+    for number, path in enumerate(paths.values()):
         # The first shows whether the folder can be written to.
         if number == 0 or path.exists():
             check_destination(path, force=force)
-    return {name: path for path, name in names_by_path.items()}
+    return paths

@@ -107,7 +107,8 @@ def _lengths_before_padding(name: str, arrays: list[Array], units: bool | None) 
     if units is None:
         units = are_units([array[:length] for array, length in zip(arrays, lengths, strict=True)])
     # A unit may repeat to the end, but no unit is negative, and other whole numbers seldom fill a frame.
-    if filler < 0 if units else width > 1 and len(set(lengths.tolist())) > 3:
+    is_padded = filler < 0 if units else (width > 1 and len(set(lengths.tolist())) > 3)
+    if is_padded:
         kind = "units" if units else "whole numbers"
         raise InputError(f"{name} looks like {kind} that are padded with {filler:g}. Give lengths=.")
     return whole

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, pairwise
+from itertools import chain
 
 import numpy as np
 
-from featqual.components.arrays import Array
+from featqual.components.arrays import Array, batch_slices
 from featqual.components.errors import InputError
 from featqual.components.recording import Recording
 from featqual.components.table import Column, Table
@@ -169,9 +169,8 @@ class AudioCheck:
         durations = files.numbers("file_duration")
         self._samples_decoded += durations.sum() * self.rate
         hold = self.workers.local and self._samples_decoded <= MOST_HELD
-        batch_numbers = np.cumsum(durations * files.numbers("file_rate")) // BATCH_SAMPLES
-        batch_starts = np.flatnonzero(np.diff(batch_numbers, prepend=-1)).tolist()
-        batches = [tasks[first:last] for first, last in pairwise([*batch_starts, len(tasks)])]
+        samples = durations * files.numbers("file_rate")
+        batches = [tasks[batch] for batch in batch_slices(samples, BATCH_SAMPLES)]
         examine_batch = partial(examine, hold=hold, as_published=self.as_published)
         answers = self.workers.map(examine_batch, batches, total=len(batches), description="Decoding")
         return chain.from_iterable(answers)

@@ -47,6 +47,11 @@ class Settings(CorpusOptions):
     """The options that the user or `corpora.toml` gave."""
 
     @property
+    def is_label_typed(self) -> bool:
+        """Whether `--columns` or `--pattern` says where the label is."""
+        return "label" in self.roles or self.is_labelled_by_path
+
+    @property
     def always_aligns(self) -> bool:
         """True if the user has said that the labels are text."""
         return bool(self.lexicon) or self.align in ("letters", "tokens")

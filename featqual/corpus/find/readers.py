@@ -7,7 +7,6 @@ from typing import cast
 from featqual.components.errors import InputError
 from featqual.components.options import describe_options
 from featqual.corpus.options import CorpusOptions
-from featqual.corpus.pattern import Pattern
 from featqual.reading import CorpusReader, Source
 from featqual.registry import Registry, create
 
@@ -22,9 +21,8 @@ def choose_reader(
 
     Also returns a note on each reader that failed when it was asked.
     """
-    labelled_by_path = options.pattern and "label" in Pattern(options.pattern).fields
     needs_annotations = source.is_file or options.annotations
-    if options.reader or (labelled_by_path and not needs_annotations):
+    if options.reader or (options.is_labelled_by_path and not needs_annotations):
         return create("reader", options.reader or DEFAULT_READER, registry), []
     readers, notes = _readers_that(lambda reader: reader.recognises(source), registry)
     if not readers:

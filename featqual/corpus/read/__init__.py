@@ -11,7 +11,7 @@ from featqual.corpus.pattern import Pattern
 from featqual.corpus.read.cautions import column_cautions
 from featqual.corpus.read.columns import apply_pattern, assign_roles, settle_items_and_origins
 from featqual.corpus.read.corpus import Corpus
-from featqual.corpus.read.filters import Filter, passing
+from featqual.corpus.read.filters import Filter, passing, where_filters
 from featqual.corpus.read.labels import choose_labels, keep_large_classes
 from featqual.corpus.read.metadata import Metadata
 from featqual.corpus.read.speakers import FROM_PATTERN, choose_speakers, find_speakers
@@ -54,11 +54,6 @@ def read_rows(corpus: Corpus) -> None:
     finish(corpus, 2)
 
 
-def where_filters(settings: Settings) -> list[Filter]:
-    """Those of `--where`."""
-    return [Filter.parse("--where", text) for text in settings.where]
-
-
 def keep_chosen(corpus: Corpus, filters: list[Filter]) -> None:
     """Keep the rows that pass these filters, and that the chosen speakers say."""
     corpus.keep(passing(corpus, filters), "filtered out")
@@ -96,10 +91,15 @@ def _new_corpus(settings: Settings, contents: Contents) -> Corpus:
     folder = _top_folder(source.audio_folder, paths.names)
     notes = list(dict.fromkeys([*settings.notes, *contents.notes]))
     corpus = Corpus(
-        settings, folder, contents.table, notes, list(contents.cautions), needs_audio=source.needs_audio
+        settings,
+        folder,
+        contents.table,
+        notes,
+        list(contents.cautions),
+        needs_audio=source.needs_audio,
+        applied_roles=contents.applied_roles,
+        may_be_text=contents.may_be_text,
     )
-    corpus.applied_roles = contents.applied_roles
-    corpus.may_be_text = contents.may_be_text
     corpus.has_audio = source.needs_audio or not all(
         is_missing(settings.decoder, path) for path in paths.names
     )

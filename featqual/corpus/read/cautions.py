@@ -12,7 +12,7 @@ from featqual.components.table import Column
 from featqual.components.wording import listed
 from featqual.corpus.read.columns import STAND_INS, number, typed_column, visible_columns
 from featqual.corpus.read.corpus import Corpus
-from featqual.corpus.read.filters import Filter
+from featqual.corpus.read.filters import side_filters
 from featqual.corpus.read.speakers import FOLDERS, SITTING
 from featqual.corpus.read.spellings import groups_alike, loose, quoted_groups
 from featqual.reading.names import AUDIO_FOLDER, SET_FOLDER, plain_name
@@ -103,7 +103,7 @@ def _lies_on_both_sides(column: Column, corpus: Corpus) -> bool:
     people = len(column.counts())
     if not 1 < people < len(column) or column.groups_as(table.text("label")):
         return False
-    names = [Filter.parse("--train or --test", text).column for text in (*settings.train, *settings.test)]
+    names = [side.column for side in side_filters(settings)]
     if not names:
         names = [settings.split]
     if names == ["speaker"] and not corpus.speaker_source:

@@ -3,7 +3,7 @@
 import math
 import shlex
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -109,6 +109,11 @@ class Corpus:
         self.dropped += dropped
         self.left_out += {reason: len(dropped)}
 
+    def left_out_sentence(self) -> str:
+        """The count for each reason, as a refusal gives them. Empty if nothing was left out."""
+        reasons = ", ".join(f"{reason} ({count:,})" for reason, count in self.left_out.items())
+        return f"Left out: {reasons}." if reasons else ""
+
     def keep(self, mask: Array, reason: str = "") -> None:
         """Keep these rows. The others are counted under the reason, if there is one, but not listed."""
         if mask.all():
@@ -128,6 +133,11 @@ class Corpus:
         reason = error.reason if isinstance(error, AudioError) else f"cannot be decoded ({error})"
         self.bad_files[path] = reason
         self.list_dropped([self.name(path)], "bad audio file", f": it {reason}")
+
+    def add_bad_files(self, errors: Mapping[str, InputError]) -> None:
+        """List those of these files that are not listed yet."""
+        for path in sorted(errors.keys() - self.bad_files):
+            self.add_bad_file(path, errors[path])
 
     def refuse_bad_files(self) -> None:
         """Raise an `InputError` that lists the bad files, if there are any and `--skip-bad` is not given."""

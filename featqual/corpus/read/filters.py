@@ -14,6 +14,7 @@ from featqual.components.arrays import Array
 from featqual.components.errors import InputError
 from featqual.components.table import Column, Table
 from featqual.components.wording import listed
+from featqual.corpus.options import CorpusOptions
 from featqual.corpus.read.columns import as_numbers, number, require_column, typed_column
 from featqual.corpus.read.corpus import Corpus
 from featqual.corpus.read.labels import split_names
@@ -101,6 +102,16 @@ class Filter:
                 f"{self.text}: '{value}' could be any of {listed(matches)}. Write it as it is there."
             )
         return matches
+
+
+def where_filters(options: CorpusOptions) -> list[Filter]:
+    """Those of `--where`."""
+    return [Filter.parse("--where", text) for text in options.where]
+
+
+def side_filters(options: CorpusOptions) -> list[Filter]:
+    """Those of `--train` and `--test` together."""
+    return [Filter.parse("--train or --test", text) for text in (*options.train, *options.test)]
 
 
 def _exact_matches(value: str, texts: list[str]) -> list[str]:

@@ -11,7 +11,6 @@ from featqual.components.errors import InputError
 from featqual.components.table import Column
 from featqual.components.wording import counted, listed
 from featqual.corpus.find.readers import DEFAULT_READER
-from featqual.corpus.pattern import Pattern
 from featqual.corpus.read.columns import RESERVED, column_called, spare_name, visible_columns
 from featqual.corpus.read.corpus import Corpus
 from featqual.corpus.read.speakers import person, possible_speakers
@@ -226,10 +225,7 @@ class Metadata:
     def _refuse_other_labels(self, corpus: Corpus, label: Column) -> None:
         """Folders are only guessed to be classes, so they do not win over a table's labels."""
         settings = corpus.settings
-        is_typed = "label" in settings.roles or (
-            settings.pattern and "label" in Pattern(settings.pattern).fields
-        )
-        if is_typed or settings.corpus_reader.name != DEFAULT_READER:
+        if settings.is_label_typed or settings.corpus_reader.name != DEFAULT_READER:
             return
         known = label.where(bool)
         if not label[known].groups_as(corpus.table.text("label")[known]):

@@ -1,9 +1,9 @@
 """Trains on some utterances and aligns any, on the workers and through the cache."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import chain, pairwise
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ from featqual.alignment.model import Model
 from featqual.alignment.training import train
 from featqual.cache.entries import Cache
 from featqual.cache.keys import Key, combine, digest
-from featqual.components.arrays import Array
+from featqual.components.arrays import Array, batch_slices
 from featqual.components.errors import InputError
 from featqual.components.features import FeatureSystem
 from featqual.corpus.check.band import SPEECH_RATE
@@ -21,7 +21,7 @@ from featqual.corpus.check.track import tracks_of
 from featqual.corpus.transcripts.marks import Marks
 from featqual.corpus.transcripts.script import HOP, Script
 from featqual.corpus.transcripts.selection import require_enough
-from featqual.corpus.transcripts.tasks import Clip, Heard, align_heard, hear, hear_and_align
+from featqual.corpus.transcripts.tasks import Clip, Heard, align_heard, errors_by_path, hear, hear_and_align
 from featqual.execution.workers import Workers
 from featqual.registry.sources import file_digest
 
@@ -87,7 +87,7 @@ class _Job:
             hear_all, map(self._clips, batches), total=len(batches), description="Decoding"
         )
         heard = list(chain.from_iterable(answers))
-        self._note_bad_files({each.path: each.error for each in heard if each.error})
+        script.corpus.add_bad_files(errors_by_path(heard))
         script.corpus.refuse_bad_files()
         usable = [each for each in heard if not each.fault]
         require_enough(script, script.table.numbers("duration")[[each.row for each in usable]].sum() / 60)
@@ -119,15 +119,14 @@ class _Job:
         clips = (self._clips(batch) for batch, _ in missing)
         answers = self.workers.map(work, clips, total=len(missing), description="Aligning")
         for (marks, errors), (_, key) in zip(answers, missing, strict=True):
-            self._note_bad_files(errors)
+            self.script.corpus.add_bad_files(errors)
             if not self.script.corpus.bad_files:
                 entries.put(key, vars(marks))
             yield marks
 
     def _batches(self, rows: Array) -> list[Array]:
-        numbers = np.cumsum(self.script.table.numbers("duration")[rows]) // BATCH_SECONDS
-        starts = np.flatnonzero(np.diff(numbers, prepend=-1)).tolist()
-        return [rows[first:last] for first, last in pairwise([*starts, len(rows)])]
+        durations = self.script.table.numbers("duration")[rows]
+        return [rows[batch] for batch in batch_slices(durations, BATCH_SECONDS)]
 
     def _clips(self, rows: Array) -> list[Clip]:
         script, table = self.script, self.script.table[rows]
@@ -146,11 +145,6 @@ class _Job:
         files = list(map(self._file_digest, table.text("audio").texts()))
         places = map(table.numbers, ("start", "end", "channel"))
         return digest(base, files, list(map(self.script.words_of, rows.tolist())), *places)
-
-    def _note_bad_files(self, errors: Mapping[str, InputError]) -> None:
-        corpus = self.script.corpus
-        for path in sorted(errors.keys() - corpus.bad_files):
-            corpus.add_bad_file(path, errors[path])
 
 
 def _align_part(state_of_context: Array, task: tuple[Model, Sequence[Heard]]) -> Marks:

@@ -7,7 +7,6 @@ import numpy as np
 from featqual.components.errors import InputError
 from featqual.components.table import Column
 from featqual.components.wording import counted
-from featqual.corpus.pattern import Pattern
 from featqual.corpus.read import Corpus
 from featqual.corpus.transcripts.lexicon import Lexicon
 from featqual.corpus.transcripts.spelling import UNSPACED, Letters, Speller, Tokens
@@ -64,19 +63,14 @@ def _word_count(text: str) -> int:
     return max(len(text.split()), math.ceil(unspaced / UNSPACED_WORD))
 
 
-def _is_label_typed(corpus: Corpus) -> bool:
-    settings = corpus.settings
-    return "label" in settings.roles or bool(settings.pattern and "label" in Pattern(settings.pattern).fields)
-
-
 def _may_be_text(corpus: Corpus) -> bool:
-    return corpus.may_be_text and not _is_label_typed(corpus)
+    return corpus.may_be_text and not corpus.settings.is_label_typed
 
 
 def _take_text_column(corpus: Corpus) -> None:
     """In a table with both, the text is aligned and not the label, which stays as `label_2`."""
     name = next(filter(is_text_name, corpus.table), None)
-    if name and not corpus.may_be_text and not _is_label_typed(corpus):
+    if name and not corpus.may_be_text and not corpus.settings.is_label_typed:
         corpus.update(label=corpus.table.text(name), label_2=corpus.table.text("label"))
 
 

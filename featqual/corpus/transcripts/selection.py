@@ -42,15 +42,14 @@ def require_enough(script: Script, minutes: float) -> None:
     if minutes >= FEWEST_MINUTES:
         return
     corpus = script.corpus
-    left_out = ", ".join(f"{reason} ({count:,})" for reason, count in corpus.left_out.items())
     sentences = [
         f"Aligning needs at least {FEWEST_MINUTES} minutes of transcribed speech, and {corpus.settings.name} "
         f"has {np.floor(10 * minutes) / 10:g} that can be used.",
-        *([f"Left out: {left_out}."] if left_out else []),
+        corpus.left_out_sentence(),
         *(note for note in corpus.notes if "lexicon" in note),
         "Add more, or give alignments with --annotations.",
     ]
-    raise InputError(" ".join(sentences))
+    raise InputError(" ".join(filter(None, sentences)))
 
 
 def needed_rows(

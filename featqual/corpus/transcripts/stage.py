@@ -9,7 +9,7 @@ from featqual.components.errors import InputError
 from featqual.components.table import Column
 from featqual.components.wording import listed
 from featqual.corpus.read import Corpus
-from featqual.corpus.read.filters import Filter
+from featqual.corpus.read.filters import Filter, side_filters, where_filters
 from featqual.corpus.read.timing import units_per_second
 from featqual.corpus.sample import Alignment
 from featqual.corpus.transcripts.aligner import Aligner
@@ -91,8 +91,8 @@ def leave_out_rare_classes(corpus: Corpus) -> None:
 def _others(script: Script, trained: Array, sets: int, words: bool) -> Array:
     """The rows to align besides those that are trained on."""
     settings = script.corpus.settings
-    sides = [Filter.parse("--train or --test", text) for text in (*settings.train, *settings.test)]
-    filters = [*sides, *(Filter.parse("--where", text) for text in settings.where)]
+    sides = side_filters(settings)
+    filters = sides + where_filters(settings)
     is_small = script.table.numbers("duration").sum() <= 60 * WHOLE_MINUTES
     # The texts alone cannot tell how many instances will pass a filter on them.
     if is_small or settings.per_class == "all" or any(map(is_on_aligned, filters)):

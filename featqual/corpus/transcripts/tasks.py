@@ -7,7 +7,7 @@ import numpy as np
 
 from featqual.alignment.model import Model, as_observed
 from featqual.alignment.search import NO_PATH, Utterance, align
-from featqual.alignment.vocabulary import CONTEXT, PAUSE, PLACE, STATES_PER_SYMBOL, VARIANT
+from featqual.alignment.vocabulary import CONTEXT, PAUSE, PLACE, STATES_PER_SYMBOL
 from featqual.components.arrays import Array
 from featqual.components.errors import InputError
 from featqual.components.features import FeatureSystem
@@ -59,7 +59,7 @@ def _hear_one(front_end: FeatureSystem, clip: Clip) -> Heard:
     except InputError as error:
         return unheard._replace(fault=UNREADABLE, error=error.with_traceback(None))
     audio = recording.audio
-    states = np.count_nonzero((clip.chain[:, CONTEXT] != PAUSE) & (clip.chain[:, VARIANT] == 0))
+    states = len(unheard.utterance.likeliest_rows())
     if len(audio) < HOP * track.rate * states:
         return unheard._replace(fault=TOO_SHORT if len(audio) else "all-zero audio")
     frames = front_end.extract(audio + FLOOR * audio.std() * np.resize(NOISE, len(audio)), track.rate)
@@ -77,9 +77,12 @@ def hear_and_align(
 ) -> tuple[Marks, dict[str, InputError]]:
     """Their marks, and by path why any file cannot be decoded."""
     heard = hear(front_end, clips)
-    return align_heard(model, state_of_context, heard), {
-        each.path: each.error for each in heard if each.error
-    }
+    return align_heard(model, state_of_context, heard), errors_by_path(heard)
+
+
+def errors_by_path(heard: Sequence[Heard]) -> dict[str, InputError]:
+    """The error of each file that could not be decoded."""
+    return {each.path: each.error for each in heard if each.error}
 
 
 def _marks(model: Model, state_of_context: Array, heard: Heard) -> Marks:

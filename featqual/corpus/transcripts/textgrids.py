@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from featqual.cache.atomic import refuse_shared_paths
 from featqual.components.arrays import Array
-from featqual.components.errors import InputError
 from featqual.components.table import Column
 from featqual.corpus.read.columns import STANDARD, visible_columns
 from featqual.corpus.transcripts.marks import Marks
@@ -23,12 +23,12 @@ def textgrid_paths(script: Script) -> dict[str, Path]:
     """By recording: its path below the recordings' common folder, with the extension replaced."""
     names = sorted({*script.table.text("recording").counts(), *script.left_out})
     common = posixpath.commonpath([posixpath.dirname(name) for name in names])
-    names_by_path: dict[Path, str] = {}
-    for name in script.table.text("recording").counts():
-        path = Path(posixpath.relpath(name, common or ".")).with_suffix(".TextGrid")
-        if names_by_path.setdefault(path, name) != name:
-            raise InputError(f"{names_by_path[path]} and {name} would both be written to {path}. Rename one.")
-    return {name: path for path, name in names_by_path.items()}
+    paths = {
+        name: Path(posixpath.relpath(name, common or ".")).with_suffix(".TextGrid")
+        for name in script.table.text("recording").counts()
+    }
+    refuse_shared_paths(paths)
+    return paths
 
 
 def textgrids(script: Script, marks: Marks) -> Iterator[tuple[str, str]]:
