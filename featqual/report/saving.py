@@ -9,10 +9,11 @@ import h5py
 
 from featqual.cache.atomic import check_destination, write_atomically
 from featqual.components.errors import InputError
+from featqual.corpus.find.catalogue import PATH_OPTIONS
 from featqual.report.report import Report
 
 _ENDINGS = {"json": "json", "csv": "csv", "md": "markdown", "tex": "latex", "html": "html", "htm": "html"}
-_INPUT_OPTIONS = ("corpus", "annotations", "metadata", "map", "plugins")
+_INPUT_OPTIONS = ("corpus", "plugins", *PATH_OPTIONS)
 
 
 def format_of(path: Path) -> str:

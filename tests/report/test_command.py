@@ -71,9 +71,11 @@ def test_a_report_never_replaces_an_experiment(stored, force, monkeypatch):
 def test_a_report_never_replaces_a_file_that_its_run_was_given():
     tones = runs.write_tones("tones", speakers=2)
     Path("sexes.csv").write_text("speaker,sex\ns0,f\ns1,m\n")
-    featqual.run(features="mfcc", metrics="none", classifiers="hmm", metadata="sexes.csv", **tones)
+    Path("hum.wav").write_bytes(Path("tones/c0_s0_0.wav").read_bytes())
+    files = {"metadata": "sexes.csv", "noise": "hum.wav"}
+    featqual.run(features="mfcc", metrics="none", classifiers="hmm", snr=10, **files, **tones)
     before = tree()
-    for name in ("sexes.csv", "tones/c0_s0_0.wav"):
+    for name in ("sexes.csv", "hum.wav", "tones/c0_s0_0.wav"):
         outcome = cli("report", "--out", name, "--force")
         assert (outcome.status, f"The run read {name}" in outcome.err) == (2, True)
     assert tree() == before

@@ -124,6 +124,14 @@ def test_the_commonest_unknown_words_are_listed():
     assert len(found.corpus.aligned.left_out) == 2 and "lacks: yak (2) and gnu (1)." in "".join(found.notes)
 
 
+def test_a_report_never_replaces_the_lexicon():
+    text = "".join(f"{word} {' '.join(word)}\n" for word in vocabulary())
+    run(manifest(), lexicon=write("lexicon.txt", text), out="run.h5")
+    outcome = cli("report", "run.h5", "--out", "lexicon.txt", "--force")
+    assert (outcome.status, "The run read lexicon.txt" in outcome.err) == (2, True)
+    assert Path("lexicon.txt").read_text() == text
+
+
 def test_transcripts_of_other_audio_are_refused():
     corpus = manifest(lambda number, _: spoken(number + 1).text)
     assert "transcripts of manifest.csv do not fit the audio" in refusal(run, corpus)
