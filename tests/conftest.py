@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -8,6 +9,11 @@ from tests.support import SHARED
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    """Spares the garbage collector the tests and the libraries that they imported."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,5 +1,6 @@
 """Helpers that many tests share."""
 
+import io
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import soundfile
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = Path(os.environ.get("FEATQUAL_SHARED", ROOT.parent / "shared"))
@@ -19,6 +21,13 @@ def shared(*parts):
     if not path.exists():
         pytest.skip(f"needs {'/'.join(parts)} in the folder that FEATQUAL_SHARED names")
     return path
+
+
+def write_audio(path, samples, rate, subtype=None, format=None, **options):
+    """As `soundfile.write`, which waits for the disk after each file that it is given by name."""
+    file = io.BytesIO()
+    soundfile.write(file, samples, rate, subtype, format=format or Path(path).suffix[1:], **options)
+    Path(path).write_bytes(file.getvalue())
 
 
 @dataclass

@@ -94,7 +94,10 @@ class CodeFingerprints:
         return ascii([cls.__module__, cls.__qualname__, sorted(fingerprints.items()), methods])
 
     def _read_package(self, name: str) -> tuple[str, set[str]]:
-        """A hash of a top-level module or package, and the top-level names that it imports."""
+        """A hash of a top-level module or package, and the top-level names that it imports.
+
+        featqual's own imports are never followed, and the search for them takes most of the time.
+        """
         if name not in self._packages:
             total = hashlib.sha256()
             imported: set[str] = set()
@@ -104,7 +107,7 @@ class CodeFingerprints:
                     raise UnknownSourceError
                 data = path.read_bytes()
                 total.update(os.fsencode(path.name) + hashlib.sha256(data).digest())
-                if path.suffix == ".py":
+                if path.suffix == ".py" and name != "featqual":
                     imported |= _imported_names(data)
             self._packages[name] = total.hexdigest(), imported
         return self._packages[name]

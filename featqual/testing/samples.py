@@ -1,6 +1,7 @@
 """Seeded input for the checks. Every call builds it afresh, so a component cannot spoil it for the next."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -42,8 +43,9 @@ def noise_burst() -> Recording:
     return _recording(np.pad(0.1 * np.random.default_rng(0).standard_normal(8000), 4000), 16000)
 
 
+@cache
 def _vowel(rate: int, seconds: float) -> Array:
-    """A rising buzz in a little noise."""
+    """A rising buzz in a little noise. `_recording` copies it."""
     times = np.arange(round(rate * seconds)) / rate
     phase = 2 * np.pi * (120 * times + 20 * times**2)
     buzz = sum(np.sin(harmonic * phase) / harmonic for harmonic in range(1, 20))

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import soundfile
 
 from featqual import InputError
 from featqual.corpus.draw import draw
@@ -16,7 +15,7 @@ from featqual.corpus.find import find_corpus
 from featqual.corpus.instances import read_corpus
 from featqual.execution.workers import threads
 from featqual.registry import Registry
-from tests.support import cli
+from tests.support import cli, write_audio
 
 RATE = 8000
 registry = cache(Registry)
@@ -30,7 +29,7 @@ def noise(name, seconds=0.1, rate=RATE):
 
 def sound(path, samples=None, *, seconds=0.1, rate=RATE, **format):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
-    soundfile.write(path, noise(path, seconds, rate) if samples is None else samples, rate, **format)
+    write_audio(path, noise(path, seconds, rate) if samples is None else samples, rate, **format)
 
 
 def write(path, text, encoding="utf-8"):

@@ -20,6 +20,8 @@ from dataclasses import dataclass
 import numpy as np
 import featqual
 
+MFCC = featqual.create("features", "mfcc:order=9")
+
 @dataclass(frozen=True)
 class Mine(featqual.FeatureSystem):
     name = "mine"
@@ -31,7 +33,7 @@ class Mine(featqual.FeatureSystem):
     def extract(self, audio, rate):
         from helper import WIDTH
 
-        frames = featqual.create("features", "mfcc:order=9").extract(audio, rate)
+        frames = MFCC.extract(audio, rate)
         scale = np.loadtxt(self.weights)[:WIDTH] if self.weights else 1
         return featqual.Frames(frames.values[:, :WIDTH] * scale, frames.times)
 

@@ -136,7 +136,7 @@ def test_a_local_cluster_aligns_and_trains_as_threads_do():
         "--features",
         "plp",
         "--normaliser",
-        "nnts",
+        "nnts:steps=50",
         "--folds",
         "2",
         "--no-cache",

@@ -20,6 +20,8 @@ from pathlib import Path
 import numpy as np
 import featqual
 
+MFCC = featqual.create("features", "mfcc:order=3")
+
 @dataclass(frozen=True)
 class Blurred(featqual.FeatureSystem):
     '''Logs what it hears, and is interrupted after as many extractions as `patience` says.'''
@@ -45,7 +47,7 @@ class Blurred(featqual.FeatureSystem):
         return [system.extract(recording.audio, recording.rate) for system in systems]
 
     def extract(self, audio, rate):
-        frames = featqual.create("features", "mfcc:order=3").extract(audio, rate)
+        frames = MFCC.extract(audio, rate)
         noise = np.random.default_rng(len(audio)).standard_normal(3)
         return featqual.Frames(frames.values + self.blur * noise, frames.times)
 

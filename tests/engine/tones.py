@@ -1,7 +1,8 @@
 """A small corpus of noisy tones, and ways to compare experiments on it."""
 
 import numpy as np
-import soundfile
+
+from tests.support import write_audio
 
 RATE = 8000
 PATTERN = "{label}_{speaker}_{take}.wav"
@@ -17,9 +18,7 @@ def write_tones(folder, classes=3, speakers=5, takes=4, spread=1.05):
     random = np.random.default_rng(1)
     folder.mkdir(parents=True, exist_ok=True)
     for label, speaker, take in np.ndindex(classes, speakers, takes):
-        soundfile.write(
-            folder / f"c{label}_s{speaker}_{take}.wav", tone(random, label, speaker, spread), RATE
-        )
+        write_audio(folder / f"c{label}_s{speaker}_{take}.wav", tone(random, label, speaker, spread), RATE)
     return {"corpus": str(folder), "pattern": PATTERN}
 
 

@@ -50,6 +50,9 @@ def test_repeated_frames_tie_exactly_in_score(discrete):
     assert len(experiment.verdict.best) == 4
 
 
+MFCC = featqual.create("features", "mfcc:order=2")
+
+
 @dataclass(frozen=True)
 class Repeated(featqual.FeatureSystem):
     """Two cepstral coefficients, or their units, with each frame several times over."""
@@ -59,7 +62,7 @@ class Repeated(featqual.FeatureSystem):
     units: bool = False
 
     def extract(self, audio, rate):
-        frames = featqual.create("features", "mfcc:order=2").extract(audio, rate)
+        frames = MFCC.extract(audio, rate)
         values = np.floor(frames.values / 3 + 99).astype(int) if self.units else frames.values
         within = 0.01 * ((np.arange(self.copies) + 0.5) / self.copies - 0.5)
         return featqual.Frames(values.repeat(self.copies, axis=0), (frames.times[:, None] + within).ravel())

@@ -5,10 +5,10 @@ All compare the same two front ends, in the order of `FRONT_ENDS`.
 
 import numpy as np
 import pandas as pd
-import soundfile
 
 import featqual
 from tests.corpus.helpers import textgrid, write
+from tests.support import write_audio
 
 FRONT_ENDS = ("mfcc:order=6", "lfcc:order=2:low=4500")
 """The second hears only what lies above the vowels' formants."""
@@ -21,7 +21,7 @@ def _save_audio(corpus, folder, stem=lambda clip, row: f"audio/{row}"):
     for row, clip in enumerate(corpus.clips):
         path = folder / f"{stem(clip, row)}{clip.suffix}"
         path.parent.mkdir(parents=True, exist_ok=True)
-        soundfile.write(path, clip.samples, clip.rate, clip.subtype)
+        write_audio(path, clip.samples, clip.rate, clip.subtype)
         rows.append(
             {"path": str(path), "label": clip.label, "speaker": clip.speaker, "session": clip.session}
         )

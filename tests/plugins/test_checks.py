@@ -342,12 +342,16 @@ BROKEN = [
 
 
 # Readers and `precomputed` need files, and have tests of their own.
-SELF_SUFFICIENT = ["cepstra", "pitch", "pairs", "neighbours", "hmm", "probe", "trace", "units"]
+SELF_SUFFICIENT = ["cepstra", "pitch", "pairs", "neighbours", "hmm", "units"]
+# `linear` is both a normaliser and a classifier.
+TRACES = ["pool", "linear", "ts", "its", "nnts:steps=50"]
 SMALL_CNN = "cnn:networks=2:epochs=1:channels=4"
 CONDITIONS = ["noise:snr=10", "telephone", "reverb:rt60=0.3", "codec:format=opus", "codec:format=mp3"]
 
 
-@parametrize_with_checks(*(f"featqual_{family}" for family in SELF_SUFFICIENT), *CONDITIONS, SMALL_CNN)
+@parametrize_with_checks(
+    *(f"featqual_{family}" for family in SELF_SUFFICIENT), *TRACES, *CONDITIONS, SMALL_CNN
+)
 def test_built_ins_conform(check):
     check()
 

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import soundfile
 from praatio import textgrid
+
+from tests.support import write_audio
 
 RATE = 8000
 LETTERS = "abdeiklmnostu"
@@ -64,7 +65,7 @@ def utterances(count=COUNT):
 
 def save(path, samples):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
-    soundfile.write(path, samples, RATE)
+    write_audio(path, samples, RATE)
     return str(path)
 
 
