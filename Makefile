@@ -9,7 +9,7 @@ demo: $(VENV)/.base
 	$(BIN)/featqual run
 
 test: $(VENV)/.dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
