@@ -19,7 +19,6 @@ from featqual.scoring.evaluation import Evaluation
 from featqual.statistics.comparison import beats_chance, difference, speakers_needed
 from featqual.statistics.parts import errors_by_part
 from featqual.statistics.quantiles import student
-from featqual.statistics.suspects import suspects
 from featqual.statistics.values import Estimate
 
 MEASURES = {
@@ -247,9 +246,8 @@ def changed_labels(options: argparse.Namespace, workers: Workers) -> Iterator[li
             changed = random.choice(len(labels), 24, replace=False)
             new_labels = labels.copy()
             new_labels[changed] = (labels[changed] + random.integers(1, class_count, 24)) % class_count
-            experiment = featqual.score(frames, new_labels, speakers, metrics="n3")
-            scores = [result.scores for result in experiment.results]
-            suspected, _, _ = suspects(scores, 48)
+            experiment = featqual.score(frames, new_labels, speakers)
+            suspected = [int(suspect["id"]) for suspect in experiment.to_dict(suspects=48)["suspects"]]
             counts.append(np.isin(suspected, changed).sum())
         yield [corpus, ", ".join(map(str, counts))]
 

@@ -19,6 +19,7 @@ from featqual.scoring.evaluation import Evaluation
 
 FEATQUAL = str(Path(sys.executable).with_name("featqual"))
 KNN = featqual.create("classifier", "knn")
+FOUR_MEASURES = ("--metric", "q3,n3", "--classifier", "hmm,dtw")
 FRONT_ENDS = "mfcc,lfcc,mfcc:order=8"
 
 
@@ -76,7 +77,13 @@ def whole_runs(shell: Shell) -> Iterator[Row]:
 def two_threads(shell: Shell) -> Iterator[Row]:
     def from_python(options: dict, jobs: int) -> list:
         return featqual.run(
-            **options, jobs=jobs, cache=False, out=Path(shell.folder, "api.h5"), force=True
+            **options,
+            metrics="q3,n3",
+            classifiers="hmm,dtw",
+            jobs=jobs,
+            cache=False,
+            out=Path(shell.folder, "api.h5"),
+            force=True,
         ).to_dict()["results"]
 
     for options in (
@@ -94,7 +101,8 @@ def two_threads(shell: Shell) -> Iterator[Row]:
             same,
         )
     two, one = (
-        partial(shell, FEATQUAL, "run", "--corpus", "arabic-digits", "--jobs", jobs) for jobs in (2, 1)
+        partial(shell, FEATQUAL, "run", "--corpus", "arabic-digits", *FOUR_MEASURES, "--jobs", jobs)
+        for jobs in (2, 1)
     )
     yield Row(
         "two threads, as a process, on arabic-digits", "one", *race(two, one, repeats=2), 1.7, "as above"

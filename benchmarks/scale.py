@@ -45,7 +45,8 @@ def row(title: str, folder: Path, *arguments: object, beyond: float = 0.0) -> fl
 
 
 def mfcc(corpus: object, *options: object) -> tuple[object, ...]:
-    return "run", "--corpus", corpus, "--features", "mfcc", *options, "--per-class"
+    measures = options or ("--metric", "q3,n3", "--classifier", "hmm,dtw")
+    return "run", "--corpus", corpus, "--features", "mfcc", *measures, "--per-class"
 
 
 def instances(folder: Path) -> None:

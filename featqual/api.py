@@ -56,10 +56,11 @@ def run(
     normalisers: Choices | None = None,
     **options: Any,
 ) -> Experiment:
-    """Score every front end with every normaliser, metric and classifier, and store the experiment.
+    """Score every front end with the judge, or with the measures that are named, and store the experiment.
 
     A component is its notation (`"mfcc:order=8..13"`), an object or a class; give one, or a list.
-    `None` is the default, and `[]` or `"none"` switches that kind off.
+    `None` is the default, and `[]` or `"none"` switches that kind off. A mapping names the rows of
+    front ends: `features={"w2v": "hf:model=…:layer=3..9"}`.
 
     Args:
         corpus: A name, a folder, a manifest, a DataFrame with a manifest's columns, or a Hugging Face
@@ -165,9 +166,10 @@ def study(
 
 def tune(
     corpus: Any = None,
-    features: str | Sequence[str] | None = None,
+    features: str | Sequence[str] | Mapping[str, str] | None = None,
     *,
     trials: int | None = None,
+    max_size: float | None = None,
     **options: Any,
 ) -> Experiment:
     """Search for the best front end on half of the speakers, confirm it on the others, and store that.
@@ -178,13 +180,13 @@ def tune(
         features: The ranges and lists to search, as in `"mfcc:order=6..24:window=0.01..0.04:deltas=0|2"`.
             By default, the main options of `mfcc`, `plp` and `lfcc`.
         trials: How many front ends to try; 60 by default.
+        max_size: Try only front ends that give up to this many values a second.
         **options: Those of `run`.
     """
     from featqual.procedures import tuning
 
-    given = _given(
-        {"corpus": corpus, "features": features, "trials": trials, **options}, [*RUN_OPTIONS, "trials"]
-    )
+    own = {"trials": trials, "max_size": max_size}
+    given = _given({"corpus": corpus, "features": features, **own, **options}, [*RUN_OPTIONS, *own])
     return _as_experiment(tuning.tune(given))
 
 

@@ -9,6 +9,7 @@ import typer
 
 from featqual.cli import align, cache, corpus, extract, plugins, report, run
 from featqual.cli.failures import INTERRUPTED, GuardedGroup
+from featqual.cli.flags import SectionedCommand
 from featqual.version import __version__
 
 app = typer.Typer(
@@ -37,7 +38,7 @@ def _overview(
 
 
 for command in (run.run, report.report, run.tune, run.study, align.align, extract.extract):
-    app.command()(command)
+    app.command(cls=SectionedCommand)(command)
 app.add_typer(corpus.app, name="corpus")
 app.add_typer(plugins.app, name="plugins")
 app.add_typer(cache.app, name="cache")

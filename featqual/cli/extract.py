@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from featqual.cli.flags import with_flags
-from featqual.components.options import Given, option
+from featqual.components.options import FIRST_SECTION, Given, option
 from featqual.corpus.options import CorpusOptions
 from featqual.procedures.defaults import EXTRACTED_FEATURES
 from featqual.procedures.options import WorkOptions, components_flag
@@ -16,6 +16,8 @@ from featqual.procedures.options import WorkOptions, components_flag
 @dataclass(frozen=True)
 class FrontEndOptions:
     """The `--features` of `extract`, which takes no list or range."""
+
+    help_section = FIRST_SECTION
 
     features: str = option(
         EXTRACTED_FEATURES, "One front end.", components_flag("features", EXTRACTED_FEATURES)

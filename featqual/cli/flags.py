@@ -7,14 +7,31 @@ from pathlib import Path
 from typing import Annotated, Any, get_origin
 
 import typer
+from typer.core import TyperCommand
 
-from featqual.components.options import Flag, Option, describe_options
+from featqual.components.base import defining_class
+from featqual.components.options import FIRST_SECTION, Flag, Option, describe_options
 
 Command = Callable[..., None]
 PluginFiles = Annotated[
     list[Path] | None,
     typer.Option("--plugin", metavar="FILE.py", help="Load a plugin that is not installed."),
 ]
+
+
+class SectionedCommand(TyperCommand):
+    """A command whose `--help` has its flags under headings, with those that most people need first."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], FIRST_SECTION: []}
+        for parameter in sorted(self.get_params(ctx), key=lambda parameter: parameter.name != "corpus"):
+            if record := parameter.get_help_record(ctx):
+                heading = "Arguments" if parameter.param_type_name == "argument" else "Output"
+                sections.setdefault(getattr(parameter, "rich_help_panel", None) or heading, []).append(record)
+        for heading, records in sections.items():
+            if records:
+                with formatter.section(heading):
+                    formatter.write_dl(records)
 
 
 def with_flags(
@@ -31,7 +48,7 @@ def with_flags(
         for name, option in describe_options(options_class).items():
             if name not in without:
                 options[name] = option
-                help_panels[name] = options_class.__name__.removesuffix("Options")
+                help_panels[name] = _section(options_class, option)
 
     def decorate(command: Command) -> Command:
         @wraps(command)
@@ -59,6 +76,12 @@ def with_flags(
         return with_given
 
     return decorate
+
+
+def _section(options_class: type, option: Option) -> str:
+    """The heading that `--help` lists an option under."""
+    declaring: Any = defining_class(options_class, option.name)
+    return str((option.flag and option.flag.section) or declaring.help_section)
 
 
 def _parameter(option: Option, help_panel: str, shown_default: str | None) -> inspect.Parameter:

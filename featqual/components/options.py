@@ -20,6 +20,8 @@ Value = TypeVar("Value")
 Given = Mapping[str, Any]
 """Options by name, as a user gave them: text or Python values, not yet checked."""
 
+FIRST_SECTION = "Start with these"
+"""The heading in `--help` of the flags that most people need."""
 FURTHER = "further"
 """A component's field of this name takes the options that are no field, as (key, text) pairs."""
 
@@ -47,6 +49,8 @@ class Flag:
     """By default, the field's name with dashes."""
     complete: Callable[[], Iterable[str]] | None = None
     """Gives the names that shell completion offers."""
+    section: str = ""
+    """Its heading in `--help`, if that is not the `help_section` of the class that declares it."""
 
 
 def option(
@@ -189,7 +193,7 @@ def _convert_tuple(kind: Any, value: Any) -> tuple[Any, ...]:
         raise TypeError(value)
     items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     if get_args(kind) != (str, ...):
-        return tuple(items)
+        return (value,) if isinstance(value, Mapping) else tuple(items)
     return tuple(str(item if isinstance(item, numbers.Real) else os.fspath(item)) for item in items)
 
 

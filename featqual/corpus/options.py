@@ -4,13 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from featqual.components.options import Flag, option
+from featqual.components.options import FIRST_SECTION, Flag, option
 from featqual.corpus.pattern import Pattern
 from featqual.reading import TimeUnit
 from featqual.registry import Registry
 
 Names = tuple[str, ...]
 """Each item may hold several, with commas."""
+SAMPLE_SECTION, SPLIT_SECTION = "Which instances", "Who is tested against whom"
+"""Headings in `--help`."""
 BUILT_IN_MAPS = ("timit-39", "no-stress")
 ROLES = ("path", "label", "speaker", "item", "start", "end", "duration", "tier", "channel", "origin")
 """What `--columns` can say that a column is."""
@@ -41,6 +43,8 @@ def corpus_names() -> list[str]:
 class ReadingOptions:
     """The options that say what a corpus holds, whatever sample is then taken of it."""
 
+    help_section = "Reading the corpus"
+
     reader: str | None = option(
         None,
         "The corpus's format.",
@@ -51,7 +55,7 @@ class ReadingOptions:
     pattern: str | None = option(
         None,
         "The fields of a path, as in '{label}_{speaker}_{take}.wav' or '{speaker:2}{label:1}*'.",
-        Flag("P"),
+        Flag("P", section=FIRST_SECTION),
     )
     columns: Names = option(
         (), "Give columns their roles, as in label=emotion,speaker=actor,item=none.", Flag("ROLE=COLUMN")
@@ -78,17 +82,25 @@ class ReadingOptions:
         None, "Merge labels.", Flag("timit-39|no-stress|FILE", complete=lambda: BUILT_IN_MAPS)
     )
     silence: Names = option((), "More labels to leave out as silence.", Flag("A,B"))
-    speakers: Names = option((), "Only these speakers; globs work.", Flag("A,B"))
-    exclude_speakers: Names = option((), "Not these speakers; globs work.", Flag("A,B"))
+    speakers: Names = option((), "Only these speakers; globs work.", Flag("A,B", section=SAMPLE_SECTION))
+    exclude_speakers: Names = option(
+        (), "Not these speakers; globs work.", Flag("A,B", section=SAMPLE_SECTION)
+    )
     channel: int | None = option(
         None, "Use one channel, counted from 1.", Flag("N", "their mean"), minimum=1, maximum=1024
     )
-    classes: Names = option((), "Only these classes.", Flag("A,B"))
+    classes: Names = option((), "Only these classes.", Flag("A,B", section=SAMPLE_SECTION))
     where: Names = option(
-        (), "Only instances that pass, as in 'sex=f', 'next!=r,l' or 'duration>=0.05'.", Flag("FILTER")
+        (),
+        "Only instances that pass, as in 'sex=f', 'next!=r,l' or 'duration>=0.05'.",
+        Flag("FILTER", section=SAMPLE_SECTION),
     )
-    top: int | None = option(None, "Only the N most frequent classes.", Flag("N"), minimum=1, maximum=10**9)
-    min_duration: float = option(0.02, "Leave out shorter instances.", Flag("SECONDS"), minimum=0)
+    top: int | None = option(
+        None, "Only the N most frequent classes.", Flag("N", section=SAMPLE_SECTION), minimum=1, maximum=10**9
+    )
+    min_duration: float = option(
+        0.02, "Leave out shorter instances.", Flag("SECONDS", section=SAMPLE_SECTION), minimum=0
+    )
 
     @property
     def is_labelled_by_path(self) -> bool:
@@ -100,26 +112,40 @@ class ReadingOptions:
 class CorpusOptions(ReadingOptions):
     """Each is a keyword of `featqual.run`, a flag, and a key of `corpora.toml`."""
 
+    help_section = "Reading the corpus"
+
     corpus: str | None = option(
         None,
         "A name in corpora.toml, a folder or a manifest.",
-        Flag("NAME|PATH", "demo", complete=corpus_names),
+        Flag("NAME|PATH", "demo", complete=corpus_names, section=FIRST_SECTION),
     )
     per_class: int | Literal["all"] = option(
         100,
         "Instances per class, balanced over speakers.",
-        Flag("N|all", "100; 1,000 of aligned letters"),
+        Flag("N|all", "100; 1,000 of aligned letters", section=SAMPLE_SECTION),
         minimum=2,
         maximum=10**9,
     )
-    split: str = option("speaker", "What the folds keep apart.", Flag("speaker|instance|COLUMN"))
-    train: Names = option((), "One fold: train on these, as in 'sex=m'.", Flag("FILTER", "the rest"))
-    test: Names = option((), "One fold: test these, as in 'sex=f'.", Flag("FILTER", "the rest"))
+    split: str = option(
+        "speaker", "What the folds keep apart.", Flag("speaker|instance|COLUMN", section=SPLIT_SECTION)
+    )
+    train: Names = option(
+        (), "One fold: train on these, as in 'sex=m'.", Flag("FILTER", "the rest", section=SPLIT_SECTION)
+    )
+    test: Names = option(
+        (), "One fold: test these, as in 'sex=f'.", Flag("FILTER", "the rest", section=SPLIT_SECTION)
+    )
     seed: int = option(
-        0, "Seeds the sample, folds, noise and training.", Flag("N"), minimum=0, maximum=2**63 - 1
+        0,
+        "Seeds the sample, folds, noise and training.",
+        Flag("N", section=SPLIT_SECTION),
+        minimum=0,
+        maximum=2**63 - 1,
     )
     rate: int | None = option(
         None, "Resample all audio to this rate.", Flag("HZ", "the lowest"), minimum=1000, maximum=768_000
     )
-    max_duration: float = option(60.0, "Refuse longer instances.", Flag("SECONDS"), minimum=0)
+    max_duration: float = option(
+        60.0, "Refuse longer instances.", Flag("SECONDS", section=SAMPLE_SECTION), minimum=0
+    )
     skip_bad: bool = option(False, "Leave out corrupt and missing audio files, and list them.", Flag())

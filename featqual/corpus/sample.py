@@ -1,7 +1,7 @@
 """What the corpus stage hands to an experiment."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from featqual.components.arrays import Array
 from featqual.components.recording import Recording
@@ -76,6 +76,12 @@ class Sample:
     def labelled(self) -> "Sample":
         """Every usable instance of these classes. It may decode audio, so `Workers` must still be open."""
         return self.make_labelled() if self.make_labelled else self
+
+    def subsample(self, rows: Array) -> "Sample":
+        """With these instances alone, by index or mask, and their recordings."""
+        instances = self.instances[rows]
+        recordings = {name: self.recordings[name] for name in instances.text("recording").counts()}
+        return replace(self, instances=instances, recordings=recordings, tested=None)
 
     @property
     def seed(self) -> int:

@@ -1,5 +1,6 @@
 """Gets the frames of some pieces for several front ends, from the cache or the workers, into a spool."""
 
+import math
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from featqual.cache.spool import Spool, SpooledSequences
 from featqual.components.arrays import Array, offsets_of
 from featqual.components.chain import Chain
 from featqual.components.frontend import FrontEnd
+from featqual.components.gate.extents import Extent
 from featqual.execution.workers import Workers
 from featqual.extraction import shards
 from featqual.extraction.pieces import Piece
@@ -69,6 +71,17 @@ class Collected:
         names = [piece.recording.id for number in numbers for piece in self._shards[number]]
         for index, part in enumerate(self.front_end.parts):
             part.system.frame_gate().check(extents[:, index], names)
+
+    @property
+    def frame_rate(self) -> float:
+        """One over the median step between frames; NaN if no piece has two. A join has its first part's."""
+        extents = np.concatenate(list(self._extents.values()))[:, 0]
+        steps = extents[:, Extent._fields.index("step")]
+        step_counts = extents[:, Extent._fields.index("length")] - 1
+        if not step_counts.any():
+            return math.nan
+        median = np.quantile(steps, 0.5, weights=step_counts, method="inverted_cdf")
+        return float(f"{1 / median:.9g}")  # without the rounding of the frames' times
 
     @property
     def moments(self) -> dict[str, list[Array]]:

@@ -60,6 +60,7 @@ class Extraction:
         self._instances: dict[Hashable, SequenceSource] = {}
         self._recordings: dict[Hashable, RecordingFrames] = {}
         self._moments: dict[Hashable, Mapping[str, list[Array]]] = {}
+        self._frame_rates: dict[Hashable, float] = {}
 
     def key(self, cover: Cover) -> Key:
         """A cache key for all that the rows and their frames depend on, but for the components."""
@@ -121,6 +122,10 @@ class Extraction:
             values = recordings.cut(self.sample.instances, self._fewest_frames, spool)
             return [transform(values, fit, self.collector.workers, self.collector.spool) for fit in fits]
 
+    def frame_rate(self, wanted: Wanted) -> float:
+        """Frames a second, of a front end that `load` has been asked for."""
+        return self._frame_rates[self._key_before_fit(wanted)]
+
     def fits(self, wanted: Sequence[Wanted]) -> list[Fit]:
         """The fit that `frames` applies for each of these, which `load` has been asked for."""
         return self._fitter.fit([self._fit_request(request, self.held_out) for request in wanted])
@@ -178,6 +183,7 @@ class Extraction:
         for front_end, frames in zip(front_ends, collected, strict=True):
             key = self._identity(front_end, condition)
             self._moments[key] = frames.moments
+            self._frame_rates[key] = frames.frame_rate
             standardise(frames.sequences, instances, front_end, self._moments[key], instances)
             self._instances[key] = frames.sequences
 
@@ -193,6 +199,7 @@ class Extraction:
             table = table_of_pieces(pieces, times, self._speakers(front_end))
             key = self._identity(front_end, condition)
             self._moments[key] = frames.moments
+            self._frame_rates[key] = frames.frame_rate
             standardise(frames.sequences, table, front_end, self._moments[key], self.sample.instances)
             self._recordings[key] = RecordingFrames(table, frames.sequences, times)
 

@@ -1,5 +1,6 @@
 """`featqual.score`: an experiment on frames that the user already holds. It has no audio and no file."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -18,7 +19,6 @@ from featqual.corpus.equal_frames import with_equal_frames_linked
 from featqual.corpus.find import checked_options
 from featqual.corpus.options import CorpusOptions
 from featqual.corpus.rows import table_of
-from featqual.procedures import defaults
 from featqual.procedures.frames import FrameSet
 from featqual.procedures.grid import make_plan
 from featqual.procedures.request import Request
@@ -50,6 +50,9 @@ class GivenFrames:
     def is_fitted(self, features: str) -> bool:
         return False
 
+    def frame_rate(self, features: str) -> float:
+        return math.nan
+
 
 def score(
     features: Mapping[str, Sequence[Any]],
@@ -74,14 +77,9 @@ def score(
     table = table_of(arguments, metadata)
     sequences, notes = _checked(features, len(table), lengths, units)
 
-    has_units = any(packed.discrete for packed in sequences.values())
-    request = Request(
-        {"progress": False, **given, "out": False},
-        command=[],
-        defaults={"metrics": defaults.GIVEN_UNIT_METRICS} if has_units else {},
-        has_corpus=False,
-    )
+    request = Request({"progress": False, **given, "out": False}, command=[], has_corpus=False)
     plan = make_plan(request.options, request.registry, given_features=list(sequences))
+    plan = plan.with_unit_metrics([label for label, packed in sequences.items() if packed.discrete])
     if timed := [measure.label for measure in plan.measures if measure.scored.covers == "recordings"]:
         raise InputError(f"{listed(timed)} needs whole recordings and their durations. Use featqual.run.")
 

@@ -41,11 +41,10 @@ def draw_conclusions(results: Sequence[Result], scores: Scores, setup: Setup) ->
         if cell.measure.scored.covers == "recordings":
             no_value = replace(results[index].estimate, value=math.nan)
             comparable[index] = replace(results[index], estimate=no_value)
-    return Conclusions(
-        verdicts,
-        agreements(comparable, verdicts[0]),
-        disagreement_notes(comparable, verdicts[0], names, for_like_speakers),
-    )
+    disagreements = disagreement_notes(comparable, verdicts[0], names, for_like_speakers)
+    if len(verdicts) > 1:
+        disagreements = [f"In the condition {verdicts[0].condition}: {note}" for note in disagreements]
+    return Conclusions(verdicts, agreements(comparable, verdicts[0]), disagreements)
 
 
 def _estimates_over_speakers(scores: Scores, setup: Setup) -> dict[int, Estimate]:

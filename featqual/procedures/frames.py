@@ -52,6 +52,9 @@ class FrameSource(Protocol):
     def get_by_fold(self, frame_set: FrameSet, folds: Array) -> list[SequenceSource]:
         """Every instance's frames as each fold sees them, given each instance's fold."""
 
+    def frame_rate(self, features: str) -> float:
+        """Frames a second, once their clean frames are loaded. NaN if it is unknown."""
+
 
 class ExtractedFrames:
     """The `FrameSource` of a plan's front ends. It extracts what `load` asks for, once."""
@@ -92,6 +95,9 @@ class ExtractedFrames:
 
     def get_by_fold(self, frame_set: FrameSet, folds: Array) -> list[SequenceSource]:
         return self._extraction.frames_by_fold(self._wanted(frame_set), folds)
+
+    def frame_rate(self, features: str) -> float:
+        return self._extraction.frame_rate(self._wanted(FrameSet(features)))
 
     def fits(self) -> dict[str, Fit]:
         """By label, the fit of each front end that needs one, for the plan's first condition."""

@@ -31,8 +31,9 @@ def make_plan(options: ExperimentOptions, registry: Registry, given_features: Se
         front_ends = choose_components("features", options.features, defaults.FEATURES, registry)
     features = given_features or [front_end.label for front_end in front_ends]
     normalisers = _without_repeats(resolve("normaliser", options.normalisers, registry)) or [NOTHING]
-    classifiers = _choose_measures("classifier", options.classifiers, defaults.CLASSIFIERS, registry)
-    measures = _choose_measures("metric", options.metrics, defaults.METRICS, registry) + classifiers
+    classifiers = _choose_measures("classifier", options.classifiers, defaults.JUDGE, registry)
+    default_metrics = "none" if classifiers else defaults.METRICS_WITHOUT_JUDGE
+    measures = _choose_measures("metric", options.metrics, default_metrics, registry) + classifiers
     conditions = _choose_conditions(options, registry)
 
     if not features:
@@ -53,7 +54,8 @@ def make_plan(options: ExperimentOptions, registry: Registry, given_features: Se
 
     unit_metrics: tuple[ChosenMeasure, ...] = ()
     if options.metrics is None:
-        unit_metrics = _choose_measures("metric", None, defaults.UNIT_METRICS, registry)
+        notation = defaults.GIVEN_UNIT_METRICS if given_features else defaults.UNIT_METRICS
+        unit_metrics = _choose_measures("metric", None, notation, registry)
     classifiers_error: ErrorKind = classifiers[0].scored.verdict_error if classifiers else "pair"
     return Plan(
         systems=[System(label, normaliser, measures) for label in features for normaliser in normalisers],
@@ -81,6 +83,8 @@ def _without_repeats(resolved: Iterable[Named[Any]]) -> list[Named[Any]]:
         label = named.label
         number = 1
         while label in by_label and not _are_same(by_label[label], named):
+            if named.has_own_name or by_label[label].has_own_name:
+                raise InputError(f"Two front ends are called '{label}'. Give each a name of its own.")
             number += 1
             label = f"{named.label} #{number}"
         by_label.setdefault(label, replace(named, label=label))

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from featqual.components.measures import ERROR_NAMES, ErrorKind
-from featqual.components.options import Flag, option
+from featqual.components.options import FIRST_SECTION, Flag, option
+from featqual.corpus.options import SPLIT_SECTION
 from featqual.execution.workers import MOST_JOBS
 from featqual.procedures import defaults
 from featqual.registry import Kind, Registry
@@ -14,28 +15,32 @@ Components = tuple[Any, ...] | None
 """Notation, objects or classes. `None` is the default; `"none"` or nothing switches that kind off."""
 
 
-def components_flag(kind: Kind, default: str, *names: str) -> Flag:
+def components_flag(kind: Kind, default: str, *names: str, section: str = "") -> Flag:
     """The flag, with these `names`, that chooses components of a kind. The shell completes their names."""
     words_for_none = {"features": [], "condition": ["clean"]}.get(kind, ["none"])
-    return Flag("NAME[:KEY=VALUE]", default, names, lambda: [*Registry().components[kind], *words_for_none])
+    return Flag(
+        "NAME[:KEY=VALUE]", default, names, lambda: [*Registry().components[kind], *words_for_none], section
+    )
 
 
 @dataclass(frozen=True)
 class ExperimentOptions:
     """What to compare, and how."""
 
+    help_section = "What to measure"
+
     features: Components = option(
         None,
-        "Front ends, as in mfcc:order=8..13,plp:deltas=2,mfcc+pitch. `featqual plugins` lists them.",
-        components_flag("features", defaults.FEATURES),
+        "Front ends, as in mfcc:order=8..13,plp:deltas=2,mine=mfcc+pitch. `featqual plugins` lists them.",
+        components_flag("features", defaults.FEATURES, section=FIRST_SECTION),
     )
     metrics: Components = option(
-        None, "Metrics, or none.", components_flag("metric", defaults.METRICS, "--metric")
+        None, "Metrics to add, such as q3 or abx.", components_flag("metric", "none", "--metric")
     )
     classifiers: Components = option(
         None,
         "Classifiers, or none. The verdict rests on the first.",
-        components_flag("classifier", defaults.CLASSIFIERS, "--classifier"),
+        components_flag("classifier", defaults.JUDGE, "--classifier"),
     )
     normalisers: Components = option(
         None, "Time normalisers.", components_flag("normaliser", "none", "--normaliser", "--normalizer")
@@ -43,7 +48,7 @@ class ExperimentOptions:
     conditions: Components = option(
         None,
         "What the test side goes through, as in clean,telephone,reverb+noise:snr=10.",
-        components_flag("condition", "clean", "--condition"),
+        components_flag("condition", "clean", "--condition", section=FIRST_SECTION),
     )
     matched: bool = option(False, "Put each condition on the training side too.", Flag())
     snr: tuple[str, ...] | None = option(None, "Short for the conditions noise:snr=DB.", Flag("clean,20,10"))
@@ -51,19 +56,26 @@ class ExperimentOptions:
     by: ErrorKind | None = option(
         None, "Which error the verdict rests on.", Flag("|".join(ERROR_NAMES), "the classifier's own")
     )
-    folds: int = option(10, "The most folds to use.", Flag("N"), minimum=2)
+    folds: int = option(10, "The most folds to use.", Flag("N", section=SPLIT_SECTION), minimum=2)
 
 
 @dataclass(frozen=True)
 class TuneOptions:
     """What `tune` takes besides the options of a run."""
 
+    help_section = FIRST_SECTION
+
     trials: int = option(60, "How many front ends to try.", Flag("N"), minimum=1, maximum=10_000)
+    max_size: float | None = option(
+        None, "Only front ends of up to N values a second.", Flag("N", "no limit"), minimum=1e-9
+    )
 
 
 @dataclass(frozen=True)
 class WorkOptions:
     """Where the work is done. None of these changes a figure."""
+
+    help_section = "Where the work is done"
 
     plugins: tuple[str, ...] = option(
         (), "Load a plugin that is not installed.", Flag("FILE.py", names=("--plugin",))
@@ -80,6 +92,8 @@ class WorkOptions:
 @dataclass(frozen=True)
 class OutputOptions:
     """What a run writes: the experiment file and the cache."""
+
+    help_section = "Output"
 
     out: Literal[False] | Path | None = option(
         None, "The experiment file to write.", Flag("FILE.h5", "a new one under ./featqual-runs")

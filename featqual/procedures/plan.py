@@ -1,7 +1,7 @@
 """The plan of an experiment: its rows, their measures and its conditions."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -159,13 +159,18 @@ class Plan:
     def prepared_for(self, samples: Sequence[Sample]) -> "Plan":
         """The plan with its front ends prepared for these samples. Those of units gain `unit_metrics`."""
         front_ends = {label: prepare_front_end(named, samples) for label, named in self.front_ends.items()}
+        units = [label for label, named in front_ends.items() if named.component.discrete]
+        return replace(self.with_unit_metrics(units), front_ends=front_ends)
+
+    def with_unit_metrics(self, units: Collection[str]) -> "Plan":
+        """The plan with `unit_metrics` in each system whose features have one of these labels."""
         systems = []
         for system in self.systems:
-            if front_ends[system.features].component.discrete:
+            if system.features in units:
                 systems.append(replace(system, measures=system.measures + self.unit_metrics))
             else:
                 systems.append(system)
-        return replace(self, systems=systems, front_ends=front_ends, unit_metrics=())
+        return replace(self, systems=systems, unit_metrics=())
 
     def without_declared_objections(self) -> "Plan":
         """`without_objections`, going by what the front ends say that they give."""

@@ -24,6 +24,8 @@ class Profile:
     """What is known of one front end's clean frames. For discrete units, the arrays are NaN or empty."""
 
     discrete: bool
+    dimensions: int
+    frame_rate: float
     longest: int
     """The most frames that an instance has."""
     points: Array
@@ -63,12 +65,14 @@ def profile_frames(frames: FrameSource, setup: Setup, workspace: Workspace) -> d
     frames.load([*frame_sets, *map(FrameSet, stored.missing)])
     for features in stored.missing:
         _, source = frames.get(FrameSet(features))
-        stored.put(features, vars(_profile(source, shown, normaliser)))
+        stored.put(features, vars(_profile(source, frames.frame_rate(features), shown, normaliser)))
     profiles = {}
     for features in setup.plan.features:
         arrays = stored[features]
         profiles[features] = Profile(
             discrete=bool(arrays["discrete"]),
+            dimensions=int(arrays["dimensions"]),
+            frame_rate=float(arrays["frame_rate"]),
             longest=int(arrays["longest"]),
             points=arrays["points"],
             variances=arrays["variances"],
@@ -77,12 +81,14 @@ def profile_frames(frames: FrameSource, setup: Setup, workspace: Workspace) -> d
     return profiles
 
 
-def _profile(source: SequenceSource, shown: Array, normaliser: Normaliser) -> Profile:
+def _profile(source: SequenceSource, frame_rate: float, shown: Array, normaliser: Normaliser) -> Profile:
     longest = int(source.lengths.max())
     no_probes = np.empty((0, 0))
     if source.discrete:
         no_points = np.full((len(shown), 2), np.nan, np.float32)
-        return Profile(True, longest, no_points, variances=np.empty(0), probes=no_probes)
+        return Profile(
+            True, source.width, frame_rate, longest, no_points, variances=np.empty(0), probes=no_probes
+        )
 
     vectors_by_batch = []
     moments_by_batch = []
@@ -95,6 +101,8 @@ def _profile(source: SequenceSource, shown: Array, normaliser: Normaliser) -> Pr
     places = np.unique(np.linspace(0, len(normalised_frames) - 1, MOST_PROBES).astype(int))
     return Profile(
         discrete=False,
+        dimensions=source.width,
+        frame_rate=frame_rate,
         longest=longest,
         points=_principal_plane(vectors.astype(np.float64)),
         variances=combine_moments(np.array(moments_by_batch))[1],

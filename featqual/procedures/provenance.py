@@ -18,6 +18,7 @@ from featqual.procedures.request import Request
 from featqual.procedures.setup import Setup
 from featqual.record.results import Provenance
 from featqual.registry import Registry
+from featqual.registry.resolution import spelt_out
 from featqual.version import __version__
 
 LIBRARIES = (
@@ -105,7 +106,7 @@ def _typed_options(request: Request, in_force: Given, labels: dict[str, list[str
     typed |= validate_options(ExperimentOptions, request.given)
     for name in labels.keys() & typed.keys():
         # Text keeps its ranges. Objects given in Python go by their labels.
-        choices = typed[name]
+        choices: list[Any] = list(spelt_out(typed[name]))
         is_text = bool(choices) and all(isinstance(choice, str) for choice in choices)
         typed[name] = ",".join(choices if is_text else labels[name]) or "none"
     typed["plugins"] = request.work.plugins

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from featqual.cache.keys import digest
+from featqual.components.arrays import Array
 from featqual.components.fit import Fit
 from featqual.corpus.sample import Sample
 from featqual.procedures.conclusions import Conclusions
@@ -32,6 +33,7 @@ def make_record(
     conclusions: Conclusions,
     results: list[Result],
     scores: Scores,
+    neighbour_margins: Array,
     fits: Mapping[str, Fit],
     setup: Setup,
     request: Request,
@@ -60,6 +62,7 @@ def make_record(
         agreement=conclusions.agreement,
         view=View(list(scores.profiles), shown_instances(design.size, design.seed), points),
         provenance=describe_provenance(request, setup),
+        neighbour_margins=neighbour_margins,
         notes=notes,
         cautions=[
             *cautions,

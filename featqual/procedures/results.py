@@ -8,6 +8,7 @@ import numpy as np
 
 from featqual.components.options import option_values
 from featqual.procedures.plan import Cell, Plan
+from featqual.procedures.profile import Profile
 from featqual.procedures.scores import Scores
 from featqual.procedures.setup import Setup
 from featqual.record.results import as_json
@@ -20,12 +21,12 @@ from featqual.statistics.values import ComponentInfo, Result
 def estimate_results(scores: Scores, setup: Setup) -> list[Result]:
     """One result for each of the scores' cells, in their order."""
     return [
-        _result(cell, outcome, setup, discrete=scores.profiles[cell.features].discrete)
+        _result(cell, outcome, setup, scores.profiles[cell.features])
         for cell, outcome in zip(scores.cells, scores.outcomes, strict=True)
     ]
 
 
-def _result(cell: Cell, outcome: Outcome, setup: Setup, *, discrete: bool) -> Result:
+def _result(cell: Cell, outcome: Outcome, setup: Setup, profile: Profile) -> Result:
     measure = cell.measure.scored
     estimate, other_errors = estimates_of(outcome, is_share=measure.is_share)
     snr = cell.condition.component.signal_to_noise()
@@ -52,7 +53,9 @@ def _result(cell: Cell, outcome: Outcome, setup: Setup, *, discrete: bool) -> Re
         left_out=int(outcome.left_out),
         components=_components(cell, setup.plan),
         implied=cell.normaliser is not cell.system.normaliser,
-        discrete=discrete,
+        discrete=profile.discrete,
+        dimensions=profile.dimensions,
+        frame_rate=profile.frame_rate,
         shuffled=measure.chance is None and not measure.classifies and not math.isnan(estimate.chance),
         is_error=measure.is_error,
         is_bit_rate=measure.is_bit_rate,

@@ -11,8 +11,8 @@ from featqual.components.frontend import Processing
 from featqual.components.options import Option, describe_options
 from featqual.procedures import defaults
 from featqual.registry import Registry
-from featqual.registry.resolution import prefix_errors
-from featqual.registry.syntax import Spec, range_ends, split, unquote
+from featqual.registry.resolution import own_label, prefix_errors, spelt_out
+from featqual.registry.syntax import Spec, range_ends, split, split_name, unquote, with_name
 
 FAMILY_PARAMETER = "front end"
 """Optuna's name for the choice among several families."""
@@ -63,20 +63,25 @@ class Family:
     searched: list[Searched]
     """One for each part of a join."""
     defaults: str
-    """Its notation with the searched options at their defaults."""
+    """Its entry with the searched options at their defaults."""
+    has_own_name: bool
+    """True if the user gave its name, which its rows then go by."""
 
     def suggest(self, trial: Trial) -> str:
-        """The notation of the trial's front end."""
+        """The trial's front end, as an entry of `--features`."""
         parts = []
         for number, (spec, searched) in enumerate(zip(self.specs, self.searched, strict=True), 1):
             prefix = self.name if len(self.specs) == 1 else f"{self.name}:{number}"
             values = {key: choices.suggest(trial, f"{prefix}:{key}") for key, choices in searched.items()}
             parts.append(Spec(spec.name, spec.options | values))
-        return "+".join(map(str, parts))
+        notation = "+".join(map(str, parts))
+        if self.has_own_name:
+            return with_name(unquote(own_label(self.name, parts, self.searched)), notation)
+        return notation
 
 
 def suggest_front_end(families: Sequence[Family], trial: Trial) -> str:
-    """Let the trial choose a family and then its options. Returns the notation."""
+    """Let the trial choose a family and then its options. Returns the entry."""
     if len(families) == 1:
         return families[0].suggest(trial)
     by_name = {family.name: family for family in families}
@@ -85,18 +90,24 @@ def suggest_front_end(families: Sequence[Family], trial: Trial) -> str:
 
 def parse_families(features: tuple[Any, ...] | None, registry: Registry) -> list[Family]:
     """One family for each entry of `--features`, or of the default search if that is empty."""
-    texts = features or defaults.SEARCHED_FEATURES
+    texts: list[Any] = list(spelt_out(features or defaults.SEARCHED_FEATURES))
     if not all(isinstance(text, str) for text in texts):
         raise InputError("tune searches notation, such as mfcc:order=8..20, and cannot vary an object.")
     entries = [entry for text in texts for entry in split(text, ",") if entry]
     families: dict[str, Family] = {}
     for entry in dict.fromkeys(entries):
-        specs = [Spec.parse(part) for part in split(entry, "+")]
-        name = "+".join(spec.name for spec in specs)
+        own_name, notation = split_name(entry)
+        specs = [Spec.parse(part) for part in split(notation, "+")]
+        name = own_name or "+".join(spec.name for spec in specs)
         if name in families:
+            if own_name or families[name].has_own_name:
+                raise InputError(f"Two front ends are called '{name}'. Give each a name of its own.")
             name = f"{name} #{len(families) + 1}"
         searched, fixed = zip(*(_divide_options(spec, registry) for spec in specs), strict=True)
-        families[name] = Family(name, specs, list(searched), "+".join(map(str, fixed)))
+        baseline = "+".join(map(str, fixed))
+        if own_name:
+            baseline = with_name(own_name, baseline)
+        families[name] = Family(name, specs, list(searched), baseline, bool(own_name))
     searches_options = any(searched for family in families.values() for searched in family.searched)
     if len(families) < 2 and not searches_options:
         raise InputError(

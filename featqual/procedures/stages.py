@@ -7,6 +7,7 @@ from featqual.corpus.sample import Sample
 from featqual.procedures.conclusions import draw_conclusions
 from featqual.procedures.frames import ExtractedFrames, FrameSource
 from featqual.procedures.grid import make_plan
+from featqual.procedures.neighbours import neighbour_margins
 from featqual.procedures.plan import Plan
 from featqual.procedures.profile import profile_frames
 from featqual.procedures.recordkeeping import make_record, save_record
@@ -68,8 +69,9 @@ def run_stages(
     # 5. Verdict: which systems lead, and how far the measures agree.
     conclusions = draw_conclusions(results, scores, setup)
 
-    # 6. File.
-    record = make_record(conclusions, results, scores, extracted.fits(), setup, request)
+    # 6. File, with what `--suspects` will need of the frames.
+    margins = neighbour_margins(results, frames, setup, workspace)
+    record = make_record(conclusions, results, scores, margins, extracted.fits(), setup, request)
     if before_saving:
         record = before_saving(record)
     return save_record(record, request)

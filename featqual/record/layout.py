@@ -45,6 +45,8 @@ RESULT_SCALARS = (
     "left_out",
     "implied",
     "discrete",
+    "dimensions",
+    "frame_rate",
     "shuffled",
     "is_error",
     "is_bit_rate",
@@ -63,6 +65,7 @@ GROUPS = (
     "results",
     "classified",
     "view",
+    "neighbour_margins",
     *OTHER_ERRORS,
 )
 """Whatever else a user has put in the file is not read."""
@@ -87,6 +90,7 @@ def datasets_of(record: Record) -> Datasets:
         "recordings/id": list(record.recordings),
         **_as_columns("recordings", AudioFile, list(record.recordings.values())),
         **{f"view/{name}": values for name, values in vars(record.view).items()},
+        "neighbour_margins": record.neighbour_margins,
         **_front_end_datasets(record.front_ends),
         **_result_datasets(record.results),
     }
@@ -110,6 +114,7 @@ def record_of(path: Path, stored: Datasets, version: int) -> Record:
         agreement=[Agreement(**_nan_for_null(agreement)) for agreement in about["agreement"]],
         view=View(stored["view/features"], stored["view/instances"], stored["view/points"]),
         provenance=Provenance(**about["provenance"]),
+        neighbour_margins=stored["neighbour_margins"],
         notes=about["notes"],
         cautions=about["cautions"],
         recordings=dict(zip(stored["recordings/id"], _as_rows("recordings", AudioFile, stored), strict=True)),

@@ -24,7 +24,10 @@ def migrate(stored: dict[str, Any], version: int) -> dict[str, Any]:
 
 
 def _from_format_2(stored: dict[str, Any]) -> dict[str, Any]:
-    """Format 2 did not say which results are rates of errors or bit rates, or the ratio of added noise."""
+    """Format 2 did not say which results are rates of errors or bit rates, or the ratio of added noise.
+
+    Nothing in it tells the frames' size, or the instances' neighbours.
+    """
     values = stored["results/value"]
     # ABX was told by its chance level and direction.
     is_error = (stored["results/chance"] == 0.5) & ~stored["results/higher_is_better"]
@@ -45,6 +48,9 @@ def _from_format_2(stored: dict[str, Any]) -> dict[str, Any]:
         "results/is_error": is_error,
         "results/is_bit_rate": is_bit_rate,
         "results/snr": np.array(ratios, float),
+        "results/dimensions": np.zeros(len(values), int),
+        "results/frame_rate": np.full(len(values), np.nan),
+        "neighbour_margins": np.full(len(stored["instances/label"]), np.nan, np.float32),
     }
 
 

@@ -139,7 +139,7 @@ class TunedTrial:
     """One front end that `tune` tried."""
 
     features: str
-    """As it would be typed."""
+    """Its row's label: as it would be typed, or by its family's name."""
     options: dict[str, Any]
     """The values that the search chose, by names such as `mfcc:order`."""
     score: float
@@ -156,6 +156,8 @@ class Tune:
     trials: list[TunedTrial]
     importance: dict[str, float]
     """Each option's share of the variation among the trials' scores."""
+    max_size: float | None = None
+    """The budget in values a second, if there was one."""
 
 
 @dataclass(frozen=True)
@@ -199,6 +201,11 @@ class Record:
     agreement: list[Agreement]
     view: View
     provenance: Provenance
+    neighbour_margins: Array
+    """(n,): how much nearer an instance's neighbours of another class are than those of its own class.
+
+    NaN for all but the instances whose labels the classifiers doubt most.
+    """
     notes: list[str] = field(default_factory=list)
     """Sentences that every report shows."""
     cautions: list[str] = field(default_factory=list)
@@ -212,8 +219,8 @@ class Record:
 
     @property
     def verdict(self) -> Verdict:
-        """That of the first condition."""
-        return self.verdicts[0]
+        """With several conditions, that over all of them."""
+        return self.verdicts[-1]
 
 
 def as_json(content: Any) -> Any:

@@ -2,9 +2,9 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, Literal, TypeVar, cast, overload
 
 from featqual.components.base import Component
@@ -23,12 +23,15 @@ from featqual.components.options import (
     validate_options,
 )
 from featqual.registry.discovery import KINDS, Kind, Registry, why_unusable
-from featqual.registry.syntax import Spec, require_few_rows, split, unquote
+from featqual.registry.syntax import Spec, require_few_rows, split, split_name, unquote, with_name
 
 ComponentType = TypeVar("ComponentType", covariant=True)
 Dataclass = TypeVar("Dataclass")
-Choice = str | Component | type[Component]
-"""How a user chooses components: by notation such as `"plp,mfcc:order=8..13"`, or by an object or class."""
+Choice = str | Component | type[Component] | Mapping[str, str | Component | type[Component]]
+"""How a user chooses components: by notation such as `"plp,mfcc:order=8..13"`, or by an object or class.
+
+A mapping gives each front end the name of its row.
+"""
 Choices = Choice | Iterable[Choice]
 
 
@@ -43,6 +46,8 @@ class Named(Generic[ComponentType]):
 
     Of an object, the options that differ from their defaults count as typed.
     """
+    has_own_name: bool = False
+    """True if the user gave the label."""
 
 
 NOTHING: Named[Any] = Named("none", None)
@@ -65,16 +70,22 @@ def resolve(kind: Kind, choices: Choices | None, registry: Registry) -> list[Nam
     """
     if choices is None:
         choices = "none"
-    if isinstance(choices, str | Component | type):
+    if isinstance(choices, str | Component | type | Mapping):
         choices = [choices]
     resolved: list[Named[Any]] = []
-    for choice in choices:
+    for choice in spelt_out(choices):
+        if isinstance(choice, Mapping):
+            ((name, component),) = choice.items()
+            resolved.append(replace(_from_object(kind, component), label=name, has_own_name=True))
+            continue
         if not isinstance(choice, str):
             resolved.append(_from_object(kind, choice))
             continue
         for text in filter(None, split(choice, ",")):
             if kind == "features":
                 resolved += _front_ends_from_text(text, registry)
+            elif split_name(text)[0]:
+                raise InputError(f"'{text}' has an = before any colon. Write options as name:key=value.")
             elif kind == "condition":
                 resolved += _chains_from_text(text, registry)
             elif text.lower() == "none":
@@ -83,6 +94,24 @@ def resolve(kind: Kind, choices: Choices | None, registry: Registry) -> list[Nam
                 for spec in Spec.parse(text).expand():
                     resolved.append(Named(str(spec), _build_component(kind, spec, registry), (spec,)))
     return resolved
+
+
+def spelt_out(choices: Iterable[Choice]) -> Iterator[Choice]:
+    """The choices, with each item of a mapping as `name=notation`, or for an object as a mapping of one."""
+    for choice in choices:
+        if not isinstance(choice, Mapping):
+            yield choice
+            continue
+        for name, value in choice.items():
+            yield with_name(str(name), value) if isinstance(value, str) else {str(name): value}
+
+
+def own_label(name: str, specs: Iterable[Spec], varied: Iterable[Container[str]]) -> str:
+    """A row's name, then each part's settings of the options that vary under that name: `w2v:layer=3`."""
+    settings = []
+    for spec, keys in zip(specs, varied, strict=True):
+        settings += [f"{key}={value}" for key, value in spec.options.items() if key in keys]
+    return ":".join([name, *settings])
 
 
 @overload
@@ -143,13 +172,16 @@ def _chains_from_text(text: str, registry: Registry) -> Iterator[Named[Chain]]:
         yield Named("+".join(map(str, specs)), Chain(steps), specs)
 
 
-def _front_ends_from_text(text: str, registry: Registry) -> Iterator[Named[FrontEnd]]:
+def _front_ends_from_text(entry: str, registry: Registry) -> Iterator[Named[FrontEnd]]:
+    name, text = split_name(entry)
+    typed = map(Spec.parse, split(text, "+"))
+    swept = [[key for key in spec.options if len(spec.values(key)) > 1] for spec in typed]
     for specs in _expand_join(text):
-        label = "+".join(map(str, specs))
+        label = own_label(name, specs, swept) if name else "+".join(map(str, specs))
         parts = tuple(_build_part(spec, registry) for spec in specs)
         with prefix_errors(label):
             front_end = FrontEnd(parts)
-        yield Named(label, front_end, specs)
+        yield Named(label, front_end, specs, has_own_name=bool(name))
 
 
 def _build_component(kind: Kind, spec: Spec, registry: Registry) -> Component:

@@ -1,4 +1,7 @@
-"""The notation `name:key=value:key=1..3:key=a|b`, with `,` between components and `+` between joined ones."""
+"""The notation `name:key=value:key=1..3:key=a|b`, with `,` between components and `+` between joined ones.
+
+A front end may start with the name of its row, as in `mine=mfcc+pitch`.
+"""
 
 import itertools
 import math
@@ -22,6 +25,26 @@ def split(text: str, separator: str) -> list[str]:
     # A separator is outside quotes if an even number of them follows it.
     before_even_quotes = r'(?=(?:[^"]*"[^"]*")*[^"]*$)'
     return [part.strip() for part in re.split(re.escape(separator) + before_even_quotes, text)]
+
+
+def split_name(entry: str) -> tuple[str, str]:
+    """The name and the notation of `name=notation`. The name is empty if the entry has none."""
+    name, *rest = split(entry, "=")
+    if not rest or len(split(name, ":")) > 1:  # the first = is an option's
+        return "", entry
+    notation = entry[entry.index("=", len(name)) + 1 :].strip()
+    if not (unquote(name).strip() and notation):
+        raise InputError(f"'{entry}' needs a name before its = and a front end after it, as in mine=mfcc.")
+    return unquote(name).strip(), notation
+
+
+def with_name(name: str, notation: str) -> str:
+    """The entry that `split_name` takes apart."""
+    if not name.strip() or '"' in name:
+        raise InputError(f"A row cannot be called '{name}'. Give it some text with no double quote.")
+    if len(split(notation, ",")) > 1:
+        raise InputError(f"'{notation}' is several front ends, under the one name '{name}'. Name each.")
+    return f'"{name}"={notation}' if re.search("[,:=]", name) else f"{name}={notation}"
 
 
 def unquote(text: str) -> str:

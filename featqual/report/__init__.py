@@ -4,7 +4,7 @@
 |---|---|
 | `report`, `rows` | one experiment's results in order, with the detail that was asked for |
 | `outline` | which tables and sentences a report has, in order |
-| `scores` | the ranking, which is the main table, and the other tables of whole-corpus values |
+| `ranking`, `scores` | the main table, and the other tables of whole-corpus values |
 | `columns` | **add a column here**, to see it in the ranking, JSON and CSV |
 | `formats/`, `figures/` | each format, and the figures |
 
@@ -31,8 +31,8 @@ Experiments = Record | Sequence[Record]
 def render(experiments: Experiments, format: str = "table", **detail: Any) -> str:
     """The report on one experiment, or the comparison of several, as text without colour.
 
-    The keywords are the flags of `featqual report`: `pairs`, `classes`, `per`, `versus`, `gap`, `suspects`
-    and `clips`.
+    The keywords are the flags of `featqual report`: `details`, `pairs`, `classes`, `per`, `versus`, `gap`,
+    `suspects` and `clips`.
     """
     reports = reports_of(experiments, Detail.of(detail))
     return "".join(_render_in_pieces(reports, format))
@@ -43,10 +43,10 @@ def show(experiments: Experiments, format: str = "table", **detail: Any) -> None
     reports = reports_of(experiments, Detail.of(detail))
     if format == "table":
         from featqual.report.formats.table import print_blocks
-        from featqual.report.outline import outline
+        from featqual.report.outline import terminal_outline
 
         reports[0].detail.check_format(format)
-        print_blocks(outline(reports))
+        print_blocks(terminal_outline(reports))
         return
     pieces = _render_in_pieces(reports, format)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -96,6 +96,8 @@ class Picture(NamedTuple):
     data: bytes
     lacks_glyphs: bool
     """True if its font lacks a character of some label."""
+    least_width: int
+    """In pixels: how far a page may shrink it, and leave its text legible."""
 
 
 class Clip(NamedTuple):

@@ -2,6 +2,7 @@
 
 import io
 import math
+import sys
 from typing import Any
 
 import matplotlib.image
@@ -10,6 +11,7 @@ import soundfile
 
 from featqual.components.arrays import Array
 from featqual.components.errors import InputError
+from featqual.components.wording import counted, visible
 from featqual.reading import CorpusReader
 from featqual.reading.audio import mono, read_audio, resample
 from featqual.record import Record
@@ -64,6 +66,12 @@ def clip_blocks(report: Report) -> list[Paragraph | Clips]:
                 clips[instance] = _make_clip(record, instance)
             side_by_side.append(clips[instance]._replace(role=role))
         blocks.append(Clips(f"{place}. Labelled {label_name}, taken for {rival_name}", side_by_side))
+    if silent := [clip for clip in clips.values() if not clip.wav]:
+        extent = f"{len(silent)} of {counted(len(clips), 'clip')}"
+        print(
+            visible(f"Note: the page cannot play {extent}. {silent[0].where}: {silent[0].remark}"),
+            file=sys.stderr,
+        )
     return blocks
 
 

@@ -27,6 +27,9 @@ RESULT_COLUMNS = [
     ResultColumn("chance", lambda result: result.chance),
     ResultColumn("left_out", lambda result: int(result.left_out)),
     ResultColumn("discrete", lambda result: bool(result.discrete)),
+    ResultColumn("dimensions", lambda result: int(result.dimensions) or None),
+    ResultColumn("frame_rate", lambda result: result.frame_rate),
+    ResultColumn("size", lambda result: result.size),
 ]
 
 

@@ -9,8 +9,15 @@ from featqual.report.names import abbreviations
 from featqual.report.numbers import INTERVALS_NOTE
 from featqual.report.report import Report
 from featqual.report.rows import ReportRow, grouped, hide_shared_settings, notation
-from featqual.report.scores import measure_tables
-from featqual.report.setting import corpus_name, distinct_components, option_text, warnings
+from featqual.report.scores import measure_tables, shown_errors
+from featqual.report.setting import (
+    corpus_name,
+    distinct_components,
+    headline,
+    option_text,
+    own_names,
+    warnings,
+)
 
 
 def comparison_blocks(reports: Sequence[Report]) -> list[Block]:
@@ -21,7 +28,7 @@ def comparison_blocks(reports: Sequence[Report]) -> list[Block]:
         basis = "These experiments scored different instances, so a gap between them may come from the data."
     blocks: list[Block] = [Paragraph(basis, strong=True)]
     for report in reports:
-        sentences = " ".join([report.record.verdict.sentence, *warnings(report.record)])
+        sentences = " ".join([headline(report.record), *warnings(report.record)])
         blocks.append(Paragraph(f"{report.letter} ({file_name(report.record)}): {sentences}"))
 
     lines = []
@@ -31,7 +38,7 @@ def comparison_blocks(reports: Sequence[Report]) -> list[Block]:
     blocks.append(Facts("What differs", lines) if lines else Paragraph("No setting differs."))
 
     rows = merged_rows(reports)
-    blocks += measure_tables(rows, reports[0].error)
+    blocks += measure_tables(rows, [error for report in reports for error in shown_errors(report)])
     caveat = "No difference between runs is tested: for a verdict, put the front ends in one run."
     blocks.append(Paragraph(" ".join([INTERVALS_NOTE, caveat, *abbreviations(rows)])))
     return blocks
@@ -39,7 +46,11 @@ def comparison_blocks(reports: Sequence[Report]) -> list[Block]:
 
 def merged_rows(reports: Sequence[Report]) -> list[ReportRow]:
     """The rows of all, each with its run's letter, and those of one system and condition together."""
-    rows = [row._replace(run=report.letter, paper_name="") for report in reports for row in report.rows]
+    rows = [
+        row._replace(run=report.letter, paper_name="")
+        for report in reports
+        for row in [*report.mean_rows, *report.rows]
+    ]
     rows = hide_shared_settings(rows)
     groups = grouped(rows, lambda row: (row.result.features, row.chosen_normaliser, row.result.condition))
     return [row for group in groups.values() for row in group]
@@ -78,6 +89,8 @@ def _settings(record: Record) -> dict[str, str]:
     }
     for name, value in provenance.options.items():
         values.setdefault(name, value)
+    for name, stands_for in own_names(record).items():
+        values[f"the front end {name}"] = stands_for
     # One label may mean two things, when a default has changed between the runs.
     for (_, suffix), components in distinct_components(record).items():
         for component in components:

@@ -11,6 +11,11 @@ from featqual.components.options import Flag, Given, describe_options, option, v
 class Detail:
     """The flags of `featqual report` that add tables and figures."""
 
+    help_section = "What to add"
+
+    details: bool = option(
+        False, "Add the other errors, the hardest pairs, agreement, and the options in force.", Flag()
+    )
     pairs: bool = option(False, "Add the value of each class pair.", Flag())
     classes: bool = option(False, "Add accuracy per class, and confusion.", Flag())
     per: tuple[str, ...] = option(

@@ -9,6 +9,7 @@ from featqual.report.columns import result_values
 from featqual.report.detail import Detail
 from featqual.report.drilldown import HARDEST_PAIRS_SHOWN, hardest_pairs
 from featqual.report.groups import group_items
+from featqual.report.ranking import overall_items, standings
 from featqual.report.report import Report
 from featqual.report.studies import accuracy
 from featqual.report.suspects import suspect_items
@@ -37,13 +38,16 @@ def document_without_pairs(report: Report) -> dict[str, Any]:
     corpus["tier"] = record.corpus.tier or None
     corpus["columns"] = sorted(record.instances.table)
     verdicts = [_verdict_item(verdict, record.results) for verdict in record.verdicts]
+    standing_of = {id(row.result): standing for row, standing in standings(report)}
+    results = [_result_item(result, report) | standing_of.get(id(result), {}) for result in record.results]
     content = {
         "format_version": record.format_version,
         "path": str(record.path) if record.path else None,
         "corpus": corpus,
-        "results": [_result_item(result, report) for result in record.results],
-        "verdict": verdicts[0],
+        "results": results,
+        "verdict": verdicts[-1],
         "verdicts": verdicts,
+        "overall": overall_items(report),
         "agreement": as_json(record.agreement),
         "notes": list(dict.fromkeys([*record.cautions, *record.notes])),
         "cautions": list(record.cautions),

@@ -7,7 +7,7 @@ import numpy as np
 
 from featqual.components.arrays import Array
 from featqual.report.blocks import Block, Paragraph, ReportColumn, ReportTable
-from featqual.report.names import key_columns, row_names, shared_measure
+from featqual.report.names import key_columns, row_names, shared_measure, with_condition
 from featqual.report.numbers import format_numbers, number_column
 from featqual.report.quantity import Quantity
 from featqual.report.report import Report
@@ -62,7 +62,7 @@ def hardest_pair_tables(report: Report) -> list[Block]:
         ReportColumn(["third"], cells[2::HARDEST_PAIRS_SHOWN]),
     ]
     hint = quantity.chance_text or quantity.direction
-    title = f"Hardest class pairs: {quantity.label(shared_measure(rows))} ({hint})"
+    title = f"{with_condition('Hardest class pairs', rows)}: {quantity.label(shared_measure(rows))} ({hint})"
     return [ReportTable(title, key_columns(rows, implied=False), columns)]
 
 
@@ -87,7 +87,8 @@ def pair_tables(report: Report) -> list[Block]:
             quantity = Quantity.of([row.result])
             heading = quantity.heading(row.result.measure)
             columns.append(number_column(heading, row.result.pairs[first, second], percent=quantity.percent))
-        blocks.append(ReportTable(f"Class pairs of {name}, hardest first", keys, columns))
+        title = with_condition(f"Class pairs of {name}", sorting_rows)
+        blocks.append(ReportTable(f"{title}, hardest first", keys, columns))
 
     total = math.comb(len(classes), 2)
     if total > most:
@@ -114,7 +115,7 @@ def accuracy_tables(report: Report) -> list[Block]:
     if not rows:
         return [Paragraph("Accuracy per class needs a classifier or n3, and this run has neither.")]
     what = f"{shared_measure(rows)} accuracy".lstrip()
-    title = f"Per-class {what}, % (higher is better)"
+    title = f"{with_condition(f'Per-class {what}, %', rows)} (higher is better)"
     return [accuracy_table(title, report.classes, key_columns(rows), [row.result for row in rows])]
 
 
@@ -127,7 +128,8 @@ def confusion_tables(report: Report) -> list[Block]:
     make_table = _confusion_matrix if len(classes) <= MOST_CLASSES_IN_MATRIX else _commonest_mistakes
     blocks: list[Block] = []
     for name, row in zip(row_names(rows), rows[:most], strict=False):
-        blocks.append(make_table(f"Confusion of {name}", classes, np.asarray(row.result.confusion)))
+        title = with_condition(f"Confusion of {name}", rows)
+        blocks.append(make_table(title, classes, np.asarray(row.result.confusion)))
     if len(rows) > most:
         extent = f"Confusion is shown for the first {most} of {len(rows)} rows."
         blocks.append(Paragraph(f"{extent} {SEE_CSV_AND_JSON}"))

@@ -4,74 +4,121 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from featqual.components.arrays import Array
 from featqual.components.errors import InputError, suggest
 from featqual.components.measures import ErrorKind
 from featqual.corpus.read.columns import typed_column
 from featqual.record import Record
 from featqual.report.blocks import Block, ReportColumn, ReportTable
 from featqual.report.columns import result_labels
+from featqual.report.drilldown import SEE_CSV_AND_JSON
 from featqual.report.layout import wrap
-from featqual.report.numbers import INTERVALS_NOTE, estimate_column
+from featqual.report.names import with_condition
+from featqual.report.numbers import INTERVALS_NOTE, estimate_column, number_column
 from featqual.report.quantity import Quantity
 from featqual.report.report import Report
 from featqual.report.rows import ReportRow, grouped
 from featqual.report.unrounded import error_values
-from featqual.statistics.parts import errors_by_part
-from featqual.statistics.values import Estimate
+from featqual.statistics.parts import errors_by_part, means_by_part
+from featqual.statistics.values import Estimate, Result
 
-MOST_GROUPS = 50
+MOST_GROUPS = 10_000
+MOST_IN_FULL = 50
+"""Of more groups, a table or a figure shows the hardest, and the spread of all."""
+HARDEST_SHOWN = 10
+QUANTILES = {"lowest": 0, "lower quartile": 0.25, "median": 0.5, "upper quartile": 0.75, "highest": 1}
 INSTANCE_ERRORS: tuple[ErrorKind, ...] = ("pair", "multiclass")
 """The errors that are stored for each instance, and so can be found for any group of them."""
 
 
-class Breakdown(NamedTuple):
-    """One result, for each value of a column. The tested instances that hold one value are a group."""
+class Groups(NamedTuple):
+    """The tested instances that hold one value of a column are a group."""
 
-    row: ReportRow
     column: str
-    sizes: dict[str, int]
-    """How many instances each group has, by its value."""
-    errors: dict[ErrorKind, list[Estimate]]
-    """Each group's error, in the order of `sizes`."""
+    names: list[str]
+    sizes: list[int]
+    codes: Array
+    """(n,): each instance's index into `names`; -1 if it is in no group."""
 
-    def quantity(self, error: ErrorKind) -> Quantity:
-        """What to show: this error, or the result's own if groups do not have it."""
-        return Quantity.of([self.row.result], error if error in self.errors else "pair")
+    def only(self, chosen: list[int]) -> "Groups":
+        """The groups at these indices, in that order."""
+        new_codes = np.full(len(self.names) + 1, -1)  # the extra last entry serves the code -1
+        new_codes[chosen] = np.arange(len(chosen))
+        names = [self.names[index] for index in chosen]
+        return Groups(self.column, names, [self.sizes[index] for index in chosen], new_codes[self.codes])
+
+
+class Breakdown(NamedTuple):
+    """What is shown of one column, for the rows of one measure and condition."""
+
+    rows: list[ReportRow]
+    quantity: Quantity
+    groups: Groups
+    """All, or else the hardest."""
+    errors: list[list[Estimate]]
+    """For each row, the error of each of `groups`."""
+    all_errors: Array
+    """(rows, all the column's groups)."""
+
+    @property
+    def subject(self) -> str:
+        """Such as `Per speaker`, or `Per speaker, the hardest 10 of 82`."""
+        shown, count = len(self.groups.names), self.all_errors.shape[1]
+        extent = f", the hardest {shown} of {count:,}" if shown < count else ""
+        return f"Per {self.groups.column}{extent}"
+
+
+def _asked_groups(report: Report) -> list[Groups]:
+    """Those of each column of `--per`."""
+    if report.detail.per and not report.classifying_rows:
+        raise InputError("--per needs a classifier or n3, and this run has neither.")
+    columns = dict.fromkeys(_find_column(report.record, name) for name in report.detail.per)
+    return [_groups_of(report.record, column) for column in columns]
+
+
+def _groups_of(record: Record, column: str) -> Groups:
+    tested = record.instances.fold >= 0
+    names, tested_codes = record.instances.table.text(column)[tested].known()
+    if not 0 < len(names) <= MOST_GROUPS:
+        raise InputError(
+            f"--per {column}: it has {len(names):,} values, where a report takes 1 to {MOST_GROUPS:,}. "
+            f"Choose among {', '.join(_usable_columns(record))}."
+        )
+    codes = np.full(len(tested), -1)
+    codes[tested] = tested_codes
+    return Groups(column, names, np.bincount(codes[codes >= 0]).tolist(), codes)
+
+
+def _errors(record: Record, result: Result, error: ErrorKind, groups: Groups) -> list[Estimate]:
+    assert result.scores is not None  # whatever classifies has them
+    instances = record.instances
+    return errors_by_part(result.scores.errors(error), instances.label, instances.unit, groups.codes)
+
+
+def _values(record: Record, result: Result, error: ErrorKind, groups: Groups) -> Array:
+    """The values of `_errors` alone, which are far quicker to find."""
+    assert result.scores is not None
+    return means_by_part(result.scores.errors(error), record.instances.label, groups.codes)
 
 
 def breakdowns(report: Report) -> list[Breakdown]:
-    """One for each column of `--per` and each row that classifies."""
-    if not report.detail.per:
-        return []
-    if not report.classifying_rows:
-        raise InputError("--per needs a classifier or n3, and this run has neither.")
-    columns = dict.fromkeys(_find_column(report.record, name) for name in report.detail.per)
-    return [breakdown for column in columns for breakdown in _breakdowns_by(report, column)]
+    """One for each column of `--per`, each condition and each measure that classifies."""
+    comparable = grouped(report.classifying_rows, lambda row: (row.result.condition, row.result.measure))
+    return [
+        _breakdown(report, rows, groups) for groups in _asked_groups(report) for rows in comparable.values()
+    ]
 
 
-def _breakdowns_by(report: Report, column: str) -> list[Breakdown]:
-    instances = report.record.instances
-    tested = instances.fold >= 0
-    values, codes = instances.table.text(column)[tested].known()
-    if not 0 < len(values) <= MOST_GROUPS:
-        raise InputError(
-            f"--per {column}: it has {len(values):,} values, where a report takes 1 to {MOST_GROUPS}. "
-            f"Choose among {', '.join(_usable_columns(report.record))}."
-        )
-    groups = np.full(len(tested), -1)
-    groups[tested] = codes
-    sizes = dict(zip(values, np.bincount(codes[codes >= 0]).tolist(), strict=True))
-
-    column_breakdowns = []
-    for row in report.classifying_rows:
-        scores = row.result.scores
-        assert scores is not None  # whatever classifies has them
-        errors = {
-            error: errors_by_part(scores.errors(error), instances.label, instances.unit, groups)
-            for error in INSTANCE_ERRORS
-        }
-        column_breakdowns.append(Breakdown(row, column, sizes, errors))
-    return column_breakdowns
+def _breakdown(report: Report, rows: list[ReportRow], groups: Groups) -> Breakdown:
+    record = report.record
+    quantity = Quantity.of([rows[0].result], report.error)
+    all_errors = np.array([_values(record, row.result, quantity.error, groups) for row in rows])
+    if len(groups.names) > MOST_IN_FULL:
+        # By the first row's error. Of equal groups the largest come first, since they are the surest.
+        hardest_first = np.lexsort([np.negative(groups.sizes), -all_errors[0]])
+        groups = groups.only(hardest_first[:HARDEST_SHOWN].tolist())
+    errors = [_errors(record, row.result, quantity.error, groups) for row in rows]
+    return Breakdown(rows, quantity, groups, errors, all_errors)
 
 
 def _usable_columns(record: Record) -> list[str]:
@@ -91,41 +138,46 @@ def _find_column(record: Record, name: str) -> str:
 
 
 def group_items(report: Report) -> list[dict[str, Any]]:
-    """For JSON and CSV: an item for each breakdown and group."""
+    """For JSON and CSV: an item for each column, row that classifies, and group."""
     items = []
-    for breakdown in breakdowns(report):
-        for index, (group, size) in enumerate(breakdown.sizes.items()):
-            item = {"column": breakdown.column, "group": group, "instances": size}
-            errors = {error: estimates[index] for error, estimates in breakdown.errors.items()}
-            items.append(item | result_labels(breakdown.row.result) | error_values(errors))
+    for groups in _asked_groups(report):
+        for row in report.classifying_rows:
+            errors = {error: _errors(report.record, row.result, error, groups) for error in INSTANCE_ERRORS}
+            for index, (name, size) in enumerate(zip(groups.names, groups.sizes, strict=True)):
+                item = {"column": groups.column, "group": name, "instances": size}
+                of_group = {error: estimates[index] for error, estimates in errors.items()}
+                items.append(item | result_labels(row.result) | error_values(of_group))
     return items
 
 
-def comparable_breakdowns(report: Report) -> list[list[Breakdown]]:
-    """The breakdowns, in lists whose members differ only in their system."""
-
-    def all_but_system(breakdown: Breakdown) -> tuple[str, str, str]:
-        return breakdown.column, breakdown.row.result.condition, breakdown.row.result.measure
-
-    return list(grouped(breakdowns(report), all_but_system).values())
-
-
 def group_tables(report: Report) -> list[Block]:
-    """A table for each column, condition and classifier: groups down, and systems across."""
+    """For each breakdown: groups down, and systems across; and if those are not all groups, their spread."""
     tables: list[Block] = []
-    for comparable in comparable_breakdowns(report):
-        first = comparable[0]
-        quantity = first.quantity(report.error)
+    for breakdown in breakdowns(report):
+        rows, groups, quantity = breakdown.rows, breakdown.groups, breakdown.quantity
+        headings = [wrap(report.system_names[row.result.system], 20) for row in rows]
+        what = with_condition(f"{quantity.label(rows[0].result.measure)} ({quantity.chance_text})", rows)
         keys = [
-            ReportColumn([first.column], list(first.sizes)),
-            ReportColumn(["instances"], [f"{size:,}" for size in first.sizes.values()], numeric=True),
+            ReportColumn([groups.column], groups.names),
+            ReportColumn(["instances"], [f"{size:,}" for size in groups.sizes], numeric=True),
         ]
-        columns = []
-        for breakdown in comparable:
-            heading = wrap(report.system_names[breakdown.row.result.system], 20)
-            columns.append(estimate_column(heading, breakdown.errors[quantity.error], percent=True))
-        title = f"Per {first.column}: {quantity.label(first.row.result.measure)} ({quantity.chance_text})"
-        if len(report.record.verdicts) > 1:
-            title += f", condition {first.row.condition}"
-        tables.append(ReportTable(title, keys, columns, INTERVALS_NOTE))
+        columns = [
+            estimate_column(heading, errors, percent=True)
+            for heading, errors in zip(headings, breakdown.errors, strict=True)
+        ]
+        tables.append(ReportTable(f"{breakdown.subject}: {what}", keys, columns, INTERVALS_NOTE))
+        count = breakdown.all_errors.shape[1]
+        if count > len(groups.names):
+            columns = [
+                number_column(heading, _spread(values), percent=True)
+                for heading, values in zip(headings, breakdown.all_errors, strict=True)
+            ]
+            title = f"Spread over all {count:,} values of {groups.column}: {what}"
+            note = f"Small groups spread widely by chance alone. {SEE_CSV_AND_JSON}"
+            tables.append(ReportTable(title, [ReportColumn(["group"], list(QUANTILES))], columns, note))
     return tables
+
+
+def _spread(values: Array) -> Array:
+    defined = values[~np.isnan(values)]
+    return np.quantile(defined, list(QUANTILES.values())) if len(defined) else np.full(len(QUANTILES), np.nan)

@@ -38,8 +38,7 @@ def fit_table(table: ReportTable, width: int) -> list[tuple[ReportTable, list[in
 
     Each has all the keys and some of the values. Text wraps; numbers never do.
     """
-    natural_widths = [_natural_width(column) for column in table.columns]
-    if _total_width(natural_widths, range(len(natural_widths))) > width:
+    if natural_width(table) > width:
         table = _without_constant_keys(table)
     keys = list(range(len(table.keys)))
     values = list(range(len(table.keys), len(table.columns)))
@@ -64,6 +63,12 @@ def fit_table(table: ReportTable, width: int) -> list[tuple[ReportTable, list[in
         )
         parts.append((part, [widths[index] for index in keys + band]))
     return parts
+
+
+def natural_width(table: ReportTable) -> int:
+    """The table's width with nothing wrapped."""
+    widths = [_natural_width(column) for column in table.columns]
+    return _total_width(widths, range(len(widths)))
 
 
 def _natural_width(column: ReportColumn) -> int:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from featqual.report.blocks import ReportColumn
-from featqual.report.rows import ELLIPSIS, ReportRow, by_measure, classifier_rows
+from featqual.report.rows import ELLIPSIS, ReportRow, by_condition, by_measure, classifier_rows
+from featqual.statistics.verdict import ALL_CONDITIONS
 
 
 def abbreviations(rows: Sequence[ReportRow]) -> list[str]:
@@ -24,6 +25,20 @@ def shared_measure(rows: Sequence[ReportRow]) -> str:
     return "" if others else first
 
 
+def shared_condition(rows: Sequence[ReportRow]) -> str:
+    """Words for the rows' one condition; empty if they have several, or their run only clean audio."""
+    if not rows[0].has_conditions or len(by_condition(rows)) > 1:
+        return ""
+    if rows[0].result.condition == ALL_CONDITIONS:
+        return "mean of all conditions"
+    return f"condition {rows[0].condition}"
+
+
+def with_condition(title: str, rows: Sequence[ReportRow]) -> str:
+    """A title that names the rows' condition, where no column of `key_columns` does."""
+    return ", ".join(filter(None, [title, shared_condition(rows)]))
+
+
 def key_columns(rows: Sequence[ReportRow], *, implied: bool = True) -> list[ReportColumn]:
     """The columns that tell these rows apart. `implied` also shows normalisers that were not chosen."""
     if all(row.paper_name for row in rows):
@@ -35,7 +50,7 @@ def key_columns(rows: Sequence[ReportRow], *, implied: bool = True) -> list[Repo
             columns.append(ReportColumn(["normaliser"], normalisers))
         if len(by_measure(classifier_rows(rows))) > 1:
             columns.append(ReportColumn(["classifier"], [row.result.measure for row in rows]))
-    if any(row.result.components["condition"] for row in rows):
+    if any(row.has_conditions for row in rows) and (len(by_condition(rows)) > 1 or rows[0].run):
         columns.append(ReportColumn(["condition"], [row.condition for row in rows]))
     if any(row.run for row in rows):
         columns.append(ReportColumn(["run"], [row.run for row in rows]))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from featqual.report import drilldown, scores, setting, studies
+from featqual.report import advice, drilldown, ranking, scores, setting, studies
 from featqual.report.blocks import Block, Heading, Paragraph, Section, Verbatim
 from featqual.report.comparison import comparison_blocks
 from featqual.report.groups import group_tables
@@ -34,24 +34,31 @@ def outline(reports: Sequence[Report]) -> list[Block]:
     return blocks
 
 
+def terminal_outline(reports: Sequence[Report]) -> list[Block]:
+    """The same, and after one experiment the next command, which a document would have no use for."""
+    return outline(reports) + (advice.next_command(reports[0]) if len(reports) == 1 else [])
+
+
 def verdict_blocks(report: Report) -> list[Block]:
     """What comes first: the verdict, and any reasons to doubt it."""
     warnings = [Paragraph(warning) for warning in setting.warnings(report.record)]
-    return [Paragraph(report.record.verdict.sentence, strong=True), *warnings]
+    return [Paragraph(setting.headline(report.record), strong=True), *warnings]
 
 
 def score_parts(report: Report) -> list[OutlinePart]:
     """What comes next: the ranking, and the other tables of every measure's value."""
-    return [
-        OutlinePart("Verdict", [scores.ranking_table(report)]),
+    parts = [
+        OutlinePart("Verdict", [ranking.ranking_table(report)]),
         OutlinePart("Verdict", [Paragraph(sentence) for sentence in abbreviations(report.rows)]),
-        OutlinePart("Verdict", scores.condition_blocks(report)),
+        OutlinePart("Verdict", ranking.condition_blocks(report)),
         OutlinePart("Verdict", studies.study_blocks(report)),
         OutlinePart("Verdict", studies.search_blocks(report.record)),
         OutlinePart("Tables", scores.other_measure_tables(report)),
-        OutlinePart("Tables", scores.agreement_tables(report.record)),
-        OutlinePart("Tables", drilldown.hardest_pair_tables(report)),
     ]
+    if report.detail.details:
+        parts.append(OutlinePart("Tables", scores.agreement_tables(report)))
+        parts.append(OutlinePart("Tables", drilldown.hardest_pair_tables(report)))
+    return parts
 
 
 def detail_parts(report: Report, *, for_page: bool = False) -> list[OutlinePart]:
@@ -59,13 +66,17 @@ def detail_parts(report: Report, *, for_page: bool = False) -> list[OutlinePart]
     record = report.record
     notes = [Paragraph(f"Note: {note}") for note in record.notes if note not in record.cautions]
     file = [Verbatim("File", str(record.path))] if record.path else []
+    data: list[Block] = [Paragraph(sentence) for sentence in setting.data_sentences(record)]
+    options = []
+    if report.detail.details:
+        data, options = [setting.corpus_facts(record)], setting.options_in_force(record)
     return [
         OutlinePart("Comparisons", versus_blocks(report)),
         OutlinePart("Comparisons", group_tables(report)),
         OutlinePart("Suspects", suspect_blocks(report)),
         OutlinePart("Tables", _class_tables(report, for_page)),
-        OutlinePart("Verdict", [setting.corpus_facts(record), *notes]),
-        OutlinePart("To repeat this", setting.options_in_force(record)),
+        OutlinePart("Verdict", [*data, advice.meaning(report), *notes]),
+        OutlinePart("To repeat this", options),
         OutlinePart("To repeat this", file),
         OutlinePart("To repeat this", studies.search_pick(record)),
     ]

@@ -87,13 +87,12 @@ class Quantity(NamedTuple):
         return text.split("\n")
 
 
-def quantities_of(results: Sequence[Result], first: ErrorKind) -> list[Quantity]:
-    """A metric's one value; or every error that a classifier's results have, starting with `first`."""
+def quantities_of(results: Sequence[Result], wanted: Sequence[ErrorKind]) -> list[Quantity]:
+    """Those of the `wanted` errors that a classifier's results have, in that order."""
     errors: set[ErrorKind] = {"pair"}
     for result in results:
         errors.update(result.other_errors)
-    in_order = dict.fromkeys([first, *ERROR_NAMES])
-    return [Quantity.of(results, error) for error in in_order if error in errors]
+    return [Quantity.of(results, error) for error in dict.fromkeys(wanted) if error in errors]
 
 
 def _chance_level(level: float) -> str:

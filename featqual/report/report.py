@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from string import ascii_uppercase
 
@@ -11,10 +10,8 @@ from featqual.record import Record
 from featqual.report.detail import Detail
 from featqual.report.names import row_names
 from featqual.report.quantity import Quantity
-from featqual.report.rows import ReportRow, by_system, classifier_rows, rows_of
-from featqual.statistics.intervals import mean_of
-from featqual.statistics.values import Result
-from featqual.statistics.verdict import ALL_CONDITIONS
+from featqual.report.rows import ReportRow, across_conditions, by_system, classifier_rows, rows_of
+from featqual.statistics.overall import mean_over_conditions
 
 
 class Report:
@@ -30,10 +27,22 @@ class Report:
         """The kind of error that the verdict rests on."""
         self.rows = rows_of(record)
         """A row for each result, the best system's first."""
-        self.ranking = [row for row in self.rows if row.rank]
-        """The rows that the first verdict rests on, best first."""
+        self.mean_rows = [
+            rows[0]._replace(result=mean_over_conditions([row.result for row in rows]))
+            for rows in across_conditions(self.rows)
+            if len(rows) > 1
+        ]
+        """With several conditions, each system's and measure's mean over them."""
+        self.headline_rows = self.rows_in(record.verdict.condition)
+        """The rows in the verdict's condition, which with several is their mean."""
+        self.ranking = [row for row in self.headline_rows if row.rank]
+        """The rows that the verdict rests on, best first."""
         self.quantity = Quantity.of([row.result for row in self.ranking], self.error)
         """What the ranking is by."""
+
+    def rows_in(self, condition: str) -> list[ReportRow]:
+        """The rows of the condition with this label, which may be that of their mean."""
+        return [row for row in [*self.rows, *self.mean_rows] if row.result.condition == condition]
 
     @cached_property
     def system_names(self) -> dict[int, str]:
@@ -42,26 +51,24 @@ class Report:
 
     @cached_property
     def first_condition_rows(self) -> list[ReportRow]:
-        """The rows of the first condition, which is that of the ranking."""
-        return [row for row in self.rows if row.result.condition == self.record.verdict.condition]
+        """The rows of the first condition, on which agreement and the studies rest."""
+        return self.rows_in(self.record.verdicts[0].condition)
 
     @cached_property
     def classifying_rows(self) -> list[ReportRow]:
-        """The classifiers' rows, best first; without a classifier, those of a metric that classifies."""
-        rows = classifier_rows(self.rows) or [row for row in self.rows if row.classifies]
-        return sorted(rows, key=lambda row: row.rank or math.inf)
+        """The rows that give each instance a class, best first."""
+        return classifying(self.rows)
 
     @cached_property
     def verdict_rows(self) -> list[ReportRow]:
         """What the verdicts rest on: in each condition and then, if there are several, over their mean."""
-        ranked = {_without_condition(row.result) for row in self.ranking}
-        rows = [row for row in self.rows if _without_condition(row.result) in ranked]
-        means = []
-        for system_rows in by_system(rows).values():
-            if len(system_rows) > 1:
-                mean = _mean_over_conditions([row.result for row in system_rows])
-                means.append(system_rows[0]._replace(result=mean))
-        return rows + means
+        return [row for row in [*self.rows, *self.mean_rows] if row.rank]
+
+
+def classifying(rows: Sequence[ReportRow]) -> list[ReportRow]:
+    """The classifiers' rows, best first; without a classifier, those of a metric that classifies."""
+    chosen = classifier_rows(rows) or [row for row in rows if row.classifies]
+    return sorted(chosen, key=lambda row: row.rank or math.inf)
 
 
 def reports_of(experiments: Record | Sequence[Record], detail: Detail) -> list[Report]:
@@ -75,22 +82,3 @@ def reports_of(experiments: Record | Sequence[Record], detail: Detail) -> list[R
     if len(records) > len(letters):
         letters = [str(number) for number in range(1, len(records) + 1)]
     return [Report(record, detail, letter) for record, letter in zip(records, letters, strict=False)]
-
-
-def _without_condition(result: Result) -> tuple[int, str, str]:
-    return result.system, result.kind, result.measure
-
-
-def _mean_over_conditions(results: list[Result]) -> Result:
-    first = results[0]
-    other_errors = {
-        error: mean_of([result.estimate_of(error) for result in results]) for error in first.other_errors
-    }
-    return replace(
-        first,
-        condition=ALL_CONDITIONS,
-        components=first.components | {"condition": []},
-        snr=math.nan,
-        estimate=mean_of([result.estimate for result in results]),
-        other_errors=other_errors,
-    )

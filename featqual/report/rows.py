@@ -21,15 +21,17 @@ class ReportRow(NamedTuple):
 
     result: Result
     rank: int
-    """Its place in the first verdict's ranking, from 1; 0 where it has none."""
+    """Its system's place in the verdict's ranking, from 1; 0 unless the verdict rests on its measure."""
     best: bool
-    """True if it leads that ranking, or is too close to call."""
+    """True if it has a rank, and its system leads or is too close to call."""
     hidden_settings: frozenset[str]
     """The settings, each as `key=value`, that its front end's label shows as `…`."""
     paper_name: str = ""
     """What the second paper calls its system, in a study of that paper."""
     run: str = ""
     """Its experiment's letter, in a table of several experiments."""
+    has_conditions: bool = False
+    """True if its experiment has any condition but clean audio, so that its own must be named."""
 
     @property
     def front_end(self) -> str:
@@ -67,23 +69,35 @@ class ReportRow(NamedTuple):
 def rows_of(record: Record) -> list[ReportRow]:
     """A row for each result: the best system's first, and within a system in the order of the run."""
     results, verdict = record.results, record.verdict
-    ranks = {index: rank for rank, index in enumerate(verdict.ranking, 1)}
+    ranks = {_in_any_condition(results[index]): rank for rank, index in enumerate(verdict.ranking, 1)}
+    best = {_in_any_condition(results[index]) for index in verdict.best}
+    has_conditions = any(result.components["condition"] for result in results)
     paper_names = {}
     if isinstance(record.study, TraceStudy):
         paper_names = {results[index].system: name for name, index in record.study.systems.items()}
     rows = [
         ReportRow(
             result,
-            rank=ranks.get(index, 0),
-            best=index in verdict.best,
+            rank=ranks.get(_in_any_condition(result), 0),
+            best=_in_any_condition(result) in best,
             hidden_settings=frozenset(),
             paper_name=paper_names.get(result.system, ""),
+            has_conditions=has_conditions,
         )
-        for index, result in enumerate(results)
+        for result in results
     ]
-    system_ranks = {results[index].system: rank for index, rank in ranks.items()}
+    system_ranks = {system: rank for (system, _, _), rank in ranks.items()}
     rows.sort(key=lambda row: system_ranks.get(row.result.system, math.inf))
     return hide_shared_settings(rows)
+
+
+def _in_any_condition(result: Result) -> tuple[int, str, str]:
+    return result.system, result.kind, result.measure
+
+
+def across_conditions(rows: Iterable[ReportRow]) -> list[list[ReportRow]]:
+    """The rows in lists whose members differ only in their condition."""
+    return list(grouped(rows, lambda row: _in_any_condition(row.result)).values())
 
 
 def hide_shared_settings(rows: Sequence[ReportRow]) -> list[ReportRow]:

@@ -2,12 +2,22 @@
 
 from typing import Any
 
+import numpy as np
+
 from featqual.components.options import to_text
 from featqual.components.wording import counted
 from featqual.record.results import Record
 from featqual.report.blocks import Facts
-from featqual.report.rows import grouped
+from featqual.report.rows import grouped, has_own_name, notation
 from featqual.statistics.values import ComponentInfo
+
+
+def headline(record: Record) -> str:
+    """The verdict's sentence. That of a single condition other than clean audio names the condition."""
+    verdict = record.verdict
+    if len(record.verdicts) > 1 or not any(result.components["condition"] for result in record.results):
+        return verdict.sentence
+    return f"In the condition {verdict.condition}: {verdict.sentence}"
 
 
 def warnings(record: Record) -> list[str]:
@@ -22,6 +32,48 @@ def corpus_name(record: Record) -> str:
     """The corpus's name, marked if it is synthetic."""
     name = record.corpus.name
     return f"{name} (synthetic)" if record.corpus.synthetic else name
+
+
+def tested_counts(record: Record) -> list[str]:
+    """The tested instances, the classes and the tested speakers, each as in `82 speakers`."""
+    instances = record.instances
+    tested = instances.fold >= 0
+    kind = "" if tested.all() else "tested "
+    counts = [counted(int(tested.sum()), f"{kind}instance"), counted(len(record.corpus.classes), "class")]
+    if record.corpus.speakers:
+        counts.append(counted(len(np.unique(instances.speaker[tested])), f"{kind}speaker"))
+    return counts
+
+
+def data_sentences(record: Record) -> list[str]:
+    """`corpus_facts` in brief: what was tested, and any faulty instances that were left out."""
+    corpus = record.corpus
+    counts = tested_counts(record)
+    if corpus.aligned:
+        counts[0] = counts[0].replace("instance", "model-labelled instance")
+    elif corpus.speaker_source:
+        counts[-1] += f" (from {corpus.speaker_source})"
+    sentences = [f"{corpus.name}: {', '.join(counts)}."]
+    if record.provenance.options.get("matched"):
+        sentences.append("Conditions are matched: on the training side too.")
+    reasons = {dropped.reason for dropped in corpus.dropped}
+    faults = [
+        f"{reason}: {count:,}"
+        for reason, count in corpus.left_out.items()
+        if any(full_reason.startswith(reason) for full_reason in reasons)
+    ]
+    if faults:
+        sentences.append(f"Left out: {'; '.join(faults)}.")
+    return sentences
+
+
+def own_names(record: Record) -> dict[str, str]:
+    """The notation of each front end whose row the user named, by that name."""
+    return {
+        result.features: notation(result.components["features"])
+        for result in record.results
+        if result.components["features"] and has_own_name(result)
+    }
 
 
 def corpus_facts(record: Record) -> Facts:
@@ -44,6 +96,8 @@ def corpus_facts(record: Record) -> Facts:
         ("speakers", speakers),
         ("split", f"{counted(corpus.folds, 'fold')}, {_split_text(record)}"),
     ]
+    if (record.instances.fold < 0).any():
+        facts.append(("tested", ", ".join(tested_counts(record)).replace("tested ", "")))
     if corpus.aligned:
         aligned = (
             f"the {corpus.aligned.units} of {counted(corpus.aligned.utterances, 'transcribed utterance')}"
@@ -84,7 +138,7 @@ def distinct_components(record: Record) -> dict[tuple[str, str], list[ComponentI
 
 
 def options_in_force(record: Record) -> list[Facts]:
-    """Every option of every component, if any has one.
+    """What each name stands for, and every option of every component.
 
     Components that differ only in the values typed, such as a range, share a line. After the first line of
     a name, each gives only what differs from it.
@@ -97,7 +151,8 @@ def options_in_force(record: Record) -> list[Facts]:
         for settings in dict.fromkeys(_without(other, first) for other in others):
             if settings:
                 lines.append(("", f"or with {settings}"))
-    return [Facts("Options in force", lines)] if lines else []
+    lists = [Facts("Names", list(own_names(record).items())), Facts("Options in force", lines)]
+    return [facts for facts in lists if facts.items]
 
 
 def _without_typed_values(component: ComponentInfo) -> tuple[str, ...]:

@@ -8,10 +8,11 @@ from featqual.components.wording import counted
 from featqual.record.results import MetricStudy, Record, TraceStudy
 from featqual.report.blocks import Block, Paragraph, ReportColumn, ReportTable, Verbatim
 from featqual.report.drilldown import accuracy_table
-from featqual.report.names import key_columns
+from featqual.report.names import key_columns, shared_condition, with_condition
 from featqual.report.numbers import estimate_column, number_column
 from featqual.report.report import Report
 from featqual.report.scores import classifier_table
+from featqual.report.setting import own_names
 from featqual.statistics.values import Estimate, Result
 
 
@@ -24,7 +25,12 @@ def study_blocks(report: Report) -> list[Block]:
         tables = _metric_study_tables(study, report)
     else:
         tables = _trace_study_tables(study, report.record)
-    return [Paragraph(study.sentence, strong=True), *tables]
+    rows = report.first_condition_rows
+    condition = shared_condition(rows)
+    return [
+        Paragraph(f"In the {condition}: {study.sentence}" if condition else study.sentence, strong=True),
+        *(table._replace(title=with_condition(table.title, rows)) for table in tables),
+    ]
 
 
 def accuracy(result: Result) -> Estimate:
@@ -35,8 +41,9 @@ def accuracy(result: Result) -> Estimate:
 
 def _metric_study_tables(study: MetricStudy, report: Report) -> list[ReportTable]:
     classifier = report.record.verdict.by
+    ranked = [row for row in report.first_condition_rows if row.rank]
     # The study lists its systems by name, in the order of the run.
-    in_run_order = sorted(report.ranking, key=lambda row: row.result.system)
+    in_run_order = sorted(ranked, key=lambda row: row.result.system)
     rows = dict(zip(study.metric_wins, in_run_order, strict=True))
 
     metrics = dict.fromkeys(metric for wins in study.metric_wins.values() for metric in wins)
@@ -57,7 +64,7 @@ def _metric_study_tables(study: MetricStudy, report: Report) -> list[ReportTable
 
     by_error = sorted(study.errors, key=lambda name: study.errors[name])
     title = f"Table 3. {classifier} error (lower is better)"
-    errors = classifier_table(title, [rows[name] for name in by_error], "pair")
+    errors = classifier_table(title, [rows[name] for name in by_error], ["pair", "multiclass"])
     return [metric_wins, feature_wins, errors]
 
 
@@ -84,7 +91,8 @@ def search_blocks(record: Record) -> list[Block]:
     searched = counted(len(tune.search_speakers), "speaker")
     confirmed = counted(len(tune.confirm_speakers), "speaker")
     caveat = f"Every error here is that of {confirmed} whom the search never heard."
-    blocks: list[Block] = [Paragraph(f"{trials} on {searched} picked {tune.best}. {caveat}")]
+    budget = f" within {tune.max_size:,g} values a second" if tune.max_size else ""
+    blocks: list[Block] = [Paragraph(f"{trials}{budget} on {searched} picked {tune.best}. {caveat}")]
     if tune.importance:
         options = sorted(tune.importance, key=lambda option: -tune.importance[option])
         shares = number_column(
@@ -101,4 +109,5 @@ def search_pick(record: Record) -> list[Block]:
     """The flag that uses the front end that `tune` picked; nothing for any other experiment."""
     if record.tune is None:
         return []
-    return [Verbatim("To use the search's pick", f"--features {shlex.quote(record.tune.best)}")]
+    entry = own_names(record).get(record.tune.best, record.tune.best)
+    return [Verbatim("To use the search's pick", f"--features {shlex.quote(entry)}")]

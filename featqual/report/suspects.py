@@ -73,7 +73,7 @@ def find_suspects(report: Report) -> list[Suspect]:
     record, count = report.record, report.detail.suspects
     if not count:
         return []
-    instances, taken_for, votes = suspects(voting_scores(record), count)
+    instances, taken_for, votes = suspects(voting_scores(record), record.neighbour_margins, count)
     return list(map(Suspect, instances.tolist(), taken_for.tolist(), votes.tolist()))
 
 
@@ -122,5 +122,6 @@ def suspect_blocks(report: Report) -> list[Block]:
         ReportColumn(["taken for"], [item["taken_for"] for item in items]),
         ReportColumn(["by"], [f"{item['votes']} of {voters}" for item in items], numeric=True),
     ]
-    note = "Each classifier and n3 votes once for each system. Listen before you relabel: some are just hard."
-    return [ReportTable("Suspects, the likeliest wrong label or boundary first", keys, columns, note)]
+    note = "Each classifier votes once for each system. Listen before you relabel: some are just hard."
+    subject = "Suspects in clean audio" if report.rows[0].has_conditions else "Suspects"
+    return [ReportTable(f"{subject}, the likeliest wrong label or boundary first", keys, columns, note)]

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 from featqual.components.errors import InputError, suggest
 from featqual.report.blocks import Block, Paragraph, ReportColumn, ReportTable
 from featqual.report.columns import result_labels
-from featqual.report.names import key_columns, shared_measure
+from featqual.report.names import key_columns, shared_measure, with_condition
 from featqual.report.numbers import estimate_column, format_numbers
 from featqual.report.report import Report
 from featqual.report.rows import ReportRow, by_condition
@@ -62,13 +62,18 @@ def _compare(report: Report, row: ReportRow, baseline: ReportRow) -> Difference:
     return Difference(row, baseline, difference, "undecided", gap, speakers_needed)
 
 
+def full_name(row: ReportRow) -> str:
+    """What `--versus` calls a row's system."""
+    return row.paper_name or system_name(row.result.features, row.chosen_normaliser)
+
+
 def _find_system(report: Report, name: str) -> int:
     """The number of the one system that has this name: in full, as the report shows it, or by front end."""
     full_names = {}
     front_ends = {}
     for row in report.ranking:
         system, front_end = row.result.system, row.result.features
-        full_names[system] = row.paper_name or system_name(front_end, row.chosen_normaliser)
+        full_names[system] = full_name(row)
         front_ends[system] = front_end
 
     for names in (full_names, report.system_names, front_ends):
@@ -121,9 +126,10 @@ def versus_blocks(report: Report) -> list[Block]:
     ]
     if any(difference.speakers_needed for difference in differences):
         columns += _speaker_columns(differences, quantity.percent)
-    title = f"Differences: {difference_label(report, differences[0].baseline)} ({quantity.direction})"
-    keys = key_columns([difference.row for difference in differences])
-    return [ReportTable(title, keys, columns, _note(report, differences))]
+    rows = [difference.row for difference in differences]
+    label = difference_label(report, differences[0].baseline)
+    title = f"{with_condition('Differences', rows)}: {label} ({quantity.direction})"
+    return [ReportTable(title, key_columns(rows), columns, _note(report, differences))]
 
 
 def _speaker_columns(differences: list[Difference], percent: bool) -> list[ReportColumn]:

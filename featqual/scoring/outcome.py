@@ -53,6 +53,14 @@ class InstanceScores:
         """(n,): true for an instance that had references of its own class and of another."""
         return ~np.isnan(self.pair_error)
 
+    @property
+    def margins(self) -> Array:
+        """(n,): the cost of its own class less that of its best rival; 0 where it was not tested."""
+        margins: Array = np.subtract(
+            self.own, self.rival_cost, out=np.zeros(len(self.own)), where=self.is_tested
+        )
+        return margins
+
     def errors(self, kind: ErrorKind) -> Array:
         """(n,): each instance's error of this kind."""
         by_kind = {"pair": self.pair_error, "multiclass": self.multiclass_error}

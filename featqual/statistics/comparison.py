@@ -8,7 +8,7 @@ import numpy as np
 
 from featqual.components.arrays import Array
 from featqual.scoring.design import FEWEST_GROUPS
-from featqual.statistics.intervals import deviations, standard_errors, weighted_sum
+from featqual.statistics.intervals import deviations, has_no_spread, standard_errors, weighted_sum
 from featqual.statistics.quantiles import best_of, level_for_each_pair, student, student_tails
 from featqual.statistics.values import ROUNDING, Estimate
 
@@ -93,7 +93,10 @@ def beats_chance(estimates: Sequence[Estimate], *, higher_is_better: bool) -> li
 
 def difference(estimate: Estimate, baseline: Estimate) -> Estimate:
     """The first less the second, with the interval of the paired difference."""
-    return replace(weighted_sum([estimate, baseline], [1, -1]), chance=math.nan)
+    gap = replace(weighted_sum([estimate, baseline], [1, -1]), chance=math.nan)
+    if has_no_spread(estimate) and has_no_spread(baseline):  # as with no error, where both are binomial
+        return replace(gap, low=estimate.low - baseline.high, high=estimate.high - baseline.low)
+    return gap
 
 
 def speakers_needed(estimate: Estimate, baseline: Estimate, gap: float) -> int | None:

@@ -73,10 +73,15 @@ def _estimate_of(figure: Jackknife, *, is_share: bool) -> Estimate:
     return with_interval(figure.full, figure.tested, is_share=is_share, chance=figure.chance)
 
 
+def has_no_spread(estimate: Estimate) -> bool:
+    """True if it has an interval, and every jackknife group gives the same value."""
+    (standard_error,), _ = standard_errors([estimate], np.ones((1, 1)))
+    return bool(standard_error < ROUNDING)
+
+
 def binomial_if_no_spread(error: Estimate, instance_count: int) -> Estimate:
     """Where every group has the same error, as when there is none, the interval is the exact binomial one."""
-    width = error.high - error.low
-    if math.isnan(width) or width >= ROUNDING:
+    if not has_no_spread(error):
         return error
     # The largest share of all instances that could behave otherwise, with none of them among those tested.
     unseen = 1 - ((1 - CONFIDENCE) / 2) ** (1 / instance_count)

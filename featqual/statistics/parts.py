@@ -36,6 +36,15 @@ def errors_by_part(errors: Array, labels: Array, jackknife: Array, values: Array
     return estimates
 
 
+def means_by_part(errors: Array, labels: Array, values: Array) -> Array:
+    """The values of `errors_by_part`, without their intervals."""
+    used = ~np.isnan(errors) & (values >= 0)
+    (cell_values, _), cells = np.unique([values[used], labels[used]], axis=1, return_inverse=True)
+    cell_means = np.bincount(cells, errors[used]) / np.bincount(cells)
+    count = int(values.max()) + 1
+    return ratio(np.bincount(cell_values, cell_means, count), np.bincount(cell_values, minlength=count))
+
+
 def _estimate_of_part(errors: Array, labels: Array, groups: Array) -> Estimate:
     means = _means_over_classes(errors, labels, groups, groups.max(initial=0) + 1)
     estimate = with_interval(_widened(means, TEST_SIDE_WIDENING), means, is_share=True)

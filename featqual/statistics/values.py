@@ -14,6 +14,11 @@ ROUNDING = 1e-9
 """Values that differ by less than this share are equal: only the order of a sum sets them apart."""
 
 
+def size_of(dimensions: int, frame_rate: float) -> float:
+    """Values a second, rounded so that 3 dimensions at a hop of 30 ms make exactly 100."""
+    return float(f"{dimensions * frame_rate:.8g}")
+
+
 @dataclass(frozen=True)
 class Estimate:
     """A value with its 95 % interval."""
@@ -77,6 +82,10 @@ class Result:
     """True if the measure needed a fixed length, and so was given a normaliser that was not chosen."""
     discrete: bool = False
     """True if the features are units."""
+    dimensions: int = 0
+    """How many values, or streams of units, a frame has. 0 in a file that does not say."""
+    frame_rate: float = math.nan
+    """One over the median step between frames. NaN for given frames, and for one vector a recording."""
     shuffled: bool = False
     """True if `chance` was measured, with the labels shuffled."""
     is_error: bool = False
@@ -102,6 +111,11 @@ class Result:
     def estimate_of(self, error: ErrorKind) -> Estimate:
         """A classifier's error of this kind. A metric has only its own value, and gives that."""
         return self.other_errors.get(error, self.estimate)
+
+    @property
+    def size(self) -> float:
+        """The values a second that the front end gives."""
+        return size_of(self.dimensions, self.frame_rate)
 
     @property
     def chance(self) -> float:

@@ -133,7 +133,7 @@ def test_a_second_run_of_built_ins_writes_nothing(tones):
         return {(entry.path, entry.path.stat().st_ino) for entry in Cache().entries()}
 
     first, written = figures(featqual.run(features="plp", **tones)), files()
-    assert len(written) == 6  # the frames, their profile and four measures
+    assert len(written) == 4  # the frames, their profile, the judge and the neighbours
     assert figures(featqual.run(features="plp", **tones)) == first
     assert files() == written
 
@@ -291,7 +291,7 @@ def test_clear_removes_the_caches_own_files_alone(tones):
     bystanders = [Cache().root / "thesis.tex", Cache().folder / "notes.entry"]
     for path in bystanders:
         path.write_text("mine")
-    assert "18 entries" in cli("cache", "show").out
-    assert "Removed 18 entries" in cli("cache", "clear").out
-    assert "0 entries" in cli("cache").out
+    assert "10 entries" in cli("cache", "show").out
+    assert "Removed 10 entries" in cli("cache", "clear").out
+    assert " 0 entries" in cli("cache").out
     assert all(path.exists() for path in bystanders)

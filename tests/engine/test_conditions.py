@@ -55,8 +55,10 @@ def test_noise_goes_on_the_test_side_only(tones):
 
     featqual.run(features="mfcc", metrics=[], classifiers=[Watch], snr=0, **tones)
     assert set(references) == {each.tobytes() for each in frames_seen("mfcc", **tones)[1]}
-    both = featqual.run(features="mfcc", snr="clean,-20", **tones)
-    assert figures(both)[:4] == figures(featqual.run(features="mfcc", **tones))
+    both = featqual.run(features="mfcc", snr="clean,-20", metrics="q3,n3", classifiers="hmm,dtw", **tones)
+    assert figures(both)[:4] == figures(
+        featqual.run(features="mfcc", metrics="q3,n3", classifiers="hmm,dtw", **tones)
+    )
     assert all(noisy > clean for clean, noisy in zip(values(both)[:4], values(both)[4:], strict=True))
 
 
@@ -96,7 +98,7 @@ def test_each_condition_has_a_verdict_and_so_has_their_mean(tones):
         "noise:snr=10",
         "all",
     ]
-    assert document["verdict"]["sentence"] == document["verdicts"][0]["sentence"]
+    assert document["verdict"]["sentence"] == document["verdicts"][-1]["sentence"]
 
 
 @pytest.mark.parametrize(

@@ -21,8 +21,7 @@ def test_figures_equal_the_reference(arguments):
         ",".join(expected),
         "--metric",
         ",".join(metrics),
-        "--format",
-        "json",
+        *("--classifier", "dtw", "--format", "json"),
     )
     results = {(each["features"], each["measure"]): each for each in json.loads(done.out)["results"]}
     for features, figures in expected.items():

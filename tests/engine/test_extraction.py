@@ -16,7 +16,7 @@ from featqual.cache import spool
 from featqual.extraction import pieces, shards
 from featqual.extraction.frames import cut
 from tests.engine.spies import Clock, frames_seen
-from tests.engine.tones import RATE, figures, values
+from tests.engine.tones import RATE, values
 
 
 def cut_out(*arguments):
@@ -85,7 +85,7 @@ def test_cmvn_turns_a_constant_into_zero(tones):
 
 
 def test_a_dimension_that_holds_the_variance_is_reported(tones):
-    notes = featqual.run(features=[Clock, "mfcc"], metrics=[], **tones).notes
+    notes = featqual.run(features=[Clock, "mfcc"], classifiers="hmm,dtw", **tones).notes
     assert [note.split(" holds")[0] for note in notes] == ["clock: dimension 1 of 2"]
 
 
@@ -96,13 +96,20 @@ def test_a_front_ends_figures_do_not_depend_on_company_jobs_or_spilling(tones, m
             audio[:] = 0
             return super().extract(audio, rate)
 
-    alone = featqual.run(features="plp", jobs=1, cache=False, **tones)
+    alone = featqual.run(features="plp", metrics="q3,n3", classifiers="hmm,dtw", jobs=1, cache=False, **tones)
     monkeypatch.setattr(spool, "MEMORY_BYTES", 100)
     monkeypatch.setattr(spool, "BATCH_BYTES", 4096)
     monkeypatch.setattr(shards, "SHARD_SECONDS", 0.5)
     monkeypatch.setattr(shards, "CALL_BYTES", 20_000)
-    together = featqual.run(features=[Vandal, "plp:order=8", "plp"], jobs=3, cache=False, **tones)
-    assert figures(together)[-4:] == figures(alone)
+    together = featqual.run(
+        features=[Vandal, "plp:order=8", "plp"],
+        metrics="q3,n3",
+        classifiers="hmm,dtw",
+        jobs=3,
+        cache=False,
+        **tones,
+    )
+    assert values(together)[-4:] == values(alone)
 
 
 def test_a_bulky_system_gets_a_long_recording_in_pieces(tmp_path, monkeypatch):

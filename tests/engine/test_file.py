@@ -132,7 +132,10 @@ def test_format_2_gains_the_facts_that_format_3_stores(name):
     old, new = (featqual.load(FIXTURES / f"{version}-{name}.h5") for version in ("v2", "v3"))
     np.testing.assert_equal(
         *(
-            [(each.measure, each.is_error, each.is_bit_rate, each.snr) for each in run.results]
+            {
+                (each.features, each.measure, each.condition): (each.is_error, each.is_bit_rate, each.snr)
+                for each in run.results
+            }
             for run in (old, new)
         )
     )
@@ -155,7 +158,10 @@ def test_every_released_format_opens_whole(path):
     shutil.copy(path, ".")
     experiment = featqual.load(path.name)
     document = experiment.to_dict(pairs=True, classes=True)
-    assert contains(document, json.loads(path.with_suffix(".json").read_text()))
+    printed = json.loads(path.with_suffix(".json").read_text())
+    if "verdicts" in printed:  # format 2's release led with the first condition's
+        printed["verdict"] = printed["verdicts"][-1]
+    assert contains(document, printed)
     results = experiment.results
     with h5py.File(path) as file:
         for name in ("replicates", "test_replicates"):

@@ -139,7 +139,7 @@ def test_a_wrapped_function_scores_as_its_front_end_does(tones):
     mine = featqual.wrap(
         lambda audio: mfcc.extract(audio, RATE).values, hop=0.01, offset=0.0125, name="My MFCC"
     )
-    experiment = featqual.run(features=[mine, "mfcc"], **tones)
+    experiment = featqual.run(features=[mine, "mfcc"], metrics="q3,n3", classifiers="hmm,dtw", **tones)
     assert values(experiment)[:4] == pytest.approx(values(experiment)[4:])
     assert experiment.results[0].features == "My MFCC"
 

@@ -367,21 +367,21 @@ def test_a_part_with_nothing_right_has_the_binomial_interval():
     assert (found.low, found.high) == pytest.approx(stats.binomtest(10, 10).proportion_ci())
 
 
-def test_of_equal_margins_the_suspect_whose_rivals_agree_comes_first():
-    labels = np.zeros(9, int)
-    costs = np.tile([0.0, 1, 1], (2, 9, 1))
-    costs[[0, 1, 0, 1], [1, 1, 2, 2], [1, 2, 1, 1]] = -1
-    assert suspects([InstanceScores.of(each, labels) for each in costs], 5)[0].tolist() == [2, 1]
+def test_of_equal_margins_the_suspect_whose_neighbours_agree_comes_first():
+    costs = np.tile([0.0, 1, 1], (9, 1))
+    costs[[1, 2], 1] = -1
+    neighbours = np.array([np.nan, -1, 1, *[np.nan] * 6])
+    assert suspects([InstanceScores.of(costs, np.zeros(9, int))], neighbours, 5)[0].tolist() == [2, 1]
 
 
 def test_suspects_are_those_that_the_results_agree_on_whatever_their_units_of_cost():
     labels, random = np.arange(30) % 3, np.random.default_rng(0)
     costs = 1 - np.eye(3)[labels] + 0.1 * random.random((3, 30, 3))
-    costs[:, 4, 2] = -0.5
+    costs[:, 4, 2] = -1
     costs[0, 9, 1] = -30
     costs[:, 7] = np.inf
     scores = [InstanceScores.of(each * unit, labels) for each, unit in zip(costs, (1000, 1, 1), strict=True)]
-    assert [each.tolist() for each in suspects(scores, 5)] == [[4, 9], [2, 1], [3, 1]]
+    assert [each.tolist() for each in suspects(scores, np.full(30, np.nan), 5)] == [[4, 9], [2, 1], [3, 1]]
 
 
 @pytest.mark.parametrize("speakers", [1, 6, 30])
@@ -495,3 +495,25 @@ def test_the_interval_of_a_trained_classifier_covers_the_mean_over_many_corpora(
     for errors in zip(*found, strict=True):
         truth = np.mean([error.value for error in errors])
         assert 0.93 <= np.mean([error.low <= truth <= error.high for error in errors]) < 1
+
+
+def test_neighbours_margins_are_those_of_a_plain_loop():
+    random = np.random.default_rng(0)
+    vectors, labels = random.normal(size=(30, 4)).astype(np.float32), np.arange(30) % 3
+    experiment = featqual.score({"mine": vectors}, labels, np.arange(30) // 6, classifiers="dtw")
+    examined = np.flatnonzero(~np.isnan(experiment.neighbour_margins))
+    assert examined.tolist() == np.flatnonzero(experiment.results[0].scores.multiclass_error).tolist()
+    margins = []
+    for row in examined:
+        costs = []
+        for label in range(3):
+            others = [other for other in range(30) if labels[other] == label and other != row]
+            costs.append(
+                np.mean(sorted(np.linalg.norm(vectors[row] - vectors[other]) for other in others)[:2])
+            )
+        own = costs.pop(labels[row])
+        margins.append(own - min(costs))
+    scale = np.linalg.norm(experiment.neighbour_margins[examined]) / np.linalg.norm(
+        margins
+    )  # `pool` repeats a vector
+    assert experiment.neighbour_margins[examined] / scale == pytest.approx(margins, abs=1e-4)

@@ -1,6 +1,7 @@
 """`tune` finds what there is to find, on speakers that it then leaves out of the result."""
 
 import json
+import re
 import shlex
 from pathlib import Path
 
@@ -8,8 +9,8 @@ import numpy as np
 import pytest
 
 import featqual
+from featqual.procedures.search import RANDOM_TRIALS
 from featqual.procedures.space import parse_families
-from featqual.procedures.tuning import RANDOM_TRIALS
 from featqual.registry import Registry
 from tests.engine.tones import figures, flags, write_tones
 from tests.support import cli
@@ -187,3 +188,18 @@ def test_a_family_keeps_its_fixed_options_and_a_required_one():
 def test_refusals(voices, options, cause):
     with pytest.raises(featqual.InputError, match=cause):
         featqual.tune(trials=2, **voices | options)
+
+
+def test_a_budget_holds_for_the_trials_and_for_the_defaults(voices):
+    experiment = featqual.tune(features="mfcc:order=2..12:deltas=0..2", trials=8, max_size=600, **voices)
+    tried = [trial.options for trial in experiment.tune.trials]
+    assert len(tried) == 8 and max(each["mfcc:order"] * (1 + each["mfcc:deltas"]) for each in tried) <= 6
+    assert [result.size <= 600 for result in experiment.results] == [True]
+    assert "--max-size 600" in experiment.provenance.command
+    with pytest.raises(featqual.InputError, match="gives 200 values a second"):
+        featqual.tune(features="mfcc:order=2..4", trials=2, max_size=150, **voices)
+
+
+def test_a_named_search_names_its_rows(voices):
+    experiment = featqual.tune(features="mine=mfcc:c0=true:order=2..4", trials=2, **voices)
+    assert [re.sub(r"\d", "N", result.features) for result in experiment.results] == ["mine:order=N", "mine"]

@@ -87,7 +87,10 @@ class Coded(featqual.FeatureSystem):
 
 
 def test_a_plugins_integers_are_categories_and_a_measure_that_cannot_take_them_says_so(tones):
-    first, renumbered = (featqual.run(features=Coded(step), **tones) for step in (1, 37))
+    first, renumbered = (
+        featqual.run(features=Coded(step), metrics="q3,n3", classifiers="hmm,dtw", **tones)
+        for step in (1, 37)
+    )
     assert values(first) == pytest.approx(values(renumbered), abs=1e-12)
     assert "q3" not in {each.measure for each in first.results}
     assert any(note.startswith("Not measured for coded: q3") for note in first.notes)
@@ -158,7 +161,7 @@ def test_the_seed_starts_kmeans(tones):
 
 def test_the_bit_rate_is_not_held_against_the_verdict(tones):
     experiment = featqual.run(features="mfcc:kmeans=2|6|24", **tones)
-    assert {each.metric for each in experiment.agreement} == {"n3", "pnmi", "purity"}
+    assert {each.metric for each in experiment.agreement} == {"pnmi", "purity"}
     assert not [note for note in experiment.notes if "bitrate" in note]
 
 

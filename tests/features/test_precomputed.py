@@ -245,7 +245,14 @@ def test_extract_then_precomputed_gives_the_direct_figures(corpus, classes):
     shared("corpora", corpus)
     assert cli("extract", "--corpus", corpus, "--features", "plp:deltas=1", "--out", "stored").status == 0
     features = ["plp:deltas=1", "precomputed:path=stored"]
-    experiment = featqual.run(corpus=corpus, classes=classes.split(","), per_class=20, features=features)
+    experiment = featqual.run(
+        corpus=corpus,
+        classes=classes.split(","),
+        per_class=20,
+        features=features,
+        metrics="q3,n3",
+        classifiers="hmm,dtw",
+    )
     rows = experiment.to_dict()["results"]
     direct, stored = ([row["value"] for row in rows if row["features"] == name] for name in features)
     assert len(direct) >= 3

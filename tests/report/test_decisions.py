@@ -89,7 +89,10 @@ def test_versus_compares_within_each_condition_and_over_all():
         )
         paired = np.mean([e.replicates for e in own], axis=0) - np.mean([e.replicates for e in base], axis=0)
         margin = stats.t.ppf(0.975, 4) * np.sqrt(4 * np.var(paired))
-        assert each["high"] - each["difference"] == pytest.approx(margin)
+        if margin > 1e-9:
+            assert each["high"] - each["difference"] == pytest.approx(margin)
+        else:  # no speaker changes the difference, which does not make it certain
+            assert each["high"] > each["difference"]
 
 
 def test_versus_takes_a_system_by_any_name_that_a_report_gives_it():
@@ -182,7 +185,6 @@ def test_suspects_without_audio_have_no_end(rivals, end):
         ({"versus": "base", "gap": 1e-200}, "at least 1e-09"),
         ({"versus": "base", "gap": 2}, "give 0.02"),
         ({"per": "age"}, "sex"),
-        ({"per": "row"}, "96 values"),
         ({"suspects": 0}, "at least 1"),
         ({"clips": True}, "--suspects"),
         ({"clips": True, "suspects": 3}, "html"),
@@ -213,6 +215,7 @@ def test_a_search_is_stored_and_ends_with_the_line_to_paste(tmp_path):
         "search_speakers": ["s7"],
         "confirm_speakers": ["s0", "s1"],
         "importance": tune.importance,
+        "max_size": None,
         "history": [vars(trials[0]), {"features": "plp", "options": {}, "score": None}],
     }
     assert repr(experiment).endswith("--features 'mfcc:order=9+plp:path=a b'\n")

@@ -81,6 +81,7 @@ def test_a_large_page_opens_offline_with_every_figure(browser):
     assert set(drawn) == {
         *(
             "ranking",
+            "size",
             "versus",
             "per-speaker-knn",
             "metrics",
@@ -156,7 +157,8 @@ def test_a_sweep_has_the_other_rows_as_baselines():
     lines = {line.get_linestyle(): line for line in figure.axes[0].lines}
     np.testing.assert_allclose(lines["-"].get_xydata(), list(zip([2, 3, 4], errors, strict=False)))
     assert list(lines["--"].get_ydata()) == [errors[3]] * 2
-    assert [each.get_text() for each in figure.legends[0].texts] == ["mfcc:order=N", "plp:order=2"]
+    assert [each.get_text() for each in figure.legends[0].texts] == ["plp:order=2", "mfcc:order=N"]
+    assert experiment.results[experiment.verdict.ranking[0]].features == "plp:order=2"
 
 
 def test_options_of_normalisers_and_classifiers_are_swept_too():
@@ -171,7 +173,8 @@ def test_levels_of_noise_are_a_curve_and_other_conditions_are_rows():
     axes = charts(curves.snr_curves, noisy)["noise"].axes[0]
     assert [each.get_text() for each in axes.get_xticklabels()] == ["clean", "-5"]
     axes = charts(intervals.conditions, mixed)["conditions"].axes[0]
-    assert [each.get_text() for each in axes.get_yticklabels()] == ["clean", "telephone+noise:snr=-9", "all"]
+    labels = [each.get_text().replace("\n", "") for each in axes.get_yticklabels()]
+    assert labels == ["clean", "telephone+noise:snr=-9", "all"]
     drawn = sorted(x for line in axes.lines if line.get_marker() != "None" for x in line.get_xdata())
     errors = np.reshape([100 * each.estimate.value for each in mixed.results], (2, 2))
     assert drawn == pytest.approx(sorted([*errors.ravel(), *errors.mean(axis=0)]))
@@ -256,7 +259,7 @@ def test_clips_are_the_suspect_and_typical_instances_and_play_from_the_keyboard(
     )
 
 
-def test_a_recording_that_moved_or_changed_is_said_so_and_not_played(mislabelled):
+def test_a_recording_that_moved_or_changed_is_said_so_and_not_played(mislabelled, capsys):
     os.utime("tones/c0_s1_1.wav", (0, 0))
     assert len(sounds(mislabelled.report("html", suspects=1, clips=True))) == 3
     soundfile.write("tones/c0_s1_1.wav", soundfile.read("tones/c0_s1_1.wav")[0][::-1], runs.RATE)
@@ -265,9 +268,52 @@ def test_a_recording_that_moved_or_changed_is_said_so_and_not_played(mislabelled
     Path("tones").rename("elsewhere")
     text = mislabelled.report("html", suspects=1, clips=True)
     assert (len(sounds(text)), text.count("has moved")) == (0, 3)
+    assert "cannot play 3 of 3 clips" in capsys.readouterr().err
 
 
 def test_the_demo_can_be_heard_and_arrays_cannot(ranking_alone):
     demo = featqual.run(features="pitch", metrics="none", classifiers="dtw", top=3, per_class=8, out=False)
     assert len(sounds(demo.report("html", suspects=1, clips=True))) == 3
     assert "knows of no file" in runs.scored().report("html", suspects=1, clips=True)
+
+
+def test_on_a_phone_figures_are_legible_and_no_column_is_hidden_unseen(browser):
+    experiment = runs.run(metrics="q3,n3", classifiers="dtw,knn", snr="clean,-5")
+    page = opened(browser, render(experiment, "html", suspects=3))
+    for source, width in page.evaluate("[...document.images].map(image => [image.src, image.clientWidth])"):
+        svg = base64.b64decode(source.partition(",")[2]).decode()
+        points_across = float(re.search(r'width="([\d.]+)pt"', svg)[1])
+        smallest = min(map(float, re.findall(r"font(?:-size)?: (?:\d+ )?([\d.]+)px", svg)))
+        assert smallest * width / points_across > 9.5
+    cut_off = (
+        "[...document.querySelectorAll('td')].filter(cell => cell.getBoundingClientRect().right > innerWidth)"
+    )
+    assert page.evaluate(f"{cut_off}.length") == 0
+
+
+def test_the_page_follows_a_dark_theme(browser, ranking_alone):
+    page = opened(browser, render(runs.scored(), "html"))
+
+    def text_brightness(scheme):
+        page.emulate_media(color_scheme=scheme)
+        colour = page.evaluate("getComputedStyle(document.querySelector('td')).color")
+        return np.mean([float(part) for part in re.findall(r"[\d.]+", colour)[:3]])
+
+    assert text_brightness("light") < 80 and text_brightness("dark") > 180
+
+
+def test_right_to_left_labels_keep_their_places(browser, ranking_alone):
+    page = opened(browser, render(runs.scored(("אב", "גד", "הו")), "html"))
+    page.set_viewport_size({"width": 1200, "height": 700})
+    lefts = page.evaluate("""() => {
+        const cell = [...document.querySelectorAll('td')].find(cell => cell.textContent.includes(' vs '));
+        const walker = document.createTreeWalker(cell, NodeFilter.SHOW_TEXT), range = new Range(), lefts = [];
+        while (walker.nextNode())
+            for (const word of walker.currentNode.data.matchAll(/[א-ת]+|vs|[\\d.]+/g)) {
+                range.setStart(walker.currentNode, word.index);
+                range.setEnd(walker.currentNode, word.index + word[0].length);
+                lefts.push(range.getBoundingClientRect().left);
+            }
+        return lefts;
+    }""")
+    assert len(lefts) == 4 and lefts == sorted(lefts)

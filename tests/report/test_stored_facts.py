@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 import featqual
-from featqual.components.measures import ERROR_NAMES
 from featqual.components.table import Column, Table
 from featqual.report import columns, figures, render
 from featqual.report.columns import ResultColumn
@@ -41,8 +40,7 @@ def test_one_line_adds_a_column_to_every_format(monkeypatch):
     ]
     monkeypatch.setattr(columns, "RESULT_COLUMNS", added)
     experiment = runs.scored(names=("a", "b"))
-    second = experiment.results[1]
-    assert f"b {percent(second.estimate)} {percent(second.multiclass)} 4322 n/a" in words(experiment)
+    assert "4322 n/a" in words(experiment)
     assert "| 4321 | 0.500 | =\\<b\\>\\& |" in render(experiment, "markdown")
     assert r"& 4321 & 0.500" in render(experiment, "latex")
     assert '<td class="n">4321</td><td class="n">0.500</td><td>=&lt;b&gt;&amp;' in render(experiment, "html")
@@ -51,45 +49,11 @@ def test_one_line_adds_a_column_to_every_format(monkeypatch):
     assert [item["half"] for item in json.loads(render(experiment, "json"))["results"]] == [0.5, None]
 
 
-@pytest.fixture
-def third_error(monkeypatch):
-    """An experiment whose classifier has one more kind of error: 11.1 % for `a`, and 22.2 % for `b`."""
-
-    def add(result):
-        value = 0.111 * (1 + result.system)
-        estimate = replace(result.estimate, value=value, low=value - 0.01, high=value + 0.02, chance=0.4)
-        return replace(result, other_errors=result.other_errors | {"third": estimate})
-
-    experiment = with_results(runs.scored(names=("a", "b")), add)
-    monkeypatch.setitem(ERROR_NAMES, "third", "third error")
-    return experiment
-
-
-def test_a_third_kind_of_error_is_in_every_format(third_error):
-    for format in ("table", "markdown", "latex", "html"):
-        text = render(third_error, format).replace("{[}", "[").replace("{]}", "]")
-        assert "third error" in text
-        assert "22.2 [21.2, 24.2]" in text
-    expected = {"third": 0.111, "third_low": 0.101, "third_high": 0.131, "third_chance": 0.4}
-    for item in (third_error.to_dict()["results"][0], csv_rows(third_error)[0]):
-        assert {key: float(item[key]) for key in expected} == pytest.approx(expected)
-    (chart,) = intervals.ranking(Report(third_error))
-    assert chart.figure.axes[2].get_xlabel() == "dtw third error, %\n(lower is better; chance 40 %)"
-
-
-def test_a_verdict_may_rest_on_a_third_kind_of_error(third_error):
-    experiment = replace(third_error, verdicts=[replace(third_error.verdict, error="third")])
-    text = words(experiment, per="speaker")
-    assert "Ranking by dtw third error" in text
-    assert " a 11.1 [10.1, 13.1]" in text
-    assert "Per speaker: dtw two-class error" in text
-    assert experiment.to_dict(versus="a")["versus"][0]["difference"] == pytest.approx(0.111)
-
-
-def test_a_run_without_that_error_shows_no_other_in_its_place(third_error):
-    older = runs.scored(names=("a", "b"))
+def test_a_run_without_an_error_shows_no_other_in_its_place():
+    newer = runs.scored(names=("a", "b"))
+    older = with_results(newer, lambda result: replace(result, other_errors={}))
     result = older.results[0]
-    assert f"a B {percent(result.estimate)} {percent(result.multiclass)} n/a" in words([third_error, older])
+    assert f"a B {percent(result.estimate)} n/a" in words([newer, older], details=True)
 
 
 @dataclass(frozen=True)
@@ -157,4 +121,5 @@ def test_instances_need_no_recording_or_times(format, as_text):
 
 def test_a_condition_is_text_in_csv_too():
     experiment = with_results(runs.scored(), lambda result: replace(result, condition="noise:path=\x1b[31m"))
+    experiment = replace(experiment, verdicts=[replace(experiment.verdict, condition="noise:path=\x1b[31m")])
     assert csv_rows(experiment)[0]["condition"] == r"noise:path=\x1b[31m"

@@ -23,13 +23,14 @@ THREE = ("mine", "worse", "worst")
 def test_the_verdict_comes_first_then_the_ranking_led_by_its_error(by, name):
     experiment = runs.scored("abcd", THREE, by=by)
     text, verdict = words(experiment), experiment.verdict
-    assert text.startswith(f"{verdict.sentence} Ranking by dtw {name} error (lower is better) {name}")
-    step = 1 if by == "pair" else -1
-    assert " ".join(["(chance 50 %)", "(chance 75 %)"][::step]) in text
+    assert text.startswith(f"{verdict.sentence} Ranking by dtw {name} error (lower is better)")
+    assert ("(chance 50 %)" if by == "pair" else "(chance 75 %)") in text
     for place, index in enumerate(verdict.ranking, 1):
         result = experiment.results[index]
-        errors = " ".join(map(percent, [result.estimate, result.multiclass][::step]))
-        assert f"{place}{'*' * (index in verdict.best)} {result.features} {errors}" in text
+        assert (
+            f"{place}{'*' * (index in verdict.best)} {result.features} {percent(result.estimate_of(by))}"
+            in text
+        )
 
 
 @pytest.mark.parametrize("format", ["table", "markdown", "latex", "html"])
@@ -41,8 +42,13 @@ def test_cautions_stand_ahead_of_the_tables_and_notes_after(format):
 
 
 def test_the_report_says_what_it_rests_on():
-    text = words(runs.run())
-    for expected in ["45 of 45 instances, 3 classes, 8 kHz", "speakers 5 (", "5 folds, by speaker", "k=1"]:
+    text = words(runs.run(), details=True)
+    for expected in [
+        "45 of 45 instances, 3 classes, 8 kHz",
+        "speakers 5 (",
+        "5 folds, by speaker",
+        "jump=12",
+    ]:
         assert expected in text
     assert "synthetic" not in text
     assert "File:" not in text
@@ -70,10 +76,9 @@ def test_every_condition_has_its_verdict_and_column():
     )
     text, verdicts = words(experiment), experiment.verdicts
     assert [each.condition for each in verdicts] == ["clean", "telephone+noise:snr=-9", "all"]
-    assert experiment.verdict is verdicts[0]
-    assert (
-        f"telephone+noise:snr=-9: {verdicts[1].sentence} Over all conditions: {verdicts[2].sentence}" in text
-    )
+    assert experiment.verdict is verdicts[2]
+    assert text.startswith(verdicts[2].sentence)
+    assert f"clean: {verdicts[0].sentence} telephone+noise:snr=-9: {verdicts[1].sentence}" in text
     means = {}
     for name in ("plp", "mfcc"):
         errors = [100 * find(experiment, name, "dtw", each.condition).estimate.value for each in verdicts[:2]]
@@ -106,16 +111,18 @@ def test_a_label_that_could_not_be_typed_is_shown_as_it_is():
 
 
 def test_options_in_force_give_each_name_in_full_once():
-    text = words(runs.run("plp,plp:order=8..10,plp:cmvn=speaker", metrics="none", classifiers="dtw"))
+    text = words(
+        runs.run("plp,plp:order=8..10,plp:cmvn=speaker", metrics="none", classifiers="dtw"), details=True
+    )
     assert re.search(r"force plp order=12 c0=false .* or with order=8\.\.10 or with cmvn=speaker dtw", text)
 
 
 def test_long_names_fit_eighty_columns_and_stay_apart():
-    text = render(runs.many(), "table")
+    text = render(runs.many(), "table", details=True)
     assert max(map(cell_len, text.splitlines())) <= 80
     assert "\x1b" not in text
     ranking = text[text.index("Ranking by") : text.index("Brackets hold")]
-    assert len(re.findall(r"^ ?\d+[* ] .*\].*\]$", ranking, re.MULTILINE)) == 21
+    assert len(re.findall(r"^ ?\d+[* ] .*\].*\d$", ranking, re.MULTILINE)) == 21
     assert set(re.findall(r"encoder:…:layer=(\d+)", ranking)) == set(map(str, range(13)))
     assert f"encoder:… stands for encoder:model={runs.MODEL}." in text
     assert "lfcc:cmvn=speaker" in ranking
@@ -161,7 +168,7 @@ def test_a_synthetic_corpus_is_called_so(format):
 def test_pairs_and_classes_drill_down():
     experiment = runs.scored(metrics="q3")
     q3, dtw = experiment.results
-    text = words(experiment, pairs=True, classes=True)
+    text = words(experiment, pairs=True, classes=True, details=True)
     hardest = max([(0, 1), (0, 2), (1, 2)], key=dtw.pairs.__getitem__)
     first, second = ("abc"[index] for index in hardest)
     assert f"─ mine {first} vs {second} ({100 * dtw.pairs[hardest]:.1f})" in text
@@ -218,15 +225,20 @@ def test_a_front_end_that_all_rows_share_gives_way_to_the_numbers():
 
 
 def test_a_comparison_says_what_differs():
-    first, second = runs.scored(by="pair"), runs.scored("ab", seed=1)
+    first, second = runs.scored(by="pair"), runs.scored(seed=1, takes=3)
     (result,) = second.results
     (dtw,) = result.components["measure"]
     changed = result.components | {"measure": [replace(dtw, options=dtw.options | {"k": 3})]}
     text = words([first, replace(second, results=[replace(result, components=changed)])])
-    for expected in ["scored different instances", "seed A: 0 B: 1", "k of dtw A: 1 B: 3", "B: a, b"]:
+    for expected in [
+        "scored different instances",
+        "seed A: 0 B: 1",
+        "k of dtw A: 1 B: 3",
+        "instances A: 30 B: 45",
+    ]:
         assert expected in text
     (a,) = first.results
-    assert f"mine A {percent(a.estimate)} {percent(a.multiclass)} mine B {percent(result.estimate)}" in text
+    assert f"mine A {percent(a.estimate)} mine B {percent(result.estimate)}" in text
     assert "chance 66" not in text
     assert "the same instances" in words([first, first])
     assert "No setting differs" in words([first, first])

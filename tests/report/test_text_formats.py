@@ -45,7 +45,7 @@ def rows_of(text):
 
 def test_csv_has_one_unrounded_row_for_each_result():
     experiment = runs.run(metrics="q3,n3", classifiers="dtw,knn", snr="clean,-5")
-    rows = rows_of(render([experiment], "csv"))
+    rows = [row for row in rows_of(render([experiment], "csv")) if row["table"] == "results"]
     assert [(row["features"], row["condition"], row["measure"], float(row["value"])) for row in rows] == [
         (each.features, each.condition, each.measure, each.estimate.value) for each in experiment.results
     ]

@@ -35,7 +35,8 @@ def boundaries_near(folder, tolerance=0.03):
 
 def test_the_default_run_scores_letters_and_says_so():
     done = cli("run", "--corpus", manifest(), "--features", "mfcc", "--metric", "none", "--classifier", "hmm")
-    assert f"the letters of {COUNT} transcribed utterances" in done.out and "model-labelled" in done.out
+    assert "model-labelled" in done.out
+    assert f"the letters of {COUNT} transcribed utterances" in cli("report", "--details").out
     document = json.loads(cli("report", "--format", "json").out)
     assert document["corpus"]["aligned"] == {"units": "letters", "utterances": COUNT, "left_out": []}
     assert document["corpus"]["classes"] == list(LETTERS) and document["results"][0]["multiclass_error"] < 0.1

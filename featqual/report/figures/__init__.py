@@ -7,10 +7,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import matplotlib.style
+from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from featqual.report.blocks import Picture
-from featqual.report.figures import curves, intervals, matrices, scatters
-from featqual.report.figures.canvas import STYLE, Chart, mark_synthetic
+from featqual.report.figures import curves, intervals, matrices, scatters, tradeoffs
+from featqual.report.figures.canvas import STYLE, Chart, mark_corner
 from featqual.report.report import Report
 
 # Each takes a report and yields its charts: none, if the report has nothing for it.
@@ -18,6 +20,7 @@ _DRAWINGS = [
     intervals.versus,
     intervals.per_group,
     intervals.ranking,
+    tradeoffs.size,
     intervals.importance,
     curves.sweeps,
     curves.bit_rate,
@@ -29,6 +32,9 @@ _DRAWINGS = [
     matrices.confusion,
     scatters.instances,
 ]
+SMALLEST_LEGIBLE_POINTS = 7.5
+"""Ten pixels of a page."""
+PIXELS_AN_INCH = 96
 # Without a date, one experiment always gives the same bytes.
 _METADATA = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
@@ -73,8 +79,11 @@ def _draw_pictures(charts: Iterator[Chart], format: str, synthetic: bool) -> lis
     pictures = []
     with matplotlib.style.context(["default", STYLE, image_style]):
         for chart in charts:
-            if synthetic:
-                mark_synthetic(chart.figure)
+            marks = ["synthetic"] if synthetic else []
+            if chart.condition:
+                marks.append(chart.condition)
+            if marks:
+                mark_corner(chart.figure, marks)
             file = io.BytesIO()
             with warnings.catch_warnings(record=True) as caught:
                 warnings.filterwarnings("always", "Glyph")
@@ -82,6 +91,23 @@ def _draw_pictures(charts: Iterator[Chart], format: str, synthetic: bool) -> lis
             # The text of an SVG is set by its viewer, which has fonts of its own.
             lacks_glyphs = format != "svg" and any("Glyph" in str(warning.message) for warning in caught)
             pictures.append(
-                Picture(chart.name, chart.title, chart.caption, chart.section, file.getvalue(), lacks_glyphs)
+                Picture(
+                    chart.name,
+                    ", ".join(filter(None, [chart.title, chart.condition])),
+                    chart.caption,
+                    chart.section,
+                    file.getvalue(),
+                    lacks_glyphs,
+                    _least_width(chart.figure),
+                )
             )
     return pictures
+
+
+def _least_width(figure: Figure) -> int:
+    """`Picture.least_width`."""
+    sizes = [
+        text.get_fontproperties().get_size_in_points() for text in figure.findobj(Text) if text.get_text()
+    ]
+    scale = min(1, SMALLEST_LEGIBLE_POINTS / min(sizes))
+    return round(scale * figure.get_figwidth() * PIXELS_AN_INCH)

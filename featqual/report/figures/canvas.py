@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 
 from featqual.components.arrays import Array
 from featqual.components.wording import visible
@@ -53,6 +54,8 @@ MARKERS = "os^DvPX"
 # Sizes are in inches.
 PAGE_WIDTH = 7.2
 """Both columns of a page."""
+NARROW_WIDTH = 4.0
+"""Of a single panel: about one column, and as much as a phone can show legibly."""
 LINE_HEIGHT = 0.16
 CHARACTER_WIDTH = 0.072
 
@@ -67,6 +70,8 @@ class Chart(NamedTuple):
     caption: str
     figure: Figure
     section: Section = "Figures"
+    condition: str = ""
+    """Words for the one condition that it shows, if that must be named."""
 
 
 def wrap_text(text: str, characters: int) -> str:
@@ -106,10 +111,12 @@ def new_figure(width: float, height: float) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")
 
 
-def mark_synthetic(figure: Figure) -> None:
-    """Write `(synthetic)` in a corner, since a figure may be shown without its report."""
-    figure.suptitle("(synthetic)", x=0.995, horizontalalignment="right", fontsize=7, color="#666666")
-    figure.set_figheight(figure.get_figheight() + LINE_HEIGHT)
+def mark_corner(figure: Figure, marks: Sequence[str]) -> None:
+    """Write each mark in brackets above the figure, which may be shown without its report."""
+    characters = int(figure.get_figwidth() / CHARACTER_WIDTH) - 2
+    text = "\n".join(wrap_text(f"({mark})", characters) for mark in marks)
+    figure.suptitle(text, x=0.005, horizontalalignment="left", fontsize=9, color="#666666")
+    figure.set_figheight(figure.get_figheight() + LINE_HEIGHT * line_count(text))
 
 
 def figure_with_panels(count: int, height: float = 2.5, across: int = 3) -> tuple[Figure, list[Axes]]:
@@ -118,7 +125,7 @@ def figure_with_panels(count: int, height: float = 2.5, across: int = 3) -> tupl
         across = 2
     rows = math.ceil(count / across)
     columns = math.ceil(count / rows)
-    figure_width = PAGE_WIDTH if columns > 1 else 0.7 * PAGE_WIDTH
+    figure_width = PAGE_WIDTH if columns > 1 else NARROW_WIDTH
     figure_height = rows * height if count > 1 else 1.2 * height
     figure = new_figure(figure_width, figure_height)
     return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
@@ -129,6 +136,14 @@ def panel_characters(figure: Figure) -> int:
     grid = figure.axes[0].get_gridspec()
     columns = grid.ncols if grid else 1
     return int((figure.get_figwidth() / columns - 0.55) / CHARACTER_WIDTH)
+
+
+def set_wide_range(axes: Axes, ratio: float) -> None:
+    """Make the x axis logarithmic, if its largest value is many times its smallest."""
+    if ratio > 5:
+        axes.set_xscale("log")
+        axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if ratio < 200 else (1,)))
 
 
 def coloured_count(series_count: int) -> int:

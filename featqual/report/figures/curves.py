@@ -1,6 +1,7 @@
 """Measures along a swept option, the signal-to-noise ratio or the bit rate."""
 
 import math
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 
 from featqual.report.figures import canvas
 from featqual.report.figures.canvas import Chart, LineStyle
+from featqual.report.names import shared_condition
 from featqual.report.quantity import Quantity
 from featqual.report.report import Report
 from featqual.report.rows import ReportRow, grouped, has_own_name, notation
@@ -43,14 +44,14 @@ class SweptOption(NamedTuple):
 
 def sweeps(report: Report) -> Iterator[Chart]:
     """A chart for each numeric option in which rows differ."""
-    points_by_option = _swept_points(report.first_condition_rows)
+    points_by_option = _swept_points(report.headline_rows)
     for swept, points in points_by_option.items():
         # A row is no baseline if it is part of another sweep of its kind, which has its own figure.
         swept_systems: set[int] = set()
         for other, other_points in points_by_option.items():
             if other.role == swept.role:
                 swept_systems.update(point.result.system for point in other_points)
-        other_rows = [row for row in report.first_condition_rows if row.result.system not in swept_systems]
+        other_rows = [row for row in report.headline_rows if row.result.system not in swept_systems]
         baselines = _baselines(report, other_rows, points)
 
         figure = _curves_figure(report, swept.option, points + baselines)
@@ -58,7 +59,13 @@ def sweeps(report: Report) -> Iterator[Chart]:
             _set_sweep_ticks(axes, sorted({point.x for point in points}))
         caption = f"{CAPTION} Dashed lines are the rows that were not swept." if baselines else CAPTION
         name = f"sweep-{swept.component}-{swept.option}"
-        yield Chart(name, f"{swept.component} by {swept.option}", caption, figure)
+        yield Chart(
+            name,
+            f"{swept.component} by {swept.option}",
+            caption,
+            figure,
+            condition=shared_condition(report.ranking),
+        )
 
 
 def _swept_points(rows: Sequence[ReportRow]) -> dict[SweptOption, list[Point]]:
@@ -104,8 +111,11 @@ def _curve_names(row: ReportRow, role: str, component: ComponentInfo, option: st
     def components(of_role: str) -> list[ComponentInfo]:
         return [general if part is component else part for part in _chosen_components(row, of_role)]
 
-    if role != "features" and has_own_name(row.result):
+    if has_own_name(row.result):
         series = row.result.features
+        if role == "features":
+            setting = re.escape(f":{option}={component.typed[option]}")
+            series = re.sub(f"(?i){setting}(?=:|$)", f":{option}=N", series, count=1)
     else:
         series = notation(components("features"), row.hidden_settings)
     if components("normaliser"):
@@ -136,7 +146,7 @@ def bit_rate(report: Report) -> Iterator[Chart]:
     """The verdict's measure against the bit rate, if any system has one."""
     rates = {
         row.result.system: row.result.estimate.value
-        for row in report.first_condition_rows
+        for row in report.headline_rows
         if row.result.is_bit_rate and row.result.estimate.value > 0
     }
     swept = _swept_points(report.ranking).keys()
@@ -157,14 +167,12 @@ def bit_rate(report: Report) -> Iterator[Chart]:
 
     baselines = _baselines(report, rows_without_rate, points)
     figure = _curves_figure(report, "bit rate, bits a second", points + baselines)
-    ratio = max(rates.values()) / min(rates.values())
-    if ratio > 5:
-        for axes in figure.axes:
-            axes.set_xscale("log")
-            axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
-            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if ratio < 200 else (1,)))
+    for axes in figure.axes:
+        canvas.set_wide_range(axes, max(rates.values()) / min(rates.values()))
     caption = f"{CAPTION} Dashed lines are the rows that are not units." if baselines else CAPTION
-    yield Chart("bitrate", "Error against bit rate", caption, figure)
+    yield Chart(
+        "bitrate", "Error against bit rate", caption, figure, condition=shared_condition(report.ranking)
+    )
 
 
 def _bit_rate_series(report: Report, row: ReportRow, swept: Collection[SweptOption]) -> str:
@@ -236,7 +244,9 @@ def _curves_figure(report: Report, x_label: str, points: list[Point]) -> Figure:
         axes.grid(axis="y")
         if quantity.percent and axes.get_ylim()[0] < 0:
             axes.set_ylim(0, max(1, axes.get_ylim()[1]))
-    canvas.add_series_legend(figure, styles)
+    places = list(report.system_names)
+    best_first = sorted(points, key=lambda point: places.index(point.result.system))
+    canvas.add_series_legend(figure, {point.series: styles[point.series] for point in best_first})
     return figure
 
 

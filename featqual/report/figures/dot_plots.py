@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from featqual.components.arrays import Array
 from featqual.report.figures import canvas
-from featqual.report.figures.canvas import CHARACTER_WIDTH, LINE_HEIGHT, PAGE_WIDTH, LineStyle
+from featqual.report.figures.canvas import CHARACTER_WIDTH, LINE_HEIGHT, NARROW_WIDTH, PAGE_WIDTH, LineStyle
 from featqual.report.numbers import UNDEFINED, format_numbers
 from featqual.report.quantity import Quantity
 from featqual.report.rows import grouped
@@ -64,7 +64,7 @@ def grouped_dot_plot(
 
     `systems` gives, by name, an estimate for each group.
     """
-    label = canvas.axis_label(quantity, measure, 60)
+    label = canvas.axis_label(quantity, measure)
     styles = canvas.series_styles(list(systems)[:MOST_SYSTEMS_IN_A_ROW], MOST_SYSTEMS_IN_A_ROW)
     figure, (axes,), positions = _figure_with_rows(groups, [label], 0.1 * len(styles) + 0.14)
     for index, (system, style) in enumerate(styles.items()):
@@ -83,7 +83,9 @@ def _figure_with_rows(
     names: list[str], axis_labels: list[str], row_height: float
 ) -> tuple[Figure, list[Axes], Array]:
     """A figure, its panels, which share named rows, and each row's position in inches from the top."""
-    labels = [canvas.wrap_text(name, 40) for name in canvas.shorten_all(names, 100)]
+    labels = [
+        canvas.wrap_text(name, 20 if len(axis_labels) == 1 else 40) for name in canvas.shorten_all(names, 100)
+    ]
     heights = np.array([max(row_height, LINE_HEIGHT * canvas.line_count(label) + 0.04) for label in labels])
     positions = np.cumsum(heights) - heights / 2
 
@@ -93,7 +95,7 @@ def _figure_with_rows(
         axis_height *= 2
     labels_width = CHARACTER_WIDTH * canvas.longest_line(labels)
     if len(axis_labels) == 1:
-        width = labels_width + 4.2
+        width = max(NARROW_WIDTH, labels_width + 2.6)
     else:
         width = max(PAGE_WIDTH, labels_width + 2.3 * len(axis_labels))
     figure = canvas.new_figure(width, heights.sum() + axis_height + 0.1)

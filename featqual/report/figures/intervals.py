@@ -3,18 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 from featqual.components.measures import ErrorKind
-from featqual.components.wording import counted
 from featqual.report.comparison import file_name, merged_rows
 from featqual.report.figures import canvas
-from featqual.report.figures.canvas import COLOURS, PAGE_WIDTH, Chart
+from featqual.report.figures.canvas import COLOURS, NARROW_WIDTH, Chart
 from featqual.report.figures.curves import snr_levels
 from featqual.report.figures.dot_plots import BARS_NOTE, MOST_PANELS_ACROSS, Panel, dot_plot, grouped_dot_plot
-from featqual.report.groups import comparable_breakdowns
-from featqual.report.names import abbreviations, row_names, shared_measure
-from featqual.report.quantity import quantities_of
+from featqual.report.groups import breakdowns
+from featqual.report.names import abbreviations, row_names, shared_condition, shared_measure
+from featqual.report.quantity import Quantity
 from featqual.report.report import Report
 from featqual.report.rows import ReportRow, by_condition, by_measure, by_system, classifier_rows, metric_rows
-from featqual.report.setting import corpus_name
+from featqual.report.setting import corpus_name, tested_counts
 from featqual.report.versus import difference_label, paired_differences
 
 LEADING = {"color": COLOURS[0], "marker": "o"}
@@ -24,10 +23,10 @@ FINDING_STYLES = {"better": LEADING, "undecided": BEHIND, "worse": {"color": COL
 
 
 def ranking(report: Report) -> Iterator[Chart]:
-    """The ranking, with a panel for each of a classifier's errors."""
+    """The ranking, by the verdict's measure."""
     rows = report.ranking
     styles = [LEADING if row.best else BEHIND for row in rows]
-    figure = dot_plot(row_names(rows), _panels(rows, report.error), styles)
+    figure = dot_plot(row_names(rows), [_panel(rows, report.error)], styles)
     leader_count = styles.count(LEADING)
     if len(rows) > 1 and leader_count:
         leader_key = "leads" if leader_count == 1 else "leads, or is too close to call"
@@ -40,37 +39,27 @@ def ranking(report: Report) -> Iterator[Chart]:
     if len(rows) > 1:
         caption.append("The verdict rests on paired differences, so bars may overlap where it finds a gap.")
     caption += abbreviations(rows)
-    yield Chart("ranking", _ranking_title(report), " ".join(caption), figure, "Verdict")
-
-
-def _ranking_title(report: Report) -> str:
-    record, leader = report.record, report.ranking[0]
-    subject = corpus_name(record)
-    if leader.result.components["condition"]:
-        subject += f" ({leader.condition})"
-    sizes = [counted(len(record.instances.table), "instance"), counted(len(report.classes), "class")]
-    if record.corpus.speakers:
-        sizes.append(counted(len(record.corpus.speakers), "speaker"))
-    return f"Front ends on {subject}: {', '.join(sizes)}"
+    title = f"Front ends on {corpus_name(report.record)}: {', '.join(tested_counts(report.record))}"
+    yield Chart("ranking", title, " ".join(caption), figure, "Verdict", shared_condition(rows))
 
 
 def other_measures(report: Report) -> Iterator[Chart]:
     """The metrics, and the classifiers where there are several, with a panel for each."""
-    all_rows = report.first_condition_rows
+    all_rows = report.headline_rows
     for kind, rows in (("classifier", classifier_rows(all_rows)), ("metric", metric_rows(all_rows))):
         systems = list(by_system(rows))
         if len(systems) < 2 or all(row.rank for row in rows):
             continue
         panels = []
         for group in by_measure(rows).values():
-            panel = _panels(group, report.error)[0]
+            panel = _panel(group, report.error)
             estimates = dict(zip(by_system(group), panel.estimates, strict=True))
             panels.append(panel._replace(estimates=[estimates.get(system) for system in systems]))
         names = [report.system_names[system] for system in systems]
         caption = f"Rows are in the order of the ranking. {BARS_NOTE}"
         for start in range(0, len(panels), MOST_PANELS_ACROSS):
             figure = dot_plot(names, panels[start : start + MOST_PANELS_ACROSS], [PLAIN] * len(names))
-            yield Chart(f"{kind}s", f"Each {kind}", caption, figure)
+            yield Chart(f"{kind}s", f"Each {kind}", caption, figure, condition=shared_condition(rows))
 
 
 def conditions(report: Report) -> Iterator[Chart]:
@@ -87,18 +76,18 @@ def conditions(report: Report) -> Iterator[Chart]:
 
 def per_group(report: Report) -> Iterator[Chart]:
     """`--per`: a chart for each column and classifier, in the first condition."""
-    for comparable in comparable_breakdowns(report):
-        first = comparable[0]
-        if first.row.result.condition != report.record.verdict.condition:
+    for breakdown in breakdowns(report):
+        rows, groups = breakdown.rows, breakdown.groups
+        if rows[0].result.condition != report.record.verdicts[0].condition:
             continue
-        quantity = first.quantity(report.error)
-        systems = {
-            report.system_names[breakdown.row.result.system]: breakdown.errors[quantity.error]
-            for breakdown in comparable
-        }
-        column, measure = first.column, first.row.result.measure
-        figure, caption = grouped_dot_plot(list(first.sizes), systems, quantity, measure)
-        yield Chart(f"per-{column}-{measure}", f"{measure} per {column}", caption, figure, "Comparisons")
+        names = [report.system_names[row.result.system] for row in rows]
+        measure = rows[0].result.measure
+        systems = dict(zip(names, breakdown.errors, strict=True))
+        figure, caption = grouped_dot_plot(groups.names, systems, breakdown.quantity, measure)
+        title = f"{breakdown.subject}: {measure}"
+        yield Chart(
+            f"per-{groups.column}-{measure}", title, caption, figure, "Comparisons", shared_condition(rows)
+        )
 
 
 def versus(report: Report) -> Iterator[Chart]:
@@ -107,15 +96,16 @@ def versus(report: Report) -> Iterator[Chart]:
     if not differences:
         return
     quantity = report.quantity._replace(chances=[0])  # puts the dotted line at no difference
-    label = canvas.wrap_text(difference_label(report, differences[0].baseline), 60)
+    label = canvas.wrap_text(difference_label(report, differences[0].baseline), 32)
     estimates = [difference.estimate for difference in differences]
     panel = Panel(f"{label}\n({quantity.direction})", quantity, estimates)
-    names = row_names([difference.row for difference in differences])
+    rows = [difference.row for difference in differences]
     findings: list[str] = [difference.finding for difference in differences]
-    figure = dot_plot(names, [panel], [FINDING_STYLES[finding] for finding in findings])
+    figure = dot_plot(row_names(rows), [panel], [FINDING_STYLES[finding] for finding in findings])
     keys = {finding: style for finding, style in FINDING_STYLES.items() if finding in findings}
     canvas.add_legend(figure, keys)
-    yield Chart("versus", "Paired differences", "Bars are paired 95 % intervals.", figure, "Comparisons")
+    caption = "Bars are paired 95 % intervals."
+    yield Chart("versus", "Paired differences", caption, figure, "Comparisons", shared_condition(rows))
 
 
 def importance(report: Report) -> Iterator[Chart]:
@@ -125,13 +115,16 @@ def importance(report: Report) -> Iterator[Chart]:
         return
     options = sorted(tune.importance, key=lambda option: tune.importance[option])
     percentages = [100 * tune.importance[option] for option in options]
-    figure = canvas.new_figure(0.75 * PAGE_WIDTH, 0.27 * len(options) + 0.7)
+    figure = canvas.new_figure(NARROW_WIDTH, 0.27 * len(options) + 0.7)
     axes = figure.add_subplot()
     bars = axes.barh(range(len(options)), percentages, color=COLOURS[0], height=0.6)
     axes.bar_label(bars, fmt="%.0f", padding=3)
-    axes.set_yticks(range(len(options)), canvas.shorten_all(options, 36))
-    axes.set_xlabel("share of the variation among the trials, %")
-    yield Chart("importance", "Which options mattered", "From the search's own scores.", figure)
+    axes.set_yticks(range(len(options)), canvas.shorten_all(options, 20))
+    axes.set_xlabel("share of the variation\namong the trials, %")
+    caption = "From the search's own scores."
+    yield Chart(
+        "importance", "Which options mattered", caption, figure, condition=shared_condition(report.ranking)
+    )
 
 
 def side_by_side(reports: Sequence[Report]) -> Iterator[Chart]:
@@ -144,17 +137,21 @@ def side_by_side(reports: Sequence[Report]) -> Iterator[Chart]:
     for measure, rows in by_measure(merged_rows(reports)).items():
         if len({row.run for row in rows}) > 1:
             row_styles = [styles[run_names[row.run]] for row in rows]
-            figure = dot_plot(row_names(rows), _panels(rows, reports[0].error), row_styles)
+            figure = dot_plot(row_names(rows), [_panel(rows, reports[0].error)], row_styles)
             canvas.add_series_legend(figure, styles)
             caption = " ".join([BARS_NOTE, *abbreviations(rows)])
-            yield Chart(f"comparison-{measure}", f"{measure} in each run", caption, figure)
+            yield Chart(
+                f"comparison-{measure}",
+                f"{measure} in each run",
+                caption,
+                figure,
+                condition=shared_condition(rows),
+            )
 
 
-def _panels(rows: Sequence[ReportRow], first_error: ErrorKind) -> list[Panel]:
-    """One for a metric's rows, or one for each error of a classifier's."""
+def _panel(rows: Sequence[ReportRow], error: ErrorKind) -> Panel:
+    """Of a metric's rows, or of this error of a classifier's."""
     results = [row.result for row in rows]
-    panels = []
-    for quantity in quantities_of(results, first_error):
-        label = canvas.axis_label(quantity, shared_measure(rows))
-        panels.append(Panel(label, quantity, [quantity.estimate_of(result) for result in results]))
-    return panels
+    quantity = Quantity.of(results, error)
+    label = canvas.axis_label(quantity, shared_measure(rows))
+    return Panel(label, quantity, [quantity.estimate_of(result) for result in results])

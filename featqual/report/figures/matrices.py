@@ -13,9 +13,9 @@ from featqual.components.arrays import Array
 from featqual.report.drilldown import MOST_CLASSES_IN_MATRIX, hardest_pairs
 from featqual.report.figures import canvas
 from featqual.report.figures.canvas import CHARACTER_WIDTH, LINE_HEIGHT, Chart
-from featqual.report.names import row_names, shared_measure
+from featqual.report.names import row_names, shared_condition, shared_measure
 from featqual.report.quantity import Quantity
-from featqual.report.report import Report
+from featqual.report.report import Report, classifying
 from featqual.report.rows import ReportRow
 
 MOST_CLASSES_WITH_NUMBERS = 14
@@ -53,14 +53,13 @@ def class_pairs(report: Report) -> Iterator[Chart]:
         Normalize(*limits),
         canvas.axis_label(quantity, shared_measure(rows)),
     )
-    caption = ["Darker pairs are harder to tell apart; grey cells have no value.", *shown.caveats]
-    yield Chart("pairs", "Class pairs", " ".join(caption), figure)
+    caption = ["The stronger the colour, the harder the pair; grey cells have no value.", *shown.caveats]
+    yield Chart("pairs", "Class pairs", " ".join(caption), figure, condition=shared_condition(rows))
 
 
 def confusion(report: Report) -> Iterator[Chart]:
-    """Heat maps of confusion in the first condition, if anything classifies."""
-    first_condition = report.record.verdict.condition
-    rows = [row for row in report.classifying_rows if row.result.condition == first_condition]
+    """Heat maps of confusion, if anything classifies."""
+    rows = classifying(report.headline_rows)
     if not rows:
         return
     shown = _select(report, rows)
@@ -78,7 +77,7 @@ def confusion(report: Report) -> Iterator[Chart]:
     )
     title = f"Classes that {shared_measure(rows) or 'each classifier'} confuses"
     caption = ["The diagonal is each class's accuracy.", *shown.caveats]
-    yield Chart("confusion", title, " ".join(caption), figure)
+    yield Chart("confusion", title, " ".join(caption), figure, condition=shared_condition(rows))
 
 
 def _select(report: Report, rows: list[ReportRow]) -> _Selection:
@@ -109,7 +108,7 @@ def _heat_maps(
     has_numbers = len(ticks) <= MOST_CLASSES_WITH_NUMBERS
 
     # The size of one panel, in inches: a square of cells, with its ticks, labels and heading.
-    cell_side = 0.23 if has_numbers else 0.135
+    cell_side = 0.25 if has_numbers else 0.135
     side = max(1.5, len(ticks) * cell_side)
     margin = 0.35 + LINE_HEIGHT if x_label else 0.35
     tick_width = CHARACTER_WIDTH * max(map(len, ticks))
@@ -146,7 +145,7 @@ def _heat_maps(
 
 def _write_values(axes: Axes, matrix: Array, brightness: Array, largest: float) -> None:
     """Zeros stay blank, so that the eye finds the errors."""
-    size = 9 if len(matrix) < 5 else 6.5
+    size = 9 if len(matrix) < 5 else 7.5
     for row, column in np.argwhere(np.isfinite(matrix) & (matrix != 0)):
         text = _cell_text(matrix[row, column], largest)
         colour = "white" if brightness[row, column] < 0.5 else "black"

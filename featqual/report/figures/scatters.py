@@ -9,6 +9,7 @@ from featqual.components.arrays import Array
 from featqual.components.wording import counted, visible
 from featqual.report.figures import canvas
 from featqual.report.figures.canvas import Chart
+from featqual.report.names import shared_condition
 from featqual.report.numbers import format_correlation
 from featqual.report.quantity import Quantity
 from featqual.report.report import Report
@@ -57,7 +58,13 @@ def _agreement_chart(
             axes.set_ylabel(canvas.axis_label(error, classifier))
     canvas.add_series_legend(figure, styles)
     caption = "Each point is a row of the ranking. Agreement is Spearman's, with 1 for the same order."
-    return Chart(f"agreement-{classifier}", f"Metrics against {classifier}", caption, figure)
+    return Chart(
+        f"agreement-{classifier}",
+        f"Metrics against {classifier}",
+        caption,
+        figure,
+        condition=shared_condition(rows),
+    )
 
 
 def instances(report: Report) -> Iterator[Chart]:
@@ -98,7 +105,10 @@ def instances(report: Report) -> Iterator[Chart]:
     ]
     if len(shown) < len(titles):
         caption.append(f"These are the first {len(shown)} of {len(titles)} front ends.")
-    yield Chart("instances", "The instances in two dimensions", " ".join(caption), figure)
+    condition = "clean audio" if report.rows[0].has_conditions else ""
+    yield Chart(
+        "instances", "The instances in two dimensions", " ".join(caption), figure, condition=condition
+    )
 
 
 def _name_clouds(axes: Axes, classes: list[str], clouds: list[Array], extent: Array) -> None:

@@ -17,10 +17,10 @@ from featqual.report.columns import result_labels, result_values
 from featqual.report.detail import Detail
 from featqual.report.document import detail_lists
 from featqual.report.drilldown import hardest_pairs
+from featqual.report.ranking import overall_items, standings
 from featqual.report.report import Report
 from featqual.report.unrounded import error_keys, finite_or_none, in_batches
 from featqual.statistics.values import Result
-from featqual.statistics.verdict import ALL_CONDITIONS
 
 CsvRow = dict[str, Any]
 
@@ -102,13 +102,12 @@ def _experiment_cells(record: Record) -> CsvRow:
 def _rows(report: Report) -> Iterator[CsvRow]:
     """The rows of every table but those by class."""
     record = report.record
-    is_best: dict[int, bool] = {}
-    for verdict in record.verdicts:
-        if verdict.condition != ALL_CONDITIONS:
-            is_best |= {index: index in verdict.best for index in verdict.ranking}
     cautions = {"cautions": " ".join(record.cautions)} if record.cautions else {}
-    for index, result in enumerate(record.results):
-        yield result_values(result) | {"table": "results", "best": is_best.get(index)} | cautions
+    for item in overall_items(report):
+        yield item | {"table": "overall"} | cautions
+    standing_of = {id(row.result): standing for row, standing in standings(report)}
+    for result in record.results:
+        yield result_values(result) | {"table": "results"} | standing_of.get(id(result), {}) | cautions
 
     # The first paper's Table 3, and the second paper's table, are among the results.
     study = record.study

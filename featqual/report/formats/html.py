@@ -1,20 +1,59 @@
 """One page that holds its own figures, styles and any audio, and runs no script."""
 
 import base64
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import get_args
 
 import jinja2
+from markupsafe import Markup
 
 from featqual.components.wording import visible
-from featqual.report.blocks import Block, Clips, Facts, Heading, Picture, Section, Verbatim
+from featqual.report.blocks import Block, Clips, Facts, Heading, Picture, ReportTable, Section, Verbatim
 from featqual.report.comparison import comparison_blocks
-from featqual.report.layout import split_at_separators
+from featqual.report.layout import COLUMN_GAP, natural_width, split_at_separators
 from featqual.report.outline import detail_parts, outline, score_parts, verdict_blocks
 from featqual.report.report import Report
 from featqual.report.setting import corpus_name, option_text
 
 PageBlock = Block | Picture | Clips
+
+PHONE_CHARACTERS = 34
+MOST_IN_A_CARD = 8
+"""On a phone, each row of a wider table becomes a card, if it has at most so many values."""
+_RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
+_RIGHT_TO_LEFT_RUN = re.compile(f"([{_RIGHT_TO_LEFT}]+(?:[ \u200c\u200d]+[{_RIGHT_TO_LEFT}]+)*)")
+
+
+def _as_html(text: str) -> Markup:
+    """Escaped text that may break after a separator.
+
+    Each run of a right-to-left script is isolated, or a browser would reorder the text between two labels.
+    """
+    html = Markup()
+    for number, run in enumerate(_RIGHT_TO_LEFT_RUN.split(visible(text))):
+        if number % 2:
+            html += Markup("<bdi>{}</bdi>").format(run)
+            continue
+        *pieces, last = split_at_separators(run)
+        for piece in pieces:
+            html += piece if piece.endswith(" ") else piece + Markup("<wbr>")
+        html += last
+    return html
+
+
+def _becomes_cards(table: ReportTable) -> bool:
+    return natural_width(table) > PHONE_CHARACTERS and len(table.values) <= MOST_IN_A_CARD
+
+
+def _least_width(table: ReportTable) -> int:
+    """In characters, with its text wrapped."""
+    return sum(
+        COLUMN_GAP + max(map(len, [*column.heading, *(column.cells if column.numeric else [])]))
+        for column in table.columns
+    )
+
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("featqual.report"),
@@ -26,7 +65,9 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.filters |= {
     "visible": visible,
-    "pieces": split_at_separators,
+    "text": _as_html,
+    "becomes_cards": _becomes_cards,
+    "least_width": _least_width,
     "kind": lambda block: type(block).__name__,
     "base64": lambda data: base64.b64encode(data).decode(),
     # A browser would drop the ordinary spaces that line the values up.
@@ -38,6 +79,10 @@ def render(reports: Sequence[Report]) -> str:
     """The page: a comparison if there are several experiments, then the sections of each."""
     from featqual.report.figures import comparison_pictures
 
+    # A page has room for everything.
+    reports = [
+        Report(report.record, replace(report.detail, details=True), report.letter) for report in reports
+    ]
     blocks: list[PageBlock] = []
     if len(reports) > 1:
         blocks += comparison_blocks(reports)

@@ -12,7 +12,7 @@ from rich.text import Text
 from featqual.components.wording import visible
 from featqual.report.blocks import Block, Facts, Heading, Paragraph, ReportColumn, ReportTable, Verbatim
 from featqual.report.layout import COLUMN_GAP, fit_table, wrap
-from featqual.report.outline import outline
+from featqual.report.outline import terminal_outline
 from featqual.report.report import Report
 
 WIDTH_IN_A_FILE = 80
@@ -25,7 +25,7 @@ def render(reports: Sequence[Report]) -> str:
     console = Console(
         file=buffer, width=WIDTH_IN_A_FILE, color_system=None, force_jupyter=False, legacy_windows=False
     )
-    _print(console, outline(reports))
+    _print(console, terminal_outline(reports))
     return buffer.getvalue()
 
 
@@ -40,12 +40,17 @@ def _print(console: Console, blocks: Sequence[Block]) -> None:
     """Print line by line, since rich pads a table's lines with spaces."""
     lines = []
     for index, block in enumerate(blocks):
-        if index > 0:
+        if index > 0 and not (_is_remark(block) and _is_remark(blocks[index - 1])):
             lines.append(Text())
         lines += _block_lines(console, block)
     for line in lines:
         line.rstrip()  # in place
     console.print(Text("\n").join(lines), soft_wrap=True)
+
+
+def _is_remark(block: Block) -> bool:
+    """Remarks follow one another with no empty line."""
+    return isinstance(block, Verbatim) or (isinstance(block, Paragraph) and not block.strong)
 
 
 def _block_lines(console: Console, block: Block) -> Iterator[Text]:

@@ -29,10 +29,20 @@ def experiments():
     yield (
         "conditions",
         featqual.run(
-            features="plp,mfcc", metrics="none", conditions="clean,telephone+noise:snr=5", snr="0", **SMALL
+            features="plp,mfcc",
+            metrics="none",
+            classifiers="hmm,dtw",
+            conditions="clean,telephone+noise:snr=5",
+            snr="0",
+            **SMALL,
         ),
     )
-    yield "units", featqual.run(features="mfcc:kmeans=8,plp", **SMALL)
+    yield (
+        "units",
+        featqual.run(
+            features="mfcc:kmeans=8,plp", metrics="q3,n3,pnmi,purity,bitrate", classifiers="hmm,dtw", **SMALL
+        ),
+    )
     yield "study", featqual.study(features="plp,mfcc", **SMALL)
     yield "cabral", featqual.study(paper="cabral", **SMALL)
     yield "tune", tuned()
