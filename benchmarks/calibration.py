@@ -17,7 +17,7 @@ from benchmarks.simulation import Judged, Real, Simulated, called_worse, design_
 from featqual.execution.workers import Workers, threads
 from featqual.scoring.evaluation import Evaluation
 from featqual.statistics.comparison import beats_chance, difference, speakers_needed
-from featqual.statistics.parts import errors_by_part
+from featqual.statistics.parts import InstanceErrors, errors_by_part
 from featqual.statistics.quantiles import student
 from featqual.statistics.values import Estimate
 
@@ -49,11 +49,13 @@ def percent(events) -> str:
     return f"{100 * np.mean([bool(event) for event in events]):.1f} %"
 
 
-def decisive(name: str, frames, design, workers: Workers) -> Judged:
+def decisive(name: str, frames, design, workers: Workers, by=None, keywords=()) -> Judged:
     """What a verdict knows of these frames under one of `MEASURES`."""
     classifier_name, normaliser_name = MEASURES[name]
     normaliser = featqual.create("normaliser", normaliser_name) if normaliser_name else None
-    return judged(featqual.create("classifier", classifier_name), frames, design, workers, normaliser)
+    return judged(
+        featqual.create("classifier", classifier_name), frames, design, workers, normaliser, by, keywords
+    )
 
 
 def source(case: str, channel: float = Real.channel) -> Simulated | Real:
@@ -75,7 +77,10 @@ def calls(options: argparse.Namespace, workers: Workers) -> Iterator[list[str]]:
     yield ["speakers", "measure", "false calls among 2", f"among {options.systems}"]
     for name, case in product(options.measures, options.cases):
         trials = [
-            [decisive(name, hear(1), design, workers) for _ in range(options.systems)]
+            [
+                decisive(name, hear(1), design, workers, options.by, tuple(options.keywords))
+                for _ in range(options.systems)
+            ]
             for design, hear in map(source(case, options.channel).corpus, range(1000, 1000 + options.trials))
         ]
         pairs = (pair for systems in trials for pair in combinations(systems[:10], 2))
@@ -148,7 +153,9 @@ def per(options: argparse.Namespace, workers: Workers) -> Iterator[list[str]]:
             full_parts = []
             for _ in range(options.trials):
                 values = random.permutation(speaker_count)[speakers] // count
-                parts = errors_by_part(outcome.scores.multiclass_error, labels, speakers, values)
+                parts = errors_by_part(
+                    InstanceErrors(outcome.scores.multiclass_error, labels), speakers, values
+                )
                 full_parts += parts[: speaker_count // count]
             covered.append(percent(part.low <= truth <= part.high for part in full_parts))
         yield [corpus, name, *covered]
@@ -271,6 +278,10 @@ if __name__ == "__main__":
     parser.add_argument("--channel", type=float, default=Real.channel)
     parser.add_argument("--cases", nargs="+", default=CASES)
     parser.add_argument("--measures", nargs="+", default=list(MEASURES), choices=MEASURES)
+    parser.add_argument(
+        "--by", choices=["eer", "misses"], help="for calls, in place of the measure's own error"
+    )
+    parser.add_argument("--keywords", nargs="+", type=int, default=[], help="for calls, the classes' numbers")
     given = parser.parse_args()
     with threads(1) as one:
         one.display.close()

@@ -1,22 +1,25 @@
 """Front ends whose true order is known, scored and compared by featqual's own code."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 import featqual
+from featqual.components.measures import DETECTION_ERRORS
 from featqual.components.table import Column, Table
 from featqual.execution.workers import Workers
 from featqual.scoring.design import Design
+from featqual.scoring.detection import Detection
 from featqual.scoring.evaluation import Evaluation
 from featqual.statistics.comparison import too_close
 from featqual.statistics.intervals import estimates_of, with_interval
-from featqual.statistics.parts import over_speakers
+from featqual.statistics.parts import error_source, over_speakers
 from featqual.statistics.values import Estimate
 
 CLASSES, FRAMES, WIDTH = 6, 3, 4
+FALSE_ALARMS = 0.01
 CLASS_MEANS = np.random.default_rng(0).standard_normal((CLASSES, FRAMES, WIDTH))
 
 DrawFrontEnd = Callable[[float], featqual.Sequences]
@@ -48,16 +51,20 @@ class Judged(NamedTuple):
     over_speakers: Estimate | None = None
 
 
-def judged(measure, frames, design: Design, workers: Workers, normaliser=None) -> Judged:
-    """For the error that a verdict on this classifier rests on."""
-    design = design.with_most_folds(measure.most_folds)
+def judged(
+    measure, frames, design: Design, workers: Workers, normaliser=None, by=None, keywords=()
+) -> Judged:
+    """For the error `by`, or else the one that a verdict on this classifier rests on."""
+    by = by or measure.verdict_error
+    detection = Detection(keywords, FALSE_ALARMS, decides=by in DETECTION_ERRORS)
+    design = replace(design.with_most_folds(measure.most_folds), detection=detection)
     (outcome,) = Evaluation(normaliser, design, workers).outcomes([measure], frames, frames)
     pair, other_errors = estimates_of(outcome, is_share=False)
-    estimate = {"pair": pair, **other_errors}[measure.verdict_error]
+    estimate = {"pair": pair, **other_errors}[by]
     if not design.has_few_speakers:
         return Judged(estimate)
-    errors, codes = outcome.scores.errors(measure.verdict_error), design.codes
-    return Judged(estimate, over_speakers(errors, codes.label, codes.speaker, measure.instability))
+    source = error_source(outcome.scores, outcome.costs, design.codes.label, detection, by)
+    return Judged(estimate, over_speakers(source, design.codes.speaker, measure.instability))
 
 
 def mean_over_speakers(values: np.ndarray) -> Judged:

@@ -173,9 +173,15 @@ class FrontEnd(FeatureSystem):
         return "corpus" if system.default_cmvn in unsuitable else system.default_cmvn
 
     def assemble(
-        self, extracted: Sequence[Frames], counted: tuple[float, float] = (-np.inf, np.inf)
+        self,
+        extracted: Sequence[Frames],
+        counted: tuple[float, float] = (-np.inf, np.inf),
+        ignored: Array | None = None,
     ) -> Assembly:
-        """Append deltas to each part's frames and join them. Moments cover the `counted` times."""
+        """Append deltas to each part's frames and join them.
+
+        Moments cover the `counted` times, but for the (m, 2) `ignored` spans.
+        """
         if any(frames.values.dtype.kind == "i" for frames in extracted):
             self._require_plain_units(extracted)
         times = extracted[0].times
@@ -192,7 +198,10 @@ class FrontEnd(FeatureSystem):
             if self.standardised:
                 measured = np.hstack(orders) if part.processing.cmvn == "scale" else frames.values
                 first, last = frames.times.searchsorted(counted)
-                part_moments.append(moments(measured[first:last], index))
+                measured = measured[first:last]
+                if ignored is not None:
+                    measured = measured[outside(frames.times[first:last], ignored)]
+                part_moments.append(moments(measured, index))
         joined = blocks[0] if len(blocks) == 1 else np.hstack(blocks)  # one block needs no copy
         return Assembly(Frames(joined, times), np.hstack(part_moments) if part_moments else np.empty(0))
 
@@ -265,3 +274,14 @@ class FrontEnd(FeatureSystem):
                 raise PluginError(f"{part.system.notation(defaults=False)} returned {flaw} for this audio.")
             extracted.append(Frames(values, times).without_padding(len(audio) / rate))
         return front_end.standardise([front_end.assemble(extracted)])[0]
+
+
+def outside(times: Array, spans: Array | None) -> Array:
+    """A mask of the rising times that lie in none of the (m, 2) spans; of all, if that leaves none."""
+    mask = np.ones(len(times), bool)
+    if spans is not None:
+        for first, last in zip(
+            times.searchsorted(spans[:, 0]), times.searchsorted(spans[:, 1], "right"), strict=True
+        ):
+            mask[first:last] = False
+    return mask if mask.any() else ~mask

@@ -10,10 +10,17 @@ from featqual.components.base import Component, defining_class
 from featqual.components.errors import PluginError
 
 Cover = Literal["sample", "labelled", "recordings"]
-ErrorKind = Literal["pair", "multiclass"]
-"""The errors that every classifier has. Its own value is the first."""
-ERROR_NAMES: dict[ErrorKind, str] = {"pair": "two-class error", "multiclass": "multi-class error"}
+ErrorKind = Literal["pair", "multiclass", "eer", "misses"]
+"""The errors of a classifier. Its own value is the first."""
+ERROR_NAMES: dict[ErrorKind, str] = {
+    "pair": "two-class error",
+    "multiclass": "multi-class error",
+    "eer": "equal error rate",
+    "misses": "misses",
+}
 """What reports call each kind of error."""
+DETECTION_ERRORS: tuple[ErrorKind, ...] = ("eer", "misses")
+"""These come from a threshold on each class's score, so no single instance has a value of them."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """From a corpus's settings to a checked sample."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -22,6 +23,9 @@ from featqual.corpus.transcripts.aligner import Aligner
 from featqual.corpus.transcripts.selection import FEWEST_MINUTES
 from featqual.execution.workers import Workers
 
+FEWEST_TRAINED = 3
+"""Beside unknown words."""
+
 
 def draw(
     settings: Settings,
@@ -32,6 +36,8 @@ def draw(
     aligner: Aligner | None = None,
 ) -> list[Sample]:
     """`sets` disjoint samples with the same classes, each of up to `per_class` instances of a class."""
+    if settings.unknown and sets > 1:
+        raise InputError("This study compares pairs of classes, so it has no use for --unknown. Drop it.")
     # A published list keeps even a class of one, which can still be another's rival.
     least = 1 if settings.corpus_reader.as_published and sets == 1 else 2 * sets
     corpus = read_corpus(settings, workers, least=least, needs_audio=needs_audio, aligner=aligner, sets=sets)
@@ -91,7 +97,9 @@ def _apply_checked_split(corpus: Corpus) -> str:
 
 
 def _require_classes(corpus: Corpus, table: Table, fewest: int) -> None:
-    classes = table.text("label").counts()
+    classes = corpus.of_classes(table).text("label").counts()
+    if corpus.settings.unknown and fewest > 1:
+        _require_detectable(corpus, table, classes)
     if len(classes) >= fewest:
         return
     corpus.refuse_bad_files()  # they may be the cause
@@ -109,16 +117,30 @@ def _require_classes(corpus: Corpus, table: Table, fewest: int) -> None:
     raise InputError(f"{message}{way_out}; `featqual corpus show` lists what is read.")
 
 
+def _require_detectable(corpus: Corpus, table: Table, classes: Collection[str]) -> None:
+    if len(classes) < FEWEST_TRAINED:
+        corpus.refuse_bad_files()  # they may be the cause
+        raise InputError(
+            f"--unknown needs at least three trained classes, and leaves {len(classes)}: with two, a score "
+            "only says which is nearer. Train more with --classes, and name those to detect with --keywords."
+        )
+    if not table.text("label").among(corpus.unknown).any():
+        corpus.refuse_bad_files()
+        raise InputError("--unknown leaves no instance to test as an impostor. Widen it, or drop it.")
+
+
 def _refuse_a_speaker_for_each_class(corpus: Corpus, table: Table, split: str) -> None:
     settings = corpus.settings
     if split != "speaker" or settings.train or settings.test:
         return
+    table = corpus.of_classes(table)
     speaker = table.text("speaker")
     if len(speaker.counts()) > 1 and table.text("label").kinds_of(speaker).max() == 1:
         corpus.refuse_bad_files()  # they may be the cause
         raise InputError(
             f"Each class of {settings.name} is spoken by its own speaker, so class and speaker cannot be "
-            "told apart. Add speakers, check --pattern, or give --split instance to go on regardless."
+            "told apart. Add speakers, or check --pattern. To ask who speaks, give --columns label=speaker; "
+            "--split instance goes on regardless."
         )
 
 

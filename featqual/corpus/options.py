@@ -12,6 +12,7 @@ from featqual.registry import Registry
 Names = tuple[str, ...]
 """Each item may hold several, with commas."""
 SAMPLE_SECTION, SPLIT_SECTION = "Which instances", "Who is tested against whom"
+DETECTION_SECTION = "Spotting keywords"
 """Headings in `--help`."""
 BUILT_IN_MAPS = ("timit-39", "no-stress")
 ROLES = ("path", "label", "speaker", "item", "start", "end", "duration", "tier", "channel", "origin")
@@ -20,6 +21,7 @@ SAMPLE_OPTIONS = (
     "map",
     "silence",
     "classes",
+    "unknown",
     "top",
     "min_duration",
     "per_class",
@@ -58,7 +60,9 @@ class ReadingOptions:
         Flag("P", section=FIRST_SECTION),
     )
     columns: Names = option(
-        (), "Give columns their roles, as in label=emotion,speaker=actor,item=none.", Flag("ROLE=COLUMN")
+        (),
+        "Give columns their roles, as in label=emotion,speaker=actor,item=none, or label=speaker.",
+        Flag("ROLE=COLUMN"),
     )
     metadata: tuple[Any, ...] = option(
         (), "A table of more columns, joined on its speaker, recording or path.", Flag("FILE")
@@ -125,6 +129,11 @@ class CorpusOptions(ReadingOptions):
         Flag("N|all", "100; 1,000 of aligned letters", section=SAMPLE_SECTION),
         minimum=2,
         maximum=10**9,
+    )
+    unknown: Names = option(
+        (),
+        "Labels that are never trained, and tested as impostors. Globs work; '*' is all but --classes.",
+        Flag("A,B", section=DETECTION_SECTION),
     )
     split: str = option(
         "speaker", "What the folds keep apart.", Flag("speaker|instance|COLUMN", section=SPLIT_SECTION)

@@ -68,6 +68,11 @@ class Sample:
     as_published: bool = False
     """True for a benchmark's own list of instances, such as a .item file."""
     aligned: Alignment | None = None
+    unknown: list[str] = field(default_factory=list)
+    """The labels that are only tested. Their instances have them in the column `unknown`, and no label."""
+    unknown_spans: dict[str, Array] = field(default_factory=dict, repr=False, compare=False)
+    """By recording that also holds a class's instance: the (m, 2) times of all its unknown words."""
+    speaker_is_label: bool = False
     population: Table = field(default_factory=lambda: Table({}), repr=False, compare=False)
     """The label, speaker and recording of every instance that the sample was drawn from."""
     make_labelled: Callable[[], "Sample"] | None = field(default=None, repr=False, compare=False)
@@ -82,6 +87,11 @@ class Sample:
         instances = self.instances[rows]
         recordings = {name: self.recordings[name] for name in instances.text("recording").counts()}
         return replace(self, instances=instances, recordings=recordings, tested=None)
+
+    @property
+    def of_classes(self) -> Table:
+        """The instances that are no unknown words."""
+        return self.instances[self.instances.text("label").where(bool)] if self.unknown else self.instances
 
     @property
     def seed(self) -> int:

@@ -14,11 +14,11 @@ from featqual.corpus.check import AudioCheck, NoAudioCheck
 from featqual.corpus.check.band import SPEECH_RATE, empty_band_cautions, high_classes
 from featqual.corpus.find import Settings
 from featqual.corpus.read import Corpus
-from featqual.corpus.read.columns import visible_columns
+from featqual.corpus.read.columns import spare_name, visible_columns
 from featqual.corpus.read.timing import speech_in_seconds
 from featqual.corpus.sample import Sample
 from featqual.corpus.sampling import class_queues, rank_in_group, take_usable
-from featqual.corpus.split import shared_speaker_cautions, split_sides, tested_rows
+from featqual.corpus.split import session_cautions, shared_speaker_cautions, split_sides, tested_rows
 from featqual.execution.workers import Workers
 
 
@@ -52,7 +52,8 @@ class Sampler:
         quota = len(corpus.table) if per_class == "all" else sets * per_class
         taken = take_usable(class_queues(corpus.table, corpus.settings.seed), quota, self.check.usable)
         self._record_faults()
-        self.rows_by_class = [rows for rows in taken if len(rows) >= least]
+        is_unknown = corpus.table.text("label").among(corpus.unknown)
+        self.rows_by_class = [rows for rows in taken if len(rows) >= least or is_unknown[rows].any()]
         self.rows = np.concatenate([np.empty(0, int), *self.rows_by_class])
 
         too_few = np.setdiff1d(np.concatenate(taken), self.rows)
@@ -75,6 +76,7 @@ class Sampler:
             rate=self.rate if corpus.has_audio else 0,
             recordings=_with_names(checked.recordings, table, corpus.settings),
             digests=checked.digests,
+            unknown_spans=_unknown_spans(corpus, table),
             notes=sample.notes + checked.notes,
             options=sample.options | {"rate": self.rate if corpus.has_audio else corpus.settings.rate},
             cautions=sample.cautions + checked.cautions,
@@ -106,7 +108,7 @@ class Sampler:
     def _all_labelled(self) -> Sample:
         """Every usable instance of the sampled classes. The audio of the rest is checked only now."""
         label = self.corpus.table.text("label")
-        kept = self.usable & label.among(label[self.rows].counts())
+        kept = self.usable & label.among(label[self.rows].counts().keys() - self.corpus.unknown)
         kept &= self.check.usable(np.setdiff1d(np.flatnonzero(kept), self.rows))
         self._record_faults()
         self.corpus.refuse_bad_files()
@@ -127,7 +129,15 @@ class Sampler:
 def sample_without_audio(corpus: Corpus, rows: Array, instances: Table, split: str, available: int) -> Sample:
     """The sample of these rows of a corpus, with no recordings. `instances` is the table that it holds."""
     settings, table = corpus.settings, corpus.table[rows]
-    asked_split = "speaker" if settings.split.lower() == "speaker" else split
+    asked_split = "speaker" if settings.split.lower() == "speaker" and not corpus.speaker_is_label else split
+    label = instances.text("label")
+    is_unknown, blank = label.among(corpus.unknown), Column.full(len(label))
+    if is_unknown.any():
+        name = spare_name(instances, "unknown") if "unknown" in instances.columns else "unknown"
+        columns = {"label": label.replaced(is_unknown, blank), name: label.replaced(~is_unknown, blank)}
+        instances = instances.with_columns(**columns)
+    population = corpus.of_classes(corpus.table)
+    split_cautions = session_cautions if corpus.speaker_is_label else shared_speaker_cautions
     options_in_force = {
         "reader": settings.reader or settings.corpus_reader.name,
         "tier": corpus.tier or None,
@@ -148,13 +158,26 @@ def sample_without_audio(corpus: Corpus, rows: Array, instances: Table, split: s
         tier=corpus.tier,
         notes=list(corpus.notes),
         options=settings.options() | options_in_force,
-        cautions=[*corpus.cautions, *shared_speaker_cautions(table, asked_split)],
+        cautions=[*corpus.cautions, *split_cautions(table, asked_split)],
         split=split,
         tested=tested_rows(table),
         as_published=settings.corpus_reader.as_published,
         aligned=corpus.aligned,
-        population=Table({name: corpus.table.text(name) for name in ("label", "speaker", "recording")}),
+        unknown=list(label[is_unknown].counts()),
+        speaker_is_label=corpus.speaker_is_label,
+        population=Table({name: population.text(name) for name in ("label", "speaker", "recording")}),
     )
+
+
+def _unknown_spans(corpus: Corpus, sampled: Table) -> dict[str, Array]:
+    """`Sample.unknown_spans`. Those that were not sampled count too, since they lie in the same audio."""
+    if not corpus.unknown:
+        return {}
+    with_classes = corpus.of_classes(sampled).text("recording").counts()
+    table = corpus.table
+    table = table[table.text("label").among(corpus.unknown) & table.text("recording").among(with_classes)]
+    spans = np.column_stack([table.numbers("start"), table.numbers("end")])
+    return {name: spans[rows] for name, rows in table.text("recording").groups().items()}
 
 
 def _audio_check(corpus: Corpus, workers: Workers, rate: int, keep_all: bool) -> AudioCheck | NoAudioCheck:

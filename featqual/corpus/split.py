@@ -21,6 +21,8 @@ def apply_split(corpus: Corpus) -> str:
     split = settings.split.lower()
     if split not in BUILT_IN_SPLITS:
         split = require_column(corpus.table, settings.split, "--split")
+    if corpus.speaker_is_label and split == "speaker":
+        split = _split_among_recordings(corpus)
     if settings.train or settings.test:
         _split_into_train_and_test(corpus)
     elif split == "speaker":
@@ -32,6 +34,17 @@ def apply_split(corpus: Corpus) -> str:
     elif split != "instance":
         _split_by_column(corpus, split)
     return split
+
+
+def _split_among_recordings(corpus: Corpus) -> str:
+    """The default split where the speaker is the label, and so must be on both sides."""
+    if "split" in corpus.settings.given:
+        raise InputError(
+            "--split speaker would test each speaker without training on them, and they are the classes. "
+            "Split by a column of sessions, or give --split recording."
+        )
+    column = typed_column(corpus.table, "recording")
+    return column if column and corpus.table.text(column).where(bool).any() else "instance"
 
 
 def _merge_spellings(corpus: Corpus, name: str) -> None:
@@ -105,12 +118,13 @@ def train_and_test_masks(corpus: Corpus) -> tuple[Array, Array]:
 def _split_into_train_and_test(corpus: Corpus) -> None:
     trained, tested = train_and_test_masks(corpus)
     corpus.update(**{TESTED: tested})
+    trained &= ~corpus.table.text("label").among(corpus.unknown)
     corpus.keep(trained | tested, "on neither side of the split")
     label, tested = corpus.table.text("label"), corpus.table.numbers(TESTED)
     trained_classes = label[~tested].counts().keys()
     if trained_classes.isdisjoint(label[tested].counts()):
         raise InputError("--train and --test have no class in common. Split by another column.")
-    if untrained := sorted(label.counts().keys() - trained_classes):
+    if untrained := sorted(label.counts().keys() - trained_classes - corpus.unknown):
         corpus.cautions.append(f"Left out, with no instance to train on: {listed(untrained)}.")
         corpus.drop(label.among(untrained), "its class has no instance to train on")
 
@@ -126,6 +140,16 @@ def split_sides(table: Table, split: str) -> Column | None:
     if tested is not None:
         return Column.of(["train", "test"], tested.astype(int))
     return None if split in BUILT_IN_SPLITS else table.text(split)
+
+
+def session_cautions(table: Table, split: str) -> list[str]:
+    """Where the speaker is the label: a caution unless a column keeps the sessions apart."""
+    if TESTED in table.columns or split not in ("recording", "instance"):
+        return []
+    return [
+        "A session's channel may give the speaker away, since one session may lie on both sides. If a "
+        "column names the sessions, give it as --split."
+    ]
 
 
 def shared_speaker_cautions(table: Table, split: str) -> list[str]:

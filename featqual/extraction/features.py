@@ -1,7 +1,7 @@
 """A sample's frames, for any front end in any condition. Each is extracted once."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
@@ -22,7 +22,7 @@ from featqual.corpus.sample import Sample
 from featqual.extraction.cmvn import standardise
 from featqual.extraction.collection import Collector
 from featqual.extraction.fitting import FitRequest, Fitter, transform
-from featqual.extraction.pieces import Division
+from featqual.extraction.pieces import Division, Piece
 from featqual.extraction.recordings import RecordingFrames, table_of_pieces
 from featqual.extraction.shards import recordings_key
 
@@ -178,13 +178,13 @@ class Extraction:
             # Only `cmvn` needs an excerpt that holds no instance.
             pieces = (piece for piece in pieces if len(piece.rows))
         collected = self.collector.collect(
-            pieces, self.sample.digests, front_ends, condition, self._fewest_frames
+            self._ignoring_unknown(pieces), self.sample.digests, front_ends, condition, self._fewest_frames
         )
         for front_end, frames in zip(front_ends, collected, strict=True):
             key = self._identity(front_end, condition)
             self._moments[key] = frames.moments
             self._frame_rates[key] = frames.frame_rate
-            standardise(frames.sequences, instances, front_end, self._moments[key], instances)
+            standardise(frames.sequences, instances, front_end, self._moments[key], self.sample)
             self._instances[key] = frames.sequences
 
     def _load_recordings(self, group: Sequence[Pair]) -> None:
@@ -193,15 +193,20 @@ class Extraction:
         recordings = self.labelled.recordings | self.sample.recordings
         digests = self.labelled.digests | self.sample.digests
         pieces = Division.of(front_ends[0]).of_recordings(recordings[name] for name in sorted(recordings))
-        collected = self.collector.collect(pieces, digests, front_ends, condition, 1)
+        collected = self.collector.collect(self._ignoring_unknown(pieces), digests, front_ends, condition, 1)
         for front_end, frames in zip(front_ends, collected, strict=True):
             times = [frames.times[row] for row in range(len(pieces))]
             table = table_of_pieces(pieces, times, self._speakers(front_end))
             key = self._identity(front_end, condition)
             self._moments[key] = frames.moments
             self._frame_rates[key] = frames.frame_rate
-            standardise(frames.sequences, table, front_end, self._moments[key], self.sample.instances)
+            standardise(frames.sequences, table, front_end, self._moments[key], self.sample)
             self._recordings[key] = RecordingFrames(table, frames.sequences, times)
+
+    def _ignoring_unknown(self, pieces: Iterable[Piece]) -> Iterator[Piece]:
+        for piece in pieces:
+            spans = self.sample.unknown_spans.get(piece.recording.id)
+            yield piece if spans is None else replace(piece, ignored=spans)
 
     def _load_fitted(self, wanted: Sequence[Wanted]) -> None:
         """Apply each front end's fit: to whole recordings where they are loaded, else to the instances."""
@@ -237,6 +242,7 @@ class Extraction:
 
 def _key_of_sample(sample: Sample) -> Key:
     parts: list[object] = [sample.as_published, recordings_key(sample.recordings.values(), sample.digests)]
+    parts += [list(sample.unknown_spans), *sample.unknown_spans.values()]
     # Any column can matter, since a corpus metric sees them all.
     for name, column in sample.instances.columns.items():
         if isinstance(column, Column):

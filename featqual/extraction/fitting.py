@@ -11,7 +11,7 @@ from featqual.cache.spool import Spool, SpooledSequences, batches
 from featqual.components.arrays import Array, Sequences, SequenceSource, offsets_of
 from featqual.components.errors import InputError
 from featqual.components.fit import Fit
-from featqual.components.frontend import FITTED_CMVN, FrontEnd
+from featqual.components.frontend import FITTED_CMVN, FrontEnd, outside
 from featqual.components.kmeans import Codebook, training_frames
 from featqual.corpus.sample import Sample
 from featqual.execution.workers import Workers
@@ -46,7 +46,7 @@ class Fitter:
     def fit(self, requests: Sequence[FitRequest]) -> list[Fit]:
         """A fit for each request, on the sample's recordings that hold no tested instance.
 
-        Where every recording holds one, it is made on all.
+        Where every recording holds one, it is made on all. Unknown words are never heard.
         """
         keys = []
         new = {}
@@ -65,7 +65,7 @@ class Fitter:
         return [self._fits[key] for key in keys]
 
     def _training_recordings(self, tested: Array | None) -> frozenset[str]:
-        names = frozenset(self._sample.recordings)
+        names = frozenset(self._sample.of_classes.text("recording").counts())
         if tested is None:
             return names
         untested = names.difference(self._sample.instances.text("recording")[tested].counts())
@@ -83,7 +83,9 @@ class Fitter:
             raise InputError(
                 f"{front_end.notation(defaults=False)} gives discrete units already. Drop kmeans."
             )
-        frames = _read_training_frames(request.recordings, names, front_end.kmeans)
+        frames = _read_training_frames(
+            request.recordings, names, self._sample.unknown_spans, front_end.kmeans
+        )
         return partial(_with_codebook, shift_and_scale, frames, front_end.kmeans, self._seed)
 
 
@@ -91,10 +93,21 @@ def _with_codebook(shift_and_scale: Array | None, frames: Array, count: int, see
     return Fit(shift_and_scale, Codebook.fit(Fit(shift_and_scale).apply(frames), count, seed))
 
 
-def _read_training_frames(recordings: RecordingFrames, names: Collection[str], count: int) -> Array:
-    """(T, p): those frames of the named recordings that `count` units are fitted on."""
-    rows = np.flatnonzero(recordings.pieces.text("recording").among(names))
-    indices = training_frames(int(recordings.sequences.lengths[rows].sum()), count)
+def _read_training_frames(
+    recordings: RecordingFrames, names: Collection[str], ignored: Mapping[str, Array], count: int
+) -> Array:
+    """(T, p): those frames of the named recordings, outside their `ignored` spans, that `count` units get."""
+    recording = recordings.pieces.text("recording")
+    rows = np.flatnonzero(recording.among(names))
+    if ignored:
+        heard = [
+            outside(recordings.times[row], ignored.get(name))
+            for row, name in zip(rows.tolist(), recording[rows].texts(), strict=True)
+        ]
+        places = np.flatnonzero(np.concatenate(heard))
+        indices = places[training_frames(len(places), count)]
+    else:
+        indices = training_frames(int(recordings.sequences.lengths[rows].sum()), count)
     chosen = []
     offset = 0
     for values in _batched_frames(recordings.sequences, rows):

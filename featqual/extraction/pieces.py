@@ -41,6 +41,8 @@ class Piece:
     """Its start and end in seconds, without an excerpt's margins."""
     excerpt: int = 0
     """Which excerpt of the recording it is, from 0."""
+    ignored: Array | None = None
+    """(m, 2) spans whose frames count in no mean or variance."""
 
 
 @dataclass(frozen=True)

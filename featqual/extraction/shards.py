@@ -69,6 +69,7 @@ def shard_key(pieces: Sequence[Piece], digests: Mapping[str, str]) -> str:
         recordings_key([piece.recording for piece in pieces], digests),
         [(piece.bounds, len(piece.rows)) for piece in pieces],
         *(piece.spans for piece in pieces),
+        [(place, piece.ignored.tolist()) for place, piece in enumerate(pieces) if piece.ignored is not None],
     )
 
 
@@ -89,7 +90,7 @@ class ShardTask:
         by_front_end: list[list[Cuts]] = [[] for _ in self.front_ends]
         for piece, extracted in zip(self.pieces, extract(self.front_ends, recordings, names), strict=True):
             for cuts, front_end, parts in zip(by_front_end, self.front_ends, extracted, strict=True):
-                assembly = front_end.assemble([part.frames for part in parts], piece.bounds)
+                assembly = front_end.assemble([part.frames for part in parts], piece.bounds, piece.ignored)
                 extents = np.array([[part.extent for part in parts]], np.float64)
                 cuts.append(self._cut(piece, assembly) | {"extents": extents})
         return [_concatenate(cuts) for cuts in by_front_end]

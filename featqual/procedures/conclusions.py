@@ -8,7 +8,7 @@ from featqual.procedures.scores import Scores
 from featqual.procedures.setup import Setup
 from featqual.statistics.agreement import agreements, disagreement_notes
 from featqual.statistics.intervals import estimates_of
-from featqual.statistics.parts import over_speakers
+from featqual.statistics.parts import error_source, over_speakers
 from featqual.statistics.values import Agreement, Estimate, Result, Verdict
 from featqual.statistics.verdict import decide_verdicts, describe_scope
 
@@ -29,9 +29,7 @@ def draw_conclusions(results: Sequence[Result], scores: Scores, setup: Setup) ->
     plan, design = setup.plan, setup.design
     names = [system.name for system in plan.systems]
     deciding = [index for index, cell in enumerate(scores.cells) if cell.is_deciding]
-    scope = describe_scope(
-        design.tested_speakers, design.split, design.jackknife, synthetic=setup.sample.synthetic
-    )
+    scope = describe_scope(design, synthetic=setup.sample.synthetic)
     for_like_speakers = _estimates_over_speakers(scores, setup) if setup.compares_few_speakers else None
     verdicts = decide_verdicts(results, deciding, names, plan.by, scope, for_like_speakers)
 
@@ -56,9 +54,10 @@ def _estimates_over_speakers(scores: Scores, setup: Setup) -> dict[int, Estimate
     estimates = {}
     for index, (cell, outcome) in enumerate(zip(scores.cells, scores.outcomes, strict=True)):
         if outcome.scores:
-            errors = outcome.scores.errors(setup.plan.by)
-            instability = cell.measure.scored.instability
-            estimates[index] = over_speakers(errors, codes.label, codes.speaker, instability)
+            source = error_source(
+                outcome.scores, outcome.costs, codes.label, setup.design.detection, setup.plan.by
+            )
+            estimates[index] = over_speakers(source, codes.speaker, cell.measure.scored.instability)
     for index, outcome in scores.outcomes_by_speaker.items():
         estimates[index], _ = estimates_of(outcome, is_share=False)
     return estimates

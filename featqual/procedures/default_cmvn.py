@@ -26,6 +26,11 @@ def settle_cmvn(front_end: FrontEnd, samples: Sequence[Sample]) -> FrontEnd:
             "cmvn=speaker needs speakers, and this corpus names none. "
             "Name them with --pattern, or use cmvn=recording or cmvn=corpus."
         )
+    if "speaker" in front_end.cmvn and samples[0].speaker_is_label:
+        raise InputError(
+            "cmvn=speaker would use the answer, since the speaker is the label. "
+            "Use cmvn=recording or cmvn=corpus."
+        )
     defaults = {part.system.default_cmvn for part in front_end.parts if part.processing.cmvn == "auto"}
     population = samples[0].population
     unsuitable = [cmvn for cmvn in OWN_MEANS if cmvn in defaults and _owner_of_label(population, cmvn)]
@@ -62,6 +67,8 @@ def cmvn_notes(front_ends: Iterable[Named[FrontEnd]], sample: Sample) -> Iterato
 
 def cmvn_cautions(front_ends: Collection[Named[FrontEnd]], sample: Sample) -> Iterator[str]:
     """A caution on each `cmvn` that erases the label in these prepared front ends. It was typed."""
+    if sample.speaker_is_label:  # how much of the speaker it takes off is what is measured
+        return
     for cmvn in OWN_MEANS:
         labels = [named.label for named in front_ends if cmvn in named.component.cmvn]
         if labels and (owner := _owner_of_label(sample.population, cmvn)):

@@ -47,3 +47,6 @@ CABRAL_SYSTEMS = {
     "NNTS2": ("nnts:targets=kmeans", "knn:templates=10"),
 }
 """The normaliser and classifier of each of the paper's systems."""
+
+FALSE_ALARMS = 0.01
+"""The rate at which `--by misses` counts them."""

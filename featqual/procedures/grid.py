@@ -8,7 +8,7 @@ from featqual.cache.identity import identity
 from featqual.components.chain import Chain
 from featqual.components.errors import InputError
 from featqual.components.frontend import FrontEnd
-from featqual.components.measures import ErrorKind
+from featqual.components.measures import DETECTION_ERRORS, ErrorKind
 from featqual.components.options import to_text
 from featqual.procedures import defaults
 from featqual.procedures.options import ExperimentOptions
@@ -40,6 +40,8 @@ def make_plan(options: ExperimentOptions, registry: Registry, given_features: Se
         raise InputError("--features is empty. Name a front end, such as mfcc.")
     if not measures:
         raise InputError("--metric and --classifier are both none, so there is nothing to measure. Name one.")
+    if (options.by in DETECTION_ERRORS or options.false_alarms) and not classifiers:
+        raise InputError(f"Detection needs a classifier. Add one, such as --classifier {defaults.JUDGE}.")
     if options.by not in (None, "pair") and not classifiers:
         raise InputError(
             f"--by {options.by} needs a classifier. Add one, such as --classifier {defaults.JUDGE}."

@@ -21,10 +21,11 @@ def refuse_impossible_work(plan: Plan, sample: Sample, design: Design, threads: 
 
     `threads` is how many tasks run at once in this process.
     """
-    codes = design.codes
+    known = design.without_unknown
+    codes = known.codes
     for measure in plan.measures:
         # A classifier also uses the instances that are only trained on.
-        used = slice(None) if measure.scored.classifies else design.all_folds.tests
+        used = slice(None) if measure.scored.classifies else known.all_folds.tests
         with blame(measure.label, "its check of the sample"):
             measure.scored.check(codes.label[used], codes.speaker[used])
     if any(measure.scored.classifies for measure in plan.measures):

@@ -63,7 +63,8 @@ def margins_of(examined: Array, source: SequenceSource, normaliser: Normaliser, 
     centre = tests.mean(axis=0)  # so that the squares below do not cancel
     tests -= centre
     nearest = np.full((len(examined), codes.label.max() + 1, NEIGHBOURS), np.inf, np.float32)
-    for batch in batches(source, np.argsort(codes.label, kind="stable")):
+    by_label = np.argsort(codes.label, kind="stable")
+    for batch in batches(source, by_label[codes.label[by_label] >= 0]):
         references = _vectors(source.take(batch), normaliser) - centre
         squares = (tests**2).sum(axis=1)[:, None] + (references**2).sum(axis=1) - 2 * tests @ references.T
         allowed = exclude_shared(examined[:, None] != batch, codes.origin[examined], codes.origin[batch])

@@ -28,7 +28,7 @@ MOST_COMPARED = 10
 def design_cautions(cells: Sequence[Cell], design: Design) -> list[str]:
     """Cautions on what the folds leave a classifier without."""
     if any(cell.measure.scored.classifies for cell in cells):
-        return list(coverage.cautions(design))
+        return [*coverage.cautions(design), *coverage.detection_cautions(design)]
     return []
 
 
@@ -54,6 +54,9 @@ def gap_notes(cells: Sequence[Cell], results: Sequence[Result], design: Design) 
         yield f"No value for {measures} in some rows: the sample or folds give nothing to compare."
     if any(math.isnan(result.estimate.low) and not math.isnan(result.estimate.value) for result in results):
         yield "Some results have no interval, since they have too few instances."
+    detection = design.detection
+    if (detection.keywords or design.is_unknown.any()) and not detection.decides:
+        yield "--keywords and --unknown change only detection, on which this verdict does not rest."
     most_folds = {cell.measure.label: cell.measure.scored.most_folds for cell in cells}
     for label, most in most_folds.items():
         if design.folds_for(most) < design.fold_count:

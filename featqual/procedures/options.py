@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from featqual.components.measures import ERROR_NAMES, ErrorKind
 from featqual.components.options import FIRST_SECTION, Flag, option
-from featqual.corpus.options import SPLIT_SECTION
+from featqual.corpus.options import DETECTION_SECTION, SPLIT_SECTION
 from featqual.execution.workers import MOST_JOBS
 from featqual.procedures import defaults
 from featqual.registry import Kind, Registry
@@ -55,6 +55,16 @@ class ExperimentOptions:
     noise: str = option("white", "The noise of --snr: a recording, or a folder of them.", Flag("white|PATH"))
     by: ErrorKind | None = option(
         None, "Which error the verdict rests on.", Flag("|".join(ERROR_NAMES), "the classifier's own")
+    )
+    keywords: tuple[str, ...] = option(
+        (),
+        "Detect only these classes; the others are their rivals.",
+        Flag("A,B", "all", section=DETECTION_SECTION),
+    )
+    false_alarms: float | None = option(
+        None,
+        "Count the misses at this share of false alarms.",
+        Flag("SHARE", f"{defaults.FALSE_ALARMS} with --by misses", section=DETECTION_SECTION),
     )
     folds: int = option(10, "The most folds to use.", Flag("N", section=SPLIT_SECTION), minimum=2)
 

@@ -92,7 +92,7 @@ def _corpus_info(setup: Setup) -> CorpusInfo:
         synthetic=sample.synthetic,
         rate=sample.rate,
         classes=design.classes,
-        speakers=design.speakers,
+        speakers=sample.instances.text("speaker").known()[0],
         available=sample.available,
         dropped=sample.dropped,
         left_out=sample.left_out,
@@ -104,6 +104,9 @@ def _corpus_info(setup: Setup) -> CorpusInfo:
         digest=_sample_digest(sample),
         as_published=sample.as_published,
         aligned=sample.aligned,
+        unknown=sample.unknown,
+        keywords=[design.classes[label] for label in design.detection.keywords],
+        speaker_is_label=sample.speaker_is_label,
     )
 
 

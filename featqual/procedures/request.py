@@ -1,10 +1,13 @@
 """What the user asked for, checked before any work is done."""
 
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from featqual.components.errors import InputError
 from featqual.components.options import Given, describe_options, validate_options
-from featqual.corpus.find import Settings, find_corpus
+from featqual.corpus.find import Settings, checked_options, find_corpus
+from featqual.procedures.defaults import FALSE_ALARMS
 from featqual.procedures.options import ExperimentOptions, OutputOptions, WorkOptions
 from featqual.record.destination import check_experiment_destination
 from featqual.record.hdf5 import default_path
@@ -37,7 +40,8 @@ class Request:
             self.corpus.require_known(describe_options(ExperimentOptions))
             options |= validate_options(ExperimentOptions, self.corpus.defaults, self.corpus.defaults_called)
         options |= validate_options(ExperimentOptions, given)
-        self.options = ExperimentOptions(**options)
+        unknown = self.corpus.unknown if has_corpus else checked_options(given).get("unknown")
+        self.options = _with_detection_defaults(ExperimentOptions(**options), has_unknown=bool(unknown))
         self.folds_given = "folds" in options
 
         if destination := self.destination(corpus_name=""):
@@ -56,3 +60,16 @@ class Request:
         if self.output.out is False:
             return None
         return self.output.out.expanduser()
+
+
+def _with_detection_defaults(options: ExperimentOptions, *, has_unknown: bool) -> ExperimentOptions:
+    rate = options.false_alarms
+    if rate is not None and not 0 < rate < 1:
+        raise InputError(
+            f"--false-alarms is a share above 0 and below 1, as 0.01 is for 1 %, and not {rate:g}."
+        )
+    if options.by is None and (has_unknown or options.keywords):
+        return replace(options, by="eer")
+    if options.by == "misses" and rate is None:
+        return replace(options, false_alarms=FALSE_ALARMS)
+    return options

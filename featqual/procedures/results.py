@@ -61,6 +61,8 @@ def _result(cell: Cell, outcome: Outcome, setup: Setup, profile: Profile) -> Res
         is_bit_rate=measure.is_bit_rate,
         snr=math.nan if snr is None else float(snr),
         other_errors=other_errors,
+        false_alarms=setup.design.detection.false_alarms if other_errors else math.nan,
+        curve=outcome.curve if other_errors else None,
         confusion=outcome.confusion if outcome.confusion.size else None,
         costs=outcome.costs if outcome.costs.size else None,
         scores=outcome.scores,

@@ -8,8 +8,9 @@ from itertools import groupby
 import numpy as np
 
 from featqual.cache.keys import Key, combine
+from featqual.components.arrays import SequenceSource
 from featqual.execution.workers import Workers
-from featqual.procedures.frames import FrameSource, frame_sets_of
+from featqual.procedures.frames import FrameSet, FrameSource, frame_sets_of
 from featqual.procedures.plan import Cell
 from featqual.procedures.profile import Profile
 from featqual.procedures.setup import Setup
@@ -17,6 +18,7 @@ from featqual.procedures.workspace import CacheLookup, Workspace
 from featqual.scoring.design import Design
 from featqual.scoring.evaluation import Evaluation
 from featqual.scoring.outcome import Outcome
+from featqual.scoring.scorer import Reordered
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def score_cells(
     frames.load(frame_set for cell in missing for frame_set in frame_sets_of(cell))
     with workspace.workers.display.bar("Scoring", len({cell.system_number for cell in missing})) as advance:
         for _, cells_of_system in groupby(missing, key=lambda cell: cell.system_number):
-            for batch in _batches(list(cells_of_system), frames):
+            for batch in _batches(list(cells_of_system), frames, design):
                 for cell, outcome in _score_batch(batch, frames, design, workspace.workers):
                     stored.put(cell, outcome.to_arrays())
             advance(1)
@@ -65,8 +67,9 @@ def score_cells(
 
 
 def design_key(design: Design) -> Key:
-    """The cache key of what a design adds to its instances: the seed, the folds and the jackknife groups."""
-    return combine(str(design.seed), design.codes.fold, design.codes.group)
+    """The cache key of what a design adds to its instances: the folds, the jackknife groups and the task."""
+    task = str([design.seed, design.speaker_is_label, design.detection])
+    return combine(task, design.codes.fold, design.codes.group)
 
 
 def _cache_keys(
@@ -89,13 +92,14 @@ def _cache_keys(
     return keys
 
 
-def _batches(cells: Sequence[Cell], frames: FrameSource) -> list[list[Cell]]:
+def _batches(cells: Sequence[Cell], frames: FrameSource, design: Design) -> list[list[Cell]]:
     """One system's cells, grouped by the references, normaliser and folds that they can share."""
     batches = defaultdict[object, list[Cell]](list)
     for cell in cells:
         measure = cell.measure.scored
         references = (id(cell.training_condition), measure.covers, _needs_frames_by_fold(cell, frames))
-        batches[references, cell.normaliser.label, measure.most_folds].append(cell)
+        tests_unknown = measure.classifies and design.is_unknown.any()
+        batches[references, cell.normaliser.label, measure.most_folds, tests_unknown].append(cell)
     return list(batches.values())
 
 
@@ -114,19 +118,25 @@ def _score_batch(
     if reference_set.cover != "sample":
         design = design.for_instances(table)
     design = design.with_most_folds(first.measure.scored.most_folds)
+    known = None
+    if design.is_unknown.any() and not first.measure.scored.classifies:  # a metric compares the classes alone
+        known, design = np.flatnonzero(~design.is_unknown), design.without_unknown
     by_fold = _needs_frames_by_fold(first, frames)
-    references_by_fold = frames.get_by_fold(reference_set, design.codes.fold) if by_fold else [references]
+
+    def sources(frame_set: FrameSet, whole: SequenceSource | None = None) -> list[SequenceSource]:
+        if by_fold:
+            return frames.get_by_fold(frame_set, design.codes.fold)
+        source = frames.get(frame_set)[1] if whole is None else whole
+        return [source if known is None else Reordered(source, known)]
+
+    references_by_fold = sources(reference_set, references)
     evaluation = Evaluation(first.normaliser.component, design, workers)
 
     for _, cells_of_condition in groupby(batch, key=lambda cell: cell.condition.label):
         cells = list(cells_of_condition)
         test_set, _ = frame_sets_of(cells[0])
-        if test_set.condition is reference_set.condition:
-            tests_by_fold = references_by_fold
-        elif by_fold:
-            tests_by_fold = frames.get_by_fold(test_set, design.codes.fold)
-        else:
-            tests_by_fold = [frames.get(test_set)[1]]
+        is_same = test_set.condition is reference_set.condition
+        tests_by_fold = references_by_fold if is_same else sources(test_set)
         measures = [cell.measure.scored for cell in cells]
         outcomes = evaluation.outcomes_by_fold(measures, tests_by_fold, references_by_fold)
         yield from zip(cells, outcomes, strict=True)

@@ -60,11 +60,15 @@ def tune(given: Given) -> Record:
         if too_large := [name for name, entry in baselines.items() if entry not in rivals]:
             note = f"The defaults of {listed(too_large)} exceed --max-size, and are not compared."
             sample = replace(sample, notes=[*sample.notes, note])
+        # Where the speakers are the classes, the search's own could only be rivals that are never tested.
+        confirmed = (
+            sample.subsample(confirming) if sample.speaker_is_label else replace(sample, tested=confirming)
+        )
         return run_stages(
             request,
             plan_of(request, [search.entries[best.features], *rivals]).prepared_for([sample]),
             workspace,
-            sample=replace(sample, tested=confirming),
+            sample=confirmed,
             rotate=True,
             before_saving=lambda record: replace(record, tune=summary),
         )
@@ -83,7 +87,7 @@ def _require_searchable(plan: Plan) -> None:
 
 def _confirming_instances(sample: Sample) -> Array:
     """A mask of the instances of a seeded half of the speakers."""
-    if sample.split != "speaker" or sample.tested is not None:
+    if (sample.split != "speaker" and not sample.speaker_is_label) or sample.tested is not None:
         raise InputError(
             "tune divides the speakers itself. Drop --split, --train and --test, or give --split speaker."
         )

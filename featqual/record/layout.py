@@ -11,7 +11,7 @@ import numpy as np
 
 from featqual.components.arrays import Array, offsets_of
 from featqual.components.fit import Fit
-from featqual.components.measures import ERROR_NAMES, ErrorKind
+from featqual.components.measures import DETECTION_ERRORS, ERROR_NAMES, ErrorKind
 from featqual.components.table import Column, Table
 from featqual.corpus.sample import Alignment, Dropped
 from featqual.record.results import (
@@ -51,6 +51,7 @@ RESULT_SCALARS = (
     "is_error",
     "is_bit_rate",
     "snr",
+    "false_alarms",
 )
 """The fields of `Result` that are stored as they are, each as one dataset."""
 OTHER_ERRORS = [kind for kind in ERROR_NAMES if kind != "pair"]
@@ -92,7 +93,7 @@ def datasets_of(record: Record) -> Datasets:
         **{f"view/{name}": values for name, values in vars(record.view).items()},
         "neighbour_margins": record.neighbour_margins,
         **_front_end_datasets(record.front_ends),
-        **_result_datasets(record.results),
+        **_result_datasets(record.results, all_costs_needed=record.verdict.error in DETECTION_ERRORS),
     }
 
 
@@ -166,8 +167,8 @@ def _read_instances(stored: Datasets) -> Instances:
     for name, values in columns.items():
         if isinstance(values, list):
             columns[name] = Column.of(values)
-    # These two are stored as indices. An unknown speaker's -1 picks the empty name.
-    columns["label"] = Column.of(stored["corpus/classes"], columns["label"])
+    # These two are stored as indices. The -1 of an unknown word or speaker picks the empty name.
+    columns["label"] = Column.of([*stored["corpus/classes"], ""], columns["label"])
     columns["speaker"] = Column.of([*stored["corpus/speakers"], ""], columns["speaker"])
     return Instances(Table(columns), stored["instances/fold"], stored["instances/unit"])
 
@@ -197,7 +198,7 @@ def _read_front_ends(stored: Datasets) -> dict[str, KeptFrontEnd]:
     return front_ends
 
 
-def _result_datasets(results: Sequence[Result]) -> Datasets:
+def _result_datasets(results: Sequence[Result], *, all_costs_needed: bool) -> Datasets:
     datasets = {f"results/{name}": [getattr(result, name) for result in results] for name in RESULT_SCALARS}
     datasets |= _as_columns("results", Estimate, [result.estimate for result in results])
     datasets["results/components"] = [json.dumps(as_json(result.components)) for result in results]
@@ -209,12 +210,14 @@ def _result_datasets(results: Sequence[Result]) -> Datasets:
         datasets["classified/confusion"] = [results[row].confusion for row in rows]
         datasets |= _as_columns("classified", InstanceScores, [results[row].scores for row in rows])
         all_costs = [results[row].costs for row in rows]
-        if all(costs is not None and costs.size <= SMALL_MATRIX for costs in all_costs):
+        if all_costs_needed or all(costs is not None and costs.size <= SMALL_MATRIX for costs in all_costs):
             datasets["classified/costs"] = all_costs
     for kind in OTHER_ERRORS:
         if rows := [row for row, result in enumerate(results) if kind in result.other_errors]:
             datasets[f"{kind}/result"] = rows
             datasets |= _as_columns(kind, Estimate, [results[row].other_errors[kind] for row in rows])
+    if "eer/result" in datasets:
+        datasets["eer/curve"] = [results[row].curve for row in datasets["eer/result"]]
     return datasets
 
 
@@ -224,6 +227,7 @@ def _read_results(stored: Datasets) -> list[Result]:
     scores = _by_row("classified", InstanceScores, stored)
     confusions = dict(zip(classified, stored.get("classified/confusion", []), strict=True))
     costs = dict(zip(classified, stored.get("classified/costs", []), strict=False))
+    curves = dict(zip(stored.get("eer/result", []), stored.get("eer/curve", []), strict=True))
     errors: dict[ErrorKind, dict[int, Estimate]] = {
         kind: _by_row(kind, Estimate, stored) for kind in OTHER_ERRORS
     }
@@ -237,6 +241,7 @@ def _read_results(stored: Datasets) -> list[Result]:
             confusion=confusions.get(row),
             costs=costs.get(row),
             scores=scores.get(row),
+            curve=curves.get(row),
         )
         for row, estimate in enumerate(_as_rows("results", Estimate, stored))
     ]

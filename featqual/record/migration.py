@@ -50,6 +50,7 @@ def _from_format_2(stored: dict[str, Any]) -> dict[str, Any]:
         "results/snr": np.array(ratios, float),
         "results/dimensions": np.zeros(len(values), int),
         "results/frame_rate": np.full(len(values), np.nan),
+        "results/false_alarms": np.full(len(values), np.nan),
         "neighbour_margins": np.full(len(stored["instances/label"]), np.nan, np.float32),
     }
 

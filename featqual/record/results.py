@@ -45,6 +45,11 @@ class CorpusInfo:
     """True for a benchmark's own list of instances, whose audio is heard as it is."""
     aligned: Alignment | None = None
     """None unless the instances come from aligning transcripts."""
+    unknown: list[str] = field(default_factory=list)
+    """The labels that were only tested, as impostors. They are not among `classes`."""
+    keywords: list[str] = field(default_factory=list)
+    """The classes that detection averages; empty for all."""
+    speaker_is_label: bool = False
 
     @property
     def intervals_are_for_these_speakers(self) -> bool:
@@ -64,7 +69,7 @@ class Instances:
 
     @cached_property
     def label(self) -> Array:
-        """An index into the corpus's classes."""
+        """An index into the corpus's classes; -1 for an unknown word."""
         return self.table.text("label").known()[1]
 
     @cached_property

@@ -14,6 +14,8 @@ from featqual.report.versus import full_name
 _MEANINGS: dict[ErrorKind, str] = {
     "multiclass": "how often {} names the wrong class",
     "pair": "how often {} picks the wrong one of two classes",
+    "eer": "how often {} misses a keyword at equally many false alarms",
+    "misses": "how often {} misses a keyword at that rate of false alarms",
 }
 
 
@@ -24,9 +26,10 @@ def meaning(report: Report) -> Paragraph:
         return Paragraph(
             f"{measure} compares front ends; it is not the error that your recogniser will have."
         )
-    return Paragraph(
-        f"The error is {_MEANINGS[report.error].format(measure)}; your recogniser's will differ."
-    )
+    words = _MEANINGS[report.error]
+    if report.record.corpus.speaker_is_label:
+        words = words.replace("keyword", "speaker")
+    return Paragraph(f"The error is {words.format(measure)}; your recogniser's will differ.")
 
 
 def next_command(report: Report) -> list[Block]:

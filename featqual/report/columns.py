@@ -30,6 +30,7 @@ RESULT_COLUMNS = [
     ResultColumn("dimensions", lambda result: int(result.dimensions) or None),
     ResultColumn("frame_rate", lambda result: result.frame_rate),
     ResultColumn("size", lambda result: result.size),
+    ResultColumn("false_alarms", lambda result: result.false_alarms),
 ]
 
 

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 
+from featqual.components.measures import DETECTION_ERRORS
 from featqual.components.options import to_text
+from featqual.components.wording import counted
 from featqual.record import Record
-from featqual.report.blocks import Block, Facts, Paragraph
-from featqual.report.names import abbreviations
-from featqual.report.numbers import INTERVALS_NOTE
+from featqual.report.blocks import Block, Facts, Paragraph, ReportTable
+from featqual.report.layout import wrap
+from featqual.report.names import abbreviations, key_columns, shared_measure, with_condition
+from featqual.report.numbers import INTERVALS_NOTE, estimate_column
 from featqual.report.report import Report
 from featqual.report.rows import ReportRow, grouped, hide_shared_settings, notation
 from featqual.report.scores import measure_tables, shown_errors
@@ -22,7 +25,11 @@ from featqual.report.setting import (
 
 def comparison_blocks(reports: Sequence[Report]) -> list[Block]:
     """Each experiment's verdict, the settings that differ, and every measure's table of them all."""
-    if same_instances(reports):
+    if not same_classes(reports):
+        basis = (
+            "These experiments tell different things apart, so each has its own column and its own chance."
+        )
+    elif same_instances(reports):
         basis = "These experiments scored the same instances."
     else:
         basis = "These experiments scored different instances, so a gap between them may come from the data."
@@ -38,7 +45,10 @@ def comparison_blocks(reports: Sequence[Report]) -> list[Block]:
     blocks.append(Facts("What differs", lines) if lines else Paragraph("No setting differs."))
 
     rows = merged_rows(reports)
-    blocks += measure_tables(rows, [error for report in reports for error in shown_errors(report)])
+    if same_classes(reports):
+        blocks += measure_tables(rows, [error for report in reports for error in shown_errors(report)])
+    else:
+        blocks.append(_table_by_run(reports))
     caveat = "No difference between runs is tested: for a verdict, put the front ends in one run."
     blocks.append(Paragraph(" ".join([INTERVALS_NOTE, caveat, *abbreviations(rows)])))
     return blocks
@@ -54,6 +64,50 @@ def merged_rows(reports: Sequence[Report]) -> list[ReportRow]:
     rows = hide_shared_settings(rows)
     groups = grouped(rows, lambda row: (row.result.features, row.chosen_normaliser, row.result.condition))
     return [row for group in groups.values() for row in group]
+
+
+def same_classes(reports: Sequence[Report]) -> bool:
+    """True if all had the same classes, keywords and unknown words, and counted any misses at one rate."""
+    corpora = [report.record.corpus for report in reports]
+    tasks = {(tuple(corpus.classes), tuple(corpus.keywords), tuple(corpus.unknown)) for corpus in corpora}
+    results = [result for report in reports for result in report.record.results]
+    rates = {result.false_alarms for result in results if "misses" in result.other_errors}
+    return len(tasks) == 1 and len(rates) < 2
+
+
+def ranked_by_system(reports: Sequence[Report]) -> list[dict[str, ReportRow]]:
+    """For each front end and normaliser: its row in each run's ranking, by the run's letter."""
+    rows = [row._replace(run=report.letter, paper_name="") for report in reports for row in report.ranking]
+    systems = grouped(hide_shared_settings(rows), lambda row: (row.result.features, row.chosen_normaliser))
+    return [{row.run: row for row in rows} for rows in systems.values()]
+
+
+def system_rows(lines: Sequence[dict[str, ReportRow]]) -> list[ReportRow]:
+    """A row to name each of these lines by, with no run or condition."""
+    return [next(iter(line.values()))._replace(run="", has_conditions=False) for line in lines]
+
+
+def task_name(report: Report) -> str:
+    """Such as `A: 10 classes` or `B: 6 speakers`."""
+    corpus = report.record.corpus
+    what = counted(len(corpus.classes), "speaker" if corpus.speaker_is_label else "class")
+    if corpus.keywords and report.error in DETECTION_ERRORS:
+        what = counted(len(corpus.keywords), "keyword")
+    return with_condition(f"{report.letter}: {what}", report.ranking)
+
+
+def _table_by_run(reports: Sequence[Report]) -> ReportTable:
+    lines = ranked_by_system(reports)
+    columns = []
+    for report in reports:
+        quantity = report.quantity
+        rows = [line.get(report.letter) for line in lines]
+        estimates = [quantity.estimate_of(row.result) if row else None for row in rows]
+        heading = [*wrap(task_name(report), 20), *quantity.heading(shared_measure(report.ranking))]
+        columns.append(estimate_column(heading, estimates, percent=quantity.percent))
+    return ReportTable(
+        "What each run's verdict rests on", key_columns(system_rows(lines), implied=False), columns
+    )
 
 
 def same_instances(reports: Sequence[Report]) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from featqual.components.arrays import Array
 from featqual.components.errors import InputError, suggest
-from featqual.components.measures import ErrorKind
+from featqual.components.measures import DETECTION_ERRORS, ErrorKind
 from featqual.corpus.read.columns import typed_column
 from featqual.record import Record
 from featqual.report.blocks import Block, ReportColumn, ReportTable
@@ -19,7 +19,9 @@ from featqual.report.quantity import Quantity
 from featqual.report.report import Report
 from featqual.report.rows import ReportRow, grouped
 from featqual.report.unrounded import error_values
-from featqual.statistics.parts import errors_by_part, means_by_part
+from featqual.scoring.detection import Detection
+from featqual.scoring.outcome import INSTANCE_ERRORS
+from featqual.statistics.parts import ErrorSource, error_source, errors_by_part
 from featqual.statistics.values import Estimate, Result
 
 MOST_GROUPS = 10_000
@@ -27,8 +29,6 @@ MOST_IN_FULL = 50
 """Of more groups, a table or a figure shows the hardest, and the spread of all."""
 HARDEST_SHOWN = 10
 QUANTILES = {"lowest": 0, "lower quartile": 0.25, "median": 0.5, "upper quartile": 0.75, "highest": 1}
-INSTANCE_ERRORS: tuple[ErrorKind, ...] = ("pair", "multiclass")
-"""The errors that are stored for each instance, and so can be found for any group of them."""
 
 
 class Groups(NamedTuple):
@@ -89,16 +89,15 @@ def _groups_of(record: Record, column: str) -> Groups:
     return Groups(column, names, np.bincount(codes[codes >= 0]).tolist(), codes)
 
 
-def _errors(record: Record, result: Result, error: ErrorKind, groups: Groups) -> list[Estimate]:
+def _source(record: Record, result: Result, error: ErrorKind) -> ErrorSource:
     assert result.scores is not None  # whatever classifies has them
-    instances = record.instances
-    return errors_by_part(result.scores.errors(error), instances.label, instances.unit, groups.codes)
+    keywords = tuple(map(record.corpus.classes.index, record.corpus.keywords))
+    detection = Detection(keywords, result.false_alarms)
+    return error_source(result.scores, result.costs, record.instances.label, detection, error)
 
 
-def _values(record: Record, result: Result, error: ErrorKind, groups: Groups) -> Array:
-    """The values of `_errors` alone, which are far quicker to find."""
-    assert result.scores is not None
-    return means_by_part(result.scores.errors(error), record.instances.label, groups.codes)
+def _errors(record: Record, result: Result, error: ErrorKind, groups: Groups) -> list[Estimate]:
+    return errors_by_part(_source(record, result, error), record.instances.unit, groups.codes)
 
 
 def breakdowns(report: Report) -> list[Breakdown]:
@@ -112,7 +111,7 @@ def breakdowns(report: Report) -> list[Breakdown]:
 def _breakdown(report: Report, rows: list[ReportRow], groups: Groups) -> Breakdown:
     record = report.record
     quantity = Quantity.of([rows[0].result], report.error)
-    all_errors = np.array([_values(record, row.result, quantity.error, groups) for row in rows])
+    all_errors = np.array([_source(record, row.result, quantity.error).by_part(groups.codes) for row in rows])
     if len(groups.names) > MOST_IN_FULL:
         # By the first row's error. Of equal groups the largest come first, since they are the surest.
         hardest_first = np.lexsort([np.negative(groups.sizes), -all_errors[0]])
@@ -142,7 +141,10 @@ def group_items(report: Report) -> list[dict[str, Any]]:
     items = []
     for groups in _asked_groups(report):
         for row in report.classifying_rows:
-            errors = {error: _errors(report.record, row.result, error, groups) for error in INSTANCE_ERRORS}
+            kinds = list(INSTANCE_ERRORS)
+            if report.error in DETECTION_ERRORS:
+                kinds += [kind for kind in DETECTION_ERRORS if kind in row.result.other_errors]
+            errors = {error: _errors(report.record, row.result, error, groups) for error in kinds}
             for index, (name, size) in enumerate(zip(groups.names, groups.sizes, strict=True)):
                 item = {"column": groups.column, "group": name, "instances": size}
                 of_group = {error: estimates[index] for error, estimates in errors.items()}

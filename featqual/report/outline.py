@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from featqual.report import advice, drilldown, ranking, scores, setting, studies
 from featqual.report.blocks import Block, Heading, Paragraph, Section, Verbatim
-from featqual.report.comparison import comparison_blocks
+from featqual.report.comparison import comparison_blocks, same_classes
 from featqual.report.groups import group_tables
 from featqual.report.names import abbreviations
 from featqual.report.report import Report
@@ -30,6 +30,8 @@ def outline(reports: Sequence[Report]) -> list[Block]:
     for report in reports:
         blocks.append(Heading(f"Run {report.letter}"))
         blocks += studies.study_blocks(report)
+        if not same_classes(reports):  # they then hold the verdicts' measures alone
+            blocks += [*ranking.condition_blocks(report), *scores.other_measure_tables(report)]
         blocks += _blocks_of(detail_parts(report))
     return blocks
 

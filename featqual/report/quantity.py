@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from featqual.components.measures import ERROR_NAMES, ErrorKind
+from featqual.components.measures import ErrorKind
 from featqual.statistics.values import Estimate, Result
 
 _NO_ESTIMATE = Estimate(math.nan, math.nan, math.nan, np.empty(0), np.empty(0))
@@ -32,7 +32,7 @@ class Quantity(NamedTuple):
         first = results[0]
         of_classifier = bool(first.other_errors)
         if of_classifier:
-            name = ERROR_NAMES[error]
+            name = first.error_name(error)
         else:
             error = "pair"
             name = "error" if first.is_error else ""
@@ -78,7 +78,7 @@ class Quantity(NamedTuple):
 
     def heading(self, measure: str = "") -> list[str]:
         """Short lines for the head of a column."""
-        text = self.label(measure).replace("-class ", "-class\n")
+        text = self.label(measure).replace("-class ", "-class\n").replace("% false", "%\nfalse")
         hints = [self.chance_text] if self.chances else []
         if not self.of_classifier:  # a classifier's table says in its title which way is better
             hints.append(self.direction)
@@ -92,7 +92,9 @@ def quantities_of(results: Sequence[Result], wanted: Sequence[ErrorKind]) -> lis
     errors: set[ErrorKind] = {"pair"}
     for result in results:
         errors.update(result.other_errors)
-    return [Quantity.of(results, error) for error in dict.fromkeys(wanted) if error in errors]
+    # One that has the most errors names them.
+    fullest_first = sorted(results, key=lambda result: -len(result.other_errors))
+    return [Quantity.of(fullest_first, error) for error in dict.fromkeys(wanted) if error in errors]
 
 
 def _chance_level(level: float) -> str:

@@ -14,8 +14,11 @@ from featqual.statistics.values import Result
 
 
 def shown_errors(report: Report) -> list[ErrorKind]:
-    """The errors that a classifier's table has: the verdict's, and with `--details` all the others."""
-    return list(dict.fromkeys([report.error, *ERROR_NAMES])) if report.detail.details else [report.error]
+    """The errors that a classifier's table has: the verdict's, any misses, and with `--details` the rest."""
+    others = list(ERROR_NAMES) if report.detail.details else []
+    if any("misses" in result.other_errors for result in report.record.results):
+        others.append("misses")
+    return list(dict.fromkeys([report.error, *others]))
 
 
 def other_measure_tables(report: Report) -> list[ReportTable]:

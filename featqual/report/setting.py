@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from featqual.components.options import to_text
-from featqual.components.wording import counted
+from featqual.components.wording import counted, listed
 from featqual.record.results import Record
 from featqual.report.blocks import Facts
 from featqual.report.rows import grouped, has_own_name, notation
@@ -40,6 +40,8 @@ def tested_counts(record: Record) -> list[str]:
     tested = instances.fold >= 0
     kind = "" if tested.all() else "tested "
     counts = [counted(int(tested.sum()), f"{kind}instance"), counted(len(record.corpus.classes), "class")]
+    if record.corpus.unknown:
+        counts.append(counted(len(record.corpus.unknown), "unknown label"))
     if record.corpus.speakers:
         counts.append(counted(len(np.unique(instances.speaker[tested])), f"{kind}speaker"))
     return counts
@@ -54,6 +56,8 @@ def data_sentences(record: Record) -> list[str]:
     elif corpus.speaker_source:
         counts[-1] += f" (from {corpus.speaker_source})"
     sentences = [f"{corpus.name}: {', '.join(counts)}."]
+    if corpus.keywords:
+        sentences.append(f"Keywords: {listed(corpus.keywords, 12)}.")
     if record.provenance.options.get("matched"):
         sentences.append("Conditions are matched: on the training side too.")
     reasons = {dropped.reason for dropped in corpus.dropped}
@@ -103,6 +107,9 @@ def corpus_facts(record: Record) -> Facts:
             f"the {corpus.aligned.units} of {counted(corpus.aligned.utterances, 'transcribed utterance')}"
         )
         facts.insert(1, ("aligned", f"{aligned}; the boundaries are model-labelled"))
+    for name, labels in (("keywords", corpus.keywords), ("unknown", corpus.unknown)):
+        if labels:
+            facts.append((name, listed(labels, 12)))
     if options.get("where"):
         facts.append(("where", option_text(options["where"])))
     if options.get("matched"):
@@ -118,7 +125,7 @@ def _split_text(record: Record) -> str:
     sides = [f"{side} {option_text(options[side])}" for side in ("train", "test") if options.get(side)]
     if sides:
         return "; ".join(sides)
-    if record.corpus.split == "instance":
+    if record.corpus.split == "instance" and not record.corpus.speaker_is_label:
         return "by instance, so one voice may be on both sides"
     return f"by {record.corpus.split}"
 

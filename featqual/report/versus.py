@@ -157,8 +157,8 @@ def _note(report: Report, differences: list[Difference]) -> str:
             "That many tested speakers in all, with as much speech each as here, "
             "would find a true gap of that size 80 % of the time. --gap sets the size."
         )
-    elif undecided and corpus.units != "speakers":
+    elif undecided and corpus.units != "speakers" and not corpus.speaker_is_label:
         sentences.append("To say how many speakers would decide a pair, a run must test five or more.")
-    elif undecided and not any(difference.gap for difference in undecided):
+    elif undecided and corpus.units == "speakers" and not any(difference.gap for difference in undecided):
         sentences.append("A tenth of no error is no gap: give --gap to count the speakers needed.")
     return " ".join(sentences)

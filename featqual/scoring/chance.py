@@ -6,15 +6,15 @@ classes that lifts chance well above one half.
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
-from featqual.components.arrays import Array, Sequences, SequenceSource
-from featqual.components.measures import ERROR_NAMES, ErrorKind
+from featqual.components.arrays import Array
+from featqual.components.measures import ErrorKind
 from featqual.scoring.design import Design
 from featqual.scoring.normalising import FramesByFold
-from featqual.scoring.outcome import defined_mean, members_of, ratio, sum_and_count
+from featqual.scoring.outcome import INSTANCE_ERRORS, defined_mean, members_of, ratio, sum_and_count
+from featqual.scoring.scorer import Reordered
 
 Levels = dict[ErrorKind, float]
 """The chance level of each kind of error."""
@@ -33,7 +33,7 @@ def chance_levels(design: Design) -> tuple[Levels, Levels | None]:
     """
     codes, class_count, testable = design.codes, len(design.classes), design.testable
     if not testable.any():
-        return dict.fromkeys(ERROR_NAMES, math.nan), None
+        return dict.fromkeys(INSTANCE_ERRORS, math.nan), None
     references_by_fold = np.array(
         [np.bincount(codes.label[split.training], minlength=class_count) for split in design.fold_splits]
     )
@@ -63,34 +63,10 @@ def chance_levels(design: Design) -> tuple[Levels, Levels | None]:
     return usual, nearest_neighbour if differs else None
 
 
-@dataclass(frozen=True, eq=False)
-class _Shuffled:
-    """A `SequenceSource` in which each instance has another's frames."""
-
-    source: SequenceSource
-    order: Array
-
-    @property
-    def lengths(self) -> Array:
-        lengths: Array = self.source.lengths[self.order]
-        return lengths
-
-    @property
-    def width(self) -> int:
-        return self.source.width
-
-    @property
-    def discrete(self) -> bool:
-        return self.source.discrete
-
-    def take(self, indices: Array) -> Sequences:
-        return self.source.take(self.order[indices])
-
-
 def shuffles(design: Design) -> list[Array]:
-    """Seeded orders of the instances that keep each in its fold."""
+    """Seeded orders of the instances that keep each in its fold, and unknown words among themselves."""
     random = np.random.default_rng(design.seed)
-    fold = design.codes.fold
+    fold = np.where(design.is_unknown, -2, design.codes.fold)
     ranks_by_fold = np.argsort(np.argsort(fold, kind="stable"))
     orders = []
     for _ in range(np.clip(SHUFFLED_INSTANCES // design.size, FEWEST_SHUFFLES, MOST_SHUFFLES)):
@@ -103,5 +79,5 @@ def shuffled_sources(sources: FramesByFold, design: Design) -> Iterator[FramesBy
     """The sources in each of the orders of `shuffles`."""
     for order in shuffles(design):
         # Tests and references that were one object stay one.
-        shuffled = {id(source): _Shuffled(source, order) for sides in sources for source in sides}
+        shuffled = {id(source): Reordered(source, order) for sides in sources for source in sides}
         yield [(shuffled[id(tests)], shuffled[id(references)]) for tests, references in sources]

@@ -9,6 +9,9 @@ from featqual.components.errors import InputError
 from featqual.components.wording import listed
 from featqual.scoring.design import GIVEN_SPLIT, Design
 
+FEWEST_FALSE_ALARMS = 3
+"""With fewer, a threshold rests on one or two impostors."""
+
 
 def require_references(design: Design) -> None:
     """Refuse if no instance can be tested against both its own class and another."""
@@ -50,6 +53,22 @@ def cautions(design: Design) -> Iterator[str]:
     if len(np.unique(speakers)) > 1 and (speaker_counts == 1).any():
         classes = _classes(design, speaker_counts == 1)
         yield f"Tested by only one speaker: {classes}. That error may be the voice's own."
+
+
+def detection_cautions(design: Design) -> Iterator[str]:
+    """A sentence if some keyword has too few impostors for the rate of false alarms."""
+    rate, keywords = design.detection.false_alarms, design.detection.keywords
+    labels = design.codes.label[design.testable]
+    targets = np.bincount(labels, minlength=len(design.classes))
+    most_targets = targets[list(keywords)].max() if keywords else targets.max()
+    unknown_count = np.count_nonzero(design.is_unknown & (design.codes.fold >= 0))
+    impostors = int(len(labels) - most_targets + unknown_count)
+    if impostors * rate < FEWEST_FALSE_ALARMS:
+        yield (
+            f"Too few impostors for {100 * rate:.10g} % false alarms: a class has {impostors:,}, "
+            f"and needs {np.ceil(round(FEWEST_FALSE_ALARMS / rate, 6)):,.0f}, so its misses are a guess. "
+            "Raise --per-class or --false-alarms, or add --unknown words."
+        )
 
 
 def _classes(design: Design, mask: Array) -> str:

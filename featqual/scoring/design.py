@@ -1,7 +1,7 @@
 """Who is tested against whom: folds, the jackknife's groups, and training splits."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from featqual.components.arrays import Array
 from featqual.components.classifiers import Split
 from featqual.components.table import Table
+from featqual.scoring.detection import Detection
 
 FEWEST_GROUPS = 5
 """Speakers are the jackknife's groups only if at least this many are tested."""
@@ -26,6 +27,7 @@ class Codes:
 
     id: Array
     label: Array
+    """-1 for an unknown word, which is only tested."""
     speaker: Array
     item: Array
     origin: Array
@@ -71,6 +73,9 @@ class Design:
     seed: int
     folds_given: bool = False
     """True if the user chose the number of folds, so that every measure gets them."""
+    speaker_is_label: bool = False
+    """True if the classes are the speakers. The design then knows of no speakers besides."""
+    detection: Detection = field(default_factory=Detection)
 
     @classmethod
     def of(
@@ -82,6 +87,7 @@ class Design:
         tested: Array | None = None,
         *,
         rotate: bool = False,
+        speaker_is_label: bool = False,
     ) -> "Design":
         """Deal the instances into at most `folds` folds that keep `split` apart, and into jackknife groups.
 
@@ -90,35 +96,46 @@ class Design:
         """
         classes, label = instances.text("label").known()
         speakers, speaker = instances.text("speaker").known()
+        if speaker_is_label:
+            speakers, speaker = [], np.full_like(speaker, -1)
         _, item = instances.text("item").known()
         _, origin = instances.text("origin").known()
         one_fold = tested is not None and not rotate
         if tested is None:
             tested = np.ones(len(label), bool)
+        # Unknown words are dealt last, so that the others' folds do not depend on them.
+        unknown = _is_unknown(label)
         # Both are always drawn, so that the groups do not depend on how the folds are made.
         random = np.random.default_rng(seed)
-        order_for_folds = random.permutation(len(label))
-        order_for_groups = random.permutation(len(label))
+        order_for_folds, order_for_groups = np.zeros((2, len(label)), int)
+        order_for_folds[~unknown] = random.permutation(np.count_nonzero(~unknown))
+        order_for_groups[~unknown] = random.permutation(np.count_nonzero(~unknown))
 
-        if split == "speaker" and len(np.unique(speaker[tested])) < 2:
+        if split == "speaker" and len(np.unique(speaker[tested & ~unknown])) < 2:
             split = "instance"
         split_codes = speaker if split in ("speaker", "instance") else instances.text(split).known()[1]
         fold = np.full(len(label), -1, np.int32)
         if one_fold:
             fold[tested] = 0
         elif split == "instance":
-            keys = [label[tested], speaker[tested], order_for_folds[tested]]
+            keys = [unknown[tested], label[tested], speaker[tested], order_for_folds[tested]]
             fold[tested] = round_robin(folds, keys, origin[tested])
+        elif speaker_is_label:  # in turn by name, a speaker's sessions might all fall in one fold
+            fold[tested] = round_robin(folds, [unknown[tested], label[tested]], split_codes[tested])
         else:
-            fold[tested] = _ranks(split_codes[tested]) % folds
+            has_known = np.isin(split_codes, split_codes[~unknown])
+            fold[tested] = _ranks(np.where(has_known, split_codes, split_codes + len(label))[tested]) % folds
 
-        if speakers:
-            jackknife, group = "speakers", speaker
+        candidates = {"speakers": speaker} if speakers else {split: split_codes}
+        if speaker_is_label and split != "instance":
+            candidates["recording"] = instances.text("recording").known()[1]
+        for name, codes in candidates.items():
+            if len(np.unique(codes[tested & ~unknown])) >= FEWEST_GROUPS:
+                jackknife, group = name, codes
+                break
         else:
-            jackknife, group = split, split_codes
-        if len(np.unique(group[tested])) < FEWEST_GROUPS:
             jackknife = "groups"
-            group = round_robin(SEEDED_GROUPS, [tested, speaker, label, order_for_groups], origin)
+            group = round_robin(SEEDED_GROUPS, [unknown, tested, speaker, label, order_for_groups], origin)
 
         ids = np.array(instances.text("id").texts(), object)
         return cls(
@@ -130,6 +147,7 @@ class Design:
             jackknife=jackknife,
             group_count=int(group.max()) + 1,
             seed=seed,
+            speaker_is_label=speaker_is_label,
         )
 
     def for_instances(self, instances: Table) -> "Design":
@@ -158,7 +176,29 @@ class Design:
         folds = self.folds_for(most)
         if folds == self.fold_count:
             return self
-        return Design.of(self.instances, self.split, folds, self.seed, self.codes.fold >= 0, rotate=True)
+        tested = self.codes.fold >= 0
+        dealt = Design.of(
+            self.instances,
+            self.split,
+            folds,
+            self.seed,
+            tested,
+            rotate=True,
+            speaker_is_label=self.speaker_is_label,
+        )
+        return replace(self, codes=dealt.codes)
+
+    @cached_property
+    def is_unknown(self) -> Array:
+        """A mask of the unknown words."""
+        return _is_unknown(self.codes.label)
+
+    @property
+    def without_unknown(self) -> "Design":
+        """The same folds and jackknife groups, of the classes' own instances."""
+        if not self.is_unknown.any():
+            return self
+        return replace(self, instances=self.instances[~self.is_unknown], codes=self.codes[~self.is_unknown])
 
     def by_speaker(self) -> "Design":
         """The same folds, with each speaker as a jackknife group however few they are."""
@@ -168,7 +208,7 @@ class Design:
     @cached_property
     def tested_speakers(self) -> int:
         """How many known speakers are tested."""
-        return len(np.setdiff1d(self.codes.speaker[self.codes.fold >= 0], [-1]))
+        return len(np.setdiff1d(self.codes.speaker[(self.codes.fold >= 0) & ~self.is_unknown], [-1]))
 
     @property
     def has_few_speakers(self) -> bool:
@@ -190,21 +230,22 @@ class Design:
         """Whatever is tested in some fold, and whatever is trained on in some."""
         everyone = np.arange(self.size)
         is_tested = self.codes.fold >= 0
-        if is_tested.all():
+        if is_tested.all() and not self.is_unknown.any():
             # One array for both sides lets a symmetric measure compute each pair once.
             return Split(everyone, everyone)
-        training = everyone if self.fold_count > 1 else everyone[~is_tested]
-        return Split(everyone[is_tested], training)
+        is_trained = ~self.is_unknown if self.fold_count > 1 else ~self.is_unknown & ~is_tested
+        return Split(everyone[is_tested], everyone[is_trained])
 
     @cached_property
     def fold_splits(self) -> list[Split]:
-        """For each fold: its instances are the tests, and all that share no origin with them the training."""
+        """Each fold as the tests. Training has the rest, but no unknown word and no origin of a test."""
         origin = self.codes.origin
         splits = []
         for fold in range(self.fold_count):
             in_fold = self.codes.fold == fold
             shares_origin = (origin >= 0) & np.isin(origin, origin[in_fold])
-            splits.append(Split(np.flatnonzero(in_fold), np.flatnonzero(~in_fold & ~shares_origin)))
+            is_trained = ~in_fold & ~shares_origin & ~self.is_unknown
+            splits.append(Split(np.flatnonzero(in_fold), np.flatnonzero(is_trained)))
         return splits
 
     def by_item(self, split: Split) -> list[Split]:
@@ -244,6 +285,10 @@ class Design:
     @cached_property
     def reference_counts(self) -> tuple[Array, Array]:
         """Two (n,) arrays: how many references each instance has of its own class, and of the others."""
+        if self.is_unknown.any():
+            counts = np.zeros((2, self.size), int)
+            counts[:, ~self.is_unknown] = self.without_unknown.reference_counts
+            return counts[0], counts[1]
         codes = self.codes
         must_differ = [codes.fold + 1]
         for column in (codes.item, codes.origin):
@@ -273,6 +318,12 @@ def round_robin(count: int, keys: Sequence[Array], origin: Array) -> Array:
     lots = np.empty(len(firsts), np.int32)
     lots[order] = np.arange(len(firsts)) % count
     return lots[origin_of]
+
+
+def _is_unknown(labels: Array) -> Array:
+    """Whole recordings have no labels at all, and are no unknown words."""
+    mask: Array = (labels < 0) & (labels.max() >= 0)
+    return mask
 
 
 def _ranks(codes: Array) -> Array:

@@ -6,11 +6,13 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from featqual.components.arrays import Array
-from featqual.components.measures import ERROR_NAMES, ErrorKind
+from featqual.components.measures import ErrorKind
 from featqual.scoring import loops
 from featqual.scoring.design import Design
+from featqual.scoring.detection import detect
 from featqual.scoring.loops import RIGHT, TIED, UNTESTED, WRONG
 from featqual.scoring.outcome import (
+    TEST_SIDE_WIDENING,
     InstanceScores,
     Jackknife,
     Outcome,
@@ -21,7 +23,9 @@ from featqual.scoring.outcome import (
 )
 
 MOST_COSTS_KEPT = 1 << 21
-"""An outcome keeps all its costs only up to this many."""
+"""An outcome keeps all its costs only up to this many, unless the verdict rests on detection."""
+DETECTION_WIDENING = 1.25
+"""On standard errors, since thresholds and slopes rest on few instances. See `benchmarks.calibration`."""
 
 
 @dataclass(frozen=True)
@@ -62,16 +66,14 @@ def classifier_outcome(costs_of: Callable[[Array], Costs], design: Design) -> Ou
     dropped_from_tests = _ErrorSums(design.group_count, class_count)
     directed_errors = np.zeros((class_count, class_count), matrix_type(class_count))
     confusion = np.zeros_like(directed_errors)
-    keeps_costs = design.size * class_count <= MOST_COSTS_KEPT
-    kept_costs = np.empty((design.size, class_count) if keeps_costs else 0, np.float32)
+    all_costs = np.empty((design.size, class_count), np.float32)
 
     by_class = members_of(codes.label, class_count)
     scores_by_class = []
     for label, members in enumerate(by_class):
         costs = costs_of(members)
         class_costs = np.ascontiguousarray(costs.values[:, :, 0])
-        if keeps_costs:
-            kept_costs[members] = class_costs
+        all_costs[members] = class_costs
         scores = InstanceScores.of(class_costs, codes.label[members])
         scores_by_class.append(scores)
         confusion[label] = _confusion_row(class_costs[scores.is_tested])
@@ -85,19 +87,40 @@ def classifier_outcome(costs_of: Callable[[Array], Costs], design: Design) -> Ou
         fixed_costs = Costs(costs.values, np.empty((len(members), class_count, 0), np.int32))
         dropped_from_tests.add_class(contests, sums, codes.group[members], fixed_costs)
 
+    unknown = np.flatnonzero(design.is_unknown)
+    of_unknown = costs_of(unknown)
+    all_costs[unknown] = of_unknown.values[:, :, 0]
+    scores_by_class.append(InstanceScores.of(all_costs[unknown], codes.label[unknown]))
+    scores = _in_instance_order(scores_by_class, [*by_class, unknown])
+
     full, tested = dropped_altogether.errors(), dropped_from_tests.errors()
-    scores = _in_instance_order(scores_by_class, by_class)
+    other_errors: dict[ErrorKind, Jackknife] = {
+        "multiclass": Jackknife(full["multiclass"], tested["multiclass"])
+    }
+    detected = detect(all_costs, codes.label, codes.group, design.group_count, design.detection)
+    # Detection drops a group from the test side alone, even where the other errors drop its references too.
+    widening = DETECTION_WIDENING * (TEST_SIDE_WIDENING if of_unknown.groups.shape[2] else 1)
+    for kind, values in detected.errors.items():
+        error = Jackknife(values, values, design.detection.chance[kind])
+        other_errors[kind] = error.widened(widening, np.ones(design.group_count, bool))
     return Outcome(
         full["pair"],
         tested["pair"],
-        other_errors={kind: Jackknife(full[kind], tested[kind]) for kind in ERROR_NAMES if kind != "pair"},
+        other_errors=other_errors,
         # The mean of the two directions, or the one that is defined.
         pairs=(np.fmin(directed_errors, directed_errors.T) + np.fmax(directed_errors, directed_errors.T)) / 2,
-        left_out=int(np.count_nonzero((codes.fold >= 0) & ~scores.is_tested)),
+        left_out=int(np.count_nonzero((codes.fold >= 0) & ~scores.is_tested & ~design.is_unknown)),
         confusion=confusion,
-        costs=kept_costs,
+        costs=all_costs if keeps_costs(design) else np.empty(0, np.float32),
         scores=scores,
+        curve=detected.curve,
+        target_count=detected.target_count,
     )
+
+
+def keeps_costs(design: Design) -> bool:
+    """Whether an outcome holds every instance's cost for every class."""
+    return design.detection.decides or design.size * len(design.classes) <= MOST_COSTS_KEPT
 
 
 @dataclass(frozen=True)

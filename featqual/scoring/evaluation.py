@@ -8,16 +8,16 @@ import numpy as np
 
 from featqual.components.arrays import SequenceSource
 from featqual.components.classifiers import Classifier, DistanceClassifier
-from featqual.components.measures import ERROR_NAMES, Measure
+from featqual.components.measures import Measure
 from featqual.components.metrics import CorpusMetric, PairMetric
 from featqual.components.normalisers import Normaliser
 from featqual.execution.workers import Workers
 from featqual.scoring.chance import Levels, chance_levels, shuffled_sources
 from featqual.scoring.corpus_metrics import CorpusMetricScorer
 from featqual.scoring.design import Design
-from featqual.scoring.error_rates import MOST_COSTS_KEPT
+from featqual.scoring.error_rates import keeps_costs
 from featqual.scoring.normalising import FramesByFold, Normalising
-from featqual.scoring.outcome import Outcome, defined_mean
+from featqual.scoring.outcome import INSTANCE_ERRORS, Outcome, defined_mean
 from featqual.scoring.scorer import Scorer
 from featqual.scoring.sweep import Sweep, run_sweeps
 from featqual.scoring.tallies import ClassPairMeans, NearestReferences, TallyScorer
@@ -157,9 +157,9 @@ class Evaluation:
         for shuffled in shuffled_sources(sources, self.design):
             untrained = Evaluation(self.normalising.normaliser, self.design, self.workers)
             outcomes = untrained._score(classifiers, shuffled)
-            trials.append([[outcome.error(kind).value for kind in ERROR_NAMES] for outcome in outcomes])
+            trials.append([[outcome.error(kind).value for kind in INSTANCE_ERRORS] for outcome in outcomes])
         means = defined_mean(np.array(trials), axis=0)
-        return [dict(zip(ERROR_NAMES, levels, strict=True)) for levels in means.tolist()]
+        return [dict(zip(INSTANCE_ERRORS, levels, strict=True)) for levels in means.tolist()]
 
 
 def _widened(outcome: Outcome, factor: float, design: Design) -> Outcome:
@@ -170,7 +170,8 @@ def _widened(outcome: Outcome, factor: float, design: Design) -> Outcome:
 
 
 def _working_bytes(measure: Measure, design: Design) -> int:
-    return scorer_of(measure, design).bytes_per_cell * design.size * len(design.classes)
+    for_detection = 8 if measure.classifies else 0  # the costs in single precision, and a copy
+    return (scorer_of(measure, design).bytes_per_cell + for_detection) * design.size * len(design.classes)
 
 
 def peak_bytes(measures: Sequence[Measure], design: Design) -> int:
@@ -185,6 +186,6 @@ def stored_bytes(measure: Measure, design: Design) -> int:
     matrix = 4 * classes**2
     if not measure.classifies:
         return 2 * matrix
-    costs = 4 * min(design.size * classes, MOST_COSTS_KEPT)
+    costs = 4 * design.size * classes if keeps_costs(design) else 0
     instance_scores = 28 * design.size
     return 2 * (costs + instance_scores + 2 * matrix)

@@ -12,6 +12,10 @@ from featqual.components.measures import ERROR_NAMES, ErrorKind
 
 RARE_TIES = 0.01
 """A share of the instances."""
+INSTANCE_ERRORS: tuple[ErrorKind, ...] = ("pair", "multiclass")
+"""The errors that each instance has."""
+TEST_SIDE_WIDENING = 1.5
+"""On standard errors, since an instance's own error does not show its part as a reference or in training."""
 
 
 @dataclass(frozen=True)
@@ -30,11 +34,14 @@ class InstanceScores:
 
     @classmethod
     def of(cls, costs: Array, labels: Array) -> "InstanceScores":
-        """From the (n, C) costs, which are infinite for a class with no reference, and the (n,) labels."""
-        rows = np.arange(len(labels))
-        own_costs = costs[rows, labels]
+        """From the (n, C) costs, which are infinite for a class with no reference, and the (n,) labels.
+
+        An unknown word has the label -1, and so no cost of its own.
+        """
+        rows, known = np.arange(len(labels)), labels >= 0
+        own_costs = np.where(known, costs[rows, labels], np.inf)
         rival_costs = costs.copy()
-        rival_costs[rows, labels] = np.inf
+        rival_costs[rows[known], labels[known]] = np.inf
         best_rivals = rival_costs.argmin(axis=1)
         rival_counts = np.isfinite(rival_costs).sum(axis=1)
         cheaper = (rival_costs < own_costs[:, None]).sum(axis=1)
@@ -62,7 +69,7 @@ class InstanceScores:
         return margins
 
     def errors(self, kind: ErrorKind) -> Array:
-        """(n,): each instance's error of this kind."""
+        """(n,): each instance's error of this kind, which is not one of `DETECTION_ERRORS`."""
         by_kind = {"pair": self.pair_error, "multiclass": self.multiclass_error}
         return by_kind[kind]
 
@@ -108,6 +115,10 @@ class Outcome(Jackknife):
     """(n, C): each instance's cost for each class. Empty for a metric, and where it would be large."""
     scores: InstanceScores | None = None
     """None for a metric."""
+    curve: Array = field(default_factory=lambda: np.empty(0))
+    """The misses at each of detection's `CURVE_RATES`. Empty for a metric."""
+    target_count: int = 0
+    """How many instances of the keywords were tested."""
 
     def error(self, kind: ErrorKind) -> Jackknife:
         """A classifier's error of this kind."""
@@ -122,15 +133,17 @@ class Outcome(Jackknife):
         return bool(np.mean(is_tied) < RARE_TIES)
 
     def with_chance(self, levels: Mapping[ErrorKind, float]) -> "Outcome":
-        """A classifier's outcome with the chance level of each of its errors."""
+        """A classifier's outcome with these chance levels. Its other errors keep theirs."""
         other_errors = {
-            kind: replace(error, chance=levels[kind]) for kind, error in self.other_errors.items()
+            kind: replace(error, chance=levels.get(kind, error.chance))
+            for kind, error in self.other_errors.items()
         }
         return replace(self, chance=levels["pair"], other_errors=other_errors)
 
     def to_arrays(self) -> dict[str, Array]:
         """All that it holds, by name, for the cache."""
         arrays = {"pairs": self.pairs, "confusion": self.confusion, "costs": self.costs}
+        arrays |= {"curve": self.curve, "target_count": np.array(self.target_count)}
         arrays["left_out"] = np.array(self.left_out)
         for name, figure in [("main", self), *self.other_errors.items()]:
             arrays[f"{name}_full"] = figure.full
@@ -158,6 +171,8 @@ class Outcome(Jackknife):
             confusion=arrays["confusion"],
             costs=arrays["costs"],
             scores=scores,
+            curve=arrays["curve"],
+            target_count=int(arrays["target_count"]),
         )
 
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from featqual.components.arrays import SequenceSource
+from featqual.components.arrays import Array, Sequences, SequenceSource
 from featqual.components.classifiers import Split
 from featqual.components.measures import Measure
 from featqual.execution.workers import Workers
@@ -13,6 +13,30 @@ from featqual.scoring.outcome import Outcome
 from featqual.scoring.sweep import Sweep
 
 Scored = TypeVar("Scored", bound=Measure)
+
+
+@dataclass(frozen=True, eq=False)
+class Reordered:
+    """A `SequenceSource` of another's sequences at the indices in `order`."""
+
+    source: SequenceSource
+    order: Array
+
+    @property
+    def lengths(self) -> Array:
+        lengths: Array = self.source.lengths[self.order]
+        return lengths
+
+    @property
+    def width(self) -> int:
+        return self.source.width
+
+    @property
+    def discrete(self) -> bool:
+        return self.source.discrete
+
+    def take(self, indices: Array) -> Sequences:
+        return self.source.take(self.order[indices])
 
 
 @dataclass(frozen=True)

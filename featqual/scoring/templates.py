@@ -25,7 +25,7 @@ class TemplateScorer(Scorer[DistanceClassifier]):
 
     @cached_property
     def _template_count(self) -> int:
-        largest_class = np.bincount(self.design.codes.label).max()
+        largest_class = np.bincount(self.design.without_unknown.codes.label).max()
         return min(int(self.measure.templates), int(largest_class))
 
     @cached_property

@@ -45,9 +45,10 @@ class TrainingScorer(Scorer[Classifier]):
 
         # A worker gets all its splits at once, so that `cross_validate` can share work between them.
         trainings = []
+        labels = codes.label.clip(min=0)  # an unknown word is in no training side, so any label serves
         for numbers in np.array_split(np.arange(len(splits)), min(workers.count, len(splits))):
             batch = [Split(splits[number].tests + first_test, splits[number].training) for number in numbers]
-            train = partial(_cross_validate, self.measure, sequences, codes.label, batch)
+            train = partial(_cross_validate, self.measure, sequences, labels, batch)
             trainings.append((train, Context(codes.speaker.copy(), design.seed)))
         remaining_splits = iter(splits)
         for batch_costs in run_trainings(self.measure.name, trainings, len(trainings), workers):
@@ -63,7 +64,7 @@ class TrainingScorer(Scorer[Classifier]):
 
         The numbers are fitted to the trials of `benchmarks.calibration`.
         """
-        design = self.design
+        design = self.design.without_unknown
         share_in_a_fold = len(design.all_folds.tests) / design.fold_count / design.size
         hardness = min(1, outcome.error("multiclass").value / (1 - 1 / len(design.classes)))
         return float(self.measure.instability * (1 + hardness * (0.4 + 7 * share_in_a_fold)) ** 0.5)

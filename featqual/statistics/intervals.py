@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from featqual.components.arrays import Array
-from featqual.components.measures import ErrorKind
+from featqual.components.measures import DETECTION_ERRORS, ErrorKind
 from featqual.scoring.outcome import Jackknife, Outcome
 from featqual.statistics.quantiles import CONFIDENCE, student
 from featqual.statistics.values import ROUNDING, Estimate
@@ -65,7 +65,8 @@ def estimates_of(outcome: Outcome, *, is_share: bool) -> tuple[Estimate, dict[Er
     other_errors = {}
     for kind, figure in outcome.other_errors.items():
         error = _estimate_of(figure, is_share=True)
-        other_errors[kind] = binomial_if_no_spread(error, tested_count)
+        count = outcome.target_count if kind in DETECTION_ERRORS else tested_count
+        other_errors[kind] = binomial_if_no_spread(error, count)
     return binomial_if_no_spread(main, tested_count), other_errors
 
 

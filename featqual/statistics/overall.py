@@ -19,6 +19,7 @@ def mean_over_conditions(results: Sequence[Result]) -> Result:
         for error in first.other_errors
     }
     confusions = [result.confusion for result in results if result.confusion is not None]
+    curves = [result.curve for result in results if result.curve is not None]
     return replace(
         first,
         condition=ALL_CONDITIONS,
@@ -29,6 +30,7 @@ def mean_over_conditions(results: Sequence[Result]) -> Result:
         pairs=np.mean([result.pairs for result in results], axis=0),
         confusion=np.mean(confusions, axis=0) if confusions else None,
         left_out=max(result.left_out for result in results),
+        curve=np.mean(curves, axis=0) if curves else None,
         costs=None,
         scores=None,
     )

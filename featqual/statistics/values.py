@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from featqual.components.arrays import Array
-from featqual.components.measures import ErrorKind
+from featqual.components.measures import ERROR_NAMES, ErrorKind
 from featqual.scoring.outcome import InstanceScores
 
 ROUNDING = 1e-9
@@ -102,6 +102,16 @@ class Result:
     """(instances, classes); infinite where a class had no reference. Stored only where it is small."""
     scores: InstanceScores | None = None
     """Each instance's own cost, best rival and errors. None if nothing was classified."""
+    false_alarms: float = math.nan
+    """The rate at which a classifier's `misses` are counted, if they are."""
+    curve: Array | None = None
+    """A classifier's misses at each of 81 rates of false alarms, from 0.0001 to 1 in equal ratios."""
+
+    def error_name(self, error: ErrorKind) -> str:
+        """What reports call this error."""
+        if error == "misses":
+            return f"{ERROR_NAMES[error]} at {100 * self.false_alarms:.10g} % false alarms"
+        return ERROR_NAMES[error]
 
     @property
     def multiclass(self) -> Estimate | None:

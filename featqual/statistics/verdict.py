@@ -4,9 +4,9 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from featqual.components.measures import ERROR_NAMES, ErrorKind
+from featqual.components.measures import ErrorKind
 from featqual.components.wording import listed
-from featqual.scoring.design import GIVEN_SPLIT
+from featqual.scoring.design import GIVEN_SPLIT, Design
 from featqual.statistics.comparison import beats_chance, too_close
 from featqual.statistics.intervals import mean_of
 from featqual.statistics.values import Estimate, Result, Verdict
@@ -45,9 +45,9 @@ def decide_verdicts(
     if first.kind == "metric":
         quantity = by
     elif len(measures) > 1:
-        quantity = ERROR_NAMES[error]
+        quantity = first.error_name(error)
     else:
-        quantity = f"{by} {ERROR_NAMES[error]}"
+        quantity = f"{by} {first.error_name(error)}"
     estimates = {index: results[index].estimate_of(error) for index in deciding}
     name_of = {index: names[results[index].system] for index in deciding}
 
@@ -107,13 +107,13 @@ def rank(
     return ranking, [scored[place] for place in close]
 
 
-def describe_scope(speakers: int, split: str, jackknife: str, *, synthetic: bool) -> str:
-    """What a result holds for, as in "for speakers like these 6, split by speaker".
-
-    `speakers` is how many were tested. `split` and `jackknife` are the design's.
-    """
+def describe_scope(design: Design, *, synthetic: bool) -> str:
+    """What a result holds for, as in "for speakers like these 6, split by speaker"."""
+    speakers, split, jackknife = design.tested_speakers, design.split, design.jackknife
     voice = "synthetic voice" if synthetic else "speaker"
-    if jackknife == "speakers":
+    if design.speaker_is_label:
+        who = f"for telling these {len(design.classes)} {voice}s apart"
+    elif jackknife == "speakers":
         who = f"for {voice}s like these {speakers}"
     elif speakers > 1:
         who = f"for these {speakers} {voice}s only"

@@ -40,12 +40,16 @@ class Rows:
         content = path if source.frame is None else source.frame
         self.file = TableFile(content, source.encoding, partial(header_score, given=self.given))
         self.layout = layout_of(self.file.names)
-        self.roles = self.layout.roles(self.file.names, self.given)
+        # With label=speaker, featqual labels the rows once it has settled the speakers.
+        wanted = {
+            role: name for role, name in self.given.items() if (role, key(name)) != ("label", "speaker")
+        }
+        self.roles = self.layout.roles(self.file.names, wanted)
         """The table's columns, by role."""
         if self.layout is RAVEN:  # it always writes the column Annotation, filled or not
             filled = [name for index, name in enumerate(self.file.names) if any(self.file.cells(index))]
             if possible_labels(filled):
-                self.roles = RAVEN.roles(filled, self.given)
+                self.roles = RAVEN.roles(filled, wanted)
         for role in ("path", "start", "end"):
             if self.given.get(role, NO_COLUMN) != NO_COLUMN and role not in self.roles:
                 way_out = suggest(self.given[role], filter(None, self.file.names))

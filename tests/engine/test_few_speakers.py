@@ -8,7 +8,7 @@ from scipy import stats
 
 import featqual
 from benchmarks.simulation import Simulated, called_worse, judged
-from featqual.statistics.parts import over_speakers
+from featqual.statistics.parts import InstanceErrors, over_speakers
 
 COUNT = 600
 LABELS = np.arange(COUNT) % 3
@@ -82,7 +82,7 @@ def test_every_condition_and_their_mean_have_the_limit():
 def test_the_interval_over_speakers_is_a_widened_t_interval_of_those_who_were_tested():
     speakers, labels = np.arange(40) // 10, np.arange(40) % 2
     errors = np.array([0.50, 0.51, np.nan, 0.53])[speakers]
-    found = over_speakers(errors, labels, speakers, instability=1)
+    found = over_speakers(InstanceErrors(errors, labels), speakers, instability=1)
     half_width = stats.t.ppf(0.975, 2) * stats.sem([0.50, 0.51, 0.53])
     assert found.value == pytest.approx(1.54 / 3)
     assert 1.5 * half_width <= found.high - found.value < 1.7 * half_width

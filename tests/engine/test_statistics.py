@@ -1,4 +1,5 @@
 from dataclasses import dataclass, replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from featqual.scoring.outcome import InstanceScores
 from featqual.statistics.agreement import agreements, disagreement_notes, spearman
 from featqual.statistics.comparison import beats_chance, difference, speakers_needed, too_close
 from featqual.statistics.intervals import mean_of, with_interval
-from featqual.statistics.parts import errors_by_part, over_speakers
+from featqual.statistics.parts import InstanceErrors, errors_by_part, over_speakers
 from featqual.statistics.quantiles import level_for_each_pair, student, student_tails
 from featqual.statistics.suspects import suspects
 from featqual.statistics.values import Result
@@ -247,7 +248,10 @@ def test_a_verdict_follows_the_error_asked_for_and_the_way_a_metric_points():
     ],
 )
 def test_a_verdict_says_what_it_holds_for(design, words):
-    assert describe_scope(*design, synthetic=False).startswith(words)
+    fields = dict(zip(("tested_speakers", "split", "jackknife"), design, strict=True))
+    assert describe_scope(SimpleNamespace(**fields, speaker_is_label=False), synthetic=False).startswith(
+        words
+    )
 
 
 @pytest.mark.parametrize(
@@ -305,15 +309,13 @@ def test_errors_of_parts_equal_a_recount():
     def balanced(kept):
         return np.mean([errors[kept & (labels == each)].mean() for each in set(labels[kept])])
 
-    for value, found in enumerate(errors_by_part(errors, labels, speakers, values)):
+    for value, found in enumerate(parts_of(errors, labels, speakers, values)):
         kept = (values == value) & ~np.isnan(errors)
         assert found.value == pytest.approx(balanced(kept))
         assert found.test_replicates == pytest.approx(
             [balanced(kept & (speakers != one)) for one in range(6)]
         )
-    assert all(
-        each.low < each.value < each.high for each in errors_by_part(errors, labels, speakers, speakers)
-    )
+    assert all(each.low < each.value < each.high for each in parts_of(errors, labels, speakers, speakers))
 
 
 def margin_of_mean(data):
@@ -323,13 +325,13 @@ def margin_of_mean(data):
 
 def test_a_class_that_one_speaker_alone_has_drops_out_with_them():
     errors, labels = np.array([0.1, 0.1, 0.1, 0.1, 0.6, 0.8]), np.array([0, 0, 0, 0, 0, 1])
-    (found,) = errors_by_part(errors, labels, np.arange(6), np.zeros(6, int))
+    (found,) = parts_of(errors, labels, np.arange(6), np.zeros(6, int))
     assert (found.value, *found.test_replicates[-2:]) == pytest.approx((0.5, 0.45, 0.2))
 
 
 def test_the_interval_of_a_part_is_half_as_wide_again_as_students_for_its_speakers():
     rates, speakers = np.array([0.31, 0.25, 0.4, 0.28, 0.33, 0.36]), np.arange(24) // 4
-    (found,) = errors_by_part(rates[speakers], np.arange(24) % 2, speakers, np.zeros(24, int))
+    (found,) = parts_of(rates[speakers], np.arange(24) % 2, speakers, np.zeros(24, int))
     assert found.high - found.value == pytest.approx(1.5 * margin_of_mean(rates))
 
 
@@ -339,7 +341,9 @@ def test_the_interval_of_a_part_is_half_as_wide_again_as_students_for_its_speake
 )
 def test_the_interval_for_speakers_like_a_few_is_students_widened(rates, instability, factor):
     speakers = np.arange(len(rates)).repeat(4)
-    found = over_speakers(np.array(rates)[speakers], np.arange(len(speakers)) % 2, speakers, instability)
+    found = over_speakers(
+        InstanceErrors(np.array(rates)[speakers], np.arange(len(speakers)) % 2), speakers, instability
+    )
     assert found.high - found.value == pytest.approx(factor * margin_of_mean(rates))
 
 
@@ -348,22 +352,20 @@ def test_the_interval_of_a_part_with_few_speakers_covers_speakers_like_them(spea
     random, parts = np.random.default_rng(0), 200
     speaker = np.arange(parts * speakers).repeat(40)
     errors = (random.random(len(speaker)) < random.beta(3, 7, parts * speakers)[speaker]).astype(float)
-    found = errors_by_part(errors, np.arange(len(speaker)) % 4, speaker, speaker // speakers)
+    found = parts_of(errors, np.arange(len(speaker)) % 4, speaker, speaker // speakers)
     assert np.mean([part.low <= 0.3 <= part.high for part in found]) >= 0.95
 
 
 def test_a_part_with_no_errors_has_the_binomial_interval_and_an_untested_one_has_none():
     rows = np.arange(12)
-    untested, flawless = errors_by_part(
-        np.where(rows < 2, np.nan, 0), rows % 2, rows, (rows >= 2).astype(int)
-    )
+    untested, flawless = parts_of(np.where(rows < 2, np.nan, 0), rows % 2, rows, (rows >= 2).astype(int))
     assert np.isnan(untested.value)
     assert (flawless.low, flawless.high) == pytest.approx(stats.binomtest(0, 10).proportion_ci())
 
 
 def test_a_part_with_nothing_right_has_the_binomial_interval():
     rows = np.arange(10)
-    (found,) = errors_by_part(np.ones(10), rows % 2, rows, np.zeros(10, int))
+    (found,) = parts_of(np.ones(10), rows % 2, rows, np.zeros(10, int))
     assert (found.low, found.high) == pytest.approx(stats.binomtest(10, 10).proportion_ci())
 
 
@@ -517,3 +519,7 @@ def test_neighbours_margins_are_those_of_a_plain_loop():
         margins
     )  # `pool` repeats a vector
     assert experiment.neighbour_margins[examined] / scale == pytest.approx(margins, abs=1e-4)
+
+
+def parts_of(errors, labels, jackknife, values):
+    return errors_by_part(InstanceErrors(errors, labels), jackknife, values)

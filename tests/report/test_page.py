@@ -82,6 +82,7 @@ def test_a_large_page_opens_offline_with_every_figure(browser):
         *(
             "ranking",
             "size",
+            "det",
             "versus",
             "per-speaker-knn",
             "metrics",

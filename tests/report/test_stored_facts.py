@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -43,7 +44,7 @@ def test_one_line_adds_a_column_to_every_format(monkeypatch):
     assert "4322 n/a" in words(experiment)
     assert "| 4321 | 0.500 | =\\<b\\>\\& |" in render(experiment, "markdown")
     assert r"& 4321 & 0.500" in render(experiment, "latex")
-    assert '<td class="n">4321</td><td class="n">0.500</td><td>=&lt;b&gt;&amp;' in render(experiment, "html")
+    assert re.search(r">4321</td><td[^>]*>0.500</td><td[^>]*>=&lt;b&gt;&amp;", render(experiment, "html"))
     shown = [(row["size"], row["half"], row["remark"]) for row in csv_rows(experiment)]
     assert shown == [("4321", "0.5", "'=<b>&"), ("4322", "", "'=<b>&")]
     assert [item["half"] for item in json.loads(render(experiment, "json"))["results"]] == [0.5, None]

@@ -141,19 +141,19 @@ def assign_roles(corpus: Corpus, roles: dict[str, str], *, last: bool) -> dict[s
         elif not is_filled:
             raise InputError(f"--columns {role}={typed}: that column is empty. Name another.")
         elif role == "label":
-            corpus.update(label=_keeping_pauses(corpus, table.text(name)))
+            corpus.update(label=table.text(name).replaced(is_pause(corpus), Column.full(len(table))))
         else:
             corpus.update(**{role: table.text(name)})
     return later_roles
 
 
-def _keeping_pauses(corpus: Corpus, label: Column) -> Column:
-    """The pauses of an annotation stay silence, whatever its other stretches are now called."""
-    old_label = corpus.table.text("label")
-    pause = old_label.among(pause_labels(corpus, old_label))
+def is_pause(corpus: Corpus) -> Array:
+    """A mask of an annotation's pauses, which stay silence whatever its other stretches are now called."""
+    label = corpus.table.text("label")
+    pause = label.among(pause_labels(corpus, label))
     if corpus.has_times:
         pause &= np.isfinite(corpus.table.numbers("end"))
-    return label if pause.all() else label.replaced(pause, Column.full(len(label)))
+    return np.zeros_like(pause) if pause.all() else pause
 
 
 def settle_items_and_origins(corpus: Corpus) -> None:

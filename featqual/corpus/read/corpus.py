@@ -47,6 +47,9 @@ class Corpus:
     has_sentences: bool = False
     """True if its labels are classes, though they have several words."""
     aligned: Alignment | None = None
+    unknown: set[str] = field(default_factory=set)
+    """The labels of `--unknown`. Their rows keep them until the sample is drawn."""
+    speaker_is_label: bool = False
     tier: str = ""
     speaker_source: str = ""
     dropped: list[Dropped] = field(default_factory=list)
@@ -79,6 +82,10 @@ class Corpus:
         """The unit that all times were read in; None if the files differ."""
         units = list(self.time_units().counts())
         return units[0] if len(units) == 1 else None
+
+    def of_classes(self, table: Table) -> Table:
+        """Those of these rows that are no unknown words."""
+        return table[~table.text("label").among(self.unknown)] if self.unknown else table
 
     def update(self, **columns: Column | Array) -> None:
         """Add these columns, or replace those of their names."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from fnmatch import fnmatchcase
 
 import numpy as np
 
@@ -33,6 +34,7 @@ FAVE_NOISES = ("ns", "lg", "br", "cg", "ls")
 """Noises among phones that are ARPAbet in capitals."""
 WORD_POSITION = re.compile(r"^(.+)_([BIES])$")
 """Kaldi marks a phone as beginning, inside, ending or making up its word."""
+ALL_THE_REST = "*"
 LONGEST_GAP = 0.015
 """Seconds between two labels that are still neighbours: times are often rounded to 10 ms."""
 
@@ -47,6 +49,11 @@ def split_names(typed: Iterable[str], known: Collection[str]) -> list[str]:
         parts = [text] if text in known else filter(None, split(text, ","))
         names += [part if part in known else part.removeprefix('"').removesuffix('"') for part in parts]
     return list(dict.fromkeys(names))
+
+
+def typed_labels(typed: Iterable[str], labels: Collection[str]) -> list[str]:
+    """`split_names`, where `1.0` also means the label `1`."""
+    return [name if name in labels else whole_number(name) for name in split_names(typed, labels)]
 
 
 def choose_labels(corpus: Corpus) -> None:
@@ -99,26 +106,50 @@ def _choose_classes(corpus: Corpus, silent: Array) -> None:
     settings = corpus.settings
     label = corpus.table.text("label")
     labels = label.counts()
-    classes = [
-        name if name in labels else whole_number(name) for name in split_names(settings.classes, labels)
-    ]
-    if unknown := [name for name in classes if name not in labels]:
-        way_out = suggest(unknown[0], label[~silent].counts())
-        raise InputError(f"--classes: {settings.name} has no class '{unknown[0]}'. {way_out}")
-    silent = silent & ~label.among(classes)
+    classes = typed_labels(settings.classes, labels)
+    if absent := [name for name in classes if name not in labels]:
+        way_out = suggest(absent[0], label[~silent].counts())
+        raise InputError(f"--classes: {settings.name} has no class '{absent[0]}'. {way_out}")
+    corpus.unknown = _unknown_labels(settings, labels, label[~silent].counts(), classes)
+    chosen = label.among([*classes, *corpus.unknown])
+    silent = silent & ~chosen
     corpus.left_out += {"silence": int(silent.sum())}
     kept = corpus.table.columns.keys() & {"audio", "recording", "channel", "start", "end", TIME_UNIT}
     corpus.speech = Table({name: corpus.table.columns[name] for name in kept})[~silent]
-    corpus.keep(label.among(classes) if classes else ~silent)
+    corpus.keep(chosen if classes else ~silent)
+
+
+def _unknown_labels(
+    settings: Settings, labels: Collection[str], spoken: Collection[str], classes: Collection[str]
+) -> set[str]:
+    """Those of `--unknown`. A glob takes no silence, and takes from `classes` only if it matches no other."""
+    unknown = set()
+    for name in typed_labels(settings.unknown, labels):
+        if name == ALL_THE_REST:
+            if not (classes or settings.top):
+                raise InputError("--unknown '*' is all but the classes. Name those with --classes or --top.")
+            unknown |= set(spoken).difference(classes) if classes else set()
+        elif name in labels:
+            unknown.add(name)
+        elif matches := {label for label in spoken if fnmatchcase(label, name)}:
+            unknown |= matches.difference(classes) or matches
+        else:
+            raise InputError(f"--unknown: {settings.name} has no label '{name}'. {suggest(name, spoken)}")
+    return unknown
 
 
 def keep_large_classes(corpus: Corpus, least: int) -> None:
-    """Keep the classes that have at `least` so many instances, and of those the `--top` commonest."""
-    label = corpus.table.text("label")
-    corpus.drop(np.bincount(label.codes)[label.codes] < least, f"its class has fewer than {least} instances")
-    if corpus.settings.top:
-        label = corpus.table.text("label")
-        corpus.keep(label.among(label.commonest(corpus.settings.top)))
+    """Keep the classes that have at `least` so many instances, and of those the `--top` commonest.
+
+    Unknown words all stay.
+    """
+    settings, label = corpus.settings, corpus.table.text("label")
+    sizes = label[~label.among(corpus.unknown)].commonest()
+    large = [name for name, size in sizes.items() if size >= least]
+    if settings.top and ALL_THE_REST in split_names(settings.unknown, ()):
+        corpus.unknown |= sizes.keys() - large[: settings.top]
+    corpus.drop(~label.among([*large, *corpus.unknown]), f"its class has fewer than {least} instances")
+    corpus.keep(corpus.table.text("label").among([*large[: settings.top], *corpus.unknown]))
 
 
 def is_silence(label: str) -> bool:

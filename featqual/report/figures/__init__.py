@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from featqual.report.blocks import Picture
-from featqual.report.figures import curves, intervals, matrices, scatters, tradeoffs
+from featqual.report.comparison import same_classes
+from featqual.report.figures import curves, detection, intervals, matrices, scatters, tradeoffs
 from featqual.report.figures.canvas import STYLE, Chart, mark_corner
 from featqual.report.report import Report
 
@@ -21,6 +22,7 @@ _DRAWINGS = [
     intervals.per_group,
     intervals.ranking,
     tradeoffs.size,
+    detection.det,
     intervals.importance,
     curves.sweeps,
     curves.bit_rate,
@@ -48,7 +50,8 @@ def report_pictures(report: Report, format: str) -> list[Picture]:
 def comparison_pictures(reports: Sequence[Report], format: str) -> list[Picture]:
     """The figures that put several experiments side by side."""
     synthetic = any(report.record.corpus.synthetic for report in reports)
-    return _draw_pictures(intervals.side_by_side(reports), format, synthetic)
+    draw = intervals.side_by_side if same_classes(reports) else tradeoffs.run_against_run
+    return _draw_pictures(draw(reports), format, synthetic)
 
 
 def pictures_by_file_name(reports: Sequence[Report], format: str) -> dict[str, Picture]:

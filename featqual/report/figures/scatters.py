@@ -81,7 +81,7 @@ def instances(report: Report) -> Iterator[Chart]:
     shown = list(titles)[:MOST_FRONT_ENDS]
     labels = report.record.instances.label[view.instances]
     distinct_labels = np.unique(labels).tolist()
-    classes = [report.classes[label] for label in distinct_labels]
+    classes = [report.classes[label] if label >= 0 else "(unknown)" for label in distinct_labels]
     styles = canvas.series_styles(classes, MOST_COLOURED_CLASSES)
 
     if len(shown) == 3:

@@ -1,4 +1,4 @@
-"""What a choice costs: the verdict's measure against the front ends' size."""
+"""What a choice costs: the verdict's measure against the front ends' size, or against another run's."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -7,11 +7,14 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from featqual.components.arrays import Array
+from featqual.report.comparison import ranked_by_system, system_rows, task_name
 from featqual.report.figures import canvas
 from featqual.report.figures.canvas import Chart, LineStyle
-from featqual.report.names import shared_condition, shared_measure
+from featqual.report.names import row_names, shared_condition, shared_measure
 from featqual.report.report import Report
 
+MOST_NAMED = 26
+"""Enough for the layers of a large encoder. Colours repeat, each time with another marker."""
 FRONT: LineStyle = {"color": "#444444", "linestyle": "--", "linewidth": 1}
 
 
@@ -38,6 +41,31 @@ def size(report: Report) -> Iterator[Chart]:
     canvas.add_series_legend(figure, {"the front": FRONT} | styles)
     caption = "A row is on the front if every better row is larger. Bars are 95 % intervals."
     yield Chart("size", "Error against size", caption, figure, condition=shared_condition(rows))
+
+
+def run_against_run(reports: Sequence[Report]) -> Iterator[Chart]:
+    """Each later run's verdict measure against the first's, for the systems that both scored."""
+    first, *others = reports
+    for other in others:
+        lines = [line for line in ranked_by_system([first, other]) if len(line) == 2]
+        if not lines:
+            continue
+        names = row_names(system_rows(lines))
+        styles = canvas.series_styles(
+            names, max(canvas.coloured_count(len(names)), min(len(names), MOST_NAMED))
+        )
+        figure, (axes,) = canvas.figure_with_panels(1, height=2.9)
+        coordinates = []
+        for report, set_label in ((first, axes.set_xlabel), (other, axes.set_ylabel)):
+            quantity = report.quantity
+            estimates = [quantity.estimate_of(line[report.letter].result) for line in lines]
+            coordinates.append(canvas.values_and_bounds(estimates, quantity))
+            task = canvas.wrap_text(task_name(report), 30)
+            set_label(f"{task}\n{canvas.axis_label(quantity, shared_measure(report.ranking))}")
+        _draw_points(axes, [styles[name] for name in names], *coordinates)
+        canvas.add_series_legend(figure, styles)
+        title = f"Run {other.letter} against run {first.letter}"
+        yield Chart(f"comparison-{first.letter}-{other.letter}", title, "Bars are 95 % intervals.", figure)
 
 
 def pareto_front(sizes: Array, losses: Array) -> list[int]:

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from featqual.report.comparison import differing_settings, same_instances
+from featqual.report.comparison import differing_settings, same_classes, same_instances
 from featqual.report.document import document_without_pairs, pairs_as_json
 from featqual.report.report import Report
 
@@ -29,6 +29,7 @@ def render(reports: Sequence[Report]) -> Iterator[str]:
         content = {
             "experiments": documents,
             "same_instances": same_instances(reports),
+            "same_classes": same_classes(reports),
             "differences": differing_settings(reports),
         }
     text = json.dumps(content, indent=2, allow_nan=False) + "\n"

@@ -43,6 +43,7 @@ def experiments():
             features="mfcc:kmeans=8,plp", metrics="q3,n3,pnmi,purity,bitrate", classifiers="hmm,dtw", **SMALL
         ),
     )
+    yield "keywords", featqual.run(features="mfcc,plp", unknown="*", by="misses", **SMALL)
     yield "study", featqual.study(features="plp,mfcc", **SMALL)
     yield "cabral", featqual.study(paper="cabral", **SMALL)
     yield "tune", tuned()
