@@ -26,6 +26,8 @@ nav:
       - guides/transcripts.md
       - guides/layers.md
       - guides/channel.md
+      - guides/keywords.md
+      - guides/speakers.md
       - guides/tuning.md
       - guides/papers.md
   - Your data:
@@ -44,6 +46,7 @@ nav:
       - conditions.md
       - measures.md
       - normalisers.md
+      - detection.md
       - statistics.md
   - Reference:
       - reports.md

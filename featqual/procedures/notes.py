@@ -141,7 +141,11 @@ def _mixing_note(
 def _can_compare(first: Profile, second: Profile) -> bool:
     # With few frames for their width, anything is a mixing of anything.
     enough = all(len(probes) > 4 * probes.shape[1] for probes in (first.probes, second.probes))
-    return enough and first.longest == second.longest
+    if not enough or first.longest != second.longest:
+        return False
+    # Deltas or a join only add dimensions to the same frames, which the judge does see.
+    narrow, wide = sorted((first.probes, second.probes), key=lambda probes: probes.shape[1])
+    return narrow.shape == wide.shape or not np.array_equal(narrow, wide[: len(narrow), : narrow.shape[1]])
 
 
 def _is_linear_mixing(first: Array, second: Array) -> bool:

@@ -40,10 +40,9 @@ class Rows:
         content = path if source.frame is None else source.frame
         self.file = TableFile(content, source.encoding, partial(header_score, given=self.given))
         self.layout = layout_of(self.file.names)
-        # With label=speaker, featqual labels the rows once it has settled the speakers.
-        wanted = {
-            role: name for role, name in self.given.items() if (role, key(name)) != ("label", "speaker")
-        }
+        wanted = dict(self.given)
+        if key(wanted.get("label", "")) == "speaker" and "speaker" not in wanted:
+            del wanted["label"]  # featqual labels the rows once it has settled the speakers
         self.roles = self.layout.roles(self.file.names, wanted)
         """The table's columns, by role."""
         if self.layout is RAVEN:  # it always writes the column Annotation, filled or not

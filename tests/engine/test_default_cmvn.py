@@ -30,7 +30,9 @@ def settled(features, speakers, *, named=True, one_file=False, sampled=None):
     columns = map(featqual.Column.of, zip(*rows, strict=True))
     population = featqual.Table(dict(zip(("label", "speaker", "recording"), columns, strict=True)))
     recordings = sampled or population.text("recording").names
-    sample = SimpleNamespace(population=population, has_speakers=named, recordings=recordings)
+    sample = SimpleNamespace(
+        population=population, has_speakers=named, recordings=recordings, speaker_is_label=False
+    )
     (chosen,) = resolve("features", features, REGISTRY)
     prepared = [Named(chosen.label, settle_cmvn(chosen.component, [sample]), chosen.specs)]
     scopes = [part.processing.cmvn for part in prepared[0].component.parts]

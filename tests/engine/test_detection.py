@@ -218,7 +218,7 @@ def test_the_verdict_versus_and_per_rest_on_it(by, speakers):
     experiment = scored(speakers, by=by, unknown="f", false_alarms=0.1)
     document = experiment.to_dict(versus="good", per="speaker")
     good, poor = document["results"]
-    assert document["verdict"]["error"] == by and document["verdict"]["best"][0]["features"] == "good"
+    assert document["verdict"]["error"] == by and experiment.verdict.ranking == [0, 1]
     assert document["versus"][0]["difference"] == pytest.approx(poor[by] - good[by])
     own = experiment.instances.speaker == 0
     figures = expected(experiment.results[0].costs[own], experiment.instances.label[own], 0.1)

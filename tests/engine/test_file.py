@@ -114,7 +114,7 @@ def assert_scores_follow_costs(scores, costs, labels):
     for row, label in enumerate(labels):
         rival = min((each for each in range(costs.shape[1]) if each != label), key=costs[row].__getitem__)
         assert (scores.own[row], scores.rival[row]) == (
-            costs[row, label],
+            costs[row, label] if label >= 0 else np.inf,
             rival if costs[row, rival] < np.inf else -1,
         )
         assert scores.rival_cost[row] == costs[row, rival]

@@ -116,3 +116,16 @@ def test_help_puts_the_few_options_that_most_need_first():
         < text.index("What to measure")
         < text.index("--jobs")
     )
+
+
+def test_appended_dimensions_are_no_linear_mixing():
+    sequences, labels, speakers = runs.frames("abc", takes=4)
+    mixing = np.random.default_rng(1).normal(size=(4, 4))
+    appended = [
+        np.hstack([frames, np.random.default_rng(row).normal(size=(3, 1))])
+        for row, frames in enumerate(sequences)
+    ]
+    for other, is_noted in ((appended, False), ([frames @ mixing for frames in sequences], True)):
+        experiment = featqual.score({"mine": sequences, "other": other}, labels, speakers)
+        assert len(experiment.verdict.best) == 2
+        assert any("linear mixing" in note for note in experiment.notes) == is_noted

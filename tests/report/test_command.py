@@ -89,7 +89,13 @@ def test_figures_are_all_written_or_none(stored):
     assert cli(*arguments).status == 2
     assert tree() == before
     assert cli(*arguments, "--force").status == 0
-    assert {path.stem for path in Path("figures").iterdir()} == {"ranking", "pairs", "confusion", "instances"}
+    assert {path.stem for path in Path("figures").iterdir()} == {
+        "ranking",
+        "det",
+        "pairs",
+        "confusion",
+        "instances",
+    }
 
 
 @pytest.mark.parametrize(

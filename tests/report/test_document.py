@@ -81,6 +81,7 @@ def test_a_comparison_holds_each_document_and_the_differences():
     assert strict(render([first, second], "json")) == {
         "experiments": [first.to_dict(), second.to_dict()],
         "same_instances": True,
+        "same_classes": True,
         "differences": {"seed": ["0", "1"]},
     }
 

@@ -14,7 +14,7 @@ from featqual.corpus.read.corpus import Corpus
 from featqual.corpus.read.filters import Filter, passing, where_filters
 from featqual.corpus.read.labels import choose_labels, keep_large_classes
 from featqual.corpus.read.metadata import Metadata
-from featqual.corpus.read.speaker_label import label_by_speaker, names_speakers, recognise_speaker_label
+from featqual.corpus.read.speaker_label import label_by_speaker, recognise_speaker_label, wants_speakers
 from featqual.corpus.read.speakers import FROM_PATTERN, choose_speakers, find_speakers
 from featqual.corpus.read.tiers import choose_tier, names_aligned_tier
 from featqual.corpus.read.timing import check_times, choose_channels, is_missing, read_headers
@@ -126,9 +126,6 @@ def _add_columns(corpus: Corpus) -> None:
     settings = corpus.settings
     settled = settings.roles.keys() & corpus.applied_roles
     roles = {role: name for role, name in settings.roles.items() if role not in settled}
-    by_speaker = names_speakers(roles.get("label", ""))
-    if by_speaker:  # it waits until the speakers are settled
-        del roles["label"]
     has_speakers = corpus.table.text("speaker").where(bool).any()
     speaker_source = settings.corpus_reader.speaker_source if has_speakers else "the metadata"
     if settings.pattern:
@@ -136,6 +133,8 @@ def _add_columns(corpus: Corpus) -> None:
         apply_pattern(corpus, pattern, settled)
         if "speaker" in pattern.fields and "speaker" not in settled:
             speaker_source = FROM_PATTERN
+    if by_speaker := wants_speakers(corpus, roles):  # the label then waits until they are settled
+        del roles["label"]
     later_tables = []
     tables = [Metadata(table, corpus) for table in settings.metadata]
     for metadata in sorted(tables, key=Metadata.needs_speakers):

@@ -1,5 +1,6 @@
 """`--columns label=speaker`: the classes are the speakers themselves."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from featqual.components.errors import InputError
@@ -14,9 +15,10 @@ from featqual.corpus.read.spellings import with_whole_numbers
 from featqual.reading import plain_name
 
 
-def names_speakers(typed: str) -> bool:
-    """Whether this column of `--columns label=…` is featqual's own column of the speakers."""
-    return plain_name(typed) == "speaker"
+def wants_speakers(corpus: Corpus, roles: Mapping[str, str]) -> bool:
+    """Whether these roles ask for the speakers as the label, and not for a column that only has that name."""
+    is_replaced = "speaker" in roles and corpus.table.text("speaker").where(bool).any()
+    return plain_name(roles.get("label", "")) == "speaker" and not is_replaced
 
 
 def label_by_speaker(corpus: Corpus) -> None:
