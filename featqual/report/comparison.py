@@ -103,7 +103,7 @@ def _table_by_run(reports: Sequence[Report]) -> ReportTable:
         quantity = report.quantity
         rows = [line.get(report.letter) for line in lines]
         estimates = [quantity.estimate_of(row.result) if row else None for row in rows]
-        heading = [*wrap(task_name(report), 20), *quantity.heading(shared_measure(report.ranking))]
+        heading = [*wrap(f"{task_name(report)};", 20), *quantity.heading(shared_measure(report.ranking))]
         columns.append(estimate_column(heading, estimates, percent=quantity.percent))
     return ReportTable(
         "What each run's verdict rests on", key_columns(system_rows(lines), implied=False), columns
