@@ -1,12 +1,14 @@
 """The executor that every stage of a run hands its tasks to."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import lru_cache
+from typing import Any, TypeVar
 
 from featqual.execution.progress import Display, displayed
 
@@ -69,10 +71,16 @@ def one_blas_thread() -> AbstractContextManager[object]:
 
     Our tasks already fill the cores, and a matrix product's rounding depends on its number of threads.
     """
-    from threadpoolctl import threadpool_limits
-
-    limit: AbstractContextManager[object] = threadpool_limits(1, user_api="blas")
+    limit: AbstractContextManager[object] = _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas")
     return limit
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(module_count: int) -> Any:
+    """The loaded libraries' pools. Finding them is slow, so it is repeated only after an import."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 @contextmanager

@@ -120,11 +120,13 @@ class Registry:
         self.problems: list[Problem] = []
         self.file_problems: list[Problem] = []
         """Those of `problems` that are in the plugin files."""
+        manager = pluggy.PluginManager("featqual")
+        manager.add_hookspecs(hookspecs)
         for plugin, load in installed_plugins():
-            self.problems += self._add_plugin(plugin, load)
+            self.problems += self._add_plugin(manager, plugin, load)
         for file in files:
             plugin = Plugin(name=str(file), package=str(file), version="")
-            self.file_problems += self._add_plugin(plugin, partial(import_file, Path(file)))
+            self.file_problems += self._add_plugin(manager, plugin, partial(import_file, Path(file)))
         self.problems += self.file_problems
 
     def require_files(self) -> "Registry":
@@ -166,10 +168,12 @@ class Registry:
             raise InputError(f"There is no component or plugin called '{name}'. {suggestion}")
         return matches
 
-    def _add_plugin(self, plugin: Plugin, load: Callable[[], object]) -> list[Problem]:
+    def _add_plugin(
+        self, manager: pluggy.PluginManager, plugin: Plugin, load: Callable[[], object]
+    ) -> list[Problem]:
         """Import a plugin and add the components that its hooks offer. Returns what went wrong."""
-        manager = pluggy.PluginManager("featqual")
-        manager.add_hookspecs(hookspecs)
+        for earlier in manager.get_plugins():  # so that the hooks answer for this plugin alone
+            manager.unregister(earlier)
         offered: list[tuple[Kind, Any]] = []
         try:
             module = load()

@@ -7,11 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
 from featqual.components.base import Component, defining_class
 from featqual.components.errors import InputError, NotInstalledError
 from featqual.components.options import Given, describe_options
+from featqual.execution.workers import one_blas_thread
 from featqual.registry import KINDS, Kind, Problem, Registry, resolve
 from featqual.registry.resolution import Choice, members_of
 from featqual.registry.syntax import Spec
@@ -79,7 +78,7 @@ class Case:
 
     def _run_body(self) -> None:
         try:
-            with threadpool_limits(1, user_api="blas"):  # as in a run
+            with one_blas_thread():  # as in a run
                 self.body()
         except NotInstalledError as missing:
             raise Skip(str(missing)) from missing
