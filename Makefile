@@ -1,7 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-INSTALL = $(BIN)/python -m pip install --quiet --no-compile --constraint requirements.lock --editable
+PIP_INSTALL ?= $(BIN)/python -m pip install
+INSTALL = $(PIP_INSTALL) --quiet --no-compile --constraint requirements.lock --editable
 
 .PHONY: demo test lint bench extras docs site lock
 

@@ -111,7 +111,7 @@ def test_a_cluster_gives_the_local_figures_though_a_worker_dies(cluster, tones):
         "--classifier",
         "dtw,fatal,linear,knn:templates=2",
     ]
-    assert results(*arguments, "--scheduler", address) == results(*arguments)
+    assert results(*arguments) == results(*arguments, "--scheduler", address)
     assert sorted(worker.poll() or 0 for worker in workers) == [-9, 0]
 
 
@@ -143,4 +143,5 @@ def test_a_local_cluster_aligns_and_trains_as_threads_do():
         "--format",
         "json",
     ]
-    assert results(*arguments, "--scheduler", "local", "--jobs", "2") == results(*arguments)
+    # Threads go first, so that the loops are compiled once and not by each worker.
+    assert results(*arguments) == results(*arguments, "--scheduler", "local", "--jobs", "2")
