@@ -1,7 +1,8 @@
 """The manual's `sh` and `python` blocks run, and its links lead somewhere."""
 
-import os
 import re
+import runpy
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -9,10 +10,9 @@ from pathlib import Path
 import pytest
 
 from tests.reference import reference
-from tests.support import ROOT, shared
+from tests.support import ROOT, cli, shared
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-RUNNERS = {"sh": ["bash", "-euc"], "python": [sys.executable, "-c"]}
 
 
 def blocks(page):
@@ -21,16 +21,30 @@ def blocks(page):
     return [(language, code) for language, code in found if "def test_" not in code]
 
 
+def run_commands(code):
+    """bash reads the block, so that its quoting is tested. The commands then run in this process."""
+    echo = 'featqual() { printf "%q " "$@"; echo; }'
+    for line in subprocess.check_output(["bash", "-euc", f"{echo}\n{code}"], text=True).splitlines():
+        done = cli(*shlex.split(line))
+        assert done.status == 0, f"{line}\n{done.err}"
+
+
+def run_script(code):
+    Path("block.py").write_text(code, encoding="utf-8")
+    runpy.run_path("block.py", run_name="__main__")
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
 def test_the_blocks_of_a_page_run_in_order(page):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     for language, code in blocks(page):
         for corpus in re.findall(r"\b(fsdd|arctic|an4|arabic-digits)\b", code):
             shared("corpora", corpus)
-        done = subprocess.run(
-            [*RUNNERS[language], code], capture_output=True, text=True, env=os.environ | {"PATH": path}
-        )
-        assert done.returncode == 0, f"{code}\n{done.stderr}"
+        {"sh": run_commands, "python": run_script}[language](code)
+
+
+def test_the_readme_s_python_runs_in_a_fresh_process():
+    [code] = [code for language, code in blocks(ROOT / "README.md") if language == "python"]
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -111,10 +111,8 @@ def test_a_read_only_install_and_home(tmp_path):
     for path in before:
         path.chmod(0o555)
     obey = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] if as_root else []
-    # Each further measure would add loops to compile, and none is cached here.
-    judge_alone = ["--features", "plp", "--metric", "none", "--classifier", "hmm"]
     done = subprocess.run(
-        [*obey, *COMMAND, "run", *judge_alone, "--format", "json"],
+        [*obey, *COMMAND, "run", "--features", "plp", "--format", "json"],
         env={"PATH": os.environ["PATH"], "HOME": str(frozen), "PYTHONPATH": str(frozen)},
         capture_output=True,
         text=True,
@@ -123,5 +121,5 @@ def test_a_read_only_install_and_home(tmp_path):
         path.chmod(0o755)
     assert done.stderr == ""
     assert sorted([frozen, *frozen.rglob("*")]) == before
-    expected = [each["value"] for each in figures(featqual.run("demo", "plp", "none", "hmm"))]
+    expected = [each["value"] for each in figures(featqual.run("demo", "plp"))]
     assert [each["value"] for each in figures(json.loads(done.stdout))] == pytest.approx(expected)
