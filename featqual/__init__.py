@@ -22,7 +22,7 @@ from featqual.components.recording import Recording
 from featqual.components.table import Column, Table
 from featqual.components.tiles import Executor, Tile
 from featqual.components.torch_use import one_torch_thread, torch_device
-from featqual.components.wording import counted, listed
+from featqual.components.wording import counted, listed, shortened
 from featqual.reading.reader import CorpusReader
 from featqual.registry import create
 from featqual.registry.hookspecs import hookimpl
@@ -83,6 +83,7 @@ __all__ = [
     "option",
     "run",
     "score",
+    "shortened",
     "study",
     "suggest",
     "torch_device",

@@ -1,14 +1,21 @@
 """The exceptions that users see as a message, and two helpers that word them."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+from featqual.components.wording import shortened
+
 _MOST_CHOICES_SHOWN = 40
+_LONGEST_WORD, _LONGEST_LINE = 300, 1000
 
 
 class InputError(ValueError):
     """Bad usage or bad input (exit status 2). The message names the cause and the way out."""
+
+    def __str__(self) -> str:
+        return _abridged(super().__str__())
 
 
 class NotInstalledError(InputError):
@@ -17,6 +24,15 @@ class NotInstalledError(InputError):
 
 class PluginError(RuntimeError):
     """A component broke its contract (exit status 1). The message names it."""
+
+    def __str__(self) -> str:
+        return _abridged(super().__str__())
+
+
+def _abridged(message: str) -> str:
+    """A cell that a message quotes may hold a whole file. The start and the advice at the end are kept."""
+    message = re.sub(rf"\S{{{_LONGEST_WORD},}}", lambda word: shortened(word[0]), message)
+    return "\n".join(shortened(line, _LONGEST_LINE) for line in message.split("\n"))
 
 
 @contextmanager
@@ -37,7 +53,7 @@ def suggest(typed: str, known: Iterable[str]) -> str:
     if not choices:
         return "There are none."
     nearest = get_close_matches(typed, choices, n=1, cutoff=0.5)
-    guess = f"Did you mean {nearest[0]}? " if nearest else ""
+    guess = f"Did you mean {shortened(nearest[0])}? " if nearest else ""
     if len(choices) > _MOST_CHOICES_SHOWN:
         choices = [*choices[:_MOST_CHOICES_SHOWN], "…"]
-    return f"{guess}Choose from: {', '.join(choices)}."
+    return f"{guess}Choose from: {', '.join(map(shortened, choices))}."

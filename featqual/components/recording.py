@@ -50,6 +50,8 @@ class Recording:
 
     It is the same for all of a run's recordings.
     """
+    listed_in: Path | None = None
+    """The corpus's manifest or folder, which may say more about it."""
     _resampled: dict[int, Array] = field(default_factory=dict, init=False, repr=False)
 
     @property

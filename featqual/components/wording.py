@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 
 _JOINERS = "\u200c\u200d"  # invisible, but part of Persian and Indic spelling
+LONGEST_QUOTE = 80
+LONGEST_NAME = 160
+"""Characters. A name in a list may be a path, or a front end with its options."""
 
 
 def visible(text: str) -> str:
@@ -10,6 +13,13 @@ def visible(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() or char in _JOINERS else ascii(char)[1:-1] for char in text)
+
+
+def shortened(text: str, most: int = LONGEST_QUOTE) -> str:
+    """Users' text on one line. If it has more than `most` characters, its middle is left out."""
+    if len(text) > most:
+        text = f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+    return text.replace("\n", " ")
 
 
 def counted(count: int, noun: str) -> str:
@@ -27,6 +37,7 @@ def listed(names: Iterable[str], most: int = 8) -> str:
         shown = [*shown[: most - 1], f"{left_out:,} more"]
     if not shown:
         return ""
+    shown = [shortened(name, LONGEST_NAME) for name in shown]
     others, last = ", ".join(shown[:-1]), shown[-1]
     if others and last:
         return f"{others} and {last}"

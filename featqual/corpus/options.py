@@ -76,8 +76,15 @@ class ReadingOptions:
         Flag("auto|letters|tokens|none"),
     )
     lexicon: str | None = option(None, "Align phones, with a word and its phones on each line.", Flag("FILE"))
-    time_unit: TimeUnit | None = option(
-        None, "The unit of the annotations' times.", Flag("s|ms|100ns|samples", "the format's")
+    time_unit: TimeUnit | float | None = option(
+        None,
+        "The unit of the annotations' times, or the seconds in one, as in 1/16000.",
+        Flag("s|ms|100ns|samples|N", "the format's"),
+        minimum=1e-9,
+        maximum=3600,
+    )
+    time_shift: float | None = option(
+        None, "Add this to the annotations' times.", Flag("SECONDS"), minimum=-1e6, maximum=1e6
     )
     encoding: str | None = option(
         None, "The annotations' encoding, such as cp1252.", Flag("NAME", "UTF-8 or UTF-16")
@@ -90,8 +97,12 @@ class ReadingOptions:
     exclude_speakers: Names = option(
         (), "Not these speakers; globs work.", Flag("A,B", section=SAMPLE_SECTION)
     )
-    channel: int | None = option(
-        None, "Use one channel, counted from 1.", Flag("N", "their mean"), minimum=1, maximum=1024
+    channel: int | Literal["mean", "tiers"] | None = option(
+        None,
+        "Use one channel, counted from 1; their mean; or the tiers' order, as the Montreal aligner does.",
+        Flag("N|mean|tiers", "each speaker's own, or the mean"),
+        minimum=1,
+        maximum=1024,
     )
     classes: Names = option((), "Only these classes.", Flag("A,B", section=SAMPLE_SECTION))
     where: Names = option(

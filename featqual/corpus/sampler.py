@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -225,6 +226,7 @@ def _with_names(recordings: dict[str, Recording], table: Table, settings: Settin
         segments_by_path[segment.audio].append(segment)
     for name, path in zip(files.text("recording").texts(), paths, strict=True):
         recording = recordings[name]
+        recording.listed_in = Path(settings.source.path)
         recording.names = tuple(
             (segment.label, segment.start, segment.end)
             for segment in segments_by_path[path]

@@ -135,7 +135,8 @@ def front_end_of(record: Record, name: str, plugin_files: Iterable[str | Path]) 
             f"{name} must be fitted, and format {record.format_version} holds no fit. Repeat the run."
         )
     corpus, channel = record.corpus, record.provenance.options.get("channel")
-    return FittedFrontEnd(front_end, kept.fit, corpus.rate, corpus.as_published, channel)
+    number = channel if isinstance(channel, int) else None
+    return FittedFrontEnd(front_end, kept.fit, corpus.rate, corpus.as_published, number)
 
 
 def _rebuilt(record: Record, name: str, registry: Registry) -> FrontEnd:

@@ -31,6 +31,8 @@ SIGNATURES = re.compile(
 """The first bytes of audio and video files."""
 CANCELLING = 0.75
 """Channels are out of phase if their sum has under this share of the power that unrelated ones would give."""
+LOUDEST = 32
+"""Floats that peak higher, 30 dB over full scale, are integers that were not scaled."""
 
 
 def audio_files(folder: Path) -> list[Path]:
@@ -69,6 +71,13 @@ def join_blocks(blocks: list[Array]) -> Array:
     if not blocks:
         return np.empty((0, 1), np.float32)
     return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+
+
+def full_scale(peak: float) -> float:
+    """1, unless floats with this peak are integers of 16, 24 or 32 bits. Resampling may add to their peak."""
+    if peak <= LOUDEST:
+        return 1.0
+    return next((scale for scale in (2.0**15, 2.0**23) if peak <= 2 * scale), 2.0**31)
 
 
 def covariance(samples: Array) -> Array:
@@ -115,6 +124,7 @@ def read_audio(
     samples = decode(name, first, last)
     if not np.isfinite(samples).all():
         raise AudioError(name, "has NaN or infinite samples")
+    samples = samples / full_scale(np.abs(samples).max(initial=0))
     if not channel and samples.shape[1] > 1 and len(samples):
         channel = channel_to_keep(covariance(samples))
     return resample(mono(samples, channel), file_header.rate, rate)

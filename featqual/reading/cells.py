@@ -16,6 +16,7 @@ import numpy as np
 from featqual.components.arrays import Array
 from featqual.components.errors import InputError
 from featqual.components.wording import listed
+from featqual.reading import parquet
 from featqual.reading.textfile import TextFile, split_cells
 from featqual.reading.values import texts_of
 
@@ -267,10 +268,10 @@ def workbook_cells(path: str, score: HeaderScore | None, max_rows: int | None = 
     """The cells of a Parquet file, or of the sheet of a workbook that has the best header."""
     import pandas as pd
 
+    if path.lower().endswith(".parquet"):
+        return frame_cells(parquet.read_parquet(path))
     try:
         with warnings.catch_warnings(action="ignore"):  # openpyxl warns of styles that it does not know
-            if path.lower().endswith(".parquet"):
-                return frame_cells(pd.read_parquet(path))
             frames = pd.read_excel(
                 path, sheet_name=None, header=None, dtype=object, na_filter=False, nrows=max_rows
             )

@@ -95,7 +95,7 @@ class Libsndfile(Decoder):
         if self.file.format == "NIST":
             with open(self.path, "rb") as raw:
                 count = re.search(rb"sample_count -i (\d+)", raw.read(1024))
-            return bool(count and self.file.frames + SLACK * self.rate < int(count[1]) // self.file.channels)
+            return bool(count and self.file.frames + SLACK * self.rate < int(count[1]))
         return self.file.format == "OGG" and _ends_within_a_page(self.path)
 
     def blocks(self, first: int = 0, last: int = ENDLESS) -> Iterator[Array]:

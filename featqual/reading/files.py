@@ -7,8 +7,9 @@ from pathlib import Path
 
 from featqual.components.errors import InputError
 
-INVISIBLE = str.maketrans("\xa0\u202f", "  ", "\u200b\ufeff")
-"""Makes no-break spaces plain, and removes characters of no width."""
+DIRECTION_MARKS = "\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
+INVISIBLE = str.maketrans("\xa0\u2007\u2009\u202f", "    ", "\xad\u200b\u2060\ufeff" + DIRECTION_MARKS)
+"""Makes no-break and thin spaces plain, and removes characters that only guide the layout."""
 
 
 def walk(folder: Path) -> list[str]:

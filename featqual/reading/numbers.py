@@ -5,6 +5,8 @@ import re
 from contextlib import suppress
 
 CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):(\d\d?(?:[.,]\d+)?)", re.ASCII)
+TIME_SPAN = re.compile(r"(\d{1,4}) days?,?(?: (\S+))?", re.ASCII)
+"""As pandas writes it: `0 days 00:00:01.5`."""
 GROUPED = re.compile(r"\d{1,3}(?:([ .,'’\xa0\u202f])\d{3})(?:\1\d{3})*(?:(?!\1)[.,](\d+))?", re.ASCII)
 """Digits in threes, as in 1,234.5 and 1.234,5."""
 AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -44,6 +46,8 @@ def _local_number(text: str) -> tuple[float, str]:
     if clock := CLOCK.fullmatch(text):
         hours, minutes, seconds = clock.groups("0")
         return 3600 * int(hours) + 60 * int(minutes) + float(seconds.replace(",", ".")), ""
+    if span := TIME_SPAN.fullmatch(text):
+        return 86_400 * int(span[1]) + _local_number(span[2] or "0")[0], ""
     if grouped := GROUPED.fullmatch(text):
         thousands_mark, fraction = grouped.groups()
         whole = text[: grouped.start(2) - 1] if fraction else text

@@ -32,6 +32,8 @@ class CorpusReader(Component, ABC):
     """True if the audio is not real speech, which every report then says."""
     as_published: ClassVar[bool] = False
     """True for a benchmark's own list, whose copies, overlaps, padding and short instances all stay."""
+    yields_to: ClassVar[tuple[str, ...]] = ()
+    """The readers that are preferred where they claim the same corpus."""
 
     def recognises(self, source: Source) -> bool:
         """Whether the source holds this format. Every reader is asked, so look at little."""

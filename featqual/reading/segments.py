@@ -15,7 +15,12 @@ from featqual.reading.files import tidy
 SEGMENTS_PER_BATCH = 4096
 NUMBER_TYPES = {"start": np.float64, "end": np.float64, "channel": np.int32}
 TIME_UNIT = "_time_unit"
-"""The column for a segment's own unit of time, where its file tells one that is not the reader's."""
+"""The column for a segment's own unit of time, where its file tells one that is not the reader's.
+
+It holds a `TimeUnit`, or the seconds in one unit, as in `1/16000`.
+"""
+CLIPPED = "_clipped"
+"""The column that holds any text where a segment's end may lie past its audio's, and then means that."""
 
 
 class Segment(NamedTuple):

@@ -39,6 +39,9 @@ class Source:
     folder: str
     audio_folder: str
     encoding: str | None
+    time_unit: str | None
+    time_shift: float | None
+    """`--time-unit` and `--time-shift`. The core applies them to all the times that a reader returns."""
     pattern: str | None
     columns: Mapping[str, str]
     """For each role that `--columns` gives, the column's name."""
@@ -66,6 +69,8 @@ class Source:
         audio: str | Path | None = None,
         annotations: str | Path | None = None,
         encoding: str | None = None,
+        time_unit: str | None = None,
+        time_shift: float | None = None,
         pattern: str | None = None,
         columns: Mapping[str, str] | None = None,
         frame: Any = None,
@@ -78,6 +83,8 @@ class Source:
             folder=_folder_of(annotations),
             audio_folder=_folder_of(absolute(audio or path)),
             encoding=encoding,
+            time_unit=time_unit,
+            time_shift=time_shift,
             pattern=pattern,
             columns=dict(columns or {}),
             frame=frame,

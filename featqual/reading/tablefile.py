@@ -11,7 +11,7 @@ import numpy as np
 from featqual.components.arrays import Array
 from featqual.components.errors import InputError
 from featqual.components.table import Column
-from featqual.reading import cells
+from featqual.reading import cells, parquet
 from featqual.reading.cells import HeaderScore
 from featqual.reading.files import suffix, tidy
 from featqual.reading.names import plain_name
@@ -21,7 +21,7 @@ from featqual.reading.textfile import TextFile, peek
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
 JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 JSON_KEY = re.compile(r'"([^"\\\n]{1,100})"\s*:')
-NO_NUMBER = ("", "nan", "na", "n/a", "null", "none", "--undefined--")
+NO_NUMBER = ("", "nan", "nat", "na", "n/a", "null", "none", "--undefined--")
 """How programs write a number that is missing."""
 
 
@@ -44,7 +44,7 @@ class TableFile:
             self._row_noun = "row" if suffix(self.path) in WORKBOOKS else "line"
             titles, rows, lines = _read_cells(self.path, encoding, header, fields)
         else:
-            self.path = "The DataFrame"
+            self.path = source.attrs.get(parquet.FILE, "The DataFrame")
             self._row_noun = "row"
             titles, rows, lines = cells.frame_cells(source)
         filled: Any = rows.astype(bool)
@@ -75,6 +75,8 @@ class TableFile:
         """The columns' names, from the file's start alone; for JSON, every key there."""
         if suffix(path) in WORKBOOKS:
             try:
+                if suffix(path) == ".parquet":
+                    return parquet.column_names(path)
                 return cells.workbook_cells(path, header, cells.FIRST_ROWS).header or []
             except InputError:
                 return []
@@ -127,7 +129,7 @@ class TableFile:
         """A column as `numbers` gives it, but refused if a cell that is not empty is NaN or infinite."""
         times, texts = self.numbers(column), self.cells(column)
         for row in np.flatnonzero(~np.isfinite(times)).tolist():
-            if texts[row].strip():
+            if texts[row].strip() not in ("", "NaT"):
                 raise self.refusal(row, f"'{texts[row][:40]}' is not a time. Write a number, such as 1.25.")
         return times
 

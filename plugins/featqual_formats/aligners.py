@@ -1,27 +1,12 @@
-"""What recognisers and aligners write, where that is no table or TextGrid."""
+"""What aligners write, where that is no table or TextGrid."""
 
 import math
-import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from featqual.reading import CorpusReader, Segment, Source, TextFile
-from featqual_formats.bases import LabelFiles, json_records, refusing_bad_record
-
-ANONYMOUS = re.compile(r"SPEAKER_\d+")
-
-
-@dataclass(frozen=True)
-class JsonFiles(LabelFiles):
-    """A format with a JSON file for each recording."""
-
-    suffixes = (".json",)
-    often_beside_others = True
-
-    def files(self, source: Source) -> list[str]:
-        return source.files_like(self.opening, ".json")
+from featqual.reading import TIME_UNIT, CorpusReader, Segment, Source, TextFile
+from featqual_formats.bases import JsonFiles, LabelFiles, json_records, refusing_bad_record, with_edges
 
 
 @dataclass(frozen=True)
@@ -41,58 +26,41 @@ def _mfa_segments(document: dict[str, Any], audio: str) -> Iterator[Segment]:
     tiers = document["tiers"]
     named_tiers = tiers.items() if isinstance(tiers, dict) else [(tier["name"], tier) for tier in tiers]
     for name, tier in named_tiers:
-        for *times, label in tier["entries"]:
-            if len(times) == 2:  # a point marks no stretch of audio
-                yield Segment(audio, str(label), float(times[0]), float(times[1]), tier=str(name))
+        segments = [
+            Segment(audio, str(label), float(times[0]), float(times[1]), tier=str(name))
+            for *times, label in tier["entries"]
+            if len(times) == 2  # a point marks no stretch of audio
+        ]
+        yield from with_edges(
+            segments, float(document.get("start", math.nan)), float(document.get("end", math.nan))
+        )
 
 
 @dataclass(frozen=True)
-class Whisper(JsonFiles):
-    """The JSON of Whisper, WhisperX and whisper.cpp: its words, in lower case and without punctuation."""
+class Gentle(JsonFiles):
+    """The JSON of the Gentle aligner, as the tiers phones and words."""
 
-    name = "whisper"
-    may_hold_text = True
-    speaker_source = "WhisperX's speakers"
+    name = "gentle"
     # The whole transcript comes first, and may be longer than what is looked at.
-    opening = (
-        r'[\s\[]*\{(?:\s*"text": ?"[^\n]{1000}'
-        r'|(?s:.*)"(?:segments|words|chunks|word_segments|transcription)": ?\[\s*[{\]])'
-    )
-
-    def read(self, source: Source) -> Iterator[Segment]:
-        for segment in super().read(source):
-            # Diarisation numbers the voices of each recording afresh, so they name nobody across recordings.
-            is_anonymous = len(source.audio_files) > 1 and ANONYMOUS.fullmatch(segment.speaker)
-            yield segment._replace(speaker="") if is_anonymous else segment
+    opening = r'\s*\{(?:\s*"transcript": ?"[^\n]{4000}|(?s:.*)"case": ?"(?:success|not-found-in-\w+)")'
 
     def segments(self, file: TextFile, audio: str, tier: str) -> Iterator[Segment]:
         for line, document in json_records(file):
-            with refusing_bad_record(file, line, "Is this the output of Whisper?"):
-                yield from _whisper_segments(document, audio)
+            with refusing_bad_record(file, line, "Is this the output of Gentle?"):
+                for word in document["words"]:
+                    yield from _gentle_segments(word, audio)
 
 
-def _whisper_segments(document: dict[str, Any], audio: str) -> Iterator[Segment]:
-    """The words; or the phrases, if there are no times for words."""
-    phrases = document.get("segments") or document.get("transcription") or [document]
-    words = []
-    for phrase in phrases:
-        words += [{"speaker": phrase.get("speaker")} | word for word in phrase.get("words") or ()]
-    words = words or document.get("word_segments") or document.get("words") or document.get("chunks") or []
-    tier = "words" if words else "text"
-    for entry in words or phrases:
-        written = str(entry.get("word", entry.get("text", "")))
-        punctuation_and_spaces = "".join(char for char in written if unicodedata.category(char)[0] in "PZ")
-        label = written.strip(punctuation_and_spaces).lower()
-        if offsets := entry.get("offsets"):  # whisper.cpp
-            times = offsets["from"] / 1000, offsets["to"] / 1000
-        else:
-            times = entry.get("timestamp") or (entry.get("start"), entry.get("end"))
-        start, end = (math.nan if time is None else float(time) for time in times)
-        columns = {"written": written}
-        voice = str(entry.get("speaker") or "")
-        if voice:
-            columns["voice"] = voice
-        yield Segment(audio, label, start, end, speaker=voice, tier=tier, columns=columns)
+def _gentle_segments(word: dict[str, Any], audio: str) -> Iterator[Segment]:
+    """A word that was not found has no times. One that Gentle cannot pronounce has the one phone `oov_S`."""
+    start, end = (float(word.get(key, math.nan)) for key in ("start", "end"))
+    yield Segment(audio, (word.get("word") or word["alignedWord"]).lower(), start, end, tier="words")
+    for phone in word.get("phones", ()):
+        end = start + float(phone["duration"])
+        yield Segment(
+            audio, "spn" if phone["phone"] == "oov_S" else phone["phone"], start, end, tier="phones"
+        )
+        start = end
 
 
 @dataclass(frozen=True)
@@ -106,14 +74,20 @@ class Partitur(LabelFiles):
     often_beside_others = True
 
     def segments(self, file: TextFile, audio: str, tier: str) -> Iterator[Segment]:
+        columns = {}
         for line, text in file.lines():
-            if text.startswith("MAU:"):
+            if text.startswith("SAM:"):  # the audio may have been resampled since
+                rate = file.time(text.removeprefix("SAM:"), line)
+                if not 1 <= rate < 1e9:
+                    raise file.unexpected(line, "SAM: RATE")
+                columns = {TIME_UNIT: f"1/{round(rate)}"}
+            elif text.startswith("MAU:"):
                 fields = text.split()
                 if len(fields) != 5:
                     raise file.unexpected(line, "MAU: START DURATION WORD LABEL")
                 start = file.time(fields[1], line)
                 end = start + file.time(fields[2], line) + 1  # the duration leaves out the first sample
-                yield Segment(audio, fields[4], start, end)
+                yield Segment(audio, fields[4], start, end, columns=columns)
 
 
 @dataclass(frozen=True)

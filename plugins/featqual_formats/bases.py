@@ -9,11 +9,30 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
-from featqual.reading import TIME_UNIT, Contents, CorpusReader, Segment, Source, Table, TextFile, segments_of
+import numpy as np
+
+from featqual import Array
+from featqual.reading import (
+    CLIPPED,
+    TIME_UNIT,
+    Column,
+    Contents,
+    CorpusReader,
+    Segment,
+    Source,
+    Table,
+    TextFile,
+    segments_of,
+)
 
 TEXT_ROLES = ("label", "speaker", "item", "tier", "previous", "next", "origin")
-RESERVED = {*Segment._fields, *TEXT_ROLES, "id", "path", "recording", "duration", TIME_UNIT}
+RESERVED = {*Segment._fields, *TEXT_ROLES, "id", "path", "recording", "duration", TIME_UNIT, CLIPPED}
 TIER_OF_SUFFIX = {".phn": "phones", ".phones": "phones", ".wrd": "words", ".words": "words"}
+TIMED_FORMATS = ("csv", "intervals", "whisper", "mfa", "gentle", "partitur", "audacity")
+"""The readers that only accept a corpus, and say more than subtitles or bare texts beside their files do."""
+CHANNELS = {"A": 1, "B": 2, "a": 1, "b": 2} | {str(number): number for number in range(65)}
+ANONYMOUS = re.compile(r"(?i)speaker[ _][\d?]+")
+"""As diarisation names the voices that it finds."""
 
 
 @dataclass(frozen=True)
@@ -58,9 +77,58 @@ class LabelFiles(CorpusReader):
             suffix = os.path.splitext(path)[1].lower()
             yield from self.segments(source.text(path), audio, TIER_OF_SUFFIX.get(suffix, tier))
 
+    def table(self, source: Source) -> Table:
+        return without_anonymous(super().table(source))
+
     @abstractmethod
     def segments(self, file: TextFile, audio: str, tier: str) -> Iterator[Segment]:
         """The segments in one file, given its audio's path and the tier that its name or suffix tells."""
+
+
+@dataclass(frozen=True)
+class JsonFiles(LabelFiles):
+    """A format with a JSON file for each recording."""
+
+    suffixes = (".json",)
+    often_beside_others = True
+
+    def files(self, source: Source) -> list[str]:
+        return source.files_like(self.opening, ".json")
+
+
+def without_anonymous(table: Table) -> Table:
+    """Voices that are numbered afresh in each recording name nobody. They become the column `voice`."""
+    speaker, audio = table.text("speaker"), table.text("audio")
+    is_numbered = speaker.where(ANONYMOUS.fullmatch)
+    if not is_numbered.any():
+        return table
+    most_recordings = speaker[is_numbered].kinds_of(audio[is_numbered]).max()
+    if most_recordings <= max(1, len(audio.names) / 2):
+        return table
+    return table.with_columns(speaker=speaker.replaced(is_numbered, Column.full(len(table))), voice=speaker)
+
+
+def with_edges(segments: list[Segment], start: float, end: float) -> Iterator[Segment]:
+    """One tier's segments, with a pause at either edge that they leave of the span that it declares."""
+    if segments and start < (first := min(segment.start for segment in segments)):
+        yield segments[0]._replace(label="", start=start, end=first)
+    yield from segments
+    if segments and end > (last := max(segment.end for segment in segments)):
+        yield segments[0]._replace(label="", start=last, end=end)
+
+
+def channel_numbers(side: Column) -> Array:
+    """NIST's channels as they are written, with A as 1; -1 for any other text."""
+    return np.asarray(np.array([CHANNELS.get(text, -1) for text in side.names], np.int32)[side.codes])
+
+
+def counted_from_one(table: Table) -> Table:
+    """A whole corpus, whose channels are as written or -1, with them as a `Segment` has them.
+
+    NIST and Kaldi count from 1, and lhotse from 0. Only a 0 somewhere tells which.
+    """
+    channel = table.numbers("channel")
+    return table.with_columns(channel=channel + 1 if 0 in channel else np.maximum(channel, 0))
 
 
 def files_with_tiers(source: Source, suffix: str) -> Iterator[tuple[str, str]]:

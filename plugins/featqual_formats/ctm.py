@@ -9,18 +9,26 @@ import numpy as np
 
 from featqual import Array, counted
 from featqual.reading import Column, Contents, Segment, Source, Table, TableFile, joined
-from featqual_formats.bases import ColumnReader, files_with_tiers
+from featqual_formats.bases import (
+    CHANNELS,
+    ColumnReader,
+    channel_numbers,
+    counted_from_one,
+    files_with_tiers,
+    without_anonymous,
+)
+from featqual_formats.ctm_clock import in_seconds, typed_rate
 from featqual_formats.kaldi import DataFolder
 
-CHANNELS = {"A": 1, "B": 2, "a": 1, "b": 2} | {str(number): number for number in range(65)}
+NO_SPEAKER = re.compile(r"(?i)<?(?:n/?a|null|none|unknown)>?")
 
 
 @dataclass(frozen=True)
 class Ctm(ColumnReader):
-    """NIST's time-marked words or phones. A Kaldi data folder gives their audio and speakers."""
+    """NIST's time-marked words or phones. A Kaldi data folder may give their audio and speakers."""
 
     name = "ctm"
-    speaker_source = "utt2spk"
+    speaker_source = "the CTM or utt2spk"
 
     def recognises(self, source: Source) -> bool:
         is_named_so = source.is_file and re.search(r"\bctm\b", Path(source.path).name)
@@ -28,25 +36,32 @@ class Ctm(ColumnReader):
 
     def contents(self, source: Source) -> Contents:
         data = _data_folder(source)
-        marks = joined([_read_marks(path, tier, data) for path, tier in files_with_tiers(source, ".ctm")])
+        notes = data.notes()
+        parts = []
+        for path, tier in files_with_tiers(source, ".ctm"):
+            marks, note = in_seconds(_read_marks(path, tier, data), path, data, self)
+            parts.append(marks)
+            notes += note
+        marks = counted_from_one(joined(parts))
         start, end = marks.numbers("start"), marks.numbers("end")
         name = marks.text("audio")
         names, stretches = data.stretches(name.names)
         rows, offset = _find_stretches(name, (start + end) / 2, names, stretches, data)
         table = stretches[rows]
+        rate = typed_rate(source)  # the core applies the typed unit to these sums too
         table = table.with_columns(
-            start=start + offset,
-            end=end + offset,
+            start=(start + offset) * rate,
+            end=(end + offset) * rate,
+            speaker=marks.text("speaker").otherwise(table.text("speaker")),
             channel=np.where(
                 table.numbers("channel") != 0, table.numbers("channel"), marks.numbers("channel")
             ),
             label=marks.text("label"),
             tier=marks.text("tier"),
         )
-        notes = data.notes()
         if count := np.count_nonzero(rows < 0):
             notes.append(f"Left out: {counted(int(count), 'label')} in no single speaker's utterance.")
-        return Contents(data.segments(table[rows >= 0]), notes)
+        return Contents(without_anonymous(data.segments(table[rows >= 0])), notes)
 
     def names(self, source: Source, paths: Collection[str]) -> Iterator[Segment]:
         return _data_folder(source).names(paths)
@@ -62,7 +77,7 @@ def _data_folder(source: Source) -> DataFolder:
 
 def _read_marks(path: str, tier: str, data: DataFolder) -> Table:
     """The lines of one file. `audio` is the name of an utterance or a recording."""
-    file = TableFile(path, data.source.encoding, fields=6)
+    file = TableFile(path, data.source.encoding, fields=8)
     name, side, label = Column.of(file.cells(0).tolist()), file.text(1), file.text(4)
     is_comment = name.where(lambda text: text.startswith((";;", "#")))
     file.require(is_comment | label.where(bool), "expected RECORDING CHANNEL START DURATION LABEL.")
@@ -75,9 +90,8 @@ def _read_marks(path: str, tier: str, data: DataFolder) -> Table:
         file, name, side, label = file[kept], name[kept], side[kept], label[kept]
     name = _recordings_of_sides(name, side, data)
     label = _named_phones(label, Path(path).with_name("phones.txt"), data.source)
-    channel = np.array([CHANNELS.get(text, -1) for text in side.names], np.int32)[side.codes]
-    if 0 in channel:  # NIST and Kaldi count channels from 1, and lhotse from 0
-        channel += 1
+    # The last of eight fields is the speaker, after a confidence and the kind of token.
+    speaker = file.text(7).renamed(lambda text: "" if NO_SPEAKER.fullmatch(text) or " " in text else text)
     start = file.times(2)
     return Table(
         {
@@ -86,7 +100,8 @@ def _read_marks(path: str, tier: str, data: DataFolder) -> Table:
             "tier": Column.full(len(file), tier),
             "start": start,
             "end": start + file.times(3),
-            "channel": np.maximum(channel, 0),
+            "channel": channel_numbers(side),
+            "speaker": speaker,
         }
     )
 

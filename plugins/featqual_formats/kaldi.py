@@ -124,7 +124,7 @@ class DataFolder:
             table = joined([table, _whole_recordings(others)])
         recording = table.text("recording")
         if self.has_audio:
-            files = list(map(self._audio_of, recording.names))
+            files = list(map(self.audio_of, recording.names))
             file_channels = np.array([channel for _, channel in files], np.int32)[recording.codes]
             table = table.with_columns(
                 audio=Column.of((path for path, _ in files), recording.codes),
@@ -138,7 +138,8 @@ class DataFolder:
             **self._columns(names, speaker), speaker=_real_speakers(names, speaker, table)
         )
 
-    def _audio_of(self, recording: str) -> tuple[str, int]:
+    def audio_of(self, recording: str) -> tuple[str, int]:
+        """A recording's file and channel."""
         return self.recordings.get(recording) or (self.source.audio_named(recording), 0)
 
     def _speakers(self, names: list[str]) -> Column:

@@ -48,6 +48,8 @@ class Layout:
     """That of its times, if they are whole numbers."""
     split: str = ""
     """The column of its official folds."""
+    clips: bool = False
+    """True if an end that equals its start, or lies past the audio, means the audio's end."""
 
     def roles(self, columns: Collection[str], given: Mapping[str, str]) -> dict[str, str]:
         """Each role's column, where there is one. `given` is `--columns`."""
@@ -79,6 +81,7 @@ COMMON_VOICE = Layout(
     "client_id sentence", {"label": "label sentence text"}, audio="clips", main_table=r"validated\.|cv-valid-"
 )
 MAUS = Layout("begin duration token mau", {"label": "mau"}, time_unit="samples")
+NEMO = Layout("audio_filepath", {"label": "label class command text", "start": "start offset"}, clips=True)
 PLAIN = Layout()
 TABLE_LAYOUTS = {
     "Common Voice": COMMON_VOICE,
@@ -93,11 +96,16 @@ TABLE_LAYOUTS = {
         audio="../audio",
         split="fold",
     ),
-    "NeMo": Layout("audio_filepath", {"label": "label class command text", "start": "start offset"}),
+    "NeMo": NEMO,
     "SpeechBrain's stretches": Layout(
-        "wav.file", {"path": "wav.file", "start": "wav.start", "end": "wav.stop"}, time_unit="samples"
+        "wav.file",
+        {"path": "wav.file", "start": "wav.start", "end": "wav.stop"},
+        time_unit="samples",
+        clips=True,
     ),
-    "SpeechBrain": Layout("id wav start stop", {"label": "label class command"}, time_unit="samples"),
+    "SpeechBrain": Layout(
+        "id wav start stop", {"label": "label class command"}, time_unit="samples", clips=True
+    ),
     "DoReCo": Layout("core_extended wd_id", {"label": "ph wd"}, main_table=r".*_ph\."),
     "ZeroSpeech": Layout("onset offset", {"label": "label class phone", "end": "end offset"}),
     "offset and duration": Layout("offset duration", {"start": "start offset"}),

@@ -1,8 +1,9 @@
 """lhotse's manifests, read as the JSON that they are, since lhotse itself needs torch."""
 
+import math
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,6 +42,13 @@ class Lhotse(CorpusReader):
         else:
             yield from _read_cuts(manifests.get("cuts", []), source)
 
+    def names(self, source: Source, paths: Collection[str]) -> Iterator[Segment]:
+        wanted = set(paths)
+        for file in map(source.text, _manifests(source).get("cuts", [])):
+            for line, cut in json_records(file):
+                with refusing_bad_record(file, line, WAY_OUT):
+                    yield from (name for name in _cut_names(cut, file.path, source) if name.audio in wanted)
+
 
 def _manifests(source: Source) -> dict[str, list[str]]:
     """The manifests at the top of the folder, by kind."""
@@ -59,11 +67,40 @@ def _read_cuts(paths: list[str], source: Source) -> Iterator[Segment]:
     for file in map(source.text, paths):
         for line, cut in json_records(file):
             with refusing_bad_record(file, line, WAY_OUT):
-                if "recording" not in cut:
-                    raise ValueError(f"this {cut.get('type', 'cut')} has no single recording")
-                channels = _channels(cut["recording"], file.path, source)
+                channels = _cut_channels(cut, file.path, source)
                 for supervision in cut["supervisions"]:
                     yield from _segments(supervision, channels, float(cut["start"]))
+
+
+def _cut_channels(cut: Record, manifest: str, source: Source) -> Channels:
+    if "recording" in cut:
+        return _channels(cut["recording"], manifest, source)
+    if "features" in cut:
+        return _channels_by_name(cut["features"]["recording_id"], source)
+    raise ValueError(f"this {cut.get('type', 'cut')} has no single recording")
+
+
+def _cut_names(cut: Record, manifest: str, source: Source) -> Iterator[Segment]:
+    """The cut's own name, and its recording's."""
+    if "features" not in cut and "recording" not in cut:
+        return
+    channels, numbers = _cut_channels(cut, manifest, source), cut.get("channel", 0)
+    audio, channel = (channels[numbers[0]][0], 0) if isinstance(numbers, list) else channels[numbers]
+    recording = cut.get("recording") or {"id": cut["features"]["recording_id"]}
+    start, end = float(cut["start"]), float(cut["start"]) + float(cut.get("duration", math.inf))
+    yield Segment(
+        audio,
+        cut["id"],
+        start,
+        math.inf if end >= recording.get("duration", math.inf) else end,
+        channel=channel,
+    )
+    yield Segment(audio, recording["id"])
+
+
+def _channels_by_name(name: str, source: Source) -> Channels:
+    """Those of a recording that no manifest describes: it is the audio file of that name."""
+    return {channel: (source.audio_named(name), channel + 1) for channel in range(8)}
 
 
 def _read_recordings(paths: list[str], source: Source) -> dict[str, Channels]:
@@ -84,10 +121,8 @@ def _read_supervisions(
         for line, supervision in json_records(file):
             with refusing_bad_record(file, line, WAY_OUT):
                 name = supervision["recording_id"]
-                if name not in recordings:  # then it is the audio file of that name
-                    recordings[name] = {
-                        channel: (source.audio_named(name), channel + 1) for channel in range(8)
-                    }
+                if name not in recordings:
+                    recordings[name] = _channels_by_name(name, source)
                 yield from _segments(supervision, recordings[name], 0.0)
 
 

@@ -11,8 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from featqual import Array, InputError, listed, suggest
+from featqual import Array, InputError, listed, shortened, suggest
 from featqual.reading import (
+    CLIPPED,
     NO_COLUMN,
     SUFFIXES,
     TIME_UNIT,
@@ -24,9 +25,22 @@ from featqual.reading import (
     is_text_name,
     rival_speakers,
 )
-from featqual_formats.bases import TEXT_ROLES, unreserved
-from featqual_formats.layouts import MAUS, PLAIN, RAVEN, UNIT, header_score, key, layout_of, possible_labels
+from featqual_formats.bases import TEXT_ROLES, channel_numbers, unreserved
+from featqual_formats.layouts import (
+    MAUS,
+    NEMO,
+    PLAIN,
+    RAVEN,
+    UNIT,
+    header_score,
+    key,
+    layout_of,
+    possible_labels,
+)
+from featqual_formats.whisper import LOUDER_CHANNEL
 
+LONGEST_TURN = 60
+"""Seconds. A longer one is in milliseconds."""
 TIME_WORD = re.compile("(?i)start|begin|onset|end|stop|offset|time")
 
 
@@ -49,6 +63,11 @@ class Rows:
             filled = [name for index, name in enumerate(self.file.names) if any(self.file.cells(index))]
             if possible_labels(filled):
                 self.roles = RAVEN.roles(filled, wanted)
+        self._louder_channel = None
+        """The column that whisper.cpp calls the speaker."""
+        is_typed = "speaker" in self.given
+        if "speaker" in self.roles and not is_typed and self._is_whispers():
+            self._louder_channel = self.roles.pop("speaker")
         for role in ("path", "start", "end"):
             if self.given.get(role, NO_COLUMN) != NO_COLUMN and role not in self.roles:
                 way_out = suggest(self.given[role], filter(None, self.file.names))
@@ -88,6 +107,8 @@ class Rows:
         )
         if unit:
             table = table.with_columns(**{TIME_UNIT: Column.full(len(table), unit)})
+        if self.layout.clips:
+            table = table.with_columns(**{CLIPPED: Column.full(len(table), "yes")})
         if self.layout is RAVEN:  # it lists a selection once for each view
             selection = self.file.text(self._column("selection") or 0)
             keys = np.column_stack([selection.codes, channel, audio.codes])
@@ -123,15 +144,15 @@ class Rows:
         return columns
 
     def _channels(self) -> Array:
+        """As they are written, or -1."""
+        if self._louder_channel:
+            return channel_numbers(self.file.text(self._louder_channel))
         if "channel" not in self.roles:
-            return np.zeros(len(self.file), np.int32)
+            return np.full(len(self.file), -1, np.int32)
         column = self.file.text(self.roles["channel"])
         is_channel = column.where(re.compile(r"|[0-9]{1,3}(?:[.,]0+)?").fullmatch)
         self.file.require(is_channel, "this is not a channel. Count from 1, or rename the column.")
-        channels = self.file.numbers(self.roles["channel"])
-        if 0 in channels:  # they are counted from 0
-            channels = channels + 1
-        return np.asarray(np.nan_to_num(channels), np.int32)
+        return np.asarray(np.nan_to_num(self.file.numbers(self.roles["channel"]), nan=-1), np.int32)
 
     def _time(self, role: str) -> Array:
         """NaN where there is none. Among times in seconds, a column such as `start (ms)` becomes so too."""
@@ -155,8 +176,8 @@ class Rows:
         if not self.given.keys() & {"start", "end"}:
             self._refuse_doubtful_offsets(audio)
             self._refuse_unnamed_times(audio)
-        # Without a start, a duration only describes the file.
-        duration = self._time("duration") if "start" in self.roles else math.nan
+        # Without a start, a duration only describes the file. NeMo starts at 0 then.
+        duration = self._time("duration") if "start" in self.roles or self.layout is NEMO else math.nan
         if self.layout is MAUS:  # it leaves out the first sample
             duration = duration + 1
         if "start" in self.roles and "end" in self.roles:
@@ -171,15 +192,29 @@ class Rows:
             offset = self.file.numbers(offsets)
             end = offset + end - start
             start = offset
+        if self.layout.clips:
+            end = np.where(end == start, math.nan, end)
         # A row with no times is its whole recording, unless other rows mark stretches of that.
         has_stretches = np.isin(audio.codes, audio.codes[np.isfinite(start)])
         start = np.where(np.isnan(start) & ~has_stretches, 0.0, start)
         return start, np.where(np.isnan(end), math.inf, end), unit
 
+    def _is_whispers(self) -> bool:
+        """Whisper's TSV, or whisper.cpp's CSV, whose times step by 10 ms."""
+        file = self.file
+        if file.names == ["start", "end", "speaker", "text"]:
+            if not file.text("speaker").among(LOUDER_CHANNEL).all():
+                return False
+        elif file.names != ["start", "end", "text"]:
+            return False
+        elif file.path.endswith(".tsv"):
+            return True
+        times = np.array([file.numbers("start"), file.numbers("end")])
+        return bool((times % 10 == 0).all() and np.diff(times, axis=0).max(initial=0) > LONGEST_TURN)
+
     def _layout_unit(self, start: Array, end: Array, duration: Array | float) -> TimeUnit | None:
         """Only whole numbers are samples or milliseconds, unless a duration shows them to be seconds."""
-        is_whisper = self.file.names == ["start", "end", "text"] and self.file.path.endswith(".tsv")
-        unit = "ms" if is_whisper else self.layout.time_unit
+        unit = "ms" if self._is_whispers() else self.layout.time_unit
         if unit is None:
             return None
         times = np.nan_to_num(np.concatenate([start, end]))
@@ -274,4 +309,4 @@ def _looks_like_times(file: TableFile, column: str) -> bool:
 
 
 def _columns_flag(**columns: str) -> str:
-    return "--columns " + shlex.quote(",".join(f"{role}={name}" for role, name in columns.items()))
+    return "--columns " + shlex.quote(",".join(f"{role}={shortened(name)}" for role, name in columns.items()))

@@ -10,11 +10,12 @@ from pathlib import Path
 
 from featqual import InputError, counted, listed
 from featqual.reading import SET, Column, Contents, Source, TableFile, joined
-from featqual_formats.aligners import Mfa, Whisper
-from featqual_formats.bases import ColumnReader, files_with_tiers
+from featqual_formats.aligners import Gentle, Mfa
+from featqual_formats.bases import ColumnReader, counted_from_one, files_with_tiers
 from featqual_formats.labels import Audacity
 from featqual_formats.layouts import RAVEN, header_score, key, layout_of
 from featqual_formats.rows import Rows
+from featqual_formats.whisper import Whisper
 
 TIME_NAME = re.compile(r"(?i)(?<![a-z])(?:start|begin|onset|end)(?![a-z])")
 DATA_ROOT = re.compile(r"^\s*(?:\{\w+\}|\$\w+)[/\\]")
@@ -34,7 +35,7 @@ class TableReader(ColumnReader):
     def contents(self, source: Source) -> Contents:
         parts = list(self.parts(source))
         return Contents(
-            joined([part.table for part in parts]),
+            counted_from_one(joined([part.table for part in parts])),
             notes=[note for part in parts for note in part.notes],
             applied_roles={role for part in parts for role in part.applied_roles},
             may_be_text=any(part.may_be_text for part in parts),
@@ -54,7 +55,7 @@ def _manifest_roles(path: str, source: Source) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Manifest(TableReader):
-    """A CSV, TSV, JSON, JSON lines or xlsx table with a path and a label in each row."""
+    """A CSV, TSV, JSON, JSON lines, Parquet or xlsx table with a path and a label in each row."""
 
     name = "csv"
     speakers_from_folders = False
@@ -73,7 +74,7 @@ class Manifest(TableReader):
     def accepts(self, source: Source) -> bool:
         if not source.is_file:
             return any(_manifests(source))
-        other_readers = Intervals(), Whisper(), Mfa(), Audacity()
+        other_readers = Intervals(), Whisper(), Mfa(), Gentle(), Audacity()
         is_table = bool(source.files(*TableFile.SUFFIXES, ".gz"))
         return is_table and not any(reader.accepts(source) for reader in other_readers)
 
@@ -82,9 +83,11 @@ class Manifest(TableReader):
         header = header or next((_header(path, source) for path in _manifests(source)), [])
         layout = layout_of(header)
         has_speakers = "speaker" in {*layout.roles(header, {}), *source.columns}
-        if not layout.split or has_speakers or "{speaker" in (source.pattern or ""):
+        if has_speakers or "{speaker" in (source.pattern or ""):
             return {}
-        return {"split": next(name for name in header if key(name) == layout.split)}
+        if layout.split:
+            return {"split": next(name for name in header if key(name) == layout.split)}
+        return {"metadata": _audformat_speakers(source)}
 
     def parts(self, source: Source) -> Iterator[Contents]:
         if source.frame is not None:
@@ -109,6 +112,17 @@ class Manifest(TableReader):
             if path == paths[0]:
                 notes += _notes_on_roles(rows)
             yield Contents(table, notes, applied_roles=rows.applied_roles, may_be_text=rows.may_be_text)
+
+
+def _audformat_speakers(source: Source) -> list[str]:
+    """An audformat database keeps each file's speaker in a table of its own, such as `db.files.csv`."""
+    if not Path(source.folder, "db.yaml").is_file():
+        return []
+    tables = sorted(map(str, Path(source.folder).glob("db.*.*")))
+    headers = {path: _header(path, source) for path in tables if path.endswith((".csv", ".parquet"))}
+    return [
+        path for path, names in headers.items() if {"file", "speaker"} <= set(names) and "start" not in names
+    ][:1]
 
 
 def _manifest_audio(source: Source, table: str, path: str) -> str:
@@ -160,9 +174,10 @@ class Intervals(TableReader):
     """A table of times and labels for each recording, as from Raven, MFA, MAUS or Praat."""
 
     name = "intervals"
+    yields_to = ("whisper", "mfa", "gentle")
 
     def accepts(self, source: Source) -> bool:
-        return not Whisper().accepts(source) and not Mfa().accepts(source) and any(self._files(source))
+        return any(self._files(source))
 
     def _files(self, source: Source) -> Iterator[tuple[str, bool]]:
         """Each table, and whether it names its audio."""

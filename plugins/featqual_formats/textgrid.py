@@ -2,12 +2,15 @@
 
 import os
 import re
+import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from featqual import InputError
 from featqual.reading import ALIGNED_INDEX, Segment, Source, TextFile
-from featqual_formats.bases import LabelFiles, json_records, refusing_bad_record
+from featqual_formats.bases import LabelFiles, json_records, refusing_bad_record, with_edges
+from featqual_formats.praat_binary import is_binary, text_values
 
 WAY_OUT = "Open it in Praat, and save it as a text file."
 VALUE = re.compile(r'(?:[^-"0-9!\[]+|\[\d*\]|!.*)*+("[^"]*(?:""[^"]*)*+"(?!\S)|".*"|\S*)')
@@ -17,7 +20,7 @@ VALUES_PER_ENTRY = {'"IntervalTier"': 3, '"TextTier"': 2}
 
 @dataclass(frozen=True)
 class TextGrid(LabelFiles):
-    """Praat TextGrids, long or short, as the Montreal Forced Aligner writes them too."""
+    """Praat TextGrids, long, short or binary, as the Montreal Forced Aligner writes them too."""
 
     name = "textgrid"
     suffixes = (".textgrid",)
@@ -30,7 +33,9 @@ class TextGrid(LabelFiles):
             # The audio may have moved since it was aligned, so that which is found by its name comes first.
             if known and not source.is_audio(audio) and source.is_audio(known.audio):
                 audio = known.audio
-            for each in self.segments(source.text(path), audio, tier):
+            for each in (
+                _binary(path, audio) if is_binary(path) else self.segments(source.text(path), audio, tier)
+            ):
                 if known:
                     each = known._replace(
                         audio=audio, label=each.label, start=each.start, end=each.end, tier=each.tier
@@ -46,6 +51,13 @@ class TextGrid(LabelFiles):
             raise file.refusal(
                 1, f"the TextGrid that starts here is damaged or cut off. {WAY_OUT}"
             ) from error
+
+
+def _binary(path: str, audio: str) -> list[Segment]:
+    try:
+        return list(_intervals(list(text_values(path)), audio))
+    except (ValueError, LookupError, struct.error) as error:
+        raise InputError(f"{path} is a binary file of Praat's, but no whole TextGrid. {WAY_OUT}") from error
 
 
 def _index_entries(source: Source) -> Iterator[tuple[str, Segment]]:
@@ -71,7 +83,7 @@ def _intervals(values: list[str], audio: str) -> Iterator[Segment]:
         raise ValueError
     taken_names = {""}
     for number, (first, last) in enumerate(pairwise([*tier_starts, len(values)]), 1):
-        kind, name, _, _, count, *entries = values[first:last]
+        kind, name, xmin, xmax, count, *entries = values[first:last]
         if len(entries) < VALUES_PER_ENTRY[kind] * int(count) or (entries and not entries[-1].endswith('"')):
             raise ValueError
         if kind == '"TextTier"':  # a point marks no stretch of audio
@@ -80,9 +92,11 @@ def _intervals(values: list[str], audio: str) -> Iterator[Segment]:
         if tier in taken_names:  # Praat lets tiers share a name, or have none; --tier must tell them apart
             tier = f"{tier}#{number}"
         taken_names.add(tier)
-        for start, end, text in zip(entries[::3], entries[1::3], entries[2::3], strict=True):
-            seconds = 0.0 if start.startswith("-") else float(start)
-            yield Segment(audio, _unquoted(text), seconds, float(end), tier=tier)
+        segments = [
+            Segment(audio, _unquoted(text), float(start) + 0.0, float(end), tier=tier)  # -0 becomes 0
+            for start, end, text in zip(entries[::3], entries[1::3], entries[2::3], strict=True)
+        ]
+        yield from with_edges(segments, float(xmin), float(xmax))
 
 
 def _unquoted(text: str) -> str:

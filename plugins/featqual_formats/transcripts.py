@@ -7,9 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from featqual.reading import CorpusReader, Segment, Source
-from featqual_formats.aligners import Mfa, Partitur, Whisper
-from featqual_formats.labels import Audacity
-from featqual_formats.tables import Intervals, Manifest
+from featqual_formats.bases import TIMED_FORMATS
 
 LIST_ENDING = ".trans.txt"
 WORDS = re.compile(r"[^\W\d_eE]")
@@ -25,6 +23,7 @@ class Transcripts(CorpusReader):
     name = "transcripts"
     speaker_source = "the transcripts"
     may_hold_text = True
+    yields_to = (*TIMED_FORMATS, "subtitles", "chat", "stm")
 
     def accepts(self, source: Source) -> bool:
         if _lists(source):
@@ -36,8 +35,7 @@ class Transcripts(CorpusReader):
         # A text that is its folder's name says nothing new, and that folder is a class and no speaker.
         own = [text for path, text in texts.items() if text.lower() != Path(path).parent.name.lower()]
         spoken = [text for text in own if WORDS.search(text) and not TIMES.match(text)]
-        others = Manifest(), Intervals(), Whisper(), Mfa(), Partitur(), Audacity()
-        return 2 * len(spoken) > len(texts) and not any(reader.accepts(source) for reader in others)
+        return 2 * len(spoken) > len(texts)
 
     def read(self, source: Source) -> Iterator[Segment]:
         lists = _lists(source)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import featqual
 from tests.audio.made import RATE, corpus, encode, names, wav, word
-from tests.corpus.helpers import sound, write
+from tests.corpus.helpers import noise, sample, sound, words, write
 
 
 def figures(features=("mfcc", "plp:cmvn=recording:deltas=1"), **options):
@@ -71,3 +71,14 @@ def test_padding_before_timed_labels():
         return figures(corpus=write(f"{zeros}/m.csv", "\n".join(rows)))
 
     assert padded(5555) == pytest.approx(padded(0), rel=1e-6)
+
+
+def test_integers_that_were_saved_as_floats_are_heard_at_their_true_level():
+    options = words()
+    plain = sample(**options).recordings
+    for name, scale in (("a_ann_0.wav", 2**15), ("b_bob_1.wav", 2**31)):
+        sound(f"c/{name}", noise(f"c/{name}") * scale, subtype="FLOAT")
+    found = sample(**options)
+    assert "2 recordings lie far over full scale" in found.notes[-1]
+    for name, recording in found.recordings.items():
+        np.testing.assert_allclose([recording.audio, recording.load()], [plain[name].audio] * 2, atol=1e-7)

@@ -20,6 +20,7 @@ from tests.corpus.helpers import registry, sound, textgrid, write
 RECORDING = {"id": "1", "sources": [{"type": "file", "channels": [0], "source": "1.wav"}]}
 SUPERVISION = {"id": "s", "recording_id": "1", "start": 0, "duration": 0.5, "channel": 0, "text": "a"}
 SUPERVISION |= {"alignment": {"phone": [["a", 0.1, 0.2, None]]}}
+GENTLE = {"case": "success", "word": "a", "start": 0, "end": 1, "phones": [{"duration": 1, "phone": "a_S"}]}
 KALDI = {
     "wav.scp": "1 sox 1.wav -t wav - |\n",
     "segments": "u 1 0 0.5\n",
@@ -41,6 +42,14 @@ FILES = [
     ("1.txt", "audacity", "0.1\t0.2\ta\n\\\t1\t2\n0,2\t0,4\tb\n"),
     ("a.mlf", "mlf", '#!MLF!#\n"*/1.lab"\n0 1000000 a\n.\n'),
     ("a.ctm", "ctm", "1 A 0 0.1 a\n1 A 0.1 0.2 b 0.5\n"),
+    ("a.stm", "stm", ";; x\n1 A s 0 0.1 <o,f0> a\n1 A s 0.1 0.2 { b / c }\n"),
+    (
+        "1.srt",
+        "subtitles",
+        "1\n00:00:00,100 --> 00:00:00,200\n<i>a</i>\n\n2\n00:00:00,200 --> 00:00:00,400\nb\n",
+    ),
+    ("1.cha", "chat", "@Begin\n*PAR:\t<a> [/] a [x 2] . \x15100_200\x15\n%mor:\tx\n@End\n"),
+    ("1.json", "gentle", json.dumps({"words": [GENTLE]})),
     ("a.item", "item", "#file onset offset #phone speaker\n1 0 0.1 a s\n"),
     ("a.alignment.txt", "librispeech", '1 ",A," "0.1,0.5,1"\n'),
     ("s.jsonl", "lhotse", json.dumps(SUPERVISION)),
@@ -138,6 +147,18 @@ def test_annotations(name, reader, text, workers):
         whole_way(workers, corpus=corpus)
 
     survives(text, f"c/{name}", action)
+
+
+@pytest.mark.parametrize(("name", "reader", "text"), FILES[:-3], ids=[f"{x[1]}-{x[0]}" for x in FILES[:-3]])
+def test_no_message_quotes_more_than_a_line(name, reader, text, workers):
+    for each, content in (KALDI if reader == "kaldi" else {}).items():
+        write(f"c/{each}", content)
+    fields = list(re.finditer(r"[\w.]+", text))
+    for field in fields[:: len(fields) // 8 + 1]:
+        for long in ("zq" * 3000, "zq " * 2000):
+            write(f"c/{name}", text[: field.start()] + long + text[field.end() :])
+            message = whole_way(workers, corpus="c" if reader == "kaldi" else f"c/{name}", classes="a,none")
+            assert max(line.count("zq") for line in message.split("\n")) <= 120, message
 
 
 def test_maps(workers):

@@ -1,31 +1,53 @@
-"""Tiny corpora as other tools save them, each with the right result."""
+"""Tiny corpora and features as other tools save them, each with the right result."""
 
 import contextlib
 import json
+import re
 from functools import cache
 
 import pytest
 
 from tests.support import SHARED, cli, shared
 
-LIST = SHARED / "cases" / "cases.json"
-CASES = json.loads(LIST.read_text(encoding="utf-8")) if LIST.exists() else {"absent": {}}
-JOINED = ("fave-tiers", "kaldi-recording-ctm")
-"""They join three recordings of different means into one, which has a single mean taken off."""
+CASES = {
+    (folder, name): case
+    for folder in ("cases", "cases-2")
+    if (SHARED / folder).exists()
+    for name, case in json.loads((SHARED / folder / "cases.json").read_text(encoding="utf-8")).items()
+} or {("cases", "absent"): {}}
+JOINED = ("fave-tiers", "kaldi-recording-ctm", "ctm-speaker-field", "clean-channels")
+"""They join or lengthen their twin's recordings, which changes the mean that is taken off each."""
 ONE_VECTOR = ("clean-vectors", "features-one-vector", "features-kaldi-xvectors")
 """q3 is undefined for them, so the judge's error is compared."""
+ADVICE = {
+    "features-transposed": r":frames=columns",
+    "features-75-hz": r"hop=[\d/]+(?=\.)",
+    "timit-resampled-up": r"--time-unit [\d/]+",
+}
+"""These are open to doubt. Each is refused, and then run as the refusal says."""
+
+
+def run(folder, name, arguments, out):
+    features = [] if "--features" in arguments else ["--features", "mfcc"]
+    metric, classifier = ("none", "hmm") if name in ONE_VECTOR else ("q3", "none")
+    measures = ["--classifier", classifier, *([] if "--metric" in arguments else ["--metric", metric])]
+    with contextlib.chdir(shared(folder, name)):
+        return cli("run", *arguments, *features, *measures, "--jobs", 1, "--format", "json", "--out", out)
 
 
 @cache
-def result(name, out):
-    arguments = CASES[name]["args"]
-    features = [] if "--features" in arguments else ["--features", "mfcc"]
-    metric, classifier = ("none", "hmm") if name in ONE_VECTOR else ("q3", "none")
-    measures = ["--metric", metric, "--classifier", classifier, "--jobs", 1]
-    with contextlib.chdir(shared("cases", name)):
-        outcome = cli(
-            "run", *arguments, *features, *measures, "--format", "json", "--out", out / f"{name}.h5"
-        )
+def result(folder, name, out):
+    case = CASES[folder, name]
+    arguments, out = case["args"], out / f"{folder}-{name}.h5"
+    outcome = run(folder, name, arguments, out)
+    if name in ADVICE:
+        assert outcome.status == 2 and re.search(case["expected"]["or_says"], outcome.err)
+        advice = re.findall(ADVICE[name], outcome.err)[-1]
+        if advice.startswith("--"):
+            arguments = [*arguments, *advice.split()]
+        else:
+            arguments = [*arguments[:-1], f"{arguments[-1]}:{advice.lstrip(':')}"]
+        outcome = run(folder, name, arguments, out)
     assert outcome.status == 0, outcome.err
     return json.loads(outcome.out)
 
@@ -36,12 +58,12 @@ def out(tmp_path_factory):
     return tmp_path_factory.mktemp("cases")
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_a_case(name, out):
-    expected, found = CASES[name]["expected"], result(name, out)
+@pytest.mark.parametrize(("folder", "name"), CASES)
+def test_a_case(folder, name, out):
+    expected, found = CASES[folder, name]["expected"], result(folder, name, out)
     for key in ("classes", "instances", "speakers"):
         assert found["corpus"][key] == expected[key]
     if "same_as" in expected:
-        clean = result(expected["same_as"], out)["results"][0]["value"]
-        tolerance = 1e-3 if name in JOINED else expected["tolerance"]
+        clean = result(folder, expected["same_as"], out)["results"][0]["value"]
+        tolerance = 2e-3 if name in JOINED else expected["tolerance"]
         assert found["results"][0]["value"] == pytest.approx(clean, rel=tolerance)

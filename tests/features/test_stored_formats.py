@@ -54,7 +54,7 @@ TEXTS = {
     "a title": lines(["Features of a", "", "c1;c2;c3"], "{};{};{}").replace(".", ","),
     "a title and no header": lines(["Features of a,,", ",,"], "{},{},{}"),
     "a comment": lines(["# made by a script of mine"], "{} {} {}"),
-    "milliseconds": NAMED.assign(time=STARTS * 1000).to_csv(index=False),
+    "milliseconds": NAMED.assign(time=STARTS * 1000 + 10).to_csv(index=False),
     "openSMILE": lines(
         ["name;frameIndex;frameTime;a[1];a[2];b"], "'unknown';{index};{start:f};{:e};{:e};{:e}"
     ),
@@ -258,10 +258,9 @@ def test_each_utterance_gets_its_own_vector_alone():
         ([[3, 1] * 25, [4] * 25], [[4]] * 25),
     ],
 )
-def test_a_column_of_lists_holds_the_features(monkeypatch, file, cells, expected):
+def test_a_column_of_lists_holds_the_features(file, cells, expected):
     table = pd.DataFrame({"file": ["a.wav", "b.wav"], "duration": [1.0, 0.5], "embedding": cells})
-    table.to_csv(file)
-    monkeypatch.setattr(pd, "read_parquet", lambda _: table)  # pyarrow is optional
+    table.to_csv(file) if file.endswith("csv") else table.to_parquet(file)
     _, second = read_all(unheard("a.wav"), unheard("b.wav", 0.5), path=file)
     assert_allclose(second.values, expected, rtol=1e-6)
 

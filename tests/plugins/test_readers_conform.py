@@ -13,11 +13,13 @@ RECORDING = {"id": "a", "sources": [{"type": "file", "channels": [0], "source": 
 SUPERVISION = {"id": "s", "recording_id": "a", "start": 0, "duration": 0.1, "text": "x"}
 FILES = {
     "audacity": {"ann/a.txt": "0\t0.1\tx"},
+    "chat": {"ann/a.cha": "@Begin\n*PAR:\tx . \x150_100\x15\n@End"},
     "csv": {"all.csv": "path,label\nann/a.wav,x"},
     "ctm": {"all.ctm": "a 1 0 0.1 x"},
     "demo": {},
     "elan": {},
     "folder": {},
+    "gentle": {"ann/a.json": '{"words": [{"word": "x", "case": "success", "start": 0, "end": 0.1}]}'},
     "htk": {"ann/a.lab": "0 1000000 x"},
     "intervals": {"ann/a.csv": "start,end,label\n0,0.1,x"},
     "item": {"all.item": "#file onset offset #phone speaker\na 0 0.1 x ann"},
@@ -27,6 +29,8 @@ FILES = {
     "mfa": {"ann/a.json": '{"tiers": {"phones": {"entries": [[0, 0.1, "x"]]}}}'},
     "mlf": {"all.mlf": '#!MLF!#\n"*/a.lab"\n0 1000000 x\n.'},
     "partitur": {"ann/a.par": "LHD: Partitur 1.3\nMAU: 0 799 0 x"},
+    "stm": {"all.stm": "a 1 ann 0 0.1 x"},
+    "subtitles": {"ann/a.srt": "1\n00:00:00,000 --> 00:00:00,100\nx"},
     "textgrid": {},
     "timit": {"ann/a.phn": "0 800 x"},
     "transcripts": {"ann/a.lab": "x y"},

@@ -119,6 +119,8 @@ class FrameGate:
     """True if the hop is only a default."""
     transposing: str = "Put time first"
     """What to tell a user whose frames are columns."""
+    takes_time_unit: bool = False
+    """True if the front end has the option `time_unit`, which a refusal then gives."""
 
     def check(self, extents: Sequence[Extent] | Array, names: Sequence[str]) -> None:
         """Raise `InputError` or `PluginError` unless these recordings' frames can be used."""
@@ -268,6 +270,9 @@ class FrameGate:
         if hop:
             text = written_hop(hop, found.steps_to_end, found.seconds)
             fitting = f" They step by {found.step[row]:.4g}, where a hop of {text} fits."
+            if self.takes_time_unit:
+                unit = float(Fraction(text)) / found.step[row]
+                fitting += f" If they have another unit, set time_unit={unit:.6g}."
         error = InputError if self.stored else PluginError
         return error(
             f"{self.name} gave times that run from {found.first[row]:g} to {found.last[row]:g} for "

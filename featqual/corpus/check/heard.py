@@ -71,4 +71,9 @@ def change_notes(scans: Sequence[Scan]) -> list[str]:
         notes.append(f"Digital silence was cut from the edges of {counted(len(padded), 'recording')}.")
     if cancelling:
         notes.append(f"One channel is used of {counted(len(cancelling), 'recording')} whose channels cancel.")
+    if unscaled := [scan for scan in scans if scan.track.full_scale != 1]:
+        notes.append(
+            f"The floats of {counted(len(unscaled), 'recording')} lie far over full scale, as unscaled "
+            f"integers do, and were divided by {unscaled[0].track.full_scale:,.0f}."
+        )
     return notes

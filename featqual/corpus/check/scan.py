@@ -62,15 +62,10 @@ def scan_track(track: Track, cut_padding: bool) -> tuple[Scan, Array | None]:
 
     Without `cut_padding`, the track keeps its mean too.
     """
-    if track.reader.decodes_files():
-        with opened(track.path) as decoder:
-            totals = _Totals(track, decoder.codec, decoder.step)
-            for block in decoder.blocks():
-                totals.add(block)
-    else:
-        decoded = track.reader.decode(track.path)
-        totals = _Totals(track, LOSSLESS, step_of(decoded))
-        totals.add(decoded)
+    totals = _add_up(track)
+    if (full_scale := audio.full_scale(totals.peak)) != 1:
+        track = track._replace(full_scale=full_scale)
+        totals = _add_up(track)
     lone_channel = audio.channel_to_keep(np.sum(totals.covariances, axis=0)) if totals.covariances else None
     sounding = totals.silence.sounding() if cut_padding else totals.silence.everything()
     means = sounding.means.tolist()
@@ -93,6 +88,19 @@ def scan_track(track: Track, cut_padding: bool) -> tuple[Scan, Array | None]:
     return scan, samples
 
 
+def _add_up(track: Track) -> "_Totals":
+    if track.reader.decodes_files():
+        with opened(track.path) as decoder:
+            totals = _Totals(track, decoder.codec, decoder.step)
+            for block in decoder.blocks():
+                totals.add(block)
+    else:
+        decoded = track.reader.decode(track.path)
+        totals = _Totals(track, LOSSLESS, step_of(decoded))
+        totals.add(decoded)
+    return totals
+
+
 class _Totals:
     """What the blocks so far add up to. `step` is that of `Decoder`."""
 
@@ -110,6 +118,8 @@ class _Totals:
 
     def add(self, block: Array) -> None:
         """Take in the next (samples, channels) block."""
+        if self.track.full_scale != 1:
+            block = block / self.track.full_scale
         if self.track.channel:
             block = audio.mono(block, self.track.channel)[:, None]
         channels = block.shape[1]

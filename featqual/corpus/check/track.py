@@ -27,6 +27,8 @@ class Track(NamedTuple):
     offset: float = 0.0
     """The mean that is taken off."""
     gaps: Gaps = ()
+    full_scale: float = 1.0
+    """What its samples are divided by, where integers were saved as floats."""
 
     def read(self, first: int, last: int) -> Array:
         """Mono samples as the file has them, from its sample `first` up to `last`."""
@@ -38,6 +40,8 @@ class Track(NamedTuple):
             samples = audio.decode(self.path, first, last)
         else:
             samples = self.reader.decode(self.path)[first:last]
+        if self.full_scale != 1:
+            samples = samples / self.full_scale
         return audio.mono(samples, self.channel)[:, None] if self.channel else samples
 
     def load(self) -> Array:

@@ -3,14 +3,14 @@
 import os
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from featqual.components.errors import InputError, blame, suggest
 from featqual.components.options import Given, describe_options, option_values, validate_options
 from featqual.corpus.find.catalogue import DESCRIPTIVE, Catalogue
-from featqual.corpus.find.in_memory import AudioInMemory, as_manifest
+from featqual.corpus.find.in_memory import AudioInMemory, as_manifest, parquet_manifest
 from featqual.corpus.find.readers import choose_reader
 from featqual.corpus.options import BUILT_IN_MAPS, ROLES, CorpusOptions
 from featqual.reading import CorpusReader, Source
@@ -104,6 +104,11 @@ def find_corpus(given: Given, registry: Registry) -> Settings:
 
     options = CorpusOptions(**values)
     source = _source(corpus.path, options, corpus.frame)
+    decoder = corpus.decoder
+    if corpus.frame is None and options.reader in (None, "csv") and (held := parquet_manifest(source)):
+        frame, decoder = held
+        options = replace(options, reader="csv")
+        source = _source(corpus.path, options, frame)
     reader, notes = choose_reader(options, source, registry)
     source = source.with_reader_chosen()
     with blame(f"The reader {reader.name}", source.path):
@@ -113,7 +118,7 @@ def find_corpus(given: Given, registry: Registry) -> Settings:
         name=corpus.name,
         source=source,
         corpus_reader=reader,
-        decoder=corpus.decoder or reader,
+        decoder=decoder or reader,
         defaults=from_layout | defaults,
         defaults_called=corpus.defaults_called,
         notes=notes,
@@ -156,6 +161,8 @@ def _source(path: Path, options: CorpusOptions, frame: Any) -> Source:
         audio=options.audio,
         annotations=options.annotations,
         encoding=options.encoding,
+        time_unit=str(options.time_unit) if options.time_unit else None,
+        time_shift=options.time_shift,
         pattern=options.pattern and re.sub(r":\d+\}", "}", options.pattern),  # readers look for {label}
         columns=_roles(options.columns),
         frame=frame,

@@ -1,4 +1,4 @@
-"""A corpus given in Python: a DataFrame or a Hugging Face Dataset, whose audio may be in memory."""
+"""A table whose cells may hold its audio: a DataFrame, a Hugging Face Dataset, or Parquet files."""
 
 import os
 import tempfile
@@ -14,8 +14,8 @@ import numpy as np
 
 from featqual.components.arrays import Array
 from featqual.components.errors import InputError
-from featqual.reading import CorpusReader, Header, Segment, Source
-from featqual.reading.audio import AudioError
+from featqual.reading import SET, CorpusReader, Header, Segment, Source, parquet
+from featqual.reading.audio import SIGNATURES, AudioError
 
 FOLDER = "(in memory)"
 """Below the working folder, where audio that is in memory is said to lie."""
@@ -86,11 +86,36 @@ def _samples(cell: Mapping[str, Any], path: str) -> tuple[Array, int]:
 def as_manifest(corpus: Any) -> tuple[Any, CorpusReader | None]:
     """A DataFrame whose audio is named by paths, and the decoder of those that are in memory."""
     frame, cells = _frame_and_audio(corpus)
-    if cells is None:
-        return frame, None
+    return (frame, None) if cells is None else _with_paths(frame, cells)
+
+
+def parquet_manifest(source: Source) -> tuple[Any, CorpusReader] | None:
+    """The same for a Parquet file that holds audio, or a folder of such shards and of no audio files."""
+    files = source.files(".parquet")
+    if not files or (not source.is_file and source.audio_files):
+        return None
+    columns = {path: column for path in files if (column := parquet.audio_column(path))}
+    if not columns:
+        return None
+    import pandas as pd
+
+    if len(set(columns.values())) > 1:
+        raise InputError(f"The Parquet files in {source.path} are of several data sets. Give one's folder.")
+    parts = []
+    for path in columns:
+        part = parquet.read_parquet(path)
+        set_name = SET.search(os.path.relpath(path, source.folder))
+        parts.append(part.assign(set=set_name[0]) if set_name and "set" not in part else part)
+    cells = parquet.audio_cells(list(columns), next(iter(columns.values())))
+    frame, decoder = _with_paths(pd.concat(parts), cells)
+    frame.attrs[parquet.FILE] = source.path
+    return frame, decoder
+
+
+def _with_paths(frame: Any, cells: Any) -> tuple[Any, CorpusReader]:
     paths, rows_in_memory = [], []
     for row, cell in enumerate(cells):
-        fields = _value(cell) or {}
+        fields = value if isinstance(value := _value(cell), Mapping) else {}
         paths.append(str(fields.get("path") or ""))
         if fields.get("bytes") is not None or fields.get("array") is not None:
             rows_in_memory.append(row)
@@ -141,5 +166,7 @@ def _is_audio(cell: Any) -> bool:
 
 
 def _value(cell: Any) -> Mapping[str, Any]:
-    """A cell of pandas or of Arrow, as Python's own value."""
-    return cast(Mapping[str, Any], cell.as_py() if hasattr(cell, "as_py") else cell)
+    """A cell of pandas or of Arrow, as Python's own value. A file's bytes may stand alone."""
+    value = cell.as_py() if hasattr(cell, "as_py") else cell
+    is_file = isinstance(value, bytes) and SIGNATURES.match(value)
+    return cast(Mapping[str, Any], {"bytes": value} if is_file else value)

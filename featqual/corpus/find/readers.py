@@ -62,4 +62,5 @@ def _readers_that(
             raise
         except Exception as error:  # one broken plugin must not keep every corpus from being read
             notes.append(f"The reader {name} failed, and was passed over: {error!r}.")
-    return readers, notes
+    names = {reader.name for reader in readers}
+    return [reader for reader in readers if names.isdisjoint(reader.yields_to)], notes

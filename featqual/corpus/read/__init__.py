@@ -9,6 +9,8 @@ from featqual.components.errors import InputError, blame
 from featqual.corpus.find import Settings
 from featqual.corpus.pattern import Pattern
 from featqual.corpus.read.cautions import column_cautions
+from featqual.corpus.read.channels import choose_channels, find_own_channels, note_turns
+from featqual.corpus.read.clocks import check_clocks, note_spans
 from featqual.corpus.read.columns import apply_pattern, assign_roles, settle_items_and_origins
 from featqual.corpus.read.corpus import Corpus
 from featqual.corpus.read.filters import Filter, passing, where_filters
@@ -17,7 +19,7 @@ from featqual.corpus.read.metadata import Metadata
 from featqual.corpus.read.speaker_label import label_by_speaker, recognise_speaker_label, wants_speakers
 from featqual.corpus.read.speakers import FROM_PATTERN, choose_speakers, find_speakers
 from featqual.corpus.read.tiers import choose_tier, names_aligned_tier
-from featqual.corpus.read.timing import check_times, choose_channels, is_missing, read_headers
+from featqual.corpus.read.timing import check_times, is_missing, read_headers
 from featqual.execution.workers import Workers
 from featqual.reading import NO_AUDIO, Contents
 
@@ -41,8 +43,11 @@ def open_corpus(settings: Settings, needs_audio: bool) -> Corpus:
     if not needs_audio:
         settings = replace(settings, source=settings.source.with_audio_optional())
     corpus = _new_corpus(settings, _read_contents(settings))
+    all_tiers = corpus.table
     if not names_aligned_tier(corpus):
         choose_tier(corpus)
+    note_spans(corpus)
+    note_turns(corpus, all_tiers)
     _add_columns(corpus)
     return corpus
 
@@ -64,6 +69,8 @@ def keep_chosen(corpus: Corpus, filters: list[Filter]) -> None:
 def settle_times(corpus: Corpus, workers: Workers) -> None:
     """Read the headers, put the times in seconds, and order the rows that lie in their recordings."""
     read_headers(corpus, workers)
+    check_clocks(corpus)
+    find_own_channels(corpus, workers)
     choose_channels(corpus)
     check_times(corpus)
     _sort_and_drop_duplicates(corpus)

@@ -11,14 +11,14 @@ from featqual.components.errors import InputError, suggest
 from featqual.components.table import Column, Table
 from featqual.components.wording import listed
 from featqual.corpus.pattern import Pattern
-from featqual.corpus.read.corpus import Corpus
+from featqual.corpus.read.corpus import VOICE, Corpus
 from featqual.corpus.read.labels import pause_labels
 from featqual.corpus.read.spellings import with_whole_numbers
-from featqual.reading import NO_COLUMN, TIME_UNIT, plain_name
+from featqual.reading import CLIPPED, NO_COLUMN, TIME_UNIT, plain_name
 from featqual.reading.numbers import Numbers
 
 STANDARD = ("label", "speaker", "item", "recording", "start", "end", "duration", "previous", "next")
-INTERNAL = ("audio", "file_duration", "file_rate", "file_channels", "_tested", TIME_UNIT)
+INTERNAL = ("audio", "file_duration", "file_rate", "file_channels", "_tested", TIME_UNIT, CLIPPED, VOICE)
 RESERVED = (*INTERNAL, "id", "recording", "start", "end", "duration", "tier", "channel", "origin")
 """These mean something to featqual, so a user's own column of such a name becomes NAME_2."""
 STAND_INS = ("fold", "set", "split", "subset", "partition", "recording")

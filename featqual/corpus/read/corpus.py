@@ -12,14 +12,17 @@ import numpy as np
 from featqual.components.arrays import Array
 from featqual.components.errors import InputError
 from featqual.components.table import Column, Table
-from featqual.components.wording import counted
+from featqual.components.wording import LONGEST_NAME, counted, listed, shortened
 from featqual.corpus.find import Settings
 from featqual.corpus.sample import Alignment, Dropped
-from featqual.reading import NO_AUDIO, TIME_UNIT
+from featqual.reading import NO_AUDIO, TIME_UNIT, parquet
 from featqual.reading.audio import AudioError
+from featqual.reading.clocks import PER_SECOND, per_second
 from featqual.reading.files import below
 
 MAX_LISTED = 1000
+VOICE = "_voice"
+"""The column of each row's speaker as its annotation or its tier calls them, where a file has several."""
 
 
 @dataclass
@@ -40,6 +43,14 @@ class Corpus:
     """False if none was found, and none is needed."""
     speech: Table = field(default_factory=lambda: Table({}))
     """Every labelled stretch but silence, whichever are chosen, with times as the reader gave them."""
+    spans: Table | None = None
+    """`spans_of` each audio file, by its code; None if there is nothing to check."""
+    shifts: dict[str, float] = field(default_factory=dict)
+    """By audio file: seconds to add to the times of an annotation that does not start at 0."""
+    turns: Table | None = None
+    """The rows of every tier in files with several speakers; None if there is nothing to settle."""
+    own_channels: dict[tuple[str, str], int] = field(default_factory=dict)
+    """By audio file and speaker, where they have one."""
     applied_roles: Collection[str] = ()
     """The roles that the reader has given to columns itself."""
     may_be_text: bool = False
@@ -75,7 +86,26 @@ class Corpus:
         """The unit that each row's times were read in: that of `--time-unit`, its file or its reader."""
         settings = self.settings
         default = settings.corpus_reader.time_unit
-        return self.table.text(TIME_UNIT).renamed(lambda unit: settings.time_unit or unit or default)
+        return self.table.text(TIME_UNIT).renamed(lambda unit: str(settings.time_unit or unit or default))
+
+    def units_per_second(self, rate: Array | int) -> Array:
+        """For each row, how many of its units of time make a second. For samples, that is `rate`."""
+        units = self.time_units()
+        try:
+            counts = np.array(list(map(per_second, units.names)))[units.codes]
+        except (ValueError, ZeroDivisionError):
+            raise InputError(
+                f"The reader gives times in {listed(map(repr, units.names))}. It must use one of "
+                f"{listed(PER_SECOND)}, or the seconds in a unit."
+            ) from None
+        return np.where(units.among(["samples"]), rate, counts)
+
+    def time_shifts(self) -> Array | float:
+        """Seconds to add to each row's times."""
+        if not self.shifts:
+            return self.settings.time_shift or 0.0
+        audio = self.table.text("audio")
+        return np.asarray(np.array([self.shifts.get(path, 0.0) for path in audio.names])[audio.codes])
 
     @property
     def time_unit(self) -> str | None:
@@ -106,7 +136,8 @@ class Corpus:
 
     def naming_speakers(self, column: str) -> str:
         """The flag or keyword that makes this column the speakers."""
-        if self.settings.source.frame is not None:
+        frame = self.settings.source.frame
+        if frame is not None and parquet.FILE not in frame.attrs:
             return f'columns={{"speaker": "{column}"}}'
         return f"--columns {shlex.quote(f'speaker={column}')}"
 
@@ -150,7 +181,10 @@ class Corpus:
         """Raise an `InputError` that lists the bad files, if there are any and `--skip-bad` is not given."""
         if self.settings.skip_bad or not self.bad_files:
             return
-        lines = [f"  {self.name(path)} {reason}" for path, reason in sorted(self.bad_files.items())]
+        lines = [
+            f"  {shortened(self.name(path), LONGEST_NAME)} {reason}"
+            for path, reason in sorted(self.bad_files.items())
+        ]
         if len(lines) > MAX_LISTED:
             lines[MAX_LISTED:] = [f"  and {len(lines) - MAX_LISTED:,} more"]
         way_out = "Repair them, or leave them out with --skip-bad."

@@ -1,6 +1,6 @@
 """Which labels are silence and which are classes, and each one's neighbours."""
 
-import re
+import os
 from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
 
@@ -9,31 +9,27 @@ import numpy as np
 from featqual.components.arrays import Array
 from featqual.components.errors import InputError, suggest
 from featqual.components.table import Column, Table
+from featqual.components.wording import listed
 from featqual.corpus.find import Settings
-from featqual.corpus.read.corpus import Corpus
+from featqual.corpus.read.corpus import VOICE, Corpus
+from featqual.corpus.read.lookalikes import in_ipa, respellings, with_marks_shown
 from featqual.corpus.read.maps import STRESSED_VOWEL, label_map
+from featqual.corpus.read.praat_codes import without_codes
 from featqual.corpus.read.spellings import whole_number, with_whole_numbers
-from featqual.corpus.read.timing import NOMINAL_RATE, units_per_second
+from featqual.corpus.read.timing import NOMINAL_RATE
 from featqual.reading import TIME_UNIT
 from featqual.reading.files import canonical
+from featqual.reading.pauses import WORD_POSITION, is_silence
 from featqual.registry.syntax import split
 
-SILENCE = re.compile(
-    r"""(?ix)
-    | sil | sp | spn | nsn | pau | h\# | \# | _ | !sil | ssil | sil[be] | \(null\)
-    | <(?: p:? | /?s | eps | nib | usb )> | <<.* | \*\*\*\*  # MAUS's, Kaldi's and DoReCo's
-    | \{(?: sl | ns | lg | br | cg | ls | [be]_trans )\} | vocnoise | iver  # FAVE's and Buckeye's
-    | \+\+\w+\+\+ | \+[ns][sp]n\+  # Sphinx's
-    | [<\[{](?: sil | silence | pause | sp | spn | unk | pad | noise | spoken_noise | vocnoise )[>\]}]
-    """
-)
-"""Labels of pauses and noise, the empty one among them."""
 MAPPED_AWAY = ("", "sil", "SIL")
 """What a map turns a label into to leave it out."""
 FAVE_NOISES = ("ns", "lg", "br", "cg", "ls")
 """Noises among phones that are ARPAbet in capitals."""
-WORD_POSITION = re.compile(r"^(.+)_([BIES])$")
-"""Kaldi marks a phone as beginning, inside, ending or making up its word."""
+BLANKS = ("<b>", "-")
+"""CTC's blank in NeMo and in torchaudio, where it is the commonest label."""
+CLICKS = ("||", "!", "|\\", "ǀ", "ǁ", "ǃ", "ǂ")
+"""Beside any of these, `|` is a click too. Elsewhere it is wav2vec's gap between words."""
 ALL_THE_REST = "*"
 LONGEST_GAP = 0.015
 """Seconds between two labels that are still neighbours: times are often rounded to 10 ms."""
@@ -52,8 +48,13 @@ def split_names(typed: Iterable[str], known: Collection[str]) -> list[str]:
 
 
 def typed_labels(typed: Iterable[str], labels: Collection[str]) -> list[str]:
-    """`split_names`, where `1.0` also means the label `1`."""
-    return [name if name in labels else whole_number(name) for name in split_names(typed, labels)]
+    """`split_names`, where `1.0` also means the label `1`, and `a:` the label `aː`."""
+
+    def label_meant(name: str) -> str:
+        spelling = in_ipa(without_codes(whole_number(name)))
+        return next((label for label in labels if in_ipa(label) == spelling), name)
+
+    return [name if name in labels else label_meant(name) for name in split_names(typed, labels)]
 
 
 def choose_labels(corpus: Corpus) -> None:
@@ -65,7 +66,18 @@ def choose_labels(corpus: Corpus) -> None:
         plain = original.renamed(lambda name: WORD_POSITION.sub(r"\1", name))
         position = original.renamed(lambda name: name[-1] if WORD_POSITION.fullmatch(name) else "")
         corpus.update(position=corpus.table.text("position").otherwise(position))
-    rename = label_map(settings, {*original.counts(), *plain.counts()})
+    spellings = respellings(plain, split_names(settings.classes, plain.names))
+    if spellings:
+        plain = plain.renamed(lambda name: spellings.get(name, name))
+        changes = (f"{with_marks_shown(old)} is {new}" for old, new in sorted(spellings.items()))
+        corpus.notes.append(f"Labels were given one spelling: {listed(changes, 6)}.")
+    names = {*original.counts(), *plain.counts()}
+    rename = label_map(settings, names)
+    if settings.map and all(rename(name) == name for name in names):
+        called = f"--map {os.path.basename(settings.map)}" if isinstance(settings.map, str) else "The map"
+        corpus.cautions.append(
+            f"{called} changes none of the labels ({listed(sorted(filter(None, names)))})."
+        )
     # A map may name a label as it was written, such as a phone with its place in the word.
     label = plain.replaced(original.where(lambda name: rename(name) != name), original).renamed(rename)
     silence = split_names(settings.silence, {*label.names, *original.names})
@@ -75,7 +87,8 @@ def choose_labels(corpus: Corpus) -> None:
     corpus.update(label=label)
     if corpus.has_times:
         for name, neighbours in _neighbours(corpus, silent).items():
-            corpus.update(**{name: corpus.table.text(name).renamed(rename).otherwise(neighbours)})
+            given = corpus.table.text(name).renamed(lambda text: rename(spellings.get(text, text)))
+            corpus.update(**{name: given.otherwise(neighbours)})
     unlabelled = ~label.where(bool) & ~silent
     corpus.drop(unlabelled, "has no label")
     _choose_classes(corpus, silent[~unlabelled])
@@ -98,6 +111,10 @@ def pause_labels(corpus: Corpus, label: Column) -> list[str]:
     pauses = list(filter(is_silence, names))
     if any(name.isupper() and STRESSED_VOWEL.match(name) for name in corpus.table.text("label").names):
         pauses += [name for name in FAVE_NOISES if name in names]
+    if names and (commonest := max(names, key=names.__getitem__)) in BLANKS and len(names) > 2:
+        pauses.append(commonest)
+    if "|" in names and not names.keys() & CLICKS:
+        pauses.append("|")
     return pauses
 
 
@@ -114,7 +131,7 @@ def _choose_classes(corpus: Corpus, silent: Array) -> None:
     chosen = label.among([*classes, *corpus.unknown])
     silent = silent & ~chosen
     corpus.left_out += {"silence": int(silent.sum())}
-    kept = corpus.table.columns.keys() & {"audio", "recording", "channel", "start", "end", TIME_UNIT}
+    kept = corpus.table.columns.keys() & {"audio", "recording", "channel", "start", "end", TIME_UNIT, VOICE}
     corpus.speech = Table({name: corpus.table.columns[name] for name in kept})[~silent]
     corpus.keep(chosen if classes else ~silent)
 
@@ -152,11 +169,6 @@ def keep_large_classes(corpus: Corpus, least: int) -> None:
     corpus.keep(corpus.table.text("label").among([*large[: settings.top], *corpus.unknown]))
 
 
-def is_silence(label: str) -> bool:
-    """Whether this is a usual label for a pause or a noise."""
-    return bool(SILENCE.fullmatch(label) or SILENCE.fullmatch(WORD_POSITION.sub(r"\1", label)))
-
-
 def _has_word_positions(labels: Collection[str], settings: Settings) -> bool:
     """If nearly all labels have them, so that they are no accident, and `--classes` does not ask for them."""
     spoken = [label for label in labels if not is_silence(label)]
@@ -184,7 +196,7 @@ def _neighbours(corpus: Corpus, silent: Array) -> dict[str, Column]:
     stretch_of_row[order] = np.cumsum(is_first) - 1
     rows = order[is_first]
     before, after = rows[:-1], rows[1:]
-    longest_gap = LONGEST_GAP * units_per_second(corpus, NOMINAL_RATE)[before]
+    longest_gap = LONGEST_GAP * corpus.units_per_second(NOMINAL_RATE)[before]
     touching = (track[after] == track[before]) & (start[after] <= end[before] + longest_gap)
     sil = len(label.names)
     codes = np.where(silent, sil, label.codes)

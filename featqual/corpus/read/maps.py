@@ -17,6 +17,8 @@ TIMIT_39 = {
     **dict.fromkeys(("bcl", "dcl", "gcl", "pcl", "tcl", "kcl", "h#", "pau", "epi", "q"), "sil"),
 }
 STRESSED_VOWEL = re.compile(r"(?i)^(a[aehowxy]|axr|e[hry]|i[hxy]|o[wy]|u[hwx])[012]$")
+STRESS_MARK = re.compile(r"""[ˈˌ]|^['’,"%](?=\w|[@{}&])""")
+"""The IPA's; and before a phone, eSpeak's and SAMPA's."""
 HEADERS = (("from", "to"), ("old", "new"), ("source", "target"))
 ARROWS = ("->", "→", "=>")
 
@@ -24,7 +26,7 @@ ARROWS = ("->", "→", "=>")
 def label_map(settings: Settings, labels: Collection[str]) -> Callable[[str], str]:
     """A function that gives what `--map` makes of a label. One that it makes empty is then left out."""
     if settings.map == "no-stress":
-        return lambda label: STRESSED_VOWEL.sub(r"\1", label)
+        return lambda label: STRESS_MARK.sub("", STRESSED_VOWEL.sub(r"\1", label))
     if settings.map == "timit-39":
         table = TIMIT_39 | {old.upper(): new.upper() for old, new in TIMIT_39.items()}
     elif isinstance(settings.map, str):

@@ -98,9 +98,13 @@ def choose_tier(corpus: Corpus) -> None:
     corpus.keep(chosen)
 
 
+def named_speakers(table: Table) -> Column:
+    """The speaker that each row's tier names, if it does."""
+    return table.text("tier").renamed(lambda name: _kind_and_speaker(name)[1])
+
+
 def tier_speakers(table: Table) -> Column:
     """The speaker that a tier names; or the tier itself, where several share a recording."""
-    tier = table.text("tier")
-    named = tier.renamed(lambda name: _kind_and_speaker(name)[1])
+    tier, named = table.text("tier"), named_speakers(table)
     shared = len(tier.counts()) > 1 and table.text("audio").kinds_of(tier).max() > 1
     return named.otherwise(tier) if shared else named

@@ -1,30 +1,27 @@
 """Checks segments against their recordings' headers."""
 
-import posixpath
 from collections import Counter
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from featqual.components.arrays import Array
 from featqual.components.errors import InputError
-from featqual.components.table import Column, Table
-from featqual.components.wording import listed
+from featqual.components.table import Table
+from featqual.corpus.read.channels import choose_channels
 from featqual.corpus.read.corpus import Corpus
 from featqual.execution.workers import Workers
-from featqual.reading import NO_AUDIO, CorpusReader
+from featqual.reading import CLIPPED, NO_AUDIO, CorpusReader
 from featqual.reading.audio import SLACK, AudioError, Header
 
 FILES_PER_BATCH = 2048
 TOLERANCE = 1e-6
 """Seconds, for rounding."""
+ROUNDED_LENGTH = 0.011
+"""Seconds by which a manifest may round a file's length down."""
 UNIT_NAMES = {"s": "seconds", "ms": "milliseconds", "100ns": "units of 100 ns", "samples": "samples"}
 NOMINAL_RATE = 16_000
 """Stands for a rate that is not known, where little or nothing depends on it."""
-FEWEST_FILES = 5
-"""Fewer recordings may all be labelled only at their starts by chance."""
-PER_SECOND = {"s": 1.0, "ms": 1e3, "100ns": 1e7}
 
 
 def _read_header(reader: CorpusReader, path: str) -> Header | InputError:
@@ -75,54 +72,19 @@ def read_headers(corpus: Corpus, workers: Workers) -> None:
     corpus.drop(corpus.table.numbers("file_duration") == 0, "empty audio file", whole_files=True)
 
 
-def choose_channels(corpus: Corpus) -> None:
-    """Each channel that annotations single out is a recording of its own: `call#2.wav`."""
-    table = corpus.table
-    chosen = corpus.settings.channel
-    recording = table.text("recording")
-    available = table.numbers("file_channels")
-    annotated = np.where(available > 1, table.numbers("channel"), 0)
-    if chosen:
-        if (available < chosen).any():
-            files = listed(recording[available < chosen].counts(), 3)
-            raise InputError(
-                f"--channel {chosen}: there is no such channel in {files}. They are counted from 1."
-            )
-        corpus.update(channel=np.full_like(annotated, chosen))
-        corpus.keep((annotated == 0) | (annotated == chosen), "channel not chosen")
-        return
-    corpus.update(channel=annotated)
-    if annotated.any():
-        corpus.update(recording=Column.of(map(_with_channel, recording.texts(), annotated.tolist())))
-        corpus.drop(annotated > available, "its recording has no such channel")
-
-
-def _with_channel(recording: str, channel: int) -> str:
-    if not channel:
-        return recording
-    name, suffix = posixpath.splitext(recording)
-    return f"{name}#{channel}{suffix}"
-
-
-def units_per_second(corpus: Corpus, rate: Array | int) -> Array:
-    """For each row, how many of its units of time make a second. For samples, that is `rate`."""
-    units = corpus.time_units()
-    if unknown := [unit for unit in units.names if unit not in UNIT_NAMES]:
-        raise InputError(
-            f"The reader gives times in '{unknown[0]}'. It must use one of {listed(UNIT_NAMES)}."
-        )
-    per_second = np.array([PER_SECOND.get(unit, np.nan) for unit in units.names])[units.codes]
-    return np.where(units.among(["samples"]), rate, per_second)
-
-
 def _put_in_seconds(corpus: Corpus) -> None:
     table = corpus.table
-    per_second = units_per_second(corpus, table.numbers("file_rate"))
+    start, end = table.numbers("start"), table.numbers("end")
+    per_second = corpus.units_per_second(table.numbers("file_rate"))
+    shift = np.where((start == 0) & np.isinf(end), 0, corpus.time_shifts())  # a whole file stays whole
     # Rounding makes the same times equal, whatever sums and units a format took them through.
     with np.errstate(over="ignore", invalid="ignore"):
-        start = np.round(table.numbers("start") / per_second, 7)
-        end = np.round(table.numbers("end") / per_second, 7)
-    corpus.update(start=start, end=np.where(np.isinf(end), table.numbers("end"), end))
+        start = np.round(start / per_second + shift, 7)
+        end = np.where(np.isinf(end), end, np.round(end / per_second + shift, 7))
+    if CLIPPED in table.columns:
+        reaches_end = end > table.numbers("file_duration") - ROUNDED_LENGTH
+        end = np.where(reaches_end & table.text(CLIPPED).where(bool), np.inf, end)
+    corpus.update(start=start, end=end)
 
 
 def check_times(corpus: Corpus) -> None:
@@ -148,31 +110,14 @@ def check_times(corpus: Corpus) -> None:
             raise InputError(
                 f"{mask.sum():,} of {len(mask):,} segments {fault}, such as "
                 f"{corpus.ids(example)[0]}. Their times were read as "
-                f"{UNIT_NAMES[unit]}; if that is the wrong time unit, give --time-unit "
-                f"{'|'.join(UNIT_NAMES)}."
+                f"{UNIT_NAMES.get(unit, f'units of {unit} s')}; if that is the wrong time unit, give "
+                f"--time-unit {'|'.join(UNIT_NAMES)}, or the seconds in one unit."
             )
-    _refuse_doubtful_unit(corpus)
     corpus.list_dropped(corpus.ids(backwards), "does not end after it starts")
     corpus.list_dropped(corpus.ids(outside & ~backwards), "lies outside its recording")
     corpus.list_dropped(corpus.ids(short & ~outside & ~backwards), f"shorter than {shortest:g} s")
     corpus.update(start=np.maximum(start, 0), duration=length.round(7))
     corpus.keep(~(backwards | outside | short))
-
-
-def _refuse_doubtful_unit(corpus: Corpus) -> None:
-    """Milliseconds that are read as samples still lie in their recordings, but all at the very start."""
-    if corpus.settings.time_unit or corpus.time_unit != "samples" or not corpus.has_audio:
-        return
-    files = corpus.table[corpus.table.text("audio").firsts()]
-    speech = corpus.speech
-    last_ends = np.zeros(len(speech.text("audio").names))
-    np.fmax.at(last_ends, speech.text("audio").codes, speech.numbers("end"))
-    as_ms = last_ends[files.text("audio").codes] / PER_SECOND["ms"]
-    if len(files) >= FEWEST_FILES and (as_ms <= files.numbers("file_duration") + SLACK).all():
-        raise InputError(
-            f"Read as samples, the times of {corpus.settings.name} all lie at the very start of their "
-            "recordings, and they would fit as milliseconds too. Give --time-unit ms or --time-unit samples."
-        )
 
 
 def speech_in_seconds(corpus: Corpus) -> Table:

@@ -13,6 +13,7 @@ from featqual.components.table import Column, Table
 from featqual.components.wording import listed
 from featqual.corpus.read import Corpus, settle_times
 from featqual.corpus.read.labels import pause_labels
+from featqual.corpus.read.praat_codes import are_in_codes, without_codes
 from featqual.corpus.transcripts.lexicon import UNKNOWN
 from featqual.corpus.transcripts.spelling import IDEOGRAPHS, Speller
 from featqual.execution.workers import Workers
@@ -74,7 +75,7 @@ def read_script(corpus: Corpus, speller: Speller, workers: Workers) -> Script:
         )
     label = corpus.table.text("label")
     corpus.keep(~label.among(pause_labels(corpus, label)), "silence")
-    # A copy shares the lists of what is left out, and leaves the corpus's own times as its reader gave them.
+    # A copy shares what is found and left out, and leaves the corpus's own times as its reader gave them.
     copy = replace(corpus, table=corpus.table.with_columns(**{ROW: np.arange(len(corpus.table))}))
     copy.speech = copy.table
     settle_times(copy, workers)
@@ -82,7 +83,7 @@ def read_script(corpus: Corpus, speller: Speller, workers: Workers) -> Script:
 
     texts, codes = copy.table.text("label").known()
     copy.update(label=Column(["", *texts], codes + 1))
-    sentences = [[], *map(speller.words, texts)]
+    sentences = [[], *map(speller.words, map(without_codes, texts) if are_in_codes(texts) else texts)]
     spelt = {word: speller.spell(word) for word in sorted({word for words in sentences for word in words})}
     faults = {word: fault for word, fault in spelt.items() if isinstance(fault, str)}
     spellings = {word: ways for word, ways in spelt.items() if not isinstance(ways, str)}

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import ClassVar
 
-from featqual.corpus.read.labels import is_silence
+from featqual.reading.pauses import is_silence
 
 MARKER = re.compile(r"\[[^][]*\]|<[^<>]*>|\{[^{}]*\}|(?<!\S)!SIL\b")
 """A noise or a remark, as in `[laughter]` and `<unk>`."""

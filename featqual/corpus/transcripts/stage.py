@@ -10,7 +10,6 @@ from featqual.components.table import Column
 from featqual.components.wording import listed
 from featqual.corpus.read import Corpus
 from featqual.corpus.read.filters import Filter, side_filters, where_filters
-from featqual.corpus.read.timing import units_per_second
 from featqual.corpus.sample import Alignment
 from featqual.corpus.transcripts.aligner import Aligner
 from featqual.corpus.transcripts.choice import has_sentences
@@ -19,6 +18,7 @@ from featqual.corpus.transcripts.script import ROW, Script, read_script
 from featqual.corpus.transcripts.selection import WHOLE_MINUTES, in_turns, needed_rows, training_rows
 from featqual.corpus.transcripts.spelling import Speller
 from featqual.execution.workers import Workers
+from featqual.reading import CLIPPED
 
 ALIGNED_COLUMNS = ("label", "word", "previous", "next", "start", "end", "duration")
 """A filter on these means the aligned instances, and not their utterances."""
@@ -138,8 +138,10 @@ def _take_marks(corpus: Corpus, script: Script, marks: Marks, words: bool) -> No
         rows, start, end = rows[firsts], start[firsts], np.maximum.reduceat(end, firsts)
         label = word = word[firsts]
     corpus.table = corpus.table[script.table.numbers(ROW)[rows]]
-    per_second = units_per_second(corpus, script.table.numbers("file_rate")[rows])
-    corpus.update(label=label, item=item_column(script)[rows], start=start * per_second, end=end * per_second)
+    corpus.spans = corpus.turns = None  # the utterances have settled the shifts and the channels
+    per_second, shift = corpus.units_per_second(script.table.numbers("file_rate")[rows]), corpus.time_shifts()
+    corpus.update(start=(start - shift) * per_second, end=(end - shift) * per_second)
+    corpus.update(label=label, item=item_column(script)[rows], **{CLIPPED: Column.full(len(rows))})
     corpus.update(word=corpus.table.text("word").otherwise(word))
     # A letter that is not pronounced is squeezed into a frame or two, and there may be thousands.
     corpus.keep(

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,13 +11,41 @@ import numpy as np
 
 from featqual import Array
 from featqual.reading import TextFile
+from featqual_external.precomputed.location import Location
+from featqual_external.precomputed.stored import Store, Stored
 
+USUAL_HOP = 0.01
 UNCOMPRESSED = {b"FM": "<f4", b"DM": "<f8", b"FV": "<f4", b"DV": "<f8"}
 COMPRESSED = {b"CM": "u1", b"CM2": "<u2", b"CM3": "u1"}
 INTEGER = np.dtype([("size", "u1"), ("value", "<i4")])
 """Kaldi writes each integer after its size in bytes."""
 LONGEST_TOKEN = 1000
 SCRIPT_LINE = re.compile(r"(\S+)\s+([^|]+?)(?::(\d+))?(?:\[((?:\d+:\d+|:)(?:,(?:\d+:\d+|:))?)\])?")
+
+
+def entries(file: Path) -> Iterator[tuple[str, Location]]:
+    """Each key in an archive or a `.scp` file. A data folder says its hop in the file `frame_shift`."""
+    shift = file.with_name("frame_shift")
+    hop = _frame_shift(shift) if shift.is_file() else None
+    listing = _script_entries if file.suffix.lower() == ".scp" else _archive_entries
+    for key, archive, offset, ranges in listing(file):
+        yield (
+            key,
+            Location(
+                archive, key, partial(_stored, archive, offset, ranges, hop), (offset, ranges), (shift,)
+            ),
+        )
+
+
+def _frame_shift(path: Path) -> float:
+    file = TextFile(path)
+    if not (seconds := file.time(file.text.strip(), 1)) > 0:
+        raise file.unexpected(1, "the seconds between frames")
+    return seconds
+
+
+def _stored(archive: Path, offset: int, ranges: str, hop: float | None, store: Store) -> Stored:
+    return Stored(read_entry(archive, offset, ranges), hop=hop, usual_hop=USUAL_HOP)
 
 
 def read_entry(archive: Path, offset: int, ranges: str = "") -> Array:
@@ -31,7 +60,7 @@ def read_entry(archive: Path, offset: int, ranges: str = "") -> Array:
     return values[tuple(slices)]
 
 
-def archive_entries(archive: Path) -> Iterator[tuple[str, Path, int, str]]:
+def _archive_entries(archive: Path) -> Iterator[tuple[str, Path, int, str]]:
     """Each key in an archive, with the arguments of `read_entry`."""
     with archive.open("rb") as stream:
         while key := _token(stream):
@@ -39,7 +68,7 @@ def archive_entries(archive: Path) -> Iterator[tuple[str, Path, int, str]]:
             _read(stream)
 
 
-def script_entries(script: Path) -> Iterator[tuple[str, Path, int, str]]:
+def _script_entries(script: Path) -> Iterator[tuple[str, Path, int, str]]:
     """Each key in a `.scp` file, with the arguments of `read_entry`."""
     file = TextFile(script)
     archives: dict[str, Path] = {}

@@ -3,147 +3,199 @@
 import os
 import unicodedata
 from collections import defaultdict
-from dataclasses import dataclass, field
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
 from itertools import chain
 from pathlib import Path
 
-from featqual.reading import PathIndex, walk
+from featqual import InputError
+from featqual.reading import SUFFIXES, PathIndex, walk
 from featqual_external.files import Stamp, stamp
-from featqual_external.precomputed import formats, kaldi
-from featqual_external.precomputed.formats import BINARY, CONTAINERS, reading
-from featqual_external.precomputed.tables import TABLES, Stored, read_tables
+from featqual_external.precomputed import folders, kaldi, lines
+from featqual_external.precomputed.containers import CONTAINERS, container_entries, is_layer
+from featqual_external.precomputed.lhotse import Cut, cuts_files, stored_cuts
+from featqual_external.precomputed.location import Location, reading
+from featqual_external.precomputed.stored import Store, Stored
+from featqual_external.precomputed.tables import TABLES, UNIT_FILES, read_tables
 
-COLLECTIONS = (".ark", ".scp", *CONTAINERS, *TABLES)
-"""Kinds of file that may hold every recording."""
+KALDI = (".ark", ".scp")
 KALDI_SCRIPTS = ("feats.scp", "xvector.scp", "ivector.scp")
+RECORDS = (".jsonl", ".json")
 
 
-@dataclass(frozen=True)
-class Location:
-    """Where the features of one recording or utterance are stored."""
+class Members:
+    """What the files that hold many recordings hold."""
 
-    file: Path
-    member: str | None = None
-    """Its name in a file that holds several."""
-    kaldi_entry: tuple[int, str] | None = None
-    """The byte at which a Kaldi matrix starts, and which part of it is meant."""
-    stored: Stored | None = field(default=None, compare=False)
-    """Its features, if the whole file had to be read to find it."""
+    def __init__(self, entries: Iterable[tuple[str, Location]]) -> None:
+        self.by_name: dict[str, list[Location]] = defaultdict(list)
+        for name, location in entries:
+            name = unicodedata.normalize("NFC", name)
+            self.by_name[name].append(location)
 
-    def __str__(self) -> str:
-        return f"{self.file}:{self.member}" if self.member else str(self.file)
-
-    def read(self, key: str | None) -> Stored:
-        """The features. `key` chooses the array, where there are several."""
-        with reading(self.file):
-            if self.kaldi_entry:
-                return Stored(kaldi.read_entry(self.file, *self.kaldi_entry))
-            return self.stored or formats.read(self.file, self.member, key)
+    @cached_property
+    def by_path(self) -> PathIndex[Location]:
+        """Under their names, without an audio file's extension."""
+        return PathIndex((_bare(name), each) for name, found in self.by_name.items() for each in found)
 
 
-def find_by_name(root: Path, name: str) -> list[Location]:
+def _bare(name: str) -> str:
+    stem, suffix = os.path.splitext(name)
+    return stem if suffix.lower() in SUFFIXES else name
+
+
+def find_by_name(store: Store, name: str) -> list[Location]:
     """What is stored under this name, which lacks the extension of the features' own file."""
+    root = store.root
     if root.is_dir():
         folder, _, stem = name.rpartition("/")
         is_inside = ".." not in folder.split("/") and not os.path.isabs(name)
-        if is_inside and (root / folder).is_dir():
-            files = _files_by_stem(stamp(root / folder)).get(stem, [])
-            if locations := _features_among(files, name):
-                return locations
-    elif root.suffix.lower() in TABLES:  # its paths may start anywhere above the corpus
-        return _table_index(stamp(root)).ending_with(name)
-    return _all_members(stamp(root)).get(name, [])
+        if is_inside and (root / folder).is_dir() and (files := folders.files_called(root / folder, stem)):
+            return [location for file in files for location in _locations_in(file, name)]
+    return _narrowed(_members(store).by_name.get(name, []), store)
 
 
-def find_in_subfolders(root: Path, name: str) -> list[Location]:
-    """The files anywhere below the root whose paths end in this name, and then an extension."""
-    if not root.is_dir():
-        return []
-    return _features_among(_folder_index(stamp(root)).ending_with(name), name)
+def find_by_ending(store: Store, path: str) -> list[Location]:
+    """What is stored under a longer path that ends like this one, or under the end of this one."""
+    files = folders.files_ending_with(store.root, path) if store.root.is_dir() else []
+    return [location for file in files for location in _locations_in(file, path)] or find_member(store, path)
 
 
-def _features_among(files: list[Path], name: str) -> list[Location]:
-    # Tables go second, since a transcript may lie beside the features.
-    for suffixes in BINARY, TABLES:
-        fitting = [file for file in files if file.suffix.lower() in suffixes]
-        if fitting:
-            return [location for file in fitting for location in _locations_in(file, name)]
-    return []
+def find_member(store: Store, path: str) -> list[Location]:
+    """The same in the files that hold many recordings, whose paths may start anywhere above the corpus."""
+    index = _members(store).by_path
+    return _narrowed(index.ending_with(path) or index.at_end_of(path, 2), store)
+
+
+def _narrowed(locations: list[Location], store: Store) -> list[Location]:
+    """Where a file has a group for each layer or kind, as `layer_3/a`, those that `key` or `layer` means."""
+
+    def group(location: Location) -> str:
+        return location.member.partition("/")[0] if "/" in location.member else ""
+
+    if by_key := [each for each in locations if group(each) == store.key]:
+        return [replace(each, load=partial(_without_key, each)) for each in by_key]
+    if len(locations) > 1 and (
+        by_layer := [each for each in locations if is_layer(group(each), store.layer)]
+    ):
+        return [replace(each, load=partial(_as_one_layer, each)) for each in by_layer]
+    return locations
+
+
+def _without_key(location: Location, store: Store) -> Stored:
+    return location.load(store._replace(key=None))
+
+
+def _as_one_layer(location: Location, store: Store) -> Stored:
+    return location.load(store._replace(layer=None))._replace(is_one_layer=True)
 
 
 def _locations_in(file: Path, name: str) -> list[Location]:
     """The file itself; or of an archive, the entry of this name, or else all its entries."""
     if file.suffix.lower() != ".ark":
-        return [Location(file)]
-    members = _members(stamp(file))
+        return [folders.file_location(file)]
+    members = _members(Store(file)).by_name
     return members.get(name) or list(chain.from_iterable(members.values()))
 
 
+def find_cuts(store: Store, names: Iterable[str], path: Path) -> list[Cut]:
+    """lhotse's cuts of the recording that has one of these names, or else this audio file."""
+    by_name, by_path = _cuts(stamp(store.root), store.names)
+    return next(filter(None, map(by_name.get, names)), None) or by_path.at_end_of(_bare(path.as_posix()))
+
+
+def has_cuts(store: Store) -> bool:
+    """Whether some cuts, of the root or of `names`, point to features in the root."""
+    return bool(_cuts(stamp(store.root), store.names)[0])
+
+
+@lru_cache(maxsize=16)
+def _cuts(root: Stamp, names: Path | None) -> tuple[dict[str, list[Cut]], PathIndex[Cut]]:
+    own = cuts_files(root.path)
+    cuts: dict[Location, Cut] = {}
+    for manifest in own or (cuts_files(names) if names else []):
+        with reading(manifest):
+            found = stored_cuts(manifest, None if manifest == root.path else root.path)
+            # Cuts that were cut from one share its features.
+            cuts |= {replace(cut.location, member=""): cut for cut in found}
+    by_name = defaultdict(list)
+    for cut in cuts.values():
+        by_name[cut.recording].append(cut)
+    return dict(by_name), PathIndex((_bare(cut.audio), cut) for cut in cuts.values() if cut.audio)
+
+
 def forget() -> None:
-    """Forget the folders' contents. A folder's stamp does not cover its files, so each run starts afresh."""
-    for cached in _files_by_stem, _folder_index, _all_members:
-        cached.cache_clear()
+    """Forget what was found. A stamp does not cover the files below it or beside it."""
+    folders.forget_folders()
+    _all_members.cache_clear()
+    _cuts.cache_clear()
 
 
-def all_files(root: Path) -> list[Path]:
+def all_files(store: Store) -> list[Path]:
     """Every file that features could be read from, sorted."""
-    below = map(Path, walk(root)) if root.is_dir() else [root]
-    files = {file for file in below if file.suffix.lower() in (*BINARY, *COLLECTIONS)}
-    for collection in _collections(root):
-        if collection.suffix.lower() == ".scp":  # its archives may lie anywhere
-            for locations in _members(stamp(collection)).values():
-                files.update(location.file for location in locations)
-    return sorted(filter(Path.is_file, files))
+    below = map(Path, walk(store.root)) if store.root.is_dir() else []
+    files = {file for file in below if file.suffix.lower() in (*folders.BINARY, *TABLES, *KALDI, *RECORDS)}
+    cuts = chain.from_iterable(_cuts(stamp(store.root), store.names)[0].values())
+    locations = [cut.location for cut in cuts] or chain.from_iterable(_members(store).by_name.values())
+    for location in locations:  # these may lie anywhere
+        files.update((location.file, *location.listed_in))
+    return sorted(filter(Path.is_file, {store.root, *files}))
 
 
-@lru_cache(maxsize=1024)
-def _files_by_stem(folder: Stamp) -> dict[str, list[Path]]:
-    files = defaultdict(list)
-    with reading(folder.path):
-        for file in sorted(folder.path.iterdir()):
-            files[unicodedata.normalize("NFC", file.stem)].append(file)
-    return dict(files)
-
-
-@lru_cache(maxsize=16)
-def _folder_index(folder: Stamp) -> PathIndex[Path]:
-    return PathIndex((file.with_suffix("").as_posix(), file) for file in map(Path, walk(folder.path)))
-
-
-@lru_cache(maxsize=16)
-def _table_index(table: Stamp) -> PathIndex[Location]:
-    with reading(table.path):
-        recordings = read_tables(table.path)
-    return PathIndex((path, Location(table.path, path, stored=stored)) for path, stored in recordings.items())
-
-
-def _collections(root: Path) -> list[Path]:
-    """The files that hold many recordings: the root, or a folder's Kaldi script or else its archives."""
-    if not root.is_dir():
-        return [root]
-    scripts = [root / name for name in KALDI_SCRIPTS if (root / name).is_file()]
-    return scripts[:1] or sorted(root.glob("[!.]*.ark"))
-
-
-@lru_cache(maxsize=16)
-def _all_members(root: Stamp) -> dict[str, list[Location]]:
-    members: dict[str, list[Location]] = defaultdict(list)
-    for file in _collections(root.path):
-        for name, locations in _members(stamp(file)).items():
-            members[name] += locations
-    return dict(members)
+def _members(store: Store) -> Members:
+    return _all_members(stamp(store.root), store._replace(key=None, layer=None))
 
 
 @lru_cache(maxsize=256)
-def _members(collection: Stamp) -> dict[str, list[Location]]:
-    """What a container, a Kaldi archive or a Kaldi script holds, by name. Kaldi's names may repeat."""
-    file = collection.path
-    members = defaultdict(list)
-    with reading(file):
-        if file.suffix.lower() in CONTAINERS:
-            return {name: [Location(file, name)] for name in formats.member_names(file)}
-        entries = kaldi.script_entries if file.suffix.lower() == ".scp" else kaldi.archive_entries
-        for name, archive, offset, ranges in entries(file):
-            members[name].append(Location(archive, name, (offset, ranges)))
-    return dict(members)
+def _all_members(root: Stamp, store: Store) -> Members:
+    entries: list[tuple[str, Location]] = []
+    for file in _collections(root.path, store.names):
+        with reading(file):
+            entries += _entries(file, store)
+    return Members(entries)
+
+
+def _collections(root: Path, names: Path | None) -> list[Path]:
+    """The files that hold many recordings: the root; or a folder's Kaldi files, units or fairseq dumps."""
+    if not root.is_dir():
+        return [root]
+    if scripts := [root / name for name in KALDI_SCRIPTS if (root / name).is_file()]:
+        return scripts[:1]
+    files = sorted(root.glob("[!.]*.*"))
+    if archives := [file for file in files if file.suffix == ".ark"]:
+        return archives
+    dumps = [file for file in files if file.suffix in lines.LENGTHS and file.with_suffix(".npy").is_file()]
+    units = [file for file in files if file.suffix in UNIT_FILES]
+    if units and not (lines.list_for(units[0], names) or lines.has_several_lines(units[0])):
+        units = []  # there is one for each recording
+    # One file stands for all its shards. Where they were also joined, that file is listed first.
+    wholes = {(lines.part_of(file), file.name.partition(".")[2]): file for file in reversed(dumps + units)}
+    named = [file for (part, _), file in wholes.items() if names and part == names.stem]
+    return sorted(named or wholes.values())
+
+
+def _entries(file: Path, store: Store) -> Iterator[tuple[str, Location]]:
+    suffix = file.suffix.lower()
+    counts = [file.with_suffix(ending) for ending in lines.LENGTHS if file.with_suffix(ending).is_file()]
+    if suffix in KALDI:
+        yield from kaldi.entries(file)
+    elif suffix in CONTAINERS:
+        yield from container_entries(file)
+    elif suffix in (".npy", *lines.LENGTHS) and counts:
+        yield from lines.dump_entries(counts[0], store.names)
+    elif suffix in UNIT_FILES or (
+        suffix not in (*RECORDS, ".parquet", ".xlsx") and lines.holds_unit_lines(file)
+    ):
+        yield from lines.unit_entries(file, store.names)
+    elif suffix in (*TABLES, *RECORDS):
+        for name, stored in read_tables(file, store).items():
+            yield name, Location(file, name, partial(_already_read, stored))
+    else:
+        kinds = ", ".join([*KALDI, *CONTAINERS, *TABLES, *RECORDS])
+        raise InputError(
+            f"path={store.root} is not a folder, nor lines of units, nor one file of {kinds}. Name one."
+        )
+
+
+def _already_read(stored: Stored, store: Store) -> Stored:
+    return stored

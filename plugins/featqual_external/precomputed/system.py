@@ -2,35 +2,44 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 
 from featqual import Array, Extent, FeatureSystem, FrameGate, Frames, InputError, Recording, are_units, option
+from featqual.reading import per_second
 from featqual_external.files import digest
+from featqual_external.precomputed import readings
+from featqual_external.precomputed.location import Location
 from featqual_external.precomputed.lookup import MOST_LISTED, Stretch, find_all_stretches, find_stretches
-from featqual_external.precomputed.sources import COLLECTIONS, all_files, forget
-from featqual_external.precomputed.tables import Stored, is_whole, times_around
+from featqual_external.precomputed.readings import Layout, Seen, TimeUnit
+from featqual_external.precomputed.sources import all_files, forget, has_cuts
+from featqual_external.precomputed.stored import USUAL_HOP, Store, Stored, is_whole
+from featqual_external.precomputed.tables import FILLING
+from featqual_external.precomputed.times import times_around, with_centres
 
-USUAL_HOP = 0.02
 FEWEST_FILES = 8
 FIRST_FILES = 500
 FIRST_NUMBERS = 2_000_000
 """The most that is read before any work. The other files are checked as their turn comes."""
+Stacks = dict[tuple[Location, str | None], Stored]
+"""Arrays of all layers by their key, which the front ends of one recording share."""
 
 
 @dataclass(frozen=True)
 class Precomputed(FeatureSystem):
-    """Features or units read from files: NumPy, PyTorch, MATLAB, HDF5, Kaldi, HTK, openSMILE or CSV."""
+    """Features or units read from files: NumPy, PyTorch, HDF5, Kaldi, fairseq, lhotse, HTK or tables."""
 
     name = "precomputed"
     reads_audio = False
     path: Path = field(metadata={"help": "a folder of files, or one file that holds every recording"})
     hop: float | None = option(
         None,
-        "seconds between frames that have no times; none is HTK's own, or 0.02",
+        "seconds between frames that have no times; none is the file's own, 0.01 for Kaldi, or 0.02",
         minimum=1e-5,
         maximum=3600,
     )
@@ -39,7 +48,7 @@ class Precomputed(FeatureSystem):
     )
     offset: float | None = option(None, "the first frame's centre in seconds; none is half a hop")
     units: bool | None = option(None, "whether they are discrete units; none says so of integers from 0 up")
-    frames: Literal["rows", "columns", "one"] | None = option(
+    frames: Layout | None = option(
         None, "how an array holds its frames; `one` is a single vector; none goes by the shapes"
     )
     dimensions: int | None = option(
@@ -48,6 +57,19 @@ class Precomputed(FeatureSystem):
     padded: bool = option(
         False, "take frames past a recording's end for padding, even where that is in doubt"
     )
+    layer: int | None = option(None, "which layer of a file that holds several, counted from 0", minimum=0)
+    layer_axis: int | None = option(
+        None, "the axis of the layers; none is the first, unless that is time", minimum=0, maximum=2
+    )
+    names: Path | None = option(
+        None, "fairseq's list of the recordings, or lhotse's cuts; none is the one beside, or the corpus"
+    )
+    time_unit: TimeUnit | float | None = option(
+        None, "the unit of stored times, or the seconds in one; none is the one that fits", minimum=1e-12
+    )
+    columns: str | None = option(None, "a table's columns of features, as names or globs with commas")
+    header: bool | None = option(None, "whether a first row of 0, or 0,1, is pandas' header")
+    fill: float | None = option(None, "the number that stands for a missing one; none refuses those")
 
     @property
     def discrete(self) -> bool | None:
@@ -60,6 +82,7 @@ class Precomputed(FeatureSystem):
             padded=self.padded,
             time_first=self.frames is not None,
             transposing="Store frames as rows, or add :frames=columns",
+            takes_time_unit=True,
         )
 
     def note(self, rate: int) -> str | None:
@@ -72,92 +95,104 @@ class Precomputed(FeatureSystem):
 
     @classmethod
     def extract_all(cls, systems: Sequence[Self], recording: Recording) -> list[Frames]:
-        return [system._read(recording) for system in systems]
+        stacks: Stacks = {}
+        return [system._read(recording, stacks) for system in systems]
 
     def fingerprint(self) -> str:
-        return digest(all_files(self._root()))
+        return digest(all_files(self._store()))
 
     def check(self, recordings: Sequence[Recording]) -> None:
         self.prepare(recordings)
 
     def prepare(self, recordings: Sequence[Recording]) -> Self:
-        """With `frames`, `dimensions`, `units` and `padded` settled from some files, which are checked."""
+        """With the options that were left open settled from some files, which are checked."""
         forget()
-        owners = find_all_stretches(self._root(), recordings)
-        seen = self._read_some(list(owners))
-        layout = self.frames or self._guess_layout(seen)
+        system = self
+        if recordings and not self.names and not has_cuts(self._store()):
+            with_cuts = replace(self, names=recordings[0].listed_in)
+            system = with_cuts if has_cuts(with_cuts._store()) else self
+        owners = find_all_stretches(system._store(), recordings)
+        if not owners:
+            return system
+        system, seen = system._with_shapes(system._read_some(list(owners)))
+        seen = {stretch: seen[stretch] for stretch in owners if stretch in seen}
+        # A run judges all frames as they are read. These are judged now, to refuse before any work.
+        gate = self._gate_for(seen)
+        for candidate in system._other_clocks(seen):
+            with suppress(InputError):
+                return candidate._judged(seen, owners, gate)
+        return system._judged(seen, owners, gate)
+
+    def _with_shapes(self, seen: Seen) -> tuple[Self, Seen]:
+        """With the axes, the header and the kind of values settled; and the files as they are then read."""
+        hop = self._hop(next(iter(seen.values())))
+        system = self
+        if self.layer is not None and self.layer_axis is None:
+            system = replace(system, layer_axis=readings.guess_layer_axis(seen, hop))
+        if self.header is None and readings.guess_header(seen):
+            system = replace(system, header=True)
+        seen = {stretch: system._chosen(stored, stretch) for stretch, stored in seen.items()}
+        hops = [hop] if self.hop else [hop, 0.01]
+        could_be_frames = partial(system._could_be_frames, seen)
+        layout = self.frames or readings.guess_layout(seen, hops, could_be_frames, str(self.path))
         arrays = [_as_rows(stored.values, layout) for stored in seen.values()]
         widths = Counter(array.shape[1] for array in arrays)
-        width = self.dimensions or max(widths, key=widths.__getitem__, default=1)
+        width = self.dimensions or max(widths, key=widths.__getitem__)
         units = are_units(arrays) if self.units is None else self.units
-        settled = replace(self, frames=layout, dimensions=width, units=units)
-        frames = settled._all_frames({stretch: seen[stretch] for stretch in owners if stretch in seen})
-        _refuse_mixed_columns(seen)
-        # A run judges all frames as they are read. These are judged now, to refuse before any work.
-        extents = [_extent(each, stretch, owners[stretch]) for stretch, each in frames.items()]
-        self._gate_for(seen).check(extents, [str(stretch.location) for stretch in frames])
-        padded = any(each.without_padding(stretch.seconds) is not each for stretch, each in frames.items())
-        return replace(settled, padded=self.padded or padded or _is_padded_batch(extents))
+        return replace(system, frames=layout, dimensions=width, units=units), seen
 
-    def _gate_for(self, seen: dict[Stretch, Stored]) -> FrameGate:
+    def _other_clocks(self, seen: Seen) -> list[Self]:
+        """The readings to try in turn, where nothing gives the times' unit or the hop."""
+        if any(stored.clock for stored in seen.values()):
+            units = [] if self.time_unit else readings.other_units(seen)
+            return [replace(self, time_unit=unit) for unit in units]
+        # Kaldi's archives also hold what encoders give.
+        is_open = not self.hop and all(not each.hop and each.usual_hop != USUAL_HOP for each in seen.values())
+        return [self, replace(self, hop=USUAL_HOP)] if is_open else []
+
+    def _judged(self, seen: Seen, owners: dict[Stretch, Recording], gate: FrameGate) -> Self:
+        """With `padded` settled, if these files' frames pass the gate."""
+        frames = self._all_frames(seen, owners)
+        _refuse_mixed_columns(seen)
+        extents = [_extent(each, stretch, owners[stretch]) for stretch, each in frames.items()]
+        gate.check(extents, [str(stretch.location) for stretch in frames])
+        padded = any(each.without_padding(stretch.seconds) is not each for stretch, each in frames.items())
+        return replace(self, padded=self.padded or padded or _is_padded_batch(extents))
+
+    def _gate_for(self, seen: Seen) -> FrameGate:
         has_hop = self.hop or any(stored.hop for stored in seen.values())
         return replace(self.frame_gate(), assumed_hop=not has_hop)
 
-    def _read_some(self, stretches: list[Stretch]) -> dict[Stretch, Stored]:
+    def _read_some(self, stretches: list[Stretch]) -> Seen:
         """The features of the shortest and the longest stretch, and of others that are drawn at random."""
         by_length = sorted(stretches, key=lambda stretch: stretch.seconds)
         drawn = [
             stretches[index] for index in np.random.default_rng(0).permutation(len(stretches))[:FIRST_FILES]
         ]
+        store = self._store()
         seen = {}
         numbers = 0
         for stretch in dict.fromkeys([*by_length[:1], *by_length[-1:], *drawn]):
-            seen[stretch] = self._stored(stretch)
+            seen[stretch] = stretch.location.read(store)
             numbers += seen[stretch].values.size
             if numbers > FIRST_NUMBERS and len(seen) >= FEWEST_FILES:
                 break
         return seen
 
     def __getstate__(self) -> dict[str, object]:
-        """A worker has another working folder. Reports keep the path as it was given."""
-        return vars(self) | {"path": Path(self.path).expanduser().absolute()}
+        """A worker has another working folder. Reports keep the paths as they were given."""
+        paths = {"path": self.path, "names": self.names}
+        return vars(self) | {name: Path(path).expanduser().absolute() for name, path in paths.items() if path}
 
-    def _root(self) -> Path:
-        root = Path(self.path).expanduser()
-        if not (root.is_dir() or (root.is_file() and root.suffix.lower() in COLLECTIONS)):
-            raise InputError(
-                f"path={self.path} is not a folder, nor one file of {', '.join(COLLECTIONS)}. Name one."
-            )
-        return root
+    def _store(self) -> Store:
+        root, names = Path(self.path).expanduser(), self.names and Path(self.names).expanduser()
+        if not root.exists():
+            raise InputError(f"path={self.path} is not a folder, nor a file. Name one.")
+        if names and not names.exists():
+            raise InputError(f"names={self.names} is not a file. Name the list of recordings.")
+        return Store(root, names, self.key, self.layer, self.columns, self.fill)
 
-    def _guess_layout(self, seen: dict[Stretch, Stored]) -> Literal["rows", "columns", "one"]:
-        """The option `frames`. Only all files together show if a line is one vector or many frames."""
-        shapes = {stored.values.shape for stored in seen.values()}
-        has_floats = any(stored.values.dtype.kind == "f" for stored in seen.values())
-        if all(len(shape) == 2 and shape[0] == 1 for shape in shapes):  # each file holds a single row
-            return (
-                "one" if len(shapes) == 1 and (has_floats or not self._could_be_frames(seen)) else "columns"
-            )
-        has_times = any(stored.times is not None for stored in seen.values())
-        shape = min(shapes)
-        if len(shapes) > 1 or len(shape) > 1 or has_times or not has_floats:
-            return "rows"
-
-        # Each file holds a line of floats, and all are equally long.
-        (count,) = shape
-        seconds = np.array([stretch.seconds for stretch in seen])
-        hop = self._hop(next(iter(seen.values())))
-        if (np.abs(seconds / hop - count) <= 4).all():
-            return "rows"
-        fits_10_ms = not self.hop and (np.abs(seconds * 100 - count) <= 4).all()
-        if (np.isfinite(seconds).all() and self._could_be_frames(seen)) or fits_10_ms:
-            raise InputError(
-                f"Each file in {self.path} holds {count} numbers, which could be one vector or a number "
-                "for each frame. Add :frames=one, or :frames=rows and the true hop."
-            )
-        return "one"
-
-    def _could_be_frames(self, seen: dict[Stretch, Stored]) -> bool:
+    def _could_be_frames(self, seen: Seen) -> bool:
         """Whether each file's line of numbers would pass as one number for each frame."""
         extents = [
             Frames.at_hop(stored.values.ravel(), self._hop(stored)).extent(stretch.seconds)
@@ -169,13 +204,13 @@ class Precomputed(FeatureSystem):
             return False
         return True
 
-    def _all_frames(self, seen: dict[Stretch, Stored]) -> dict[Stretch, Frames]:
+    def _all_frames(self, seen: Seen, owners: dict[Stretch, Recording]) -> dict[Stretch, Frames]:
         """Refuses the first few faults together."""
         frames = {}
         faults = []
         for stretch, stored in seen.items():
             try:
-                frames[stretch] = self._frames(stretch, stored)
+                frames[stretch] = self._frames(stretch, stored, owners[stretch].rate)
             except InputError as fault:
                 faults.append(str(fault))
         if len(faults) > MOST_LISTED:
@@ -184,11 +219,14 @@ class Precomputed(FeatureSystem):
             raise InputError("\n".join(faults))
         return frames
 
-    def _read(self, recording: Recording) -> Frames:
-        root = self._root()
+    def _read(self, recording: Recording, stacks: Stacks) -> Frames:
+        store = self._store()
         # The second search only refuses, with the same words as before the run.
-        stretches = find_stretches(root, recording) or list(find_all_stretches(root, [recording]))
-        parts = {stretch: self._frames(stretch, self._stored(stretch)) for stretch in stretches}
+        stretches = find_stretches(store, recording) or list(find_all_stretches(store, [recording]))
+        parts = {
+            stretch: self._frames(stretch, self._stored(stretch, store, stacks), recording.rate)
+            for stretch in stretches
+        }
         if stretches[0].is_all_of(recording):
             frames = parts[stretches[0]]
             return _without_filler(frames, recording) if self.padded else frames
@@ -213,20 +251,30 @@ class Precomputed(FeatureSystem):
         is_new = times > np.maximum.accumulate(np.append(-np.inf, times[:-1]))
         return Frames(np.concatenate([part.values for part in parts])[is_new], times[is_new])
 
-    def _stored(self, stretch: Stretch) -> Stored:
-        stored = stretch.location.read(self.key)
-        values = stored.values
-        while values.ndim > 2 and len(values) == 1:  # a batch of one
-            values = values[0]
-        if values.dtype.kind not in "fiub" or values.ndim not in (1, 2) or not values.size:
-            raise InputError(
-                f"{stretch.location} holds {values.dtype} of shape {values.shape}. "
-                "Store numbers as frames × dimensions."
-            )
-        return stored._replace(values=values)
+    def _stored(self, stretch: Stretch, store: Store, stacks: Stacks) -> Stored:
+        stored = stacks.get((stretch.location, self.key)) or stretch.location.read(store)
+        if stored.values.ndim > 2 and not stored.is_one_layer:
+            stacks[stretch.location, self.key] = stored
+        return self._chosen(stored, stretch)
 
-    def _frames(self, stretch: Stretch, stored: Stored) -> Frames:
-        """The checked frames of one stretch, with times from its start."""
+    def _chosen(self, stored: Stored, stretch: Stretch) -> Stored:
+        """The layer that is wanted, without a header."""
+        values = readings.layers_first_or_second(stored.values)
+        if self.layer is not None and not stored.is_one_layer:
+            count = values.shape[self.layer_axis or 0] if values.ndim == 3 else 0
+            if self.layer >= count:
+                held = f"the layers 0 to {count - 1}" if count else f"one array of shape {values.shape}"
+                raise InputError(f"{stretch.location} has no layer {self.layer}: it holds {held}.")
+            values = np.moveaxis(values, self.layer_axis or 0, 0)[self.layer]
+        if values.dtype.kind not in "fiub" or values.ndim not in (1, 2) or not values.size:
+            way_out = "Store numbers as frames × dimensions."
+            if values.ndim == 3:
+                way_out += " If it holds several layers, choose one or many, as in :layer=1 or :layer=0..2."
+            raise InputError(f"{stretch.location} holds {values.dtype} of shape {values.shape}. {way_out}")
+        return stored._replace(values=values[1:] if self.header and stored.may_have_header else values)
+
+    def _frames(self, stretch: Stretch, stored: Stored, rate: int) -> Frames:
+        """The checked frames of one stretch, with times from its start. `rate` is that of its samples."""
         shape = stored.values.shape
         if self.frames == "one" and stored.values.size != max(shape):
             raise InputError(f"{stretch.location} has the shape {shape}. Store one vector in each file.")
@@ -239,15 +287,25 @@ class Precomputed(FeatureSystem):
         if self.frames == "one":
             middle = stretch.seconds / 2 if np.isfinite(stretch.seconds) else 1e-4
             return Frames(values.repeat(2, axis=0), times_around(np.array([middle])))
-        if stored.times is None:
+        unit, times = str(self.time_unit or stored.time_unit or "s"), None
+        try:
+            if stored.clock and unit != "frames":
+                values, times = with_centres(values, stored.clock, per_second(unit, rate))
+        except ValueError:
+            raise InputError(
+                f"The times in {stretch.location} are not {len(values)} increasing numbers. Store one for "
+                "each frame, and add :frames=columns if those are the array's columns."
+            ) from None
+        if times is None:
             return Frames.at_hop(values, self._hop(stored), self.offset)
-        times = _checked_times(stored.times, len(values), stretch)
         return Frames(values, times if self.offset is None else times - times[0] + self.offset)
 
     def _hop(self, stored: Stored) -> float:
-        return self.hop or stored.hop or USUAL_HOP
+        return self.hop or stored.hop or stored.usual_hop
 
     def _checked_values(self, values: Array, stretch: Stretch) -> Array:
+        if self.fill is not None and values.dtype.kind == "f":
+            values = np.where(np.isfinite(values), values, self.fill)
         if self.units:
             if not (is_whole(values) and 0 <= values.min() <= values.max() < 2**31):
                 raise InputError(
@@ -259,9 +317,7 @@ class Precomputed(FeatureSystem):
             values = np.ascontiguousarray(values, np.float32)
         if not np.isfinite(values).all():
             frame = np.isfinite(values).all(axis=1).argmin()
-            raise InputError(
-                f"{stretch.location} has NaN or infinity in frame {frame}. Store finite numbers."
-            )
+            raise InputError(f"{stretch.location} has NaN or infinity in frame {frame}. {FILLING}")
         return values
 
 
@@ -292,7 +348,7 @@ def _without_filler(frames: Frames, recording: Recording) -> Frames:
     return Frames(frames.values[:count], frames.times[:count], frames.hop)
 
 
-def _refuse_mixed_columns(seen: dict[Stretch, Stored]) -> None:
+def _refuse_mixed_columns(seen: Seen) -> None:
     """Columns are taken by their place, so tables with the same headings must have them in one order."""
     orders = {stored.headings: stretch.location for stretch, stored in seen.items() if stored.headings}
     if len(set(map(frozenset, orders))) < len(orders):
@@ -307,13 +363,3 @@ def _as_rows(values: Array, layout: str | None) -> Array:
     if layout == "columns":
         values = values.T
     return values.reshape(len(values), -1)
-
-
-def _checked_times(times: Array, count: int, stretch: Stretch) -> Array:
-    """Stored times as float64, if there is one for each of `count` frames."""
-    are_numbers = times.shape == (count,) and times.dtype.kind in "fiu" and np.isfinite(times).all()
-    if not are_numbers or (np.diff(times.astype(np.float64)) <= 0).any():
-        raise InputError(
-            f"The times in {stretch.location} are not {count} increasing numbers. Store one for each frame."
-        )
-    return times.astype(np.float64)

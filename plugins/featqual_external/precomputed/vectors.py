@@ -7,21 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from featqual import Array, listed
+from featqual import Array
 
-WRITTEN_LIST = re.compile(r"\s*\[[\s\[]*[-+]?(\d|\.\d|nan|inf)[^\s,]*[\s,]", re.I)
-"""The start of a list of several numbers, as Python, NumPy or JSON writes it."""
-
-
-def vector_column(columns: dict[str, Sequence[Any] | Array]) -> str | None:
-    """The name of the column whose cells are lists of numbers. Raises `ValueError` if there are several."""
-    names = [name for name, cells in columns.items() if any(map(_is_list_of_numbers, cells[:20]))]
-    if len(names) > 1:
-        raise ValueError(f"its columns {listed(names)} all hold lists of numbers, and only one can be read")
-    return names[0] if names else None
+WRITTEN_LIST = re.compile(r"\s*(\[[\s\[]*[-+]?(\d|\.\d|nan|inf)[^\s,]*[\s,]|(\d+ +){4}|(\d+,){4})", re.I)
+"""The start of a list of several numbers, as Python, NumPy or JSON writes it, or of a line of units."""
+Cells = Sequence[Any] | Array
 
 
-def stacked(cells: Sequence[Any] | Array) -> tuple[Array, Array]:
+def vector_columns(columns: dict[str, Cells]) -> dict[str, Cells]:
+    """Those whose cells are lists of numbers."""
+    return {name: cells for name, cells in columns.items() if any(map(_is_list_of_numbers, cells[:20]))}
+
+
+def stacked(cells: Cells) -> tuple[Array, Array]:
     """The cells' vectors as (frames, dimensions), and the row that each comes from."""
     arrays = [_numbers(cell) for cell in cells]
     if all(array.ndim == 1 for array in arrays):
@@ -46,6 +44,8 @@ def _numbers(cell: Any) -> Array:
     if isinstance(cell, str):
         if "..." in cell:
             raise ValueError("its vectors were cut short with '...' when they were written as text")
+        if "[" not in cell:
+            return np.array(cell.replace(",", " ").split(), np.float64)
         # NumPy writes no commas, and ends a whole number with a point.
         numbers = re.sub(r"[^\s,\[\]]+", lambda number: json.dumps(float(number[0])), cell)
         cell = json.loads(re.sub(r"(?<=[\w\]])\s+(?=[-\w\[])", ",", numbers) or "[]")
