@@ -112,7 +112,7 @@ class Misfit:
 
 def find_misfit(ends: Ends, *, in_samples: bool) -> Misfit | None:
     """A ratio or a distance that many annotations share, with the flags that would correct it."""
-    off = ends[np.abs(ends.gaps) > np.clip(0.15 * ends.seconds, EDGE, 2 * EDGE)]
+    off = ends[np.abs(ends.gaps) > 2 * EDGE]
     if not len(off):
         return None
     scaled, unit = _at_one_ratio(off, ends, in_samples) or _near_one_ratio(ends, in_samples) or (None, "")
@@ -124,7 +124,7 @@ def find_misfit(ends: Ends, *, in_samples: bool) -> Misfit | None:
     advice: list[str] = []
     if scaled:
         ratio = np.median(scaled.last / scaled.seconds)
-        how.append(f"at {ratio:.4g} times the audio's length ({100 * ratio:,.0f} %)")
+        how.append(f"at {100 * ratio:,.0f} % of the audio's length, a ratio of {ratio:.4g}")
         advice += _ratio_advice(unit, in_samples)
     if shifted:
         gap = np.median(shifted.gaps)
@@ -150,7 +150,7 @@ def _at_one_ratio(off: Ends, ends: Ends, in_samples: bool) -> tuple[Ends, str] |
     """Those that end with their audio at another speed, and the unit that suits all, if one does."""
     longest = off[off.seconds >= np.quantile(off.seconds, 0.75)]  # on which the edges weigh least
     factor = np.median(longest.seconds / longest.last)
-    found = off[np.abs(off.last * factor - off.seconds) <= EDGE]
+    found = off[np.abs(off.last * factor - off.seconds) <= np.minimum(EDGE, np.abs(off.gaps) / 4)]
     if not len(found):
         return None
     usual = _best_unit(found, _usual_units(found, in_samples))
@@ -172,12 +172,13 @@ def _at_one_ratio(off: Ends, ends: Ends, in_samples: bool) -> tuple[Ends, str] |
 
 def _near_one_ratio(ends: Ends, in_samples: bool) -> tuple[Ends, str] | None:
     """Without a last pause, the ends vary. They still grow with the audio, and all stop far from its end."""
-    if len(ends) < FEWEST_FILES or ends.dense.mean() < 0.5:
+    if len(ends) < 2 or ends.dense.mean() < 0.5:
         return None
     lowest, highest = np.quantile(ends.last / ends.seconds, [0.1, 0.9])
     shortest, longest = np.quantile(ends.seconds, [0.1, 0.9])
-    is_far = 0.1 < highest < MOST_FILLED or 1.15 < lowest < 10
-    if not is_far or highest > 1.35 * lowest or longest < 1.5 * shortest:
+    # Labels may stop early for other reasons, so there must be recordings of many lengths to show a ratio.
+    stop_early = 0.1 < highest < MOST_FILLED and len(ends) >= FEWEST_FILES and longest > 1.5 * shortest
+    if not (stop_early or 1.15 < lowest < 10) or highest > 1.35 * lowest:
         return None
     units = [f"1/{rate}" for rate in USUAL_RATES] if in_samples else WHOLE_FACTORS
     # Speech ends before its audio does, so the unit is the longest with which it all lies inside.

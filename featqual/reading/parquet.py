@@ -41,7 +41,7 @@ def audio_column(path: str) -> str | None:
 
     with _opened(path) as file:
         for field in file.schema_arrow:
-            parts = {part.name for part in field.type} if pa.types.is_struct(field.type) else set()
+            parts = _parts(field)
             if {"array", "sampling_rate"} <= parts:
                 return str(field.name)
             if "bytes" in parts or field.type in (pa.binary(), pa.large_binary()):
@@ -54,12 +54,18 @@ def audio_column(path: str) -> str | None:
     return None
 
 
+def _parts(field: Any) -> set[str]:
+    return {field.type.field(place).name for place in range(field.type.num_fields)}
+
+
 def read_parquet(path: str) -> Any:
-    """A DataFrame of all columns but the audio, with the names of Hugging Face's numbered classes."""
+    """A DataFrame with the names of Hugging Face's numbered classes, and of any audio only its paths."""
     audio = audio_column(path)
     with _opened(path) as file:
         schema = file.schema_arrow
         frame = file.read([name for name in schema.names if name != audio]).to_pandas()
+        if audio and "path" in _parts(schema.field(audio)):
+            frame[audio] = file.read([f"{audio}.path"]).flatten()[0].to_pylist()
         described = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
         for name, feature in described.get("info", {}).get("features", {}).items():
             if name in frame and isinstance(feature, dict) and feature.get("_type") == "ClassLabel":

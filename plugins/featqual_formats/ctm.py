@@ -20,6 +20,7 @@ from featqual_formats.bases import (
 from featqual_formats.ctm_clock import in_seconds, typed_rate
 from featqual_formats.kaldi import DataFolder
 
+TOKEN_KIND = re.compile(r"(?i)(?:\w+-)?lex|frag|fp|misc|noscore|<?na>?|null|unknown")
 NO_SPEAKER = re.compile(r"(?i)<?(?:n/?a|null|none|unknown)>?")
 
 
@@ -91,7 +92,8 @@ def _read_marks(path: str, tier: str, data: DataFolder) -> Table:
     name = _recordings_of_sides(name, side, data)
     label = _named_phones(label, Path(path).with_name("phones.txt"), data.source)
     # The last of eight fields is the speaker, after a confidence and the kind of token.
-    speaker = file.text(7).renamed(lambda text: "" if NO_SPEAKER.fullmatch(text) or " " in text else text)
+    has_speaker = file.text(6).where(TOKEN_KIND.fullmatch) & ~file.text(7).where(NO_SPEAKER.fullmatch)
+    speaker = file.text(7).replaced(~has_speaker, Column.full(len(file)))
     start = file.times(2)
     return Table(
         {

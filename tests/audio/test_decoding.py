@@ -82,6 +82,13 @@ def test_a_file_that_ends_early_is_refused(name, capfd):
     assert name == "mp3.wav" or not capfd.readouterr().err
 
 
+def test_a_stereo_sphere_file_counts_samples_for_each_channel():
+    sound("a.sph", np.column_stack([SPEECH, SPEECH]), format="NIST")
+    assert len(read_audio("a.sph", RATE)) == len(SPEECH)
+    os.truncate("a.sph", os.path.getsize("a.sph") * 4 // 5)
+    assert "shorter than its header says" in refusal(read_audio, "a.sph", RATE)
+
+
 def test_a_playlist_is_not_followed():
     wav("a", SPEECH)
     write("list.m4a", "ffconcat version 1.0\nfile a.wav\n")

@@ -116,7 +116,7 @@ def test_one_unit_serves_where_only_some_audio_was_resampled():
     for name in list(SECONDS)[3:]:
         sound(f"c/{name}.wav", seconds=SECONDS[name], rate=16000)
     message = refusal(rows, "c")
-    assert message.startswith("2 of 5 annotations end at 0.5 times") and "8,000 Hz" in message
+    assert message.startswith("2 of 5 annotations end at 50 %") and "8,000 Hz" in message
     assert_true_times(rows("c", **advised(message, "time-unit")))
 
 
@@ -131,6 +131,23 @@ def test_one_that_misses_its_audio_gets_a_caution():
     corpus("TextGrid", lambda time, name: time * (0.63 if name == "eve/5" else 1))
     (caution,) = inventory("c").cautions
     assert caution.startswith("1 of 5 annotations do not end with their audio: the labels of eve/5.wav")
+
+
+def test_without_a_last_pause_a_few_recordings_of_one_length_show_less():
+    seconds = dict.fromkeys(["ann/1", "bob/2"], 2.0)
+    corpus("wrd", lambda time, name: 2 * time, seconds)
+    assert_true_times(rows("c", **advised(refusal(rows, "c"), "time-unit")), seconds)
+    corpus("wrd", lambda time, name: time / 2, seconds)
+    assert inventory("c").cautions[0].startswith("2 of 2 annotations do not end with their audio")
+
+
+def test_sentences_that_were_cut_out_are_shifted_once():
+    for place in range(4):
+        sound(f"c/{place}.wav", seconds=60, rate=1000)
+        write(f"c/{place}.TextGrid", praat([(100 + n, 101 + n, "ab ba") for n in range(60)]))
+    found = inventory("c", align="letters", top=9)
+    assert (found.table.numbers("start").min(), found.ends.max()) == (0, pytest.approx(60))
+    assert len([note for note in found.notes if "own start" in note]) == 1
 
 
 def chain_ctm(name, length, factor):

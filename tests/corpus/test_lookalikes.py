@@ -62,6 +62,7 @@ def test_signs_that_may_be_meant_stay_apart_with_a_caution(pair):
     found = read(pair)
     assert texts(found, "label") == pair
     assert " and ".join(sorted(pair)) in found.cautions[0]
+    assert ("(Cyrillic)" in found.cautions[0]) == ("а" in pair)
 
 
 @pytest.mark.parametrize("blank", ["<b>", "<blank>", "<blk>", "[PAD]", "-", "|", "▁", "<space>"])

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.corpus.helpers import refusal, sample, texts, words
+from tests.features.material import read_all
 
 CELLS = {
     "a file": lambda path: {"bytes": path.read_bytes(), "path": path.name},
@@ -55,6 +56,17 @@ def test_a_folder_of_shards_is_one_corpus_with_its_sets():
     found = sample(corpus="hub")
     assert heard(found) == expected
     assert texts(found, "set") == ["train"] * 6 + ["test"] * 2
+
+
+def test_its_own_column_of_frames_can_be_scored():
+    words()
+    files = sorted(Path("c").iterdir())
+    frames = {file.name: np.random.default_rng(place).normal(size=(5, 2)) for place, file in enumerate(files)}
+    for name, part in (("train-0-of-2", files[:3]), ("train-1-of-2", files[3:])):
+        shard(f"hub/data/{name}.parquet", part, frames=[frames[file.name].tolist() for file in part])
+    recordings = sample(corpus="hub").recordings
+    for name, found in zip(recordings, read_all(*recordings.values(), path="hub"), strict=True):
+        np.testing.assert_allclose(found.values, frames[name], rtol=1e-6)
 
 
 def test_its_faults_get_short_messages_that_name_it():

@@ -123,7 +123,11 @@ def test_layers_match_transformers(family, options, save, torch, transformers):
         expected = (model.encoder if family == "whisper" else model)(**inputs, output_hidden_states=True)
     for layer, states in [*enumerate(expected.hidden_states), ("none", expected.last_hidden_state)]:
         frames = system("hf", model="model", layer=layer, device="cpu").extract(audio, 16000)
-        assert_allclose(frames.values, states[0, :count], atol=1e-4)
+        values = frames.values
+        # Early releases of transformers 5 give this last layer only after the final normalisation.
+        if options and layer == len(expected.hidden_states) - 1 and states.equal(expected.last_hidden_state):
+            values = model.encoder.layer_norm(torch.tensor(values)).detach()
+        assert_allclose(values, states[0, :count], atol=1e-4)
         assert_allclose(frames.times, first + 0.02 * np.arange(count))
 
 
@@ -139,6 +143,8 @@ def test_codecs_match_transformers(family, save, torch, transformers):
             inputs, **{"bandwidth": 1.2} if family == "encodec" else {}
         ).audio_codes.squeeze()
         latents = getattr(encoded := model.encoder(inputs), "latents", encoded)[0]
+        if hasattr(model, "downsample"):  # early transformers 5 has three parts
+            latents = model.downsample(model.encoder_transformer(encoded.mT)[0].mT)[0]
     sweep = [system("hf", model="model", codebooks=count, device="cpu") for count in ("none", 1, 4)]
     continuous, first, all_four = sweep[0].extract_all(sweep, recording(audio, rate))
     assert_allclose(continuous.values, latents.T, atol=1e-4 * latents.std())

@@ -65,6 +65,12 @@ def test_times_may_be_edges_or_lie_in_a_file_beside():
         assert_allclose(frames.times, TIMES)
 
 
+@pytest.mark.parametrize(("values", "times"), [("a", "a_times"), ("x/a", "timestamps/a"), ("a/x", "a/t")])
+def test_one_file_may_hold_every_recordings_times(values, times):
+    np.savez("all.npz", **{values: VALUES, times: TIMES})
+    assert_allclose(read(unheard("a.wav"), path="all.npz").times, TIMES)
+
+
 def test_frames_numbers_are_no_times_unless_they_fit_as_seconds():
     np.savez("feats/a.npz", values=VALUES, times=np.arange(50))
     assert_allclose(read().times, np.arange(50) / 50 + 0.01)

@@ -102,8 +102,8 @@ def parquet_manifest(source: Source) -> tuple[Any, CorpusReader] | None:
     if len(set(columns.values())) > 1:
         raise InputError(f"The Parquet files in {source.path} are of several data sets. Give one's folder.")
     parts = []
-    for path in columns:
-        part = parquet.read_parquet(path)
+    for path, column in columns.items():
+        part = parquet.read_parquet(path).drop(columns=column, errors="ignore")
         set_name = SET.search(os.path.relpath(path, source.folder))
         parts.append(part.assign(set=set_name[0]) if set_name and "set" not in part else part)
     cells = parquet.audio_cells(list(columns), next(iter(columns.values())))

@@ -13,7 +13,7 @@ from featqual.components.wording import listed
 from featqual.corpus.read.columns import STAND_INS, number, typed_column, visible_columns
 from featqual.corpus.read.corpus import Corpus
 from featqual.corpus.read.filters import side_filters
-from featqual.corpus.read.lookalikes import appearance
+from featqual.corpus.read.lookalikes import appearance, with_script_named
 from featqual.corpus.read.speakers import FOLDERS, SITTING
 from featqual.corpus.read.spellings import groups_alike, loose, quoted_groups
 from featqual.reading.names import AUDIO_FOLDER, SET_FOLDER, plain_name
@@ -60,7 +60,8 @@ def _classes_alike(corpus: Corpus) -> list[list[str]]:
     label, speaker = corpus.table.text("label"), corpus.table.text("speaker")
     groups = groups_alike(label.counts(), key)
     groups = [group for group in groups if not _may_be_phones(group) or _by_speaker(group, label, speaker)]
-    return groups + [group for group in groups_alike(label.counts(), appearance) if group not in groups]
+    others = [group for group in groups_alike(label.counts(), appearance) if group not in groups]
+    return groups + [list(map(with_script_named, group)) for group in others]
 
 
 def _may_be_phones(group: list[str]) -> bool:

@@ -56,11 +56,12 @@ def check_clocks(corpus: Corpus) -> None:
             raise InputError(f"{misfit.problem} {misfit.advice}")
         corpus.cautions.append(misfit.problem)
         return
-    far = ends[(ends.gaps < -FAR) | (ends.closed & (ends.gaps > FAR))]
+    all_stop_halfway = len(ends) > 1 and ends.dense.all() and (ends.last < 0.55 * ends.seconds).all()
+    far = ends[(ends.gaps < -FAR) | ((ends.closed | all_stop_halfway) & (ends.gaps > FAR))]
     if len(far) and not _are_padded(corpus, files, far):
         corpus.cautions.append(
             f"{len(far):,} of {len(ends):,} annotations do not end with their audio: {far.example()}. If the "
-            "audio was cut or resampled after it was labelled, the labels miss their sounds."
+            "audio was since cut or resampled, or the frame shift was wrong, the labels miss their sounds."
         )
 
 

@@ -1,6 +1,7 @@
 """Labels that are one to the eye: in Praat's codes, with stand-ins for IPA, or with unseen marks."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 
 from featqual.components.table import Column
@@ -16,7 +17,7 @@ STAND_INS = {
 }
 """What people type for a sign of the IPA. No transcription uses both, for different sounds."""
 TO_IPA = str.maketrans(STAND_INS | {"ˈ": "ʼ"})  # an apostrophe stands for stress too
-UNSEEN = re.compile("[\u034f\u180b-\u180f\u200c\u200d\ufe00-\ufe0f]")
+UNSEEN = re.compile("[\u034f\u180b-\u180f\u200c\u200d\u2061-\u2064\ufe00-\ufe0f]")
 """Joiners and selectors of a glyph. They belong to some spellings, so `tidy` leaves them in."""
 DOUBTFUL = str.maketrans("аеіјорсхуѕԁАВЕКМНОРСТХαγφονιυ?!", "aeijopcxysdABEKMHOPCTXɑɣɸovɪʋʔǃ", "\u0361")
 """Cyrillic, Greek and other signs that look like these, and the tie bar. They may be meant."""
@@ -35,6 +36,13 @@ def appearance(label: str) -> str:
 def with_marks_shown(label: str) -> str:
     """With any mark that cannot be seen spelt out, as in `\\u200d`."""
     return UNSEEN.sub(lambda mark: ascii(mark[0])[1:-1], label)
+
+
+def with_script_named(label: str) -> str:
+    """With the name of any letter that may pass for a Latin one, as in "а (Cyrillic)"."""
+    foreign = (character for character in label if ord(character) in DOUBTFUL and character.isalpha())
+    scripts = dict.fromkeys(unicodedata.name(character).split()[0].title() for character in foreign)
+    return f"{label} ({', '.join(scripts)})" if scripts else label
 
 
 def respellings(label: Column, typed: Collection[str]) -> dict[str, str]:

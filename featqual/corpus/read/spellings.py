@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from featqual.components.table import Column
+from featqual.components.wording import shortened
 
 WHOLE_FLOAT = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0")
 """How pandas writes the integers of a column that has a gap."""
@@ -50,5 +51,5 @@ def groups_alike(names: Iterable[str], key: Callable[[str], object]) -> list[lis
 
 def quoted_groups(groups: list[list[str]]) -> str:
     """The first groups, as in "A and a; B and b"."""
-    shown = [" and ".join(group[:MOST_GROUPS]) for group in groups[:MOST_GROUPS]]
+    shown = [" and ".join(map(shortened, group[:MOST_GROUPS])) for group in groups[:MOST_GROUPS]]
     return "; ".join([*shown, "…"] if len(groups) > MOST_GROUPS else shown)

@@ -23,6 +23,7 @@ TORCH = (".pt", ".pth")
 CONTAINERS = (".npz", *HDF5, *TORCH, ".mat", ".safetensors")
 H5FEATURES = (("items", "index", "labels"), ("files", "file_index", "times"))
 """In its versions 1.1 and 1.0: the arrays of names, of each one's last row, and of every row's time."""
+TIME_NAMES = ("times", "timestamps")
 LAYER = re.compile(r"\D*(\d+)\D*")
 """A name with one number in it, as `layer_3` or `hidden_states.3`."""
 
@@ -36,6 +37,8 @@ def read_container(file: Path, member: str, store: Store) -> Stored:
     """The features in a file, or in this member of it."""
     with _opened(file) as root:
         held = _member(root, member) if member else root
+        if member and not isinstance(held, Mapping):
+            held, store = {"values": held} | _times_beside(root, member), store._replace(key="values")
         stored = _chosen(held, file, store) if isinstance(held, Mapping) else Stored(_array(held))
     return stored._replace(values=infer_type(stored.values)) if file.suffix.lower() == ".mat" else stored
 
@@ -56,7 +59,8 @@ def container_entries(file: Path) -> Iterator[tuple[str, Location]]:
         else:
             raise InputError(f"{file} holds one array. Name the folder that holds every recording's.")
     for name in dict.fromkeys(names):
-        yield name, Location(file, name, partial(read_container, file, name))
+        if name.partition("/")[0] not in TIME_NAMES:
+            yield name, Location(file, name, partial(read_container, file, name))
 
 
 def _h5features(file: Path, group: Any) -> Iterator[tuple[str, Location]]:
@@ -80,6 +84,17 @@ def _member(root: Mapping[Any, Any], name: str) -> Any:
     if name.isdigit() and int(name) in root:
         return root[int(name)]
     return {key.removeprefix(f"{name}/"): root[key] for key in root if str(key).startswith(f"{name}/")}
+
+
+def _times_beside(root: Mapping[Any, Any], member: str) -> dict[str, Any]:
+    """Those of `features/a` may be called `features/a_times`, or `times/a`."""
+    inner = member.partition("/")[2] or member
+    return {
+        name: root[key]
+        for name in TIME_NAMES
+        for key in (f"{member}_{name}", f"{member}.{name}", f"{name}/{inner}")
+        if key in root
+    }
 
 
 def _chosen(held: Mapping[Any, Any], file: Path, store: Store) -> Stored:

@@ -1,6 +1,7 @@
 """Finding what is stored under a name, in a folder or in one file that holds every recording."""
 
 import os
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -21,6 +22,7 @@ from featqual_external.precomputed.tables import TABLES, UNIT_FILES, read_tables
 
 KALDI = (".ark", ".scp")
 KALDI_SCRIPTS = ("feats.scp", "xvector.scp", "ivector.scp")
+HUB_SHARD = re.compile(r".+-\d+-of-\d+.*\.(parquet|safetensors)")
 RECORDS = (".jsonl", ".json")
 
 
@@ -156,7 +158,7 @@ def _all_members(root: Stamp, store: Store) -> Members:
 
 
 def _collections(root: Path, names: Path | None) -> list[Path]:
-    """The files that hold many recordings: the root; or a folder's Kaldi files, units or fairseq dumps."""
+    """The files that hold many recordings: the root; or a folder's Kaldi files, shards or units."""
     if not root.is_dir():
         return [root]
     if scripts := [root / name for name in KALDI_SCRIPTS if (root / name).is_file()]:
@@ -164,6 +166,8 @@ def _collections(root: Path, names: Path | None) -> list[Path]:
     files = sorted(root.glob("[!.]*.*"))
     if archives := [file for file in files if file.suffix == ".ark"]:
         return archives
+    if shards := [file for file in (*files, *sorted(root.glob("data/*"))) if HUB_SHARD.fullmatch(file.name)]:
+        return shards
     dumps = [file for file in files if file.suffix in lines.LENGTHS and file.with_suffix(".npy").is_file()]
     units = [file for file in files if file.suffix in UNIT_FILES]
     if units and not (lines.list_for(units[0], names) or lines.has_several_lines(units[0])):

@@ -108,9 +108,9 @@ class Precomputed(FeatureSystem):
         """With the options that were left open settled from some files, which are checked."""
         forget()
         system = self
-        if recordings and not self.names and not has_cuts(self._store()):
-            with_cuts = replace(self, names=recordings[0].listed_in)
-            system = with_cuts if has_cuts(with_cuts._store()) else self
+        corpus = recordings[0].listed_in if recordings else None
+        if not self.names and not has_cuts(self._store()) and has_cuts(self._store()._replace(names=corpus)):
+            system = replace(self, names=corpus)
         owners = find_all_stretches(system._store(), recordings)
         if not owners:
             return system
