@@ -38,7 +38,8 @@ def write_audio(folder: Path, names: list[str], seconds: float) -> None:
         if number % 100:
             (folder / name).hardlink_to(folder / names[number - 1])
         else:
-            soundfile.write(folder / name, np.full(round(1000 * seconds), 0.1), 1000)
+            noise = np.random.default_rng(number).uniform(-0.5, 0.5, round(1000 * seconds))
+            soundfile.write(folder / name, noise, 1000)
 
 
 def files(folder: Path, count: int) -> Cost:

@@ -85,10 +85,15 @@ def audio_cells(paths: Sequence[str], column: str) -> Any:
         with _opened(paths[0]) as file:
             schema = pa.schema([file.schema_arrow.field(column)])
         with pa.ipc.new_stream(spool, schema) as writer:
-            for path in paths:
-                with _opened(path) as file:
-                    for batch in file.iter_batches(ROWS_PER_BATCH, columns=[column]):
-                        writer.write(batch.cast(schema))
+            for batch in _batches(paths, schema):
+                writer.write(batch)
         spool.flush()
         mapped = mmap.mmap(spool.fileno(), 0, access=mmap.ACCESS_READ)
     return pa.ipc.open_stream(pa.py_buffer(mapped)).read_all()[column]
+
+
+def _batches(paths: Sequence[str], schema: Any) -> Iterator[Any]:
+    for path in paths:
+        with _opened(path) as file:
+            for batch in file.iter_batches(ROWS_PER_BATCH, columns=schema.names):
+                yield batch.cast(schema)

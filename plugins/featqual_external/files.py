@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +28,12 @@ def digest(files: Iterable[Path]) -> str:
     """A hash of the files' names and contents."""
     whole = hashlib.sha256()
     for file in files:
-        with file.open("rb") as stream:
-            whole.update(os.fsencode(file) + b"\0" + hashlib.file_digest(stream, "sha256").digest())
+        whole.update(os.fsencode(file) + b"\0" + _contents_digest(stamp(file)))
     return whole.hexdigest()
+
+
+@lru_cache(maxsize=2**18)
+def _contents_digest(stamped: Stamp) -> bytes:
+    """Remembered, since each layer of a sweep asks for the same files."""
+    with stamped.path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").digest()

@@ -1,6 +1,7 @@
 """NIST's time-marked transcripts, alone or with the Kaldi data folder that they were made from."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,9 +39,13 @@ class Ctm(ColumnReader):
     def contents(self, source: Source) -> Contents:
         data = _data_folder(source)
         notes = data.notes()
-        parts = []
+        paths_by_tier = defaultdict(list)
         for path, tier in files_with_tiers(source, ".ctm"):
-            marks, note = in_seconds(_read_marks(path, tier, data), path, data, self)
+            paths_by_tier[tier].append(path)
+        parts = []
+        for tier, paths in paths_by_tier.items():
+            marks = joined([_read_marks(path, tier, data) for path in paths])
+            marks, note = in_seconds(marks, paths[0], data, self)
             parts.append(marks)
             notes += note
         marks = counted_from_one(joined(parts))

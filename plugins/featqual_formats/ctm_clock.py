@@ -24,7 +24,7 @@ def typed_rate(source: Source) -> float:
 
 
 def in_seconds(marks: Table, path: str, data: DataFolder, reader: CorpusReader) -> tuple[Table, list[str]]:
-    """One file's marks, whose `audio` names an utterance or a recording, and any note on a change."""
+    """One tier's marks, whose `audio` names an utterance or a recording, and any note on a change."""
     source = data.source
     start, end = marks.numbers("start"), marks.numbers("end")
     factor, notes = 1 / typed_rate(source), []
@@ -40,7 +40,7 @@ def in_seconds(marks: Table, path: str, data: DataFolder, reader: CorpusReader) 
             and (spans.numbers("last") * subsampling < seconds + OVERRUN)[known].all()
         ):
             factor = subsampling
-            notes.append(f"The times of {Path(path).name} were multiplied by its {FACTOR_FILE}, {factor:g}.")
+            notes.append(f"The CTM's times were multiplied by the model's {FACTOR_FILE}, {factor:g}.")
         elif data.has("segments") and source.time_shift is None:
             # The core sees only whole recordings, and these times count from each utterance's start.
             ends = Ends.of(spans, seconds, np.ones(len(spans)))

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from numbers import Real
-from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -64,10 +63,13 @@ class AudioInMemory(CorpusReader):
 @contextmanager
 def _as_file(encoded: bytes) -> Iterator[str]:
     """As a file, it is read by the same decoders and checks as any other audio."""
-    with tempfile.TemporaryDirectory(prefix="featqual-") as folder:
-        file = Path(folder, "audio")
-        file.write_bytes(encoded)
-        yield str(file)
+    descriptor, path = tempfile.mkstemp(prefix="featqual-")
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(encoded)
+        yield path
+    finally:
+        os.remove(path)
 
 
 def _samples(cell: Mapping[str, Any], path: str) -> tuple[Array, int]:

@@ -3,7 +3,7 @@
 import io
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from importlib.util import find_spec
@@ -36,10 +36,10 @@ def is_layer(name: str, layer: int | None) -> bool:
 def read_container(file: Path, member: str, store: Store) -> Stored:
     """The features in a file, or in this member of it."""
     with _opened(file) as root:
-        held = _member(root, member) if member else root
+        held = root[member] if member else root
         if member and not isinstance(held, Mapping):
             held, store = {"values": held} | _times_beside(root, member), store._replace(key="values")
-        stored = _chosen(held, file, store) if isinstance(held, Mapping) else Stored(_array(held))
+        stored = _chosen(_by_name(held), file, store) if isinstance(held, Mapping) else Stored(_array(held))
     return stored._replace(values=infer_type(stored.values)) if file.suffix.lower() == ".mat" else stored
 
 
@@ -53,9 +53,8 @@ def container_entries(file: Path) -> Iterator[tuple[str, Location]]:
             if entries := [entry for group in groups for entry in _h5features(file, root[group or "/"])]:
                 yield from entries
                 return
-        elif isinstance(root, Mapping):
-            names += map(str, root)
-            names += [name.rpartition("/")[0] for name in names if "/" in name]
+        elif isinstance(root, _Arrays):
+            names += [*root, *root.groups]
         else:
             raise InputError(f"{file} holds one array. Name the folder that holds every recording's.")
     for name in dict.fromkeys(names):
@@ -77,16 +76,7 @@ def _h5features(file: Path, group: Any) -> Iterator[tuple[str, Location]]:
                 yield name, Location(file, member, partial(load, group.name, times, slice(first, end)))
 
 
-def _member(root: Mapping[Any, Any], name: str) -> Any:
-    """A flat file has groups too: `a/values` and `a/times` are the group `a`."""
-    if name in root:
-        return root[name]
-    if name.isdigit() and int(name) in root:
-        return root[int(name)]
-    return {key.removeprefix(f"{name}/"): root[key] for key in root if str(key).startswith(f"{name}/")}
-
-
-def _times_beside(root: Mapping[Any, Any], member: str) -> dict[str, Any]:
+def _times_beside(root: Mapping[str, Any], member: str) -> dict[str, Any]:
     """Those of `features/a` may be called `features/a_times`, or `times/a`."""
     inner = member.partition("/")[2] or member
     return {
@@ -97,20 +87,12 @@ def _times_beside(root: Mapping[Any, Any], member: str) -> dict[str, Any]:
     }
 
 
-def _chosen(held: Mapping[Any, Any], file: Path, store: Store) -> Stored:
+def _chosen(held: Mapping[str, Any], file: Path, store: Store) -> Stored:
     """The array that `key` or `layer` names, or else the only one; with any times beside it."""
-    keys = {str(key): key for key in held}
-    time_names = [name for name in keys if role_and_unit(name)[0] and name != store.key]
-    names = [name for name in keys if name not in time_names]
-    if len(names) > 1:  # single values, such as a rate, may lie beside the features
-        names = [name for name in names if name == store.key or _size(held[keys[name]]) > 1]
-    layers = [name for name in names if is_layer(name, store.layer)] if not store.key else []
-    if store.key:
-        key = store.key
-    elif len(layers) == 1:
-        (key,) = layers
-    else:
-        key = names[0] if len(names) == 1 else "values"
+    time_names = [name for name in held if role_and_unit(name)[0] and name != store.key]
+    names = [name for name in held if name not in time_names]
+    layers = [] if store.key else [name for name in names if is_layer(name, store.layer)]
+    key = store.key or (layers[0] if len(layers) == 1 else _only_array(held, names))
     if key not in names:
         are_layers = len(list(filter(LAYER.fullmatch, names))) > 1
         way_out = "Choose by number, as in :layer=1, or with" if are_layers else "Name one with"
@@ -118,18 +100,26 @@ def _chosen(held: Mapping[Any, Any], file: Path, store: Store) -> Stored:
         raise InputError(
             f"{file} has no {wanted}; it holds {listed(names, 20) or 'nothing else'}. {way_out} :key=NAME."
         )
-    if isinstance(chosen := held[keys[key]], Mapping):
-        stored = _chosen(chosen, file, store._replace(key=None, layer=None if layers else store.layer))
+    if isinstance(chosen := held[key], Mapping):
+        stored = _chosen(
+            _by_name(chosen), file, store._replace(key=None, layer=None if layers else store.layer)
+        )
     else:
         stored = Stored(_array(chosen))
     for name in time_names:
-        role, unit = role_and_unit(name)
-        times = _array(held[keys[name]])
+        (role, unit), times = role_and_unit(name), _array(held[name])
         # A single value is no clock, and starts and ends of another number may be those of words.
         if times.size > 1 and (role == "time" or len(times) in stored.values.shape):
             clock = clock_of(times, len(times) if times.shape[1:] == (2,) else len(stored.values), role)
             stored = stored._replace(clock={**stored.clock, **clock}, time_unit=unit or stored.time_unit)
     return stored._replace(is_one_layer=stored.is_one_layer or key in layers)
+
+
+def _only_array(held: Mapping[str, Any], names: list[str]) -> str:
+    """Its name, or else `values`. Single values, such as a rate, may lie beside it."""
+    if len(names) > 1 and "values" not in names:
+        names = [name for name in names if _size(held[name]) > 1]
+    return names[0] if len(names) == 1 else "values"
 
 
 def _size(held: Any) -> float:
@@ -146,34 +136,46 @@ def _array(held: Any) -> Any:
     return array.T if "MATLAB_class" in getattr(held, "attrs", ()) else array
 
 
-class _Tensors(Mapping[str, Any]):
-    """A safetensors file, whose tensors are read as they are asked for."""
+class _Arrays(Mapping[str, Any]):
+    """Arrays that are read as they are asked for. As in HDF5, `a/values` and `a/times` are a group `a`."""
 
-    def __init__(self, file: Path) -> None:
-        self._file = _open_tensors(file, "numpy")
-        self._names = dict.fromkeys(self._file.keys())
-        if any(
-            "BF" in self._file.get_slice(name).get_dtype() for name in self._names
-        ):  # NumPy has no bfloat16
-            _require_torch(file)
-            self._file = _open_tensors(file, "pt")
+    def __init__(self, keys: Mapping[str, Any], read: Callable[[Any], Any]) -> None:
+        self._keys, self._read = keys, read
+        self.groups: dict[str, dict[str, Any]] = {}
+        for name, key in keys.items():
+            if "/" in name:
+                group, _, last = name.rpartition("/")
+                self.groups.setdefault(group, {})[last] = key
 
     def __getitem__(self, name: str) -> Any:
-        if name not in self._names:
-            raise KeyError(name)
-        return self._file.get_tensor(name)
+        return self._read(self._keys[name]) if name in self._keys else _Arrays(self.groups[name], self._read)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._keys
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
+        return iter(self._keys)
 
     def __len__(self) -> int:
-        return len(self._names)
+        return len(self._keys)
 
 
-def _open_tensors(file: Path, framework: str) -> Any:
+def _by_name(held: Any) -> Any:
+    """A mapping's arrays under names that are text, whatever its keys are. Anything else stays as it is."""
+    return _Arrays({str(key): key for key in held}, held.__getitem__) if isinstance(held, Mapping) else held
+
+
+def _tensors(file: Path) -> _Arrays:
     from safetensors import safe_open
 
-    return safe_open(file, framework)
+    opener: Any = safe_open
+    opened = opener(file, "numpy")
+    keys = opened.keys()
+    names = dict(zip(keys, keys, strict=True))
+    if any(opened.get_slice(name).get_dtype() == "BF16" for name in names):  # NumPy has no such type
+        _require_torch(file)
+        opened = opener(file, "pt")
+    return _Arrays(names, opened.get_tensor)
 
 
 @contextmanager
@@ -193,17 +195,17 @@ def _load(stamped: Stamp) -> Any:
     """Remembered, since one file may hold every recording."""
     file = stamped.path
     if file.suffix.lower() == ".safetensors":
-        return _Tensors(file)
+        return _tensors(file)
     if file.suffix.lower() == ".mat":
         from scipy.io import loadmat
 
-        return {name: array for name, array in loadmat(file).items() if not name.startswith("__")}
+        return _by_name({name: array for name, array in loadmat(file).items() if not name.startswith("__")})
     if file.suffix.lower() in TORCH:
         _require_torch(file)
         import torch
 
-        return torch.load(file, "cpu", weights_only=True)
-    return np.load(io.BytesIO(file.read_bytes()), allow_pickle=False)
+        return _by_name(torch.load(file, "cpu", weights_only=True))
+    return _by_name(np.load(io.BytesIO(file.read_bytes()), allow_pickle=False))
 
 
 def _require_torch(file: Path) -> None:

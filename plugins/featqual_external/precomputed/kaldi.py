@@ -15,6 +15,7 @@ from featqual_external.precomputed.location import Location
 from featqual_external.precomputed.stored import Store, Stored
 
 USUAL_HOP = 0.01
+FRAME_SHIFT = "frame_shift"
 UNCOMPRESSED = {b"FM": "<f4", b"DM": "<f8", b"FV": "<f4", b"DV": "<f8"}
 COMPRESSED = {b"CM": "u1", b"CM2": "<u2", b"CM3": "u1"}
 INTEGER = np.dtype([("size", "u1"), ("value", "<i4")])
@@ -25,15 +26,13 @@ SCRIPT_LINE = re.compile(r"(\S+)\s+([^|]+?)(?::(\d+))?(?:\[((?:\d+:\d+|:)(?:,(?:
 
 def entries(file: Path) -> Iterator[tuple[str, Location]]:
     """Each key in an archive or a `.scp` file. A data folder says its hop in the file `frame_shift`."""
-    shift = file.with_name("frame_shift")
+    shift = file.with_name(FRAME_SHIFT)
     hop = _frame_shift(shift) if shift.is_file() else None
     listing = _script_entries if file.suffix.lower() == ".scp" else _archive_entries
     for key, archive, offset, ranges in listing(file):
         yield (
             key,
-            Location(
-                archive, key, partial(_stored, archive, offset, ranges, hop), (offset, ranges), (shift,)
-            ),
+            Location(archive, key, partial(_stored, archive, offset, ranges, hop), (offset, ranges)),
         )
 
 

@@ -49,7 +49,7 @@ def stored_cuts(manifest: Path, below: Path | None) -> Iterator[Cut]:
             if storage := storages[written]:
                 file = storage / key if is_folder else storage
                 load = partial(_load, kind, file, key, float(features["frame_shift"]))
-                location = Location(file, "" if is_folder else cut["id"], load, key, (manifest,))
+                location = Location(file, "" if is_folder else cut["id"], load, key)
                 start = float(features["start"])
                 yield Cut(location, *_recording(cut), start, start + float(features["duration"]))
 

@@ -1,5 +1,6 @@
 """Files with a line for each recording: its units, or in fairseq's dumps its number of frames."""
 
+import glob
 import itertools
 import re
 from collections.abc import Iterator
@@ -48,6 +49,14 @@ def list_for(file: Path, names: Path | None) -> Path | None:
     return listing if listing.is_file() and listing != file else None
 
 
+def companions(file: Path, names: Path | None) -> list[Path]:
+    """The files that may be read with this one: its other shards, their arrays or counts, and their list."""
+    stem = glob.escape(part_of(file))
+    found = [*file.parent.glob(f"{stem}.*"), *file.parent.glob(f"{stem}_*_*.*"), list_for(file, names)]
+    endings = (".npy", *LENGTHS) if file.suffix in (".npy", *LENGTHS) else (file.suffix,)
+    return sorted(path for path in found if path and (path.suffix in endings or path == found[-1]))
+
+
 def holds_unit_lines(file: Path) -> bool:
     """Whether a file starts with lines of units. Rows of one width between commas or tabs are a table's."""
     lines = list(filter(str.strip, peek(str(file)).split("\n")))[:FIRST_LINES]
@@ -81,9 +90,9 @@ def unit_entries(file: Path, names: Path | None) -> Iterator[tuple[str, Location
         for name, (shard, line, text) in zip(starts, lines, strict=True):
             yield name, Location(shard, name, partial(_units, _split(text)[1], line), line)
         return
-    listing = _require_list(listing, file, len(paths), len(lines))
+    _require_list(listing, file, len(paths), len(lines))
     for path, (shard, line, text) in zip(paths, lines, strict=True):
-        yield path, Location(shard, Path(path).name, partial(_units, text, line), line, (listing,))
+        yield path, Location(shard, Path(path).name, partial(_units, text, line), line)
 
 
 def dump_entries(lengths: Path, names: Path | None) -> Iterator[tuple[str, Location]]:
@@ -97,14 +106,14 @@ def dump_entries(lengths: Path, names: Path | None) -> Iterator[tuple[str, Locat
             raise InputError(
                 f"{shard} does not add up to the {rows:,} frames of {array.name}. Dump both again."
             )
-        parts += [(shard, array, first, end) for first, end in itertools.pairwise([0, *ends])]
+        parts += [(array, first, end) for first, end in itertools.pairwise([0, *ends])]
     listing = list_for(lengths, names)
     paths = _listed_paths(listing) if listing else []
-    listing = _require_list(listing, lengths, len(paths), len(parts))
-    for path, (shard, array, first, end) in zip(paths, parts, strict=True):
+    _require_list(listing, lengths, len(paths), len(parts))
+    for path, (array, first, end) in zip(paths, parts, strict=True):
         yield (
             path,
-            Location(array, Path(path).name, partial(_rows, array, first, end), first, (listing, shard)),
+            Location(array, Path(path).name, partial(_rows, array, first, end), first),
         )
 
 
@@ -140,7 +149,7 @@ def _listed_paths(listing: Path) -> list[str]:
     return paths
 
 
-def _require_list(listing: Path | None, file: Path, listed: int, lines: int) -> Path:
+def _require_list(listing: Path | None, file: Path, listed: int, lines: int) -> None:
     if listing is None:
         raise InputError(
             f"The lines of {file} have no names. Give the list of recordings that they follow, as in "
@@ -151,4 +160,3 @@ def _require_list(listing: Path | None, file: Path, listed: int, lines: int) -> 
             f"{file} has {counted(lines, 'line')} in all, but {listing} lists "
             f"{counted(listed, 'recording')}. Give the list that it was made from, with :names=FILE."
         )
-    return listing

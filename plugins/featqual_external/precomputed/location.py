@@ -20,8 +20,6 @@ class Location:
     load: Callable[[Store], Stored] = field(compare=False)
     place: object = None
     """What tells it from another of that name in the file."""
-    listed_in: tuple[Path, ...] = field(default=(), compare=False)
-    """The other files that it rests on."""
 
     def __str__(self) -> str:
         return f"{self.file}:{shortened(self.member)}" if self.member else str(self.file)

@@ -96,8 +96,9 @@ def _locations_in(file: Path, name: str) -> list[Location]:
     """The file itself; or of an archive, the entry of this name, or else all its entries."""
     if file.suffix.lower() != ".ark":
         return [folders.file_location(file)]
-    members = _members(Store(file)).by_name
-    return members.get(name) or list(chain.from_iterable(members.values()))
+    with reading(file):
+        entries = list(kaldi.entries(file))
+    return [location for key, location in entries if key == name] or [location for _, location in entries]
 
 
 def find_cuts(store: Store, names: Iterable[str], path: Path) -> list[Cut]:
@@ -137,24 +138,43 @@ def all_files(store: Store) -> list[Path]:
     """Every file that features could be read from, sorted."""
     below = map(Path, walk(store.root)) if store.root.is_dir() else []
     files = {file for file in below if file.suffix.lower() in (*folders.BINARY, *TABLES, *KALDI, *RECORDS)}
-    cuts = chain.from_iterable(_cuts(stamp(store.root), store.names)[0].values())
-    locations = [cut.location for cut in cuts] or chain.from_iterable(_members(store).by_name.values())
-    for location in locations:  # these may lie anywhere
-        files.update((location.file, *location.listed_in))
-    return sorted(filter(Path.is_file, {store.root, *files}))
+    if cuts := list(chain.from_iterable(_cuts(stamp(store.root), store.names)[0].values())):
+        files.update(cuts_files(store.root) or cuts_files(store.names or store.root))
+        locations = [cut.location for cut in cuts]
+    else:
+        for file in _collections(store.root, store.names):
+            files.update(_read_with(file, store.names))
+        locations = list(chain.from_iterable(_members(store).by_name.values()))
+    files.update(location.file for location in locations)  # these may lie anywhere
+    return sorted(filter(Path.is_file, files))
 
 
 def _members(store: Store) -> Members:
     return _all_members(stamp(store.root), store._replace(key=None, layer=None))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=16)
 def _all_members(root: Stamp, store: Store) -> Members:
+    files = _collections(root.path, store.names)
+    stamps = (stamp(path) for file in files for path in _read_with(file, store.names))
+    return _members_of(tuple(files), store, tuple(stamps))
+
+
+@lru_cache(maxsize=16)
+def _members_of(files: tuple[Path, ...], store: Store, stamps: tuple[Stamp, ...]) -> Members:
+    """Remembered for as long as the files are unchanged, which is all that `stamps` is for."""
     entries: list[tuple[str, Location]] = []
-    for file in _collections(root.path, store.names):
+    for file in files:
         with reading(file):
             entries += _entries(file, store)
     return Members(entries)
+
+
+def _read_with(file: Path, names: Path | None) -> list[Path]:
+    """A file about many recordings, and those beside it that say what it holds."""
+    if file.suffix.lower() in KALDI:
+        return list(filter(Path.is_file, [file, file.with_name(kaldi.FRAME_SHIFT)]))
+    return [file] if file.suffix.lower() in CONTAINERS else [file, *lines.companions(file, names)]
 
 
 def _collections(root: Path, names: Path | None) -> list[Path]:

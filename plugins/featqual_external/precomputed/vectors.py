@@ -44,8 +44,8 @@ def _numbers(cell: Any) -> Array:
     if isinstance(cell, str):
         if "..." in cell:
             raise ValueError("its vectors were cut short with '...' when they were written as text")
-        if "[" not in cell:
-            return np.array(cell.replace(",", " ").split(), np.float64)
+        if cell.count("[") < 2:
+            return np.array(cell.strip().strip("[]").replace(",", " ").split(), np.float64)
         # NumPy writes no commas, and ends a whole number with a point.
         numbers = re.sub(r"[^\s,\[\]]+", lambda number: json.dumps(float(number[0])), cell)
         cell = json.loads(re.sub(r"(?<=[\w\]])\s+(?=[-\w\[])", ",", numbers) or "[]")
