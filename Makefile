@@ -4,7 +4,7 @@ BIN = $(VENV)/bin
 PIP_INSTALL ?= $(BIN)/python -m pip install
 INSTALL = $(PIP_INSTALL) --quiet --no-compile --constraint requirements.lock --editable
 
-.PHONY: demo test lint bench extras docs site lock
+.PHONY: demo test lint bench extras docs site lock lowest
 
 demo: $(VENV)/.base
 	$(BIN)/featqual run
@@ -33,6 +33,14 @@ site: $(VENV)/.dev
 lock:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-annotate \
 		--no-emit-package featqual --custom-compile-command "make lock" --output-file requirements.lock
+
+# The tests with each direct dependency at its lower bound. It needs uv.
+lowest:
+	uv venv --quiet --seed --clear --python 3.11 .venv-lowest
+	uv pip compile pyproject.toml --extra ssl --extra cluster --resolution lowest-direct --no-deps --quiet \
+		--python .venv-lowest --output-file .venv-lowest/bounds.txt
+	uv pip install --quiet --python .venv-lowest --constraint .venv-lowest/bounds.txt --editable ".[dev,ssl]"
+	.venv-lowest/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

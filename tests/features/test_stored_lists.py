@@ -87,8 +87,22 @@ def test_lines_that_do_not_match_their_list_are_refused():
     write("train.tsv", LIST)
     write("train.km", unit_lines(names=reversed(UNITS)))
     assert "the audio lasts" in refusal(read_all, *RECORDINGS, path="train.km")
-    write("train_0_2.km", unit_lines())
-    assert "train_1_2.km is missing" in refusal(read_all, *RECORDINGS, path="train_0_2.km")
+    write("train_0_2.km", unit_lines(names=["ann/u1"]))
+    assert "any shard that is missing" in refusal(read_all, *RECORDINGS, path="train_0_2.km")
+
+
+def test_a_layer_and_a_number_of_units_in_a_name_are_no_shard():
+    for layer in (6, 9):
+        write(f"feats/hubert_{layer}_100.km", unit_lines("{name} {units}"))
+    assert_gives(UNITS, path="feats/hubert_6_100.km")
+    assert "name one with path=" in refusal(read_all, *RECORDINGS)
+
+
+def test_a_bare_name_is_found_in_another_folder_unless_that_is_another_speakers():
+    write("units.txt", unit_lines("{path} {units}"))
+    assert len(read_all(unheard("eve/u1.wav"), path="units.txt")[0].values) == 50
+    Path("ann").mkdir()
+    assert "no features for eve/u1.wav" in refusal(read_all, unheard("eve/u1.wav"), path="units.txt")
 
 
 def test_a_folder_may_have_a_line_of_units_for_each_recording():

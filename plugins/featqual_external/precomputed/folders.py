@@ -80,7 +80,7 @@ def _read_file(file: Path, store: Store) -> Stored:
         values, hop = read_parameters(file.read_bytes())
         stored = Stored(values, hop=hop)
     elif suffix == ".npy":
-        stored = Stored(np.load(file, None if store.layer is None else "r", allow_pickle=False))
+        stored = Stored(np.load(file, allow_pickle=False))
     else:
         stored = read_container(file, "", store)
     beside = _listing(stamp(file.parent))[1].get(_name(file))

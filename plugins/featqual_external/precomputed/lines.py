@@ -28,25 +28,32 @@ def part_of(file: Path) -> str:
 
 
 def shards_of(file: Path) -> list[Path]:
-    """The file, or all the shards of which it is one, in order."""
+    """All the shards of which the file is one, in order. Without them all, its numbers may mean anything."""
     stem, _, ending = file.name.partition(".")
     if stem == part_of(file):
         return [file]
     count = int(stem.rpartition("_")[2])
-    shards = []
-    for rank in range(count):
-        shards.append(file.with_name(f"{part_of(file)}_{rank}_{count}.{ending}"))
-        if not shards[-1].is_file():
-            raise InputError(f"{shards[-1]} is missing, and is one of {count} shards. Dump it too.")
-    return shards
+    names = (f"{part_of(file)}_{rank}_{count}.{ending}" for rank in range(count))
+    shards = list(itertools.takewhile(Path.is_file, map(file.with_name, names)))
+    return shards if len(shards) == count else [file]
 
 
 def list_for(file: Path, names: Path | None) -> Path | None:
     """The list of recordings that `names` gives for this file, or else the one that lies beside it."""
     if names and not names.is_dir():
         return names
-    listing = (names or file.parent) / f"{part_of(file)}.tsv"
-    return listing if listing.is_file() and listing != file else None
+    lists = [(names or file.parent) / f"{stem}.tsv" for stem in (file.stem, part_of(file))]
+    return next((path for path in lists if path.is_file() and path != file), None)
+
+
+def wholes(files: list[Path]) -> list[Path]:
+    """One file for each set of shards: the one that they were joined into, or else the first."""
+    firsts = set()
+    for file in files:
+        first, *others = shards_of(file)
+        joined = file.with_name(f"{part_of(file)}.{file.name.partition('.')[2]}")
+        firsts.add(joined if joined in files and (others or file.stem.endswith("_0_1")) else first)
+    return sorted(firsts)
 
 
 def companions(file: Path, names: Path | None) -> list[Path]:
@@ -158,5 +165,6 @@ def _require_list(listing: Path | None, file: Path, listed: int, lines: int) -> 
     if listed != lines:
         raise InputError(
             f"{file} has {counted(lines, 'line')} in all, but {listing} lists "
-            f"{counted(listed, 'recording')}. Give the list that it was made from, with :names=FILE."
+            f"{counted(listed, 'recording')}. Add any shard that is missing, or give the right list with "
+            ":names=FILE."
         )

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from featqual_external.precomputed.sources import (
     find_by_ending,
     find_by_name,
     find_cuts,
-    find_member,
+    find_elsewhere,
     has_cuts,
 )
 from featqual_external.precomputed.stored import Store
@@ -89,7 +90,7 @@ def _by_path(store: Store, recording: Recording) -> list[Stretch]:
     for find, names in (
         (find_by_name, paths + bare_names),
         (find_by_ending, paths),
-        (find_member, bare_names),
+        (partial(find_elsewhere, recording.path), bare_names),
     ):
         for name in dict.fromkeys(names):
             if location := _only(find(store, name), recording.id):

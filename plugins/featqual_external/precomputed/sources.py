@@ -36,6 +36,11 @@ class Members:
             self.by_name[name].append(location)
 
     @cached_property
+    def folders(self) -> set[str]:
+        """The last folder of each name that has one."""
+        return {name.split("/")[-2] for name in self.by_name if "/" in name}
+
+    @cached_property
     def by_path(self) -> PathIndex[Location]:
         """Under their names, without an audio file's extension."""
         return PathIndex((_bare(name), each) for name, found in self.by_name.items() for each in found)
@@ -60,11 +65,25 @@ def find_by_name(store: Store, name: str) -> list[Location]:
 def find_by_ending(store: Store, path: str) -> list[Location]:
     """What is stored under a longer path that ends like this one, or under the end of this one."""
     files = folders.files_ending_with(store.root, path) if store.root.is_dir() else []
-    return [location for file in files for location in _locations_in(file, path)] or find_member(store, path)
+    return [location for file in files for location in _locations_in(file, path)] or _find_member(store, path)
 
 
-def find_member(store: Store, path: str) -> list[Location]:
-    """The same in the files that hold many recordings, whose paths may start anywhere above the corpus."""
+def find_elsewhere(audio: Path, store: Store, name: str) -> list[Location]:
+    """What a list has under this bare name in other folders, unless those are the corpus's own.
+
+    Then `bdl/a` is another recording than `slt/a`.
+    """
+    above = audio.parent.parent
+    own = _names_in(stamp(above)) if above.is_dir() else {audio.parent.name}
+    return _find_member(store, name) if _members(store).folders.isdisjoint(own) else []
+
+
+@lru_cache(maxsize=64)
+def _names_in(folder: Stamp) -> set[str]:
+    return set(os.listdir(folder.path))
+
+
+def _find_member(store: Store, path: str) -> list[Location]:
     index = _members(store).by_path
     return _narrowed(index.ending_with(path) or index.at_end_of(path, 2), store)
 
@@ -192,10 +211,8 @@ def _collections(root: Path, names: Path | None) -> list[Path]:
     units = [file for file in files if file.suffix in UNIT_FILES]
     if units and not (lines.list_for(units[0], names) or lines.has_several_lines(units[0])):
         units = []  # there is one for each recording
-    # One file stands for all its shards. Where they were also joined, that file is listed first.
-    wholes = {(lines.part_of(file), file.name.partition(".")[2]): file for file in reversed(dumps + units)}
-    named = [file for (part, _), file in wholes.items() if names and part == names.stem]
-    return sorted(named or wholes.values())
+    wholes = lines.wholes(dumps + units)
+    return [file for file in wholes if names and lines.part_of(file) == names.stem] or wholes
 
 
 def _entries(file: Path, store: Store) -> Iterator[tuple[str, Location]]:

@@ -10,15 +10,16 @@ from typing import Self
 
 import numpy as np
 
-from featqual import Array, Extent, FeatureSystem, FrameGate, Frames, InputError, Recording, are_units, option
+from featqual import Array, FeatureSystem, FrameGate, Frames, InputError, Recording, are_units, option
 from featqual.reading import per_second
 from featqual_external.files import digest
-from featqual_external.precomputed import readings
+from featqual_external.precomputed import guesses
+from featqual_external.precomputed.guesses import Layout, Seen, TimeUnit
 from featqual_external.precomputed.location import Location
 from featqual_external.precomputed.lookup import MOST_LISTED, Stretch, find_all_stretches, find_stretches
-from featqual_external.precomputed.readings import Layout, Seen, TimeUnit
 from featqual_external.precomputed.sources import all_files, forget, has_cuts
 from featqual_external.precomputed.stored import USUAL_HOP, Store, Stored, is_whole
+from featqual_external.precomputed.stretches import extent_in, is_padded_batch, joined, without_filler
 from featqual_external.precomputed.tables import FILLING
 from featqual_external.precomputed.times import times_around, with_centres
 
@@ -128,13 +129,13 @@ class Precomputed(FeatureSystem):
         hop = self._hop(next(iter(seen.values())))
         system = self
         if self.layer is not None and self.layer_axis is None:
-            system = replace(system, layer_axis=readings.guess_layer_axis(seen, hop))
-        if self.header is None and readings.guess_header(seen):
+            system = replace(system, layer_axis=guesses.guess_layer_axis(seen, hop))
+        if self.header is None and guesses.guess_header(seen):
             system = replace(system, header=True)
         seen = {stretch: system._chosen(stored, stretch) for stretch, stored in seen.items()}
         hops = [hop] if self.hop else [hop, 0.01]
         could_be_frames = partial(system._could_be_frames, seen)
-        layout = self.frames or readings.guess_layout(seen, hops, could_be_frames, str(self.path))
+        layout = self.frames or guesses.guess_layout(seen, hops, could_be_frames, str(self.path))
         arrays = [_as_rows(stored.values, layout) for stored in seen.values()]
         widths = Counter(array.shape[1] for array in arrays)
         width = self.dimensions or max(widths, key=widths.__getitem__)
@@ -144,7 +145,7 @@ class Precomputed(FeatureSystem):
     def _other_clocks(self, seen: Seen) -> list[Self]:
         """The readings to try in turn, where nothing gives the times' unit or the hop."""
         if any(stored.clock for stored in seen.values()):
-            units = [] if self.time_unit else readings.other_units(seen)
+            units = [] if self.time_unit else guesses.other_units(seen)
             return [replace(self, time_unit=unit) for unit in units]
         # Kaldi's archives also hold what encoders give.
         is_open = not self.hop and all(not each.hop and each.usual_hop != USUAL_HOP for each in seen.values())
@@ -154,10 +155,10 @@ class Precomputed(FeatureSystem):
         """With `padded` settled, if these files' frames pass the gate."""
         frames = self._all_frames(seen, owners)
         _refuse_mixed_columns(seen)
-        extents = [_extent(each, stretch, owners[stretch]) for stretch, each in frames.items()]
+        extents = [extent_in(each, stretch, owners[stretch]) for stretch, each in frames.items()]
         gate.check(extents, [str(stretch.location) for stretch in frames])
         padded = any(each.without_padding(stretch.seconds) is not each for stretch, each in frames.items())
-        return replace(self, padded=self.padded or padded or _is_padded_batch(extents))
+        return replace(self, padded=self.padded or padded or is_padded_batch(extents))
 
     def _gate_for(self, seen: Seen) -> FrameGate:
         has_hop = self.hop or any(stored.hop for stored in seen.values())
@@ -229,27 +230,12 @@ class Precomputed(FeatureSystem):
         }
         if stretches[0].is_all_of(recording):
             frames = parts[stretches[0]]
-            return _without_filler(frames, recording) if self.padded else frames
+            return without_filler(frames, recording) if self.padded else frames
         # The run sees only the joined frames, so the utterances are judged here.
         extents = [frames.extent(stretch.seconds) for stretch, frames in parts.items()]
         self.frame_gate().check(extents, [str(stretch.location) for stretch in stretches])
-        return self._join_utterances(
-            stretches, [parts[each].without_padding(each.seconds) for each in stretches]
-        )
-
-    def _join_utterances(self, stretches: list[Stretch], parts: list[Frames]) -> Frames:
-        times = np.concatenate([part.times + each.start for each, part in zip(stretches, parts, strict=True)])
-        if self.frames == "one":  # each vector is two frames, at its utterance's middle
-            spans = [(stretch.start, stretch.end) for stretch in stretches]
-            frames_inside = np.diff(np.sort(times).searchsorted(spans))
-            if frames_inside.max() > 2:
-                raise InputError(
-                    f"{stretches[frames_inside.argmax()].name} overlaps the middle of another utterance, so "
-                    "their vectors cannot be told apart by time. Leave out the folder's wav.scp."
-                )
-        # Where utterances overlap they describe the same audio, so the earlier one's frames serve both.
-        is_new = times > np.maximum.accumulate(np.append(-np.inf, times[:-1]))
-        return Frames(np.concatenate([part.values for part in parts])[is_new], times[is_new])
+        unpadded = [parts[each].without_padding(each.seconds) for each in stretches]
+        return joined(stretches, unpadded, are_vectors=self.frames == "one")
 
     def _stored(self, stretch: Stretch, store: Store, stacks: Stacks) -> Stored:
         stored = stacks.get((stretch.location, self.key)) or stretch.location.read(store)
@@ -259,7 +245,7 @@ class Precomputed(FeatureSystem):
 
     def _chosen(self, stored: Stored, stretch: Stretch) -> Stored:
         """The layer that is wanted, without a header."""
-        values = readings.layers_first_or_second(stored.values)
+        values = guesses.without_batches(stored.values)
         if self.layer is not None and not stored.is_one_layer:
             count = values.shape[self.layer_axis or 0] if values.ndim == 3 else 0
             if self.layer >= count:
@@ -319,33 +305,6 @@ class Precomputed(FeatureSystem):
             frame = np.isfinite(values).all(axis=1).argmin()
             raise InputError(f"{stretch.location} has NaN or infinity in frame {frame}. {FILLING}")
         return values
-
-
-def _extent(frames: Frames, stretch: Stretch, recording: Recording) -> Extent:
-    return (
-        frames.extent_in_file(recording) if stretch.is_all_of(recording) else frames.extent(stretch.seconds)
-    )
-
-
-def _is_padded_batch(extents: list[Extent]) -> bool:
-    """With no audio: whether all have one length, and most end in a run of equal frames, of many lengths."""
-    if any(np.isfinite(each.seconds) or each.labelled or each.discrete or each.width < 2 for each in extents):
-        return False
-    filled = [each.unfilled for each in extents if each.unfilled < each.length]
-    return (
-        len({each.length for each in extents}) == 1
-        and len(filled) > len(extents) / 2
-        and len(set(filled)) > 1
-    )
-
-
-def _without_filler(frames: Frames, recording: Recording) -> Frames:
-    """With no audio and no labels to tell the end, padding is the run of equal frames there."""
-    extent = frames.extent_in_file(recording)
-    if np.isfinite(extent.seconds) or extent.labelled or extent.unfilled in (1, extent.length):
-        return frames
-    count = extent.unfilled
-    return Frames(frames.values[:count], frames.times[:count], frames.hop)
 
 
 def _refuse_mixed_columns(seen: Seen) -> None:

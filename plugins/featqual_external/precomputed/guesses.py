@@ -17,27 +17,22 @@ EDGE_FRAMES = 4
 """So many frames may be lost to a window, or added by centring."""
 
 
-def without_batch(values: Array) -> Array:
-    """Without the leading axes of a batch of one."""
+def without_batches(values: Array) -> Array:
+    """Without the axis of a batch of one, which may also stand behind that of the layers."""
     while values.ndim > 2 and len(values) == 1:
         values = values[0]
-    return values
-
-
-def layers_first_or_second(values: Array) -> Array:
-    """Three axes, where each layer has a batch of one of its own."""
-    values = without_batch(values)
     return values[:, 0] if values.ndim == 4 and values.shape[1] == 1 else values
 
 
 def guess_layer_axis(seen: Seen, hop: float) -> int:
     """The first, unless that is time."""
-    stacks = {stretch.seconds: layers_first_or_second(stored.values) for stretch, stored in seen.items()}
-    stacks = {seconds: stack for seconds, stack in stacks.items() if stack.ndim == 3}
+    stacks = {stretch: without_batches(stored.values) for stretch, stored in seen.items()}
+    stacks = {stretch: stack for stretch, stack in stacks.items() if stack.ndim == 3}
     if not stacks:
         return 0
     shapes = np.array([stack.shape for stack in stacks.values()])
-    is_time = (np.abs(np.array(list(stacks))[:, None] / hop - shapes) <= EDGE_FRAMES).all(axis=0)
+    frames = np.array([[stretch.seconds / hop] for stretch in stacks])
+    is_time = (np.abs(frames - shapes) <= EDGE_FRAMES).all(axis=0)
     first, second, third = shapes[0]
     if not (np.ptp(shapes[:, 0]) or first > MOST_LAYERS or (is_time[0] and not is_time[1:].any())):
         return 0
