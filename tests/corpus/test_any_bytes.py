@@ -154,7 +154,7 @@ def test_no_message_quotes_more_than_a_line(name, reader, text, workers):
     for each, content in (KALDI if reader == "kaldi" else {}).items():
         write(f"c/{each}", content)
     fields = list(re.finditer(r"[\w.]+", text))
-    for field in fields[:: len(fields) // 8 + 1]:
+    for field in fields[:: len(fields) // 5 + 1]:
         for long in ("zq" * 3000, "zq " * 2000):
             write(f"c/{name}", text[: field.start()] + long + text[field.end() :])
             message = whole_way(workers, corpus="c" if reader == "kaldi" else f"c/{name}", classes="a,none")

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.engine.tones import figures, flags
-from tests.support import process
+from tests.support import cli, process
 from tests.transcripts.made import manifest
 
 distributed = pytest.importorskip("distributed")
@@ -94,7 +94,7 @@ def cluster(tmp_path):
 
 
 def results(*arguments):
-    done = process("run", *arguments)
+    done = (process if "--scheduler" in arguments else cli)("run", *arguments)
     assert done.status == 0, done.err
     return figures(json.loads(done.out))
 

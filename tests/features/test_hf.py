@@ -143,7 +143,7 @@ def test_codecs_match_transformers(family, save, torch, transformers):
             inputs, **{"bandwidth": 1.2} if family == "encodec" else {}
         ).audio_codes.squeeze()
         latents = getattr(encoded := model.encoder(inputs), "latents", encoded)[0]
-        if hasattr(model, "downsample"):  # early transformers 5 has three parts
+        if family == "mimi" and torch.is_tensor(encoded):  # early transformers 5 has three parts
             latents = model.downsample(model.encoder_transformer(encoded.mT)[0].mT)[0]
     sweep = [system("hf", model="model", codebooks=count, device="cpu") for count in ("none", 1, 4)]
     continuous, first, all_four = sweep[0].extract_all(sweep, recording(audio, rate))

@@ -91,6 +91,11 @@ def test_lines_that_do_not_match_their_list_are_refused():
     assert "any shard that is missing" in refusal(read_all, *RECORDINGS, path="train_0_2.km")
 
 
+def test_units_whose_repeats_were_merged_are_refused_as_such():
+    write("units.txt", "u1 4 9 2 9\nu2 7 3 1\nu3 5 6\n")
+    assert "if repeats were merged" in refusal(read_all, *RECORDINGS, path="units.txt")
+
+
 def test_a_layer_and_a_number_of_units_in_a_name_are_no_shard():
     for layer in (6, 9):
         write(f"feats/hubert_{layer}_100.km", unit_lines("{name} {units}"))

@@ -52,6 +52,11 @@ def guess_header(seen: Seen) -> bool:
     return True
 
 
+def may_lack_repeats(units: list[Array]) -> bool:
+    """Whether these are single streams in which each unit differs from the last, as after deduplication."""
+    return all(each.shape[1] == 1 and np.diff(each, axis=0).all() for each in units)
+
+
 def other_units(seen: Seen) -> list[TimeUnit]:
     """The units that times may be in, if seconds cannot be meant. The gate then tells which fits."""
     clocks = {

@@ -156,7 +156,15 @@ class Precomputed(FeatureSystem):
         frames = self._all_frames(seen, owners)
         _refuse_mixed_columns(seen)
         extents = [extent_in(each, stretch, owners[stretch]) for stretch, each in frames.items()]
-        gate.check(extents, [str(stretch.location) for stretch in frames])
+        try:
+            gate.check(extents, [str(stretch.location) for stretch in frames])
+        except InputError as error:
+            if self.units and guesses.may_lack_repeats([each.values for each in frames.values()]):
+                raise InputError(
+                    f"{error} But no unit follows itself: if repeats were merged, no hop is right. Store "
+                    "one unit for every frame."
+                ) from None
+            raise
         padded = any(each.without_padding(stretch.seconds) is not each for stretch, each in frames.items())
         return replace(self, padded=self.padded or padded or is_padded_batch(extents))
 
