@@ -5,6 +5,7 @@ import runpy
 import shlex
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -58,5 +59,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_command_reference_is_current():
+    if f"\ntyper=={version('typer')}\n" not in (ROOT / "requirements.lock").read_text():
+        pytest.skip("the reference is in the notation of the locked typer")
     stored = (ROOT / "docs/cli.md").read_text(encoding="utf-8")
     assert stored.split() == reference().split(), "run `make docs`"

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from featqual import Array
+from featqual import Array, shortened
 from featqual.reading import (
     CLIPPED,
     TIME_UNIT,
@@ -162,7 +162,7 @@ def refusing_bad_record(file: TextFile, line: int, way_out: str) -> Iterator[Non
         yield
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         problem = f"there is no {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
-        raise file.refusal(line, f"{problem}. {way_out}") from error
+        raise file.refusal(line, f"{shortened(problem, 160)}. {way_out}") from error
 
 
 def unreserved(column: str) -> str:
