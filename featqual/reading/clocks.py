@@ -130,7 +130,7 @@ def find_misfit(ends: Ends, *, in_samples: bool) -> Misfit | None:
         gap = np.median(shifted.gaps)
         how.append(f"{abs(gap):.3f} s {'before' if gap > 0 else 'after'} the audio")
         change = "gained" if gap > 0 else "lost"
-        advice.append(f"If the audio has {change} that much at its start, give --time-shift={gap:.4g}.")
+        advice.append(f"If the audio has {change} that much at its start, give --time-shift={gap:.4f}.")
     problem = f"{len(found):,} of {len(ends):,} annotations end {', or '.join(how)}: {found.example()}."
     return Misfit(found, problem, " ".join([*advice, "If the times are right, give --time-shift 0."]))
 

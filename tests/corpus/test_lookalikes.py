@@ -55,6 +55,8 @@ def test_options_find_either_spelling_and_can_keep_two_apart():
     assert classes(labels, classes="a:,\\sh") == ["aː", "aː", "ʃ"]
     assert classes(labels, classes="a:,aː") == ["a:", "aː"]
     assert classes(labels, map={"\\sh": "S", "aː": "A"}, silence="o") == ["A", "A", "S"]
+    assert classes(["a:_B", "aː_E", "o_S"], map={"a:": "A"}) == ["A", "A", "o"]
+    assert classes(labels, where="label=a:,o") == ["aː", "aː", "o"]
 
 
 @pytest.mark.parametrize("pair", [["a", "а"], ["?", "ʔ"], ["tʃ", "t͡ʃ"], ["ɣ", "γ"]])

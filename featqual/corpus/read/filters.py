@@ -18,6 +18,7 @@ from featqual.corpus.options import CorpusOptions
 from featqual.corpus.read.columns import as_numbers, number, require_column, typed_column
 from featqual.corpus.read.corpus import Corpus
 from featqual.corpus.read.labels import split_names
+from featqual.corpus.read.lookalikes import labels_meant
 from featqual.corpus.read.spellings import groups_alike, whole_number
 from featqual.reading.files import canonical
 from featqual.registry.syntax import split
@@ -89,11 +90,13 @@ class Filter:
             yield from matches
 
     def _near_match(self, value: str, texts: list[str], is_label: bool) -> list[str]:
-        """The same number; or the same in another letter case, unless that tells the texts apart."""
+        """The same number or label; or the same in another letter case, unless that tells the texts apart."""
         amount = number(value)
         if math.isfinite(amount):
             matches = [text for text in texts if number(text) == amount]
-        elif is_label or groups_alike(texts, str.casefold):
+        elif is_label:
+            matches = labels_meant(value, texts)
+        elif groups_alike(texts, str.casefold):
             matches = []
         else:
             matches = [text for text in texts if text.casefold() == value.casefold()]

@@ -1,7 +1,7 @@
 """Which labels are silence and which are classes, and each one's neighbours."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from fnmatch import fnmatchcase
 
 import numpy as np
@@ -12,9 +12,8 @@ from featqual.components.table import Column, Table
 from featqual.components.wording import listed
 from featqual.corpus.find import Settings
 from featqual.corpus.read.corpus import VOICE, Corpus
-from featqual.corpus.read.lookalikes import in_ipa, respellings, with_marks_shown
+from featqual.corpus.read.lookalikes import labels_meant, respellings, with_marks_shown
 from featqual.corpus.read.maps import STRESSED_VOWEL, label_map
-from featqual.corpus.read.praat_codes import without_codes
 from featqual.corpus.read.spellings import whole_number, with_whole_numbers
 from featqual.corpus.read.timing import NOMINAL_RATE
 from featqual.reading import TIME_UNIT
@@ -49,12 +48,11 @@ def split_names(typed: Iterable[str], known: Collection[str]) -> list[str]:
 
 def typed_labels(typed: Iterable[str], labels: Collection[str]) -> list[str]:
     """`split_names`, where `1.0` also means the label `1`, and `a:` the label `aː`."""
-
-    def label_meant(name: str) -> str:
-        spelling = in_ipa(without_codes(whole_number(name)))
-        return next((label for label in labels if in_ipa(label) == spelling), name)
-
-    return [name if name in labels else label_meant(name) for name in split_names(typed, labels)]
+    names = split_names(typed, labels)
+    return [
+        name if name in labels else min(labels_meant(whole_number(name), labels), default=name)
+        for name in names
+    ]
 
 
 def choose_labels(corpus: Corpus) -> None:
@@ -66,18 +64,9 @@ def choose_labels(corpus: Corpus) -> None:
         plain = original.renamed(lambda name: WORD_POSITION.sub(r"\1", name))
         position = original.renamed(lambda name: name[-1] if WORD_POSITION.fullmatch(name) else "")
         corpus.update(position=corpus.table.text("position").otherwise(position))
-    spellings = respellings(plain, split_names(settings.classes, plain.names))
-    if spellings:
-        plain = plain.renamed(lambda name: spellings.get(name, name))
-        changes = (f"{with_marks_shown(old)} is {new}" for old, new in sorted(spellings.items()))
-        corpus.notes.append(f"Labels were given one spelling: {listed(changes, 6)}.")
-    names = {*original.counts(), *plain.counts()}
-    rename = label_map(settings, names)
-    if settings.map and all(rename(name) == name for name in names):
-        called = f"--map {os.path.basename(settings.map)}" if isinstance(settings.map, str) else "The map"
-        corpus.cautions.append(
-            f"{called} changes none of the labels ({listed(sorted(filter(None, names)))})."
-        )
+    spellings = _one_spelling(corpus, plain)
+    rename = _map_over_spellings(corpus, {*original.counts(), *plain.counts()}, spellings)
+    plain = plain.renamed(lambda name: spellings.get(name, name)) if spellings else plain
     # A map may name a label as it was written, such as a phone with its place in the word.
     label = plain.replaced(original.where(lambda name: rename(name) != name), original).renamed(rename)
     silence = split_names(settings.silence, {*label.names, *original.names})
@@ -92,6 +81,31 @@ def choose_labels(corpus: Corpus) -> None:
     unlabelled = ~label.where(bool) & ~silent
     corpus.drop(unlabelled, "has no label")
     _choose_classes(corpus, silent[~unlabelled])
+
+
+def _one_spelling(corpus: Corpus, label: Column) -> dict[str, str]:
+    """The `respellings`, which are noted. A published list keeps its own."""
+    settings = corpus.settings
+    if settings.corpus_reader.as_published:
+        return {}
+    spellings = respellings(label, split_names(settings.classes, label.names))
+    if spellings:
+        changes = (f"{with_marks_shown(old)} is {new}" for old, new in sorted(spellings.items()))
+        corpus.notes.append(f"Labels were given one spelling: {listed(changes, 6)}.")
+    return spellings
+
+
+def _map_over_spellings(corpus: Corpus, labels: set[str], spellings: dict[str, str]) -> Callable[[str], str]:
+    """What `--map` makes of a label, by whichever of its spellings the map names."""
+    typed, labels = corpus.settings.map, labels.union(spellings.values())
+    rename = label_map(corpus.settings, labels)
+    if typed and all(rename(name) == name for name in labels):
+        called = f"--map {os.path.basename(typed)}" if isinstance(typed, str) else "The map"
+        corpus.cautions.append(
+            f"{called} changes none of the labels ({listed(sorted(filter(None, labels)))})."
+        )
+    named = {new: old for old, new in spellings.items() if rename(old) != old and rename(new) == new}
+    return lambda name: rename(named.get(name, name))
 
 
 def _on_tiers(corpus: Corpus) -> Array:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from featqual.components.table import Column
 from featqual.corpus.read.praat_codes import are_in_codes, without_codes
@@ -26,6 +26,12 @@ DOUBTFUL = str.maketrans("аеіјорсхуѕԁАВЕКМНОРСТХαγφον
 def in_ipa(label: str) -> str:
     """What the spellings of one label have in common."""
     return UNSEEN.sub("", label).translate(TO_IPA)
+
+
+def labels_meant(typed: str, labels: Iterable[str]) -> list[str]:
+    """The labels of which this is another spelling."""
+    spelling = in_ipa(without_codes(typed))
+    return [label for label in labels if in_ipa(label) == spelling]
 
 
 def appearance(label: str) -> str:
