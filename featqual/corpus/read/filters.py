@@ -80,6 +80,8 @@ class Filter:
         for typed in split_names([self.value], known) or [""]:
             value = typed if typed in known else typed.strip().strip("'\"")
             matches = _exact_matches(value, column.names) or self._near_match(value, column.names, is_label)
+            if is_label and present.keys().isdisjoint(matches):
+                matches = labels_meant(value, present)
             matches = [text for text in matches if text in present]
             if value and not matches:
                 if re.search(r"\w\s*(?:!?=|[<>]=?\s*\d)", value):
@@ -90,13 +92,11 @@ class Filter:
             yield from matches
 
     def _near_match(self, value: str, texts: list[str], is_label: bool) -> list[str]:
-        """The same number or label; or the same in another letter case, unless that tells the texts apart."""
+        """The same number; or the same in another letter case, unless that tells the texts apart."""
         amount = number(value)
         if math.isfinite(amount):
             matches = [text for text in texts if number(text) == amount]
-        elif is_label:
-            matches = labels_meant(value, texts)
-        elif groups_alike(texts, str.casefold):
+        elif is_label or groups_alike(texts, str.casefold):
             matches = []
         else:
             matches = [text for text in texts if text.casefold() == value.casefold()]
