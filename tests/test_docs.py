@@ -40,12 +40,12 @@ def test_the_blocks_of_a_page_run_in_order(page):
     for language, code in blocks(page):
         for corpus in re.findall(r"\b(fsdd|arctic|an4|arabic-digits)\b", code):
             shared("corpora", corpus)
-        {"sh": run_commands, "python": run_script}[language](code)
-
-
-def test_the_readme_s_python_runs_in_a_fresh_process():
-    [code] = [code for language, code in blocks(ROOT / "README.md") if language == "python"]
-    subprocess.run([sys.executable, "-c", code], check=True)
+        if language == "sh":
+            run_commands(code)
+        elif page == ROOT / "README.md":  # the first thing that people paste must need no earlier import
+            subprocess.run([sys.executable, "-c", code], check=True)
+        else:
+            run_script(code)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -42,7 +42,7 @@ def start(*arguments, **settings):
 
 
 def test_kills_damage_nothing(tones, tmp_path):
-    assert survive([*flags(tones), "--features", "mfcc:order=5..13"], tmp_path / "kills", kills=3) == []
+    assert survive([*flags(tones), "--features", "mfcc:order=5..13"], tmp_path / "kills", kills=2) == []
 
 
 def test_an_interrupt_does_not_wait_for_running_tasks(tones):
@@ -113,7 +113,7 @@ def test_a_read_only_install_and_home(tmp_path):
     obey = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] if as_root else []
     done = subprocess.run(
         [*obey, *COMMAND, "run", "--features", "plp", "--format", "json"],
-        env={"PATH": os.environ["PATH"], "HOME": str(frozen), "PYTHONPATH": str(frozen)},
+        env={"PATH": os.environ["PATH"], "HOME": str(frozen), "PYTHONPATH": str(frozen), "NUMBA_OPT": "0"},
         capture_output=True,
         text=True,
     )

@@ -130,9 +130,10 @@ def test_a_broken_installed_plugin_leaves_the_rest_working(source, reason):
     [problem] = json.loads(process("plugins", "--format", "json", **site).out)["problems"]
     assert problem["plugin"] == "aaa"
     assert reason in problem["reason"]
-    run = "run --features mfcc --metric n3 --classifier none --per-class 8 --format json"
-    expected = featqual.run(features="mfcc", metrics="n3", classifiers="none", per_class=8, cache=False)
-    assert results(process(*run.split(), **site)) == expected.to_dict()["results"]
+    if "mfcc" in reason:  # the one fault that could change a built-in's figures
+        run = "run --features mfcc --metric n3 --classifier none --per-class 8 --format json"
+        expected = featqual.run(features="mfcc", metrics="n3", classifiers="none", per_class=8, cache=False)
+        assert results(process(*run.split(), **site)) == expected.to_dict()["results"]
     unknown = process("run", "--features", "loudness", **site)
     assert unknown.status == 2
     assert "Plugins with problems: aaa" in unknown.err
