@@ -15,8 +15,8 @@ CASES = {
     if (SHARED / folder).exists()
     for name, case in json.loads((SHARED / folder / "cases.json").read_text(encoding="utf-8")).items()
 } or {("cases", "absent"): {}}
-JOINED = ("fave-tiers", "kaldi-recording-ctm", "ctm-speaker-field", "clean-channels")
-"""They join or lengthen their twin's recordings, which changes the mean that is taken off each."""
+JOINED = {"fave-tiers": 1e-3, "kaldi-recording-ctm": 1e-3, "ctm-speaker-field": 1e-3, "clean-channels": 2e-3}
+"""Tolerances. They join or lengthen their twin's recordings, which changes the mean taken off each."""
 ONE_VECTOR = ("clean-vectors", "features-one-vector", "features-kaldi-xvectors")
 """q3 is undefined for them, so the judge's error is compared."""
 ADVICE = {
@@ -65,5 +65,5 @@ def test_a_case(folder, name, out):
         assert found["corpus"][key] == expected[key]
     if "same_as" in expected:
         clean = result(folder, expected["same_as"], out)["results"][0]["value"]
-        tolerance = 2e-3 if name in JOINED else expected["tolerance"]
+        tolerance = JOINED.get(name, expected["tolerance"])
         assert found["results"][0]["value"] == pytest.approx(clean, rel=tolerance)

@@ -1,5 +1,7 @@
+import json
 import os
 import pickle
+import re
 from pathlib import Path
 
 import h5py
@@ -348,3 +350,33 @@ def test_a_relative_path_is_read_from_another_working_folder(monkeypatch):
     monkeypatch.chdir("feats/slt")
     features = pickle.loads(sent)
     assert_array_equal(features.extract_all([features], unheard())[0].values, VALUES)
+
+
+def shared_figures(folder, names, monkeypatch, tmp_path):
+    """Each case's q3, which is undefined for one vector, and ap; or else its refusal."""
+    cases, figures = json.loads(shared(folder, "cases.json").read_text()), {}
+    for name, case in cases.items():
+        if any(argument.startswith("precomputed") for argument in case["args"]) and name in (names or cases):
+            monkeypatch.chdir(shared(folder, name))
+            flags = "--metric", "q3,ap", "--classifier", "none", "--format", "json"
+            outcome = cli("run", *case["args"], *flags, "--out", tmp_path / f"{name}.h5")
+            if outcome.status == 2 and "or_says" in case["expected"]:
+                assert re.search(case["expected"]["or_says"], outcome.err)
+                continue
+            assert outcome.status == 0, outcome.err
+            figures[name] = np.array([row["value"] for row in json.loads(outcome.out)["results"]], float)
+    for name, found in figures.items():
+        if clean := (expected := cases[name]["expected"]).get("same_as"):
+            assert np.isfinite(found).any()
+            assert_allclose(found, figures[clean], rtol=expected["tolerance"], err_msg=name)
+    return figures
+
+
+def test_the_shared_cases(monkeypatch, tmp_path):
+    assert len(shared_figures("cases", (), monkeypatch, tmp_path)) >= 11
+
+
+def test_the_shared_cases_of_hops_and_padding(monkeypatch, tmp_path):
+    good = {"clean-75-hz", "clean-86-hz", "clean-rows", "clean-frames", "features-padded-to-30-s"}
+    names = good | {"features-75-hz", "features-transposed"}
+    assert shared_figures("cases-2", names, monkeypatch, tmp_path).keys() == good
