@@ -13,6 +13,8 @@ from featqual.reading.pauses import is_silence
 
 PER_SECOND = {"s": 1.0, "ms": 1e3, "100ns": 1e7, "samples": np.nan}
 USUAL_RATES = (8000, 10_000, 11_025, 16_000, 20_000, 22_050, 24_000, 32_000, 44_100, 48_000, 96_000)
+SAMPLE_UNITS = tuple(f"1/{rate}" for rate in USUAL_RATES)
+NAMED_UNITS = ("s", "ms", "100ns")
 WHOLE_FACTORS = ("2", "3", "4", "1/2", "1/3", "1/4")
 FRAME_SHIFTS = ("0.005", "0.01", "0.02", "0.03", "0.04", "0.08")
 EDGE = 0.05
@@ -180,7 +182,7 @@ def _near_one_ratio(ends: Ends, in_samples: bool) -> tuple[Ends, str] | None:
     stop_early = 0.1 < highest < MOST_FILLED and len(ends) >= FEWEST_FILES and longest > 1.5 * shortest
     if not (stop_early or 1.15 < lowest < 10) or highest > 1.35 * lowest:
         return None
-    units = [f"1/{rate}" for rate in USUAL_RATES] if in_samples else WHOLE_FACTORS
+    units = SAMPLE_UNITS if in_samples else WHOLE_FACTORS
     # Speech ends before its audio does, so the unit is the longest with which it all lies inside.
     fills = {unit: np.quantile(_in_unit(ends, unit) / (ends.seconds + EDGE), 0.9) for unit in units}
     fitting = [unit for unit in units if 0.8 < fills[unit] <= 1]
@@ -195,12 +197,11 @@ def _at_one_distance(off: Ends, ends: Ends) -> Ends | None:
 
 def _usual_units(ends: Ends, in_samples: bool) -> list[str]:
     if in_samples:
-        return ["s", "ms", "100ns", *(f"1/{rate}" for rate in USUAL_RATES)]
+        return [*NAMED_UNITS, *SAMPLE_UNITS]
     ratios = [Fraction(one, other) for one in USUAL_RATES for other in USUAL_RATES if one != other]
     factors = [*map(Fraction, WHOLE_FACTORS), *ratios]
     read_as = 1 / Fraction(float(np.median(ends.rate))).limit_denominator(1000)
-    in_rates = [f"1/{rate}" for rate in USUAL_RATES]
-    return ["s", "ms", "100ns", *FRAME_SHIFTS, *in_rates, *(str(factor * read_as) for factor in factors)]
+    return [*NAMED_UNITS, *FRAME_SHIFTS, *SAMPLE_UNITS, *(str(factor * read_as) for factor in factors)]
 
 
 def _best_unit(ends: Ends, units: list[str]) -> str:

@@ -6,7 +6,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -66,7 +66,7 @@ class Rows:
         self._louder_channel = None
         """The column that whisper.cpp calls the speaker."""
         is_typed = "speaker" in self.given
-        if "speaker" in self.roles and not is_typed and self._is_whispers():
+        if "speaker" in self.roles and not is_typed and self._is_whispers:
             self._louder_channel = self.roles.pop("speaker")
         for role in ("path", "start", "end"):
             if self.given.get(role, NO_COLUMN) != NO_COLUMN and role not in self.roles:
@@ -199,6 +199,7 @@ class Rows:
         start = np.where(np.isnan(start) & ~has_stretches, 0.0, start)
         return start, np.where(np.isnan(end), math.inf, end), unit
 
+    @cached_property
     def _is_whispers(self) -> bool:
         """Whisper's TSV, or whisper.cpp's CSV, whose times step by 10 ms."""
         file = self.file
@@ -214,7 +215,7 @@ class Rows:
 
     def _layout_unit(self, start: Array, end: Array, duration: Array | float) -> TimeUnit | None:
         """Only whole numbers are samples or milliseconds, unless a duration shows them to be seconds."""
-        unit = "ms" if self._is_whispers() else self.layout.time_unit
+        unit = "ms" if self._is_whispers else self.layout.time_unit
         if unit is None:
             return None
         times = np.nan_to_num(np.concatenate([start, end]))

@@ -68,11 +68,11 @@ def find_own_channels(corpus: Corpus, workers: Workers) -> None:
         return
     table = table[(table.numbers("file_channels") > 1) & np.isin(_files(table), _files(corpus.turns))]
     files = table[table.text("audio").firsts()]
-    turns = corpus.turns[np.isin(_files(corpus.turns), _files(files))]
+    turns = _in_seconds(corpus, corpus.turns[np.isin(_files(corpus.turns), _files(files))], files)
     rows_of = turns.text("audio").groups()
     tracks = [track._replace(channel=None) for track in tracks_of(files, corpus.settings.decoder)]
     conversations = [
-        Conversation(track, seconds, _turns_in_seconds(corpus, turns[rows_of[track.path]], track))
+        Conversation(track, seconds, _by_voice(turns[rows_of[track.path]]))
         for track, seconds in zip(tracks, files.numbers("file_duration"), strict=True)
     ]
     if typed:
@@ -88,11 +88,17 @@ def find_own_channels(corpus: Corpus, workers: Workers) -> None:
         )
 
 
-def _turns_in_seconds(corpus: Corpus, turns: Table, track: Track) -> dict[str, Array]:
-    """In the order in which the annotation has the speakers."""
+def _in_seconds(corpus: Corpus, turns: Table, files: Table) -> Table:
+    rates = np.zeros(len(files.text("audio").names))
+    rates[_files(files)] = files.numbers("file_rate")
     of_turns = replace(corpus, table=turns)
-    times = np.array([turns.numbers("start"), turns.numbers("end")])
-    times = (times / of_turns.units_per_second(track.file_rate) + of_turns.time_shifts()).T
+    units, shifts = of_turns.units_per_second(rates[_files(turns)]), of_turns.time_shifts()
+    return turns.with_columns(**{name: turns.numbers(name) / units + shifts for name in ("start", "end")})
+
+
+def _by_voice(turns: Table) -> dict[str, Array]:
+    """In the order in which the annotation has the speakers."""
+    times = np.column_stack([turns.numbers("start"), turns.numbers("end")])
     label, voice = turns.text("label"), turns.text(VOICE)
     pauses = [code for code in np.unique(label.codes).tolist() if is_silence(label.names[code])]
     is_spoken = ~np.isin(label.codes, pauses) & ~np.isnan(times).any(axis=1)

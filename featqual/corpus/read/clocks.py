@@ -95,8 +95,8 @@ def _are_padded(corpus: Corpus, files: Table, ends: Ends) -> bool:
     if (ends.gaps < 0).any():
         return False
     ends = ends[np.arange(min(len(ends), MOST_HEARD))]
-    audio = files.text("audio").renamed(corpus.name)
-    rows = np.array([audio.texts().index(name) for name in ends.name.texts()])
+    names = files.text("audio").renamed(corpus.name).texts()
+    rows = np.array([names.index(name) for name in ends.name.texts()])
     for track, last in zip(tracks_of(files[rows], corpus.settings.decoder), ends.last, strict=True):
         first = round((last + EDGE) * track.file_rate)
         try:

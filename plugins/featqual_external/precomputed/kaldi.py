@@ -30,10 +30,7 @@ def entries(file: Path) -> Iterator[tuple[str, Location]]:
     hop = _frame_shift(shift) if shift.is_file() else None
     listing = _script_entries if file.suffix.lower() == ".scp" else _archive_entries
     for key, archive, offset, ranges in listing(file):
-        yield (
-            key,
-            Location(archive, key, partial(_stored, archive, offset, ranges, hop), (offset, ranges)),
-        )
+        yield key, Location(archive, key, partial(_stored, archive, offset, ranges, hop), (offset, ranges))
 
 
 def _frame_shift(path: Path) -> float:
@@ -44,10 +41,6 @@ def _frame_shift(path: Path) -> float:
 
 
 def _stored(archive: Path, offset: int, ranges: str, hop: float | None, store: Store) -> Stored:
-    return Stored(read_entry(archive, offset, ranges), hop=hop, usual_hop=USUAL_HOP)
-
-
-def read_entry(archive: Path, offset: int, ranges: str = "") -> Array:
     """The matrix at this byte, or part of it: `ranges` is rows, then columns, as in `0:99,0:12`."""
     with archive.open("rb") as stream:
         stream.seek(offset)
@@ -56,11 +49,11 @@ def read_entry(archive: Path, offset: int, ranges: str = "") -> Array:
     for axis_range in filter(None, ranges.split(",")):
         first, last = axis_range.split(":")
         slices.append(slice(int(first), int(last) + 1) if first else slice(None))
-    return values[tuple(slices)]
+    return Stored(values[tuple(slices)], hop=hop, usual_hop=USUAL_HOP)
 
 
 def _archive_entries(archive: Path) -> Iterator[tuple[str, Path, int, str]]:
-    """Each key in an archive, with the arguments of `read_entry`."""
+    """Each key in an archive, with the file, offset and ranges of its matrix."""
     with archive.open("rb") as stream:
         while key := _token(stream):
             yield key.decode(), archive, stream.tell(), ""
@@ -68,7 +61,7 @@ def _archive_entries(archive: Path) -> Iterator[tuple[str, Path, int, str]]:
 
 
 def _script_entries(script: Path) -> Iterator[tuple[str, Path, int, str]]:
-    """Each key in a `.scp` file, with the arguments of `read_entry`."""
+    """Each key in a `.scp` file, with the file, offset and ranges of its matrix."""
     file = TextFile(script)
     archives: dict[str, Path] = {}
     for number, line in file.lines():

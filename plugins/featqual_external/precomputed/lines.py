@@ -89,13 +89,14 @@ def unit_entries(file: Path, names: Path | None) -> Iterator[tuple[str, Location
     lines = [(shard, line, text) for shard in shards_of(file) for line, text in TextFile(shard).lines()]
     if len(lines) > 1 and not UNITS.fullmatch(_split(lines[0][2])[1] or lines[0][2]):  # a header
         del lines[0]
-    starts = [_split(text)[0] for *_, text in lines]
+    halves = [_split(text) for *_, text in lines]
+    starts = [start for start, _ in halves]
     listing = list_for(file, names)
     paths = _listed_paths(listing) if listing else []
     has_names = not all(map(str.isdigit, starts)) or starts == [Path(path).stem for path in paths]
     if has_names or (not listing and len(set(starts)) == len(starts)):
-        for name, (shard, line, text) in zip(starts, lines, strict=True):
-            yield name, Location(shard, name, partial(_units, _split(text)[1], line), line)
+        for (name, units), (shard, line, _) in zip(halves, lines, strict=True):
+            yield name, Location(shard, name, partial(_units, units, line), line)
         return
     _require_list(listing, file, len(paths), len(lines))
     for path, (shard, line, text) in zip(paths, lines, strict=True):
@@ -118,10 +119,7 @@ def dump_entries(lengths: Path, names: Path | None) -> Iterator[tuple[str, Locat
     paths = _listed_paths(listing) if listing else []
     _require_list(listing, lengths, len(paths), len(parts))
     for path, (array, first, end) in zip(paths, parts, strict=True):
-        yield (
-            path,
-            Location(array, Path(path).name, partial(_rows, array, first, end), first),
-        )
+        yield path, Location(array, Path(path).name, partial(_rows, array, first, end), first)
 
 
 def _split(line: str) -> tuple[str, str]:
