@@ -201,6 +201,14 @@ def test_nemo_starts_at_zero_and_clips_as_speechbrain_does():
     assert [row[1:3] for row in rows("s.csv")] == [(0.1, 1), (0.2, 1), (0, 0.5)]
 
 
+def test_milliseconds_in_a_speechbrain_table_are_not_read_as_samples():
+    for name in "12345":
+        sound(f"c/{name}.wav", seconds=1)
+    write("s.csv", "ID,wav,start,stop,label\n" + "".join(f"x{n},c/{n}.wav,200,800,a\n" for n in "12345"))
+    assert "--time-unit ms or --time-unit samples" in refusal(rows, "s.csv")
+    assert [rows("s.csv", time_unit=unit)[0][1:3] for unit in ("ms", "samples")] == [(0.2, 0.8), (0.025, 0.1)]
+
+
 def ends_of(last, seconds, pause):
     count = len(last)
     name = Column.of(np.repeat([f"{row:03d}" for row in range(count)], 4).tolist())

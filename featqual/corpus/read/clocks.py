@@ -24,7 +24,6 @@ DITHER = 2.0**-13
 def note_spans(corpus: Corpus) -> None:
     """Remember each file's span, while its pauses are still among the rows."""
     table = corpus.table
-    table = table[~table.text(CLIPPED).where(bool)] if CLIPPED in table.columns else table
     times = table.numbers("start"), table.numbers("end")
     corpus.spans = spans_of(table.text("audio"), table.text("label"), *times)
 
@@ -35,21 +34,19 @@ def check_clocks(corpus: Corpus) -> None:
     if corpus.spans is None or not corpus.has_audio or settings.corpus_reader.as_published:
         return
     files = corpus.table[corpus.table.text("audio").firsts()]
-    spans = corpus.spans[files.text("audio").codes].with_columns(
-        name=files.text("audio").renamed(corpus.name)
-    )
+    spans = corpus.spans[files.text("audio").codes]
     is_timed = spans.numbers("count") > 0
-    files, spans = files[is_timed], spans[is_timed]
+    _refuse_milliseconds(replace(corpus, table=files[is_timed]), spans.numbers("last")[is_timed])
+    is_judged = is_timed & ~files.text(CLIPPED).where(bool)
+    files = files[is_judged]
+    spans = spans[is_judged].with_columns(name=files.text("audio").renamed(corpus.name))
     of_files = replace(corpus, table=files)
     rate, seconds = of_files.units_per_second(files.numbers("file_rate")), files.numbers("file_duration")
     if settings.time_shift is None:
         _shift_cut_outs(corpus, files, spans, rate)
-    in_samples = of_files.time_unit == "samples"
-    if in_samples and not settings.time_unit:
-        _refuse_milliseconds(corpus, spans.numbers("last"), seconds)
 
     ends = Ends.of(spans, seconds, rate, of_files.time_shifts())
-    if misfit := find_misfit(ends, in_samples=in_samples):
+    if misfit := find_misfit(ends, in_samples=of_files.time_unit == "samples"):
         if _are_padded(corpus, files, misfit.ends):
             return
         if settings.time_unit is None and settings.time_shift is None:
@@ -81,11 +78,14 @@ def _shift_cut_outs(corpus: Corpus, files: Table, spans: Table, rate: Array) -> 
         )
 
 
-def _refuse_milliseconds(corpus: Corpus, last: Array, seconds: Array) -> None:
+def _refuse_milliseconds(of_files: Corpus, last: Array) -> None:
     """Milliseconds that are read as samples still lie in their recordings, but all at the very start."""
+    if of_files.settings.time_unit or of_files.time_unit != "samples":
+        return
+    seconds = of_files.table.numbers("file_duration")
     if len(last) >= FEWEST_FILES and (last / PER_SECOND["ms"] <= seconds + SLACK).all():
         raise InputError(
-            f"Read as samples, the times of {corpus.settings.name} all lie at the very start of their "
+            f"Read as samples, the times of {of_files.settings.name} all lie at the very start of their "
             "recordings, and they would fit as milliseconds too. Give --time-unit ms or --time-unit samples."
         )
 
